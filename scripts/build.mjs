@@ -1,0 +1,17 @@
+// Compiles src/ into dist/. With --clean, drops the output of source files that no longer exist.
+import { spawnSync } from "node:child_process";
+import { chmodSync, cpSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+
+const require = createRequire(import.meta.url);
+const manifest = require.resolve("typescript/package.json");
+const tsc = join(dirname(manifest), require(manifest).bin.tsc);
+
+if (process.argv.includes("--clean")) rmSync("dist", { recursive: true, force: true });
+const { status } = spawnSync(process.execPath, [tsc], { stdio: "inherit" });
+if (status !== 0) process.exit(status ?? 1);
+
+rmSync("dist/registry/migrations", { recursive: true, force: true });
+cpSync("src/registry/migrations", "dist/registry/migrations", { recursive: true });
+chmodSync("dist/cli/main.js", 0o755);

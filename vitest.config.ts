@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+const shared = { testTimeout: 120_000, hookTimeout: 120_000, env: { AWS_EC2_METADATA_DISABLED: "true" } };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...shared, name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/integration/**"] } },
+      { test: { ...shared, name: "integration", include: ["test/integration/**/*.test.ts"] } },
+    ],
+  },
+});
