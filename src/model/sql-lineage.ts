@@ -76,6 +76,8 @@ export interface SqlProblem {
 
 export interface SqlLineage {
   readonly writes: readonly SqlWrite[];
+  /** For a script that writes no rows and only defines temporary views: those views, as if they were stored. */
+  readonly temporaryWrites?: readonly SqlWrite[];
   readonly expressionTexts: readonly string[];
   readonly problems: readonly SqlProblem[];
 }

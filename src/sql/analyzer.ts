@@ -1,0 +1,159 @@
+import type {
+  SqlAnalyzer,
+  SqlDataset,
+  SqlLineage,
+  SqlProblem,
+  SqlRead,
+  SqlSchemas,
+  SqlScript,
+} from "../model/sql-lineage.js";
+import { BoundedCache } from "./bounded-cache.js";
+import { DIALECTS, type Dialect, dialectNamed, knownDialect } from "./dialects.js";
+import { type Finding, LIMITS } from "./problems.js";
+import { readIn } from "./reads.js";
+import { Literals, matchesPins, type Pins, positionIn, type Shape, shapeOf } from "./shape.js";
+import type { Script } from "./syntax/ast.js";
+import { loadOperatorParser, type OperatorParser } from "./syntax/polyglot.js";
+import { parseScript } from "./syntax/script.js";
+import { type Token, tokenize } from "./syntax/tokens.js";
+import { type Answers, datasetKey } from "./trace/context.js";
+import { type Trace, type TracedWrite, traceScript } from "./trace/script.js";
+import { fillText } from "./trace/text.js";
+
+/** Characters of SQL whose parses are kept. A parse takes some fifty times its text in memory. */
+const CACHED_CHARACTERS = 4_000_000;
+/** Parses kept for one shape, which differ in paths and the like; and traces kept for one parse, which differ in schemas. */
+const VARIANTS = 8;
+
+interface Parsed {
+  readonly pins: Pins;
+  readonly dialect: Dialect;
+  readonly tokens: readonly Token[];
+  readonly script: Script;
+  readonly datasets: readonly SqlDataset[];
+  readonly readKeys: readonly string[];
+  readonly traces: { readonly pins: Pins; readonly answers: Answers; readonly trace: Trace }[];
+}
+
+/**
+ * A statement that differs from an earlier one only in literals and comments is neither parsed nor traced again.
+ * Each analyzer has its own caches; the parser is loaded once for the process.
+ */
+export async function loadSqlAnalyzer(): Promise<SqlAnalyzer> {
+  const operators = await loadOperatorParser();
+  const shapes = new BoundedCache<Parsed[]>(CACHED_CHARACTERS);
+  return {
+    prepare(sql, dialectName) {
+      if (sql.length > LIMITS.characters) return refusal(sql.length);
+      const name = knownDialect(dialectName);
+      const dialect = dialectNamed(name);
+      const shape = shapeOf(sql, dialect);
+      const key = `${dialect.name} ${shape.key}`;
+      const variants = shapes.get(key) ?? [];
+      let parsed = variants.find(({ pins }) => matchesPins(pins, shape));
+      if (parsed === undefined) {
+        parsed = parse(shape, dialect, operators);
+        const kept = [parsed, ...variants.slice(0, VARIANTS - 1)];
+        shapes.set(key, kept, kept.length * (key.length + 200));
+      }
+      return scriptOf(parsed, shape, name === null ? [unknownDialect(dialectName)] : []);
+    },
+  };
+}
+
+function parse(shape: Shape, dialect: Dialect, operators: OperatorParser): Parsed {
+  const literals = new Literals(shape);
+  const tokens = tokenize(shape.key, dialect);
+  const script = parseScript(tokens, dialect, literals, operators);
+  const all = [...script.reads, ...script.targets].flatMap(({ dataset }) => dataset ?? []);
+  const datasets = [...new Map(all.map((dataset) => [JSON.stringify(dataset), dataset])).values()];
+  const readKeys = script.reads.map(({ dataset, changesFrom }) => `${datasetKey(dataset)}\0${changesFrom?.kind}`);
+  return { pins: literals.pins, dialect, tokens, script, datasets, readKeys, traces: [] };
+}
+
+function scriptOf(parsed: Parsed, shape: Shape, problems: readonly SqlProblem[]): SqlScript {
+  return {
+    datasets: parsed.datasets,
+    trace(schemas) {
+      const reads = parsed.script.reads.map((read) => readIn(shape, read));
+      const trace = traceOnce(parsed, shape, ask(parsed, reads, schemas));
+      const fill = (write: TracedWrite) => ({
+        ...write,
+        sources: write.sources.flatMap(({ read, mappings }) => (reads[read] ? { read: reads[read], mappings } : [])),
+      });
+      const lineage: SqlLineage = {
+        writes: trace.writes.map(fill),
+        expressionTexts: trace.texts.map((text) => fillText(text, (slot) => shape.slots[slot] ?? "")),
+        problems: [...problems, ...trace.findings.map((finding) => locate(finding, parsed.tokens, shape))],
+      };
+      return trace.temporaryWrites.length === 0
+        ? lineage
+        : { ...lineage, temporaryWrites: trace.temporaryWrites.map(fill) };
+    },
+  };
+}
+
+function ask({ readKeys, script }: Parsed, reads: readonly SqlRead[], schemas: SqlSchemas): Answers {
+  const firsts = new Map<string, number>();
+  const firstReads = reads.map(({ version, timestamp, unknownPoint, changesFrom }, index) => {
+    if (reads.length === 1) return index;
+    const key = `${readKeys[index]} ${version} ${timestamp} ${unknownPoint} ${changesFrom}`;
+    if (!firsts.has(key)) firsts.set(key, index);
+    return firsts.get(key) ?? index;
+  });
+  return {
+    firstReads,
+    sources: reads.map((read, index) => (firstReads[index] === index ? schemas.source(read) : null)),
+    targets: script.targets.map(({ dataset, location }) => schemas.target(dataset, location)),
+  };
+}
+
+function traceOnce(parsed: Parsed, shape: Shape, answers: Answers): Trace {
+  const same = <Item>(one: readonly Item[], other: readonly Item[]) =>
+    one.every((item, index) => item === other[index]);
+  const known = parsed.traces.find(
+    (earlier) =>
+      same(earlier.answers.sources, answers.sources) &&
+      same(earlier.answers.targets, answers.targets) &&
+      same(earlier.answers.firstReads, answers.firstReads) &&
+      matchesPins(earlier.pins, shape),
+  );
+  if (known) return known.trace;
+  const { script, tokens, dialect } = parsed;
+  const literals = new Literals(shape);
+  const traced = traceScript({ script, tokens, dialect, literals, answers });
+  const trace = { ...traced, findings: distinct(traced.findings) };
+  parsed.traces.unshift({ pins: literals.pins, answers, trace });
+  parsed.traces.splice(VARIANTS);
+  return trace;
+}
+
+/** In the order of the text, each once, and no more than a person will read. */
+function distinct(findings: readonly Finding[]): Finding[] {
+  const byText = new Map<string, Finding>();
+  for (const finding of findings.toSorted((one, other) => one.at - other.at)) {
+    const key = finding.code === "sql-syntax" ? `${finding.at} ${finding.detail}` : finding.detail;
+    if (!byText.has(key)) byText.set(key, finding);
+  }
+  const all = [...byText.values()];
+  const first = all[LIMITS.problems];
+  if (first === undefined) return all;
+  const detail = `${all.length - LIMITS.problems} more problems, from here on, are not listed.`;
+  return [...all.slice(0, LIMITS.problems), { ...first, detail }];
+}
+
+function locate({ code, at, detail }: Finding, tokens: readonly Token[], shape: Shape): SqlProblem {
+  const { line, column } = positionIn(shape, tokens[at]?.offset ?? 0, tokens[at]?.slot ?? 0);
+  return { code, message: `Line ${line}, column ${column}: ${detail}`, line, column };
+}
+
+function unknownDialect(name: string): SqlProblem {
+  const message = `The dialect "${name}" is unknown, so the SQL was read as databricks. Use one of ${DIALECTS.join(", ")}.`;
+  return { code: "unknown-dialect", message, line: null, column: null };
+}
+
+function refusal(length: number): SqlScript {
+  const message = `The SQL has ${length} characters and the limit is ${LIMITS.characters}, so it has no lineage. Declare the sources in the commit's stamp.`;
+  const problems = [{ code: "sql-too-large", message, line: null, column: null }];
+  return { datasets: [], trace: () => ({ writes: [], expressionTexts: [], problems }) };
+}

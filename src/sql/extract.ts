@@ -1,0 +1,105 @@
+import type {
+  ColumnKind,
+  SchemaField,
+  SqlAnalyzer,
+  SqlDataset,
+  SqlLineage,
+  SqlProblem,
+  SqlSchemas,
+  Transformation,
+} from "../model/sql-lineage.js";
+import { loadSqlAnalyzer } from "./analyzer.js";
+import { datasetLabel } from "./trace/context.js";
+
+export interface ExtractSqlOptions {
+  /** One of `DIALECTS`, or a synonym. The default is "spark". */
+  readonly dialect?: string;
+  /** Column names by table name or path. `orders` and `sales.orders` find each other unless that is ambiguous. */
+  readonly schemas?: Readonly<Record<string, readonly string[]>>;
+}
+
+export interface SqlColumnEdge {
+  source: { table: string; column: string };
+  /** The table is "" for a bare SELECT. The column is null where the source shapes whole rows. */
+  target: { table: string; column: string | null };
+  kind: ColumnKind;
+  transformation: Transformation;
+  expression: string;
+}
+
+export interface SqlTableEdge {
+  source: string;
+  target: string;
+  /** Set where the SQL gives the version. */
+  source_version: number | null;
+}
+
+export interface ExtractedSqlLineage {
+  columns: SqlColumnEdge[];
+  tables: SqlTableEdge[];
+  problems: SqlProblem[];
+}
+
+let shared: Promise<SqlAnalyzer> | undefined;
+
+/** The lineage of a statement or script, with tables named as it writes them. Bad SQL gives problems, not an error. */
+export async function extractSqlLineage(sql: string, options: ExtractSqlOptions = {}): Promise<ExtractedSqlLineage> {
+  shared ??= loadSqlAnalyzer();
+  const script = (await shared).prepare(sql, options.dialect ?? "spark");
+  return flattenLineage(script.trace(schemasFrom(options.schemas ?? {})));
+}
+
+export function flattenLineage(lineage: SqlLineage): ExtractedSqlLineage {
+  const columns = new Map<string, SqlColumnEdge>();
+  const tables = new Map<string, SqlTableEdge>();
+  for (const write of [...lineage.writes, ...(lineage.temporaryWrites ?? [])]) {
+    const target = write.target ? datasetLabel(write.target) : "";
+    for (const { read, mappings } of write.sources) {
+      const source = datasetLabel(read.dataset);
+      addOnce(tables, { source, target, source_version: read.version });
+      for (const { sourceColumn, targetColumn, kind, transformation, expression } of mappings) {
+        addOnce(columns, {
+          source: { table: source, column: sourceColumn },
+          target: { table: target, column: targetColumn },
+          kind,
+          transformation,
+          expression: typeof expression === "string" ? expression : (lineage.expressionTexts[expression] ?? ""),
+        });
+      }
+    }
+  }
+  return { columns: [...columns.values()], tables: [...tables.values()], problems: [...lineage.problems] };
+}
+
+function addOnce<Edge>(edges: Map<string, Edge>, edge: Edge): void {
+  edges.set(JSON.stringify(edge), edge);
+}
+
+function schemasFrom(given: NonNullable<ExtractSqlOptions["schemas"]>): SqlSchemas {
+  const entries = Object.entries(given).map(([key, columns]) => ({
+    key,
+    name: key.replace(/[`"]/g, "").toLowerCase(),
+    columns,
+  }));
+  const find = (dataset: SqlDataset | null): SchemaField[] | null => {
+    const written = dataset ? datasetLabel(dataset) : "";
+    const name = written.toLowerCase();
+    const tiers = [
+      entries.filter((entry) => entry.key === written),
+      entries.filter((entry) => entry.name === name),
+      dataset?.kind === "name" ? entries.filter((entry) => entry.name.endsWith(`.${name}`)) : [],
+      // Of `orders` and `sales.orders`, the longer says more about `main.sales.orders`.
+      dataset?.kind === "name"
+        ? entries
+            .filter((entry) => name.endsWith(`.${entry.name}`))
+            .sort((one, other) => other.name.length - one.name.length)
+            .slice(0, 1)
+        : [],
+    ];
+    const [only, ...others] = tiers.find((tier) => tier.length > 0) ?? [];
+    return only?.columns.length && others.length === 0
+      ? only.columns.map((column) => ({ name: column, fields: null }))
+      : null;
+  };
+  return { source: (read) => find(read.dataset), target: find };
+}

@@ -1,0 +1,52 @@
+import type { SqlDataset } from "../../model/sql-lineage.js";
+import type { Finding } from "../problems.js";
+import type { Point, Readable, TableRead, Target, View } from "./ast.js";
+
+/** What table names mean at the point that parsing has reached, and the datasets met so far. */
+export class Bindings {
+  readonly reads: TableRead[] = [];
+  readonly targets: Target[] = [];
+  readonly findings: Finding[] = [];
+  /** What the statement in hand certainly reads. A CTE's body is taken off again, as nothing may use it. */
+  readonly used: Readable[] = [];
+  /** By lower-case name; a global one is `global_temp.name`. */
+  readonly temporaryViews = new Map<string, View>();
+  /** One map for each WITH that is open, innermost last. */
+  readonly ctes: Map<string, View>[] = [];
+  catalog: string | null = null;
+  schema: string | null = null;
+  /** COPY INTO gives the format of its files after their path. */
+  fileFormat: string | null = null;
+
+  view(parts: readonly string[]): View | undefined {
+    const name = parts.join(".").toLowerCase();
+    return this.ctes.findLast((scope) => scope.has(name))?.get(name) ?? this.temporaryView(parts);
+  }
+
+  temporaryView(parts: readonly string[]): View | undefined {
+    const name = parts.join(".").toLowerCase();
+    return this.temporaryViews.get(name.replace(/^(system\.)?session\./, ""));
+  }
+
+  qualify(dataset: SqlDataset): SqlDataset {
+    if (dataset.kind === "path") return { ...dataset, format: this.fileFormat ?? dataset.format };
+    if (dataset.parts.length > 2) return dataset;
+    // With a catalog but no schema in use, `catalog.table` would read as a schema's table.
+    if (dataset.parts.length === 1 && this.schema === null) return dataset;
+    const prefix = dataset.parts.length === 1 ? [this.catalog, this.schema] : [this.catalog];
+    return { kind: "name", parts: [...prefix.filter((part) => part !== null), ...dataset.parts] };
+  }
+
+  read(dataset: SqlDataset, point: Point | null = null, changesFrom: Point | null = null): TableRead {
+    const index = this.reads.length;
+    const read: TableRead = { kind: "table", index, dataset: this.qualify(dataset), point, changesFrom };
+    this.reads.push(read);
+    return read;
+  }
+
+  target(dataset: SqlDataset | null, at: number, location: string | null = null): Target {
+    const target = { index: this.targets.length, dataset: dataset && this.qualify(dataset), location, at };
+    this.targets.push(target);
+    return target;
+  }
+}

@@ -1,0 +1,185 @@
+/** CREATE and REPLACE of tables and views, CLONE, and CACHE TABLE. */
+import type { SqlDataset } from "../../model/sql-lineage.js";
+import type { Query, View } from "./ast.js";
+import type { Cursor } from "./cursor.js";
+import { aim, type Draft, load, touch } from "./draft.js";
+import { bindTable, selectAll } from "./factor.js";
+import { atQuery } from "./keywords.js";
+import { recovering } from "./recovery.js";
+import { findOption, pathDataset, readDataset, readPoint } from "./table-name.js";
+import { isName, nameOf, words } from "./tokens.js";
+
+const MODIFIERS = words(`
+  OR REPLACE REFRESH ALTER GLOBAL LOCAL TEMP TEMPORARY VOLATILE TRANSIENT EXTERNAL MATERIALIZED STREAMING LIVE
+  INCREMENTAL PRIVATE UNLOGGED SECURE DYNAMIC ICEBERG HYBRID RECURSIVE TRANSACTIONAL MANAGED FOREIGN SNAPSHOT FORCE`);
+/** Objects that move no data when they are created. */
+const INERT_OBJECTS = words(`
+  DATABASE SCHEMA CATALOG NAMESPACE INDEX UNIQUE BLOOMFILTER FUNCTION MACRO VOLUME LOCATION CONNECTION SEQUENCE ROLE
+  USER SHARE RECIPIENT WIDGET SECRET STAGE FILE TYPE EXTENSION SYSTEM WAREHOUSE`);
+const NOT_COLUMNS = words("CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK WATERMARK PERIOD");
+
+interface Clauses {
+  /** Null where the statement lists none, or takes some from another table. */
+  columns: string[] | null;
+  typedPartitions: string[];
+  location: string | null;
+  format: string | null;
+}
+
+export function readCreate(cursor: Cursor, draft: Draft): void {
+  const start = cursor.at;
+  const modifiers = new Set<string>();
+  cursor.take("CREATE");
+  while (MODIFIERS.has(cursor.peek().key)) modifiers.add(cursor.next().key);
+  if (INERT_OBJECTS.has(cursor.peek().key)) {
+    cursor.skipTo();
+    return;
+  }
+  const object = cursor.takeOne("TABLE", "VIEW");
+  if (object === null) {
+    if (cursor.peek().kind !== "word") cursor.fail("TABLE or VIEW");
+    cursor.refuse(`CREATE ${cursor.peek().key}`, start);
+  }
+  const mayExist = cursor.take("IF", "NOT", "EXISTS");
+  const at = cursor.at;
+  const dataset = readDataset(cursor);
+  const name = dataset.kind === "name" ? dataset.parts.join(".") : dataset.path;
+  const isTemporary = ["TEMP", "TEMPORARY", "VOLATILE"].some((word) => modifiers.has(word)) || name.startsWith("#");
+  const statement = object === "VIEW" ? "create-view" : "create-table";
+  if (!isTemporary) aim(cursor, draft, statement, dataset, at);
+  const clauses = readClauses(cursor);
+  const hasRows = !cursor.is(";");
+  if (isTemporary && (hasRows || (object === "VIEW" && clauses.location !== null))) {
+    const files = clauses.location !== null && !hasRows ? pathDataset(clauses.location, clauses.format) : null;
+    const isGlobal = modifiers.has("GLOBAL") && object === "VIEW";
+    defineTemporary(
+      cursor,
+      draft,
+      isGlobal ? `global_temp.${name}` : name,
+      files ? [] : (clauses.columns ?? []),
+      at,
+      files,
+    );
+    return;
+  }
+  const writing = aim(cursor, draft, cursor.is("CLONE") ? "clone" : statement, dataset, at, clauses.location);
+  if (!hasRows) {
+    const columns = clauses.columns && [...clauses.columns, ...clauses.typedPartitions];
+    draft.statements.push(touch(writing.target, mayExist ? "keeps" : "defines", columns));
+    return;
+  }
+  const query = readRows(cursor);
+  // A clone's clauses come after its source.
+  const location = readClauses(cursor).location ?? clauses.location;
+  const located =
+    location === clauses.location ? writing : aim(cursor, draft, writing.statement, dataset, at, location);
+  // MySQL adds the query's columns to the listed ones; everywhere else the list renames them.
+  draft.statements.push(
+    load(
+      located,
+      query,
+      "define",
+      cursor.dialect.name === "mysql" && object === "TABLE" ? [] : (clauses.columns ?? []),
+    ),
+  );
+}
+
+function readRows(cursor: Cursor): Query {
+  if (cursor.take("CLONE")) {
+    const at = cursor.at;
+    return selectAll(bindTable(cursor, readDataset(cursor), at, readPoint(cursor)));
+  }
+  cursor.take("AS");
+  const query = cursor.query();
+  // WITH NO DATA, WITH CHECK OPTION, WITH NO SCHEMA BINDING.
+  if (cursor.is("WITH") && !atQuery(cursor, 3)) cursor.skipTo("SELECT");
+  if (!cursor.is(";")) cursor.fail("the end of the statement");
+  return query;
+}
+
+/** Reads up to the query, the CLONE or the end. Engines have dozens of clauses here; few bear on lineage. */
+function readClauses(cursor: Cursor): Clauses {
+  const clauses: Clauses = { columns: null, typedPartitions: [], location: null, format: null };
+  if (cursor.is("(") && !atQuery(cursor, 1)) clauses.columns = readDefinitions(cursor)?.map(({ name }) => name) ?? null;
+  while (!cursor.is(";") && !cursor.is("CLONE") && !atRows(cursor)) {
+    if (cursor.take("USING") || cursor.take("STORED", "AS")) clauses.format = cursor.path().at(-1) ?? null;
+    else if (cursor.take("LIKE")) {
+      readDataset(cursor);
+      clauses.columns = null;
+    } else if (cursor.is("LOCATION") && cursor.peek(1).kind === "string") {
+      cursor.next();
+      clauses.location = cursor.string();
+    } else if (cursor.is("PARTITIONED", "BY", "(")) {
+      cursor.at += 2;
+      clauses.typedPartitions = (readDefinitions(cursor) ?? []).filter(({ typed }) => typed).map(({ name }) => name);
+    } else if (cursor.is("OPTIONS", "(") || cursor.is("WITH", "(")) {
+      cursor.next();
+      const { close } = cursor.peek();
+      for (const key of ["path", "location", "external_location", "table-path"]) {
+        clauses.location ??= findOption(cursor, key, close);
+      }
+      cursor.skip();
+    } else if (cursor.is("SELECT") || cursor.is("FROM") || cursor.is(")")) cursor.fail("AS before the query");
+    else cursor.skip();
+  }
+  return clauses;
+}
+
+function atRows(cursor: Cursor): boolean {
+  if (cursor.is("AS")) return cursor.peek(1).kind !== "string" && !["DIRECTORIES", "JSON"].includes(cursor.peek(1).key);
+  if (cursor.is("WITH"))
+    return cursor.is("WITH", "RECURSIVE") || (cursor.peek(2).key === "AS" && cursor.peek(3).key === "(");
+  return cursor.is("SELECT") || (cursor.is("(") && atQuery(cursor, 1));
+}
+
+/** A list of column definitions. Null if it holds none, or has a LIKE. */
+function readDefinitions(cursor: Cursor): { name: string; typed: boolean }[] | null {
+  let isComplete = true;
+  const definitions = cursor.bracketedList(() => {
+    const [first, second] = [cursor.peek(), cursor.peek(1)];
+    isComplete &&= first.key !== "LIKE";
+    const isConstraint =
+      NOT_COLUMNS.has(first.key) && (first.key === "CONSTRAINT" || ["KEY", "FOR", "("].includes(second.key));
+    // The commas of `struct<a: int, b: int>` do not end a definition.
+    for (let angles = 0; !cursor.is(")") && (angles > 0 || !cursor.is(",")); cursor.skip()) {
+      const { key } = cursor.peek();
+      if (key === "<" && /^(ARRAY|MAP|STRUCT|ROW|MULTISET)$/.test(cursor.peek(-1).key)) angles++;
+      else if (/^>+$/.test(key)) angles = Math.max(0, angles - key.length);
+    }
+    return isName(first) && !isConstraint ? [{ name: nameOf(first), typed: isName(second) }] : [];
+  });
+  const columns = definitions.flat();
+  return isComplete && columns.length > 0 ? columns : null;
+}
+
+/** A view that cannot be read is still defined, or later statements would take its name for a table's. */
+export function defineTemporary(
+  cursor: Cursor,
+  draft: Draft,
+  name: string,
+  columns: readonly string[],
+  at: number,
+  files: SqlDataset | null = null,
+): void {
+  const read = () => (files ? selectAll(bindTable(cursor, files, at)) : readRows(cursor));
+  const query = recovering(cursor, read, () => {
+    while (!cursor.is(";")) cursor.next();
+    return true;
+  });
+  const view: View = { kind: "view", name, columns, query, recursive: false };
+  cursor.bindings.temporaryViews.set(name.toLowerCase(), view);
+  draft.statements.push({ kind: "views", views: [view], temporary: true, at });
+}
+
+export function readCache(cursor: Cursor, draft: Draft): void {
+  cursor.expect("CACHE");
+  cursor.take("LAZY");
+  if (!cursor.take("TABLE")) {
+    cursor.skipTo();
+    return;
+  }
+  const at = cursor.at;
+  const name = cursor.path().join(".");
+  readClauses(cursor);
+  if (!cursor.is(";")) defineTemporary(cursor, draft, name, [], at);
+}

@@ -1,0 +1,256 @@
+/** One item of a FROM clause. */
+import type { SqlDataset } from "../../model/sql-lineage.js";
+import type { Alias, Expr, Factor, Point, Query, Readable } from "./ast.js";
+import { readCall } from "./call.js";
+import type { Cursor } from "./cursor.js";
+import { atClause, atQuery } from "./keywords.js";
+import { readQueryInBrackets, recovering } from "./recovery.js";
+import {
+  datasetOf,
+  failOnVariableName,
+  findOption,
+  pathDataset,
+  readConstantString,
+  readDataset,
+  readPoint,
+  readPointValue,
+  splitName,
+} from "./table-name.js";
+import { isName, words } from "./tokens.js";
+
+export const NO_ALIAS: Alias = { name: null, columns: [] };
+
+/** Functions whose first argument is a location, with the format that each implies. */
+const FILE_READERS = new Map([
+  ["READ_FILES", null],
+  ["CLOUD_FILES", null],
+  ["DELTA_SCAN", "delta"],
+  ["ICEBERG_SCAN", "iceberg"],
+  ["READ_PARQUET", "parquet"],
+  ["PARQUET_SCAN", "parquet"],
+  ["READ_CSV", "csv"],
+  ["READ_CSV_AUTO", "csv"],
+  ["READ_JSON", "json"],
+  ["READ_JSON_AUTO", "json"],
+  ["READ_NDJSON", "json"],
+  ["READ_NDJSON_AUTO", "json"],
+]);
+const TIME_WINDOWS = words("TUMBLE HOP CUMULATE SESSION");
+
+export function readFactor(cursor: Cursor): Factor {
+  const at = cursor.at;
+  const lateral = cursor.take("LATERAL");
+  if (cursor.is("(") && atQuery(cursor, 1)) {
+    return { kind: "derived", query: readQueryInBrackets(cursor), lateral, alias: readAliasAmongOptions(cursor), at };
+  }
+  if (cursor.take("(")) {
+    const from = cursor.nested(cursor.grammar.from);
+    cursor.expect(")");
+    return { kind: "nested", from, alias: readAliasAmongOptions(cursor), at };
+  }
+  if (cursor.is("VALUES") && atQuery(cursor)) {
+    return { kind: "derived", query: readValues(cursor), lateral: true, alias: readAlias(cursor), at };
+  }
+  if (cursor.is("STREAM", "(") || cursor.is("TABLE", "(") || cursor.is("ONLY", "(")) {
+    cursor.at += 2;
+    const inner = cursor.peek().kind === "string" ? readNameInString(cursor) : cursor.nested(readFactor);
+    cursor.expect(")");
+    const ordinality = cursor.take("WITH", "ORDINALITY");
+    return { ...inner, ...(ordinality && { ordinality }), alias: readAliasAmongOptions(cursor) };
+  }
+  if ((cursor.is("STREAM") || cursor.is("ONLY")) && isName(cursor.peek(1))) {
+    cursor.next();
+    if (atClause(cursor)) cursor.at--;
+  }
+  return atFunction(cursor) ? readFunction(cursor) : readTable(cursor);
+}
+
+function atFunction(cursor: Cursor): boolean {
+  let ahead = 0;
+  while (isName(cursor.peek(ahead)) && cursor.peek(ahead + 1).key === ".") ahead += 2;
+  const name = cursor.peek(ahead);
+  const isHint = cursor.peek(ahead + 2).key === "NOLOCK";
+  return isName(name) && name.key !== "IDENTIFIER" && cursor.peek(ahead + 1).key === "(" && !isHint;
+}
+
+function readTable(cursor: Cursor): Factor {
+  const at = cursor.at;
+  const dataset = readDataset(cursor);
+  const point = readPoint(cursor);
+  // In `FROM my-table`, "my" is no table.
+  const following = cursor.peek();
+  if (following.kind === "symbol" && ![",", ")", ";", "(", "|>"].includes(following.key))
+    cursor.fail("an alias or a clause");
+  if (cursor.is("(")) cursor.skip();
+  return { ...bindTable(cursor, dataset, at, point), alias: readAliasAmongOptions(cursor) };
+}
+
+function readNameInString(cursor: Cursor): Factor {
+  return bindTable(cursor, datasetOf(splitName(cursor.string())), cursor.at - 1);
+}
+
+export function bindTable(
+  cursor: Cursor,
+  dataset: SqlDataset,
+  at: number,
+  point: Point | null = null,
+  changesFrom: Point | null = null,
+): Factor & { kind: "named" } {
+  const { bindings } = cursor;
+  const view = dataset.kind === "name" ? bindings.view(dataset.parts) : undefined;
+  if (view?.query === null) view.recursive = true;
+  const source: Readable = view ?? bindings.read(dataset, point, changesFrom);
+  bindings.used.push(source);
+  const named = source.kind === "table" ? source.dataset : dataset;
+  return { kind: "named", source, name: named.kind === "name" ? named.parts : [named.path], alias: NO_ALIAS, at };
+}
+
+function readFunction(cursor: Cursor): Factor {
+  const at = cursor.at;
+  const name = (cursor.path().at(-1) ?? "").toUpperCase();
+  const { close } = cursor.peek();
+  const read = (): Factor => {
+    if (FILE_READERS.has(name)) return readFiles(cursor, name, at);
+    if (name === "TABLE_CHANGES" || name === "TABLE_CHANGES_BY_PATH") return readChanges(cursor, name, at);
+    if (TIME_WINDOWS.has(name)) return readTimeWindow(cursor, at);
+    const call = readCall(cursor, name, at);
+    return { kind: "generator", call, ordinality: cursor.take("WITH", "ORDINALITY"), alias: NO_ALIAS, at };
+  };
+  const result = recovering(cursor, read, () => {
+    if (close >= 0) cursor.at = close + 1;
+    return close >= 0;
+  });
+  const alias = readAliasAmongOptions(cursor);
+  if (result.kind === "unreadable") return { kind: "derived", query: result, lateral: false, alias, at };
+  if (result.kind !== "generator" || !cursor.take("WITH", "OFFSET")) return { ...result, alias };
+  const columns = [alias.name ?? "col", readAlias(cursor).name ?? "offset"];
+  return { ...result, ordinality: true, alias: { name: null, columns } };
+}
+
+function readFiles(cursor: Cursor, name: string, at: number): Factor {
+  const { close } = cursor.peek();
+  cursor.expect("(");
+  let format = FILE_READERS.get(name) ?? findOption(cursor, "format", close);
+  if (!cursor.take("PATH", "=>") && cursor.take("[")) {
+    const [first, ...others] = cursor.list(() => {
+      return selectAll(bindTable(cursor, pathDataset(cursor.string(), format), at));
+    });
+    cursor.expect("]");
+    cursor.skipTo();
+    cursor.expect(")");
+    const rest = others.map((query) => ({ operator: "union", distinct: false, byName: true, query, at }) as const);
+    const query: Query = { kind: "set", first: first ?? cursor.fail("a path"), rest };
+    return { kind: "derived", query, lateral: false, alias: NO_ALIAS, at };
+  }
+  const path = readConstantString(cursor) ?? failOnVariableName(cursor.at);
+  if (name === "CLOUD_FILES" && cursor.take(",")) format = readConstantString(cursor);
+  const factor = bindTable(cursor, pathDataset(path, format), at);
+  cursor.skipTo();
+  cursor.expect(")");
+  return factor;
+}
+
+function readChanges(cursor: Cursor, name: string, at: number): Factor {
+  cursor.expect("(");
+  const first = readConstantString(cursor) ?? failOnVariableName(cursor.at);
+  // Trino's function takes the schema and the table apart, and starts after the version that it is given.
+  if (cursor.dialect.name === "trino") cursor.refuse("Trino's table_changes", at);
+  const points: Point[] = [];
+  while (cursor.take(","))
+    points.push(readPointValue(cursor, cursor.peek().kind === "number" ? "version" : "timestamp"));
+  cursor.expect(")");
+  const dataset = name === "TABLE_CHANGES" ? datasetOf(splitName(first)) : pathDataset(first, "delta");
+  return bindTable(cursor, dataset, at, points[1] ?? null, points[0] ?? { kind: "unknown" });
+}
+
+function readTimeWindow(cursor: Cursor, at: number): Factor {
+  cursor.expect("(");
+  cursor.take("DATA", "=>");
+  if (!cursor.is("(")) cursor.expect("TABLE");
+  const input = cursor.nested(readFactor);
+  cursor.skipTo("DESCRIPTOR");
+  cursor.expect("DESCRIPTOR", "(");
+  const time = cursor.expression();
+  cursor.expect(")");
+  cursor.skipTo();
+  cursor.expect(")");
+  return { kind: "time-window", input, time, span: { from: at, to: cursor.at }, alias: NO_ALIAS, at };
+}
+
+export function readValues(cursor: Cursor): Query {
+  cursor.expect("VALUES");
+  const rows = cursor.list((): readonly Expr[] => {
+    if (cursor.is("ROW", "(")) cursor.next();
+    const row = cursor.expression();
+    return row.kind === "brackets" ? row.items : [row];
+  });
+  return { kind: "values", rows };
+}
+
+export function readAlias(cursor: Cursor): Alias {
+  if (!cursor.take("AS") && (!isName(cursor.peek()) || atClause(cursor))) return NO_ALIAS;
+  const name = cursor.is("(") ? null : cursor.name();
+  return { name, columns: cursor.is("(") && !atQuery(cursor, 1) ? readColumnNames(cursor) : [] };
+}
+
+/** `(a, b)`, where each name may be followed by a type or a comment. */
+export function readColumnNames(cursor: Cursor): string[] {
+  return cursor.bracketedList(() => {
+    const name = cursor.name();
+    cursor.skipTo(",");
+    return name;
+  });
+}
+
+function readAliasAmongOptions(cursor: Cursor): Alias {
+  skipTableOptions(cursor);
+  const alias = readAlias(cursor);
+  skipTableOptions(cursor);
+  return alias;
+}
+
+/** Samples, hints, reader options and watermarks, none of which move data between columns. */
+function skipTableOptions(cursor: Cursor): void {
+  for (;;) {
+    if (cursor.take("TABLESAMPLE") || cursor.take("USING", "SAMPLE") || takeSample(cursor)) {
+      cursor.takeOne("BERNOULLI", "SYSTEM", "BLOCK", "ROW", "RESERVOIR");
+      cursor.skip();
+      cursor.takeOne("%", "PERCENT", "ROWS");
+      if (cursor.takeOne("REPEATABLE", "SEED") !== null || cursor.is("(")) cursor.skip();
+    } else if ((cursor.is("WITH", "(") || cursor.is("PARTITION", "(")) && !atQuery(cursor, 2)) {
+      cursor.next();
+      cursor.skip();
+    } else if (
+      cursor.is("WATERMARK") &&
+      isName(cursor.peek(1)) &&
+      !["ON", "WHERE", "JOIN"].includes(cursor.peek(1).key)
+    ) {
+      cursor.skipTo("DELAY");
+      cursor.expect("DELAY", "OF");
+      cursor.expression();
+    } else return;
+  }
+}
+
+function takeSample(cursor: Cursor): boolean {
+  return cursor.dialect.name === "snowflake" && cursor.take("SAMPLE");
+}
+
+export function starAt(at: number): Expr {
+  return { kind: "star", qualifier: [], except: [], replace: [], rename: [], from: at, to: at };
+}
+
+/** `SELECT * FROM factor`. */
+export function selectAll(first: Factor): Query & { kind: "select" } {
+  return {
+    kind: "select",
+    items: [{ expr: starAt(first.at), aliases: [] }],
+    distinct: null,
+    from: { first, steps: [] },
+    where: [],
+    groupBy: [],
+    having: [],
+    windows: new Map(),
+    orderBy: [],
+  };
+}

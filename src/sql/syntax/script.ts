@@ -1,0 +1,122 @@
+import type { Dialect } from "../dialects.js";
+import { findingOf } from "../problems.js";
+import type { Literals } from "../shape.js";
+import type { From, Script, Statement, View } from "./ast.js";
+import { readDelete, readMerge, readUpdate } from "./change.js";
+import { readCache, readCreate } from "./create.js";
+import { Cursor } from "./cursor.js";
+import { aim, type Draft, load } from "./draft.js";
+import { readExpression } from "./expression.js";
+import { readFrom } from "./from.js";
+import { readCopy, readInsert, readLoadData } from "./insert.js";
+import { atQuery } from "./keywords.js";
+import { readMaintenance } from "./maintenance.js";
+import type { OperatorParser } from "./polyglot.js";
+import { readQuery, readQueryBody, readWith } from "./query.js";
+import { readDataset } from "./table-name.js";
+import { type Token, words } from "./tokens.js";
+
+const PROCEDURAL = words("CALL EXEC EXECUTE IF ELSE ELSEIF WHILE FOR LOOP REPEAT CASE DO APPLY UNLOAD EXPORT IMPORT");
+
+export function parseScript(
+  tokens: readonly Token[],
+  dialect: Dialect,
+  literals: Literals,
+  operators: OperatorParser,
+): Script {
+  const grammar = { operators, expression: readExpression, query: readQuery, from: readFrom };
+  const cursor = new Cursor(tokens, dialect, literals, grammar);
+  const { reads, targets, findings, used, ctes } = cursor.bindings;
+  const statements: Statement[] = [];
+  do {
+    const at = cursor.at;
+    const draft: Draft = { statements: [], writing: null };
+    used.length = 0;
+    ctes.length = 0;
+    try {
+      readStatement(cursor, draft);
+      if (cursor.takeOne("RETURNING") !== null) cursor.skipTo();
+      if (!cursor.is(";")) cursor.fail("the end of the statement");
+      for (const statement of draft.statements) statements.push(statement);
+    } catch (error) {
+      findings.push(findingOf(error, at));
+      // Only what is certain is kept: the target, and the tables that were named in full.
+      if (draft.writing)
+        statements.push({ kind: "touch", ...draft.writing, columns: null, schema: "keeps", reads: [...used] });
+    }
+  } while (cursor.nextStatement());
+  return { statements, reads, targets, findings };
+}
+
+function readStatement(cursor: Cursor, draft: Draft): void {
+  skipBlockOpening(cursor);
+  if (cursor.is(";")) return;
+  const at = cursor.at;
+  if (cursor.is("WITH")) draft.statements.push({ kind: "views", views: readWith(cursor), temporary: false, at });
+  const { key, kind } = cursor.peek();
+  if (key === "INSERT" || key === "UPSERT" || cursor.is("REPLACE", "INTO")) readInsert(cursor, draft, null);
+  else if (key === "MERGE") draft.statements.push(readMerge(cursor, draft));
+  else if (key === "UPDATE") draft.statements.push(readUpdate(cursor, draft));
+  else if (key === "DELETE") draft.statements.push(readDelete(cursor, draft));
+  else if (key === "CREATE" || key === "REPLACE") readCreate(cursor, draft);
+  else if (key === "COPY") draft.statements.push(readCopy(cursor, draft));
+  else if (key === "CACHE") readCache(cursor, draft);
+  else if (cursor.is("LOAD", "DATA")) draft.statements.push(readLoadData(cursor, draft));
+  else if (key === "FROM" && hasInsert(cursor)) readMultiInsert(cursor, draft);
+  else if (atQuery(cursor) || key === "(" || key === "PIVOT" || key === "UNPIVOT") readBareQuery(cursor, draft);
+  else if (kind === "word" && PROCEDURAL.has(key)) cursor.refuse(`A statement that starts with ${key}`);
+  else if (!readMaintenance(cursor, draft)) cursor.fail("a SQL statement");
+}
+
+/** A block's statements are read one by one; its END is a statement that does nothing. */
+function skipBlockOpening(cursor: Cursor): void {
+  if (cursor.peek(1).key === ":" && cursor.peek(2).key === "BEGIN") cursor.at += 2;
+  if (cursor.is("EXECUTE", "INSERT") || cursor.is("EXECUTE", "STATEMENT", "SET")) cursor.next();
+  cursor.take("STATEMENT", "SET");
+  while (cursor.take("BEGIN")) {
+    if (cursor.takeOne("TRANSACTION", "TRAN", "WORK") !== null) cursor.skipTo();
+    cursor.take("STATEMENT", "SET");
+    cursor.take("ATOMIC");
+  }
+}
+
+function hasInsert(cursor: Cursor): boolean {
+  for (let index = cursor.at; cursor.token(index).key !== ";"; index++) {
+    if (cursor.token(index).key === "INSERT" && ["INTO", "OVERWRITE"].includes(cursor.token(index + 1).key))
+      return true;
+  }
+  return false;
+}
+
+function readMultiInsert(cursor: Cursor, draft: Draft): void {
+  const { used } = cursor.bindings;
+  cursor.expect("FROM");
+  const shared: From = cursor.nested(readFrom);
+  const sharedReads = used.length;
+  while (cursor.is("INSERT")) {
+    used.length = sharedReads;
+    readInsert(cursor, draft, shared);
+  }
+}
+
+function readBareQuery(cursor: Cursor, draft: Draft): void {
+  const at = cursor.at;
+  let writing = aim(cursor, draft, "select", null, at);
+  let temporary: string | null = null;
+  const onInto = () => {
+    cursor.expect("INTO");
+    const isTemporary = cursor.takeOne("TEMP", "TEMPORARY") !== null || cursor.peek().key.startsWith("#");
+    cursor.take("UNLOGGED");
+    cursor.take("TABLE");
+    if (isTemporary) temporary = cursor.name();
+    else writing = aim(cursor, draft, "create-table", readDataset(cursor), at);
+  };
+  const query = cursor.nested(() => readQueryBody(cursor, null, onInto));
+  if (temporary === null) {
+    draft.statements.push(load(writing, query, writing.statement === "select" ? "guess" : "define"));
+    return;
+  }
+  const view: View = { kind: "view", name: temporary, columns: [], query, recursive: false };
+  cursor.bindings.temporaryViews.set(view.name.toLowerCase(), view);
+  draft.statements.push({ kind: "views", views: [view], temporary: true, at });
+}

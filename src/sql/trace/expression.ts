@@ -1,0 +1,191 @@
+import type { Call, Expr, Span, Star, Window } from "../syntax/ast.js";
+import { type Context, type Scope, spend } from "./context.js";
+import { CONDITIONALS, isAggregate, KEEPS_FIELDS, ORDERED_SETS, PICKS_FROM_FIRST, STRUCTS } from "./functions.js";
+import { type Aliases, resolve } from "./names.js";
+import { column, type Slot, valueOf } from "./relation.js";
+import { expandStar } from "./star.js";
+import { unreadable } from "./table.js";
+import { needsBrackets, type Substitution, type Text, textOf } from "./text.js";
+import { computed, CONSTANT, type Effect, fieldOf, gap, type Input, through, type Value, withText } from "./value.js";
+
+/** The state of tracing one expression. */
+export interface Site {
+  readonly context: Context;
+  readonly scope: Scope;
+  readonly aliases: Aliases | null;
+  /** Lambda parameters in scope, in lower case. */
+  readonly parameters: readonly string[];
+  readonly substitutions: Substitution[];
+  /** The aggregate and window calls met, which tells GROUP BY ALL what to leave out. */
+  readonly aggregates: Call[];
+}
+
+export function siteIn(context: Context, scope: Scope, aliases: Aliases | null = null): Site {
+  return { context, scope, aliases, parameters: [], substitutions: [], aggregates: [] };
+}
+
+/** The text of what `site` has traced, with the columns of CTEs spelled out. */
+export function textAt(site: Site, span: Span): Text {
+  return textOf(site.context.tokens, span, site.substitutions);
+}
+
+/** An expression that is a column's whole definition, and so carries the text that edges show. */
+export function traceDefinition(site: Site, expr: Expr): Value {
+  const before = site.substitutions.length;
+  const value = traceExpression(site, expr);
+  if (expr.kind === "name") return value;
+  return withText(value, textOf(site.context.tokens, expr, site.substitutions.slice(before)));
+}
+
+export function traceExpression(site: Site, expr: Expr): Value {
+  const all = (effect: Effect, exprs: readonly Expr[]) => traceAll(site, effect, exprs);
+  spend(site.context, 1);
+  switch (expr.kind) {
+    case "constant":
+      return CONSTANT;
+    case "name":
+      return traceName(site, expr);
+    case "star":
+      return computed(through("transformation", traceStar(site, expr).map(valueOf)));
+    case "field":
+      return fieldOf(traceExpression(site, expr.base), expr.name);
+    case "element":
+      return elementOf(traceExpression(site, expr.base), all("transformation", expr.indexes));
+    case "operation":
+      return computed(all("transformation", expr.operands));
+    case "brackets":
+      return expr.items.length === 1 && expr.items[0]
+        ? traceExpression(site, expr.items[0])
+        : computed(all("transformation", expr.items));
+    case "case":
+      return computed([...all("conditional", expr.conditions), ...all("transformation", expr.results)], true);
+    case "call":
+      return traceCall(site, expr);
+    case "lambda": {
+      const parameters = [...site.parameters, ...expr.parameters.map((name) => name.toLowerCase())];
+      return traceExpression({ ...site, parameters }, expr.body);
+    }
+    case "subquery": {
+      const { slots, rows } = site.context.query(site.context, expr.query, site.scope);
+      site.scope.rows.parents.push(rows);
+      return expr.exists ? CONSTANT : computed(through("identity", slots.map(valueOf)), slots.length === 1);
+    }
+    case "unreadable":
+      site.scope.rows.parents.push(unreadable(site.context, expr).rows);
+      return gap(expr.finding);
+  }
+}
+
+function traceAll(site: Site, effect: Effect, exprs: readonly Expr[]): Input[] {
+  return through(
+    effect,
+    exprs.map((expr) => traceExpression(site, expr)),
+  );
+}
+
+/** Fields can be followed through an element, but not through the index that picked it. */
+function elementOf(base: Value, indexes: readonly Input[], effect: Effect = "transformation"): Value {
+  const index = computed([...indexes]);
+  return computed(through(effect, indexes.length > 0 ? [base, index] : [base]), true);
+}
+
+export function traceStar(site: Site, star: Star & Span): readonly Slot[] {
+  const replacements = star.replace.map(({ name, expr }) => column(name, traceDefinition(site, expr)));
+  return expandStar(site.context, site.scope, star, replacements);
+}
+
+function traceName(site: Site, expr: Expr & { kind: "name" }): Value {
+  const { context } = site;
+  const { parts, from, to } = expr;
+  if (site.parameters.includes(parts[0]?.toLowerCase() ?? "")) return CONSTANT;
+  const isQuoted = context.tokens[from]?.kind === "quoted";
+  const value = resolve(context, site.scope, { parts, at: from, isQuoted }, site.aliases);
+  if (value.kind === "computed" && value.text) {
+    const isAlone =
+      ["(", ","].includes(context.tokens[from - 1]?.key ?? "") && [")", ","].includes(context.tokens[to]?.key ?? "");
+    site.substitutions.push({
+      from,
+      to,
+      text: !isAlone && needsBrackets(value.text) ? ["(", ...value.text, ")"] : value.text,
+    });
+  } else if (value.kind === "stored" && value.path.at(-1)?.toLowerCase() !== parts.at(-1)?.toLowerCase()) {
+    site.substitutions.push({ from, to, text: [value.path.join(".")] });
+  }
+  return value;
+}
+
+function traceCall(site: Site, call: Call & Span): Value {
+  const { name } = call;
+  const args = call.args.map((argument) => argument.expr);
+  const aggregates = isAggregate(name) || (call.order.length > 0 && call.over === null);
+  if (aggregates || call.over) site.aggregates.push(call);
+  if (STRUCTS.has(name) || name === "NAMED_STRUCT") return traceStruct(site, call);
+  const effect = aggregates ? "aggregation" : "transformation";
+  const context = [
+    ...traceAll(site, "conditional", call.filter ? [call.filter] : []),
+    ...traceAll(site, ORDERED_SETS.has(name) ? "aggregation" : "window", call.order),
+    ...(call.over ? traceWindow(site, call.over, call.from) : []),
+  ];
+  if (CONDITIONALS.has(name) && args.length > 1) {
+    return computed(
+      [...traceAll(site, "conditional", args.slice(0, 1)), ...traceAll(site, effect, args.slice(1))],
+      true,
+    );
+  }
+  if (name === "DECODE" && args.length > 2) {
+    const isResult = (index: number) => index > 0 && (index % 2 === 0 || index === args.length - 1);
+    return computed(args.flatMap((arg, index) => traceAll(site, isResult(index) ? effect : "conditional", [arg])));
+  }
+  if (name === "GROUPING" || name === "GROUPING_ID") return computed(traceAll(site, "conditional", args));
+  if (PICKS_FROM_FIRST.has(name) && args[0]) {
+    const picked = elementOf(traceExpression(site, args[0]), traceAll(site, effect, args.slice(1)), effect);
+    return computed([{ value: picked, effect: "identity" }, ...context], true);
+  }
+  // `count(*)` counts rows, whatever their columns.
+  const counted = name === "COUNT" || name === "COUNT_BIG" ? args.filter((arg) => arg.kind !== "star") : args;
+  return computed(
+    [...traceAll(site, effect, counted), ...context],
+    KEEPS_FIELDS.has(name) && context.every((input) => input.effect !== "aggregation"),
+  );
+}
+
+function traceWindow(site: Site, window: Window, at: number): Input[] {
+  const inputs = traceAll(site, "window", window.keys);
+  const visited = new Set<string>();
+  for (let name = window.base?.toLowerCase(); name !== undefined && !visited.has(name); ) {
+    visited.add(name);
+    const named = site.scope.windows.get(name);
+    const detail = `the window ${name} is not defined, so the columns that it uses are missing. Check the SQL.`;
+    inputs.push(
+      ...(named ? traceAll(site, "window", named.keys) : through("window", [gap({ code: "sql-syntax", at, detail })])),
+    );
+    name = named?.base?.toLowerCase();
+  }
+  return inputs;
+}
+
+function traceStruct(site: Site, call: Call): Value {
+  const { tokens, literals } = site.context;
+  const members = call.args.flatMap(({ name, expr }, index) => {
+    if (expr.kind === "star") {
+      return traceStar(site, expr).map((slot) => ({
+        name: slot.kind === "column" ? (slot.name ?? "") : "",
+        value: valueOf(slot),
+      }));
+    }
+    if (call.name !== "NAMED_STRUCT") {
+      const written = expr.kind === "name" ? expr.parts.at(-1) : expr.kind === "field" ? expr.name : undefined;
+      return [{ name: name ?? written ?? `col${index + 1}`, value: traceDefinition(site, expr) }];
+    }
+    if (index % 2 === 0) return [];
+    const key = tokens[call.args[index - 1]?.expr.from ?? -1];
+    return [{ name: key?.kind === "string" ? literals.value(key.slot) : "", value: traceDefinition(site, expr) }];
+  });
+  const struct = computed(
+    through(
+      "transformation",
+      members.map((member) => member.value),
+    ),
+  );
+  return members.some((member) => member.name === "") ? struct : { ...struct, members };
+}

@@ -1,0 +1,177 @@
+import type { ColumnMapping, SqlWrite } from "../../model/sql-lineage.js";
+import type { Dialect } from "../dialects.js";
+import { type Finding, findingOf } from "../problems.js";
+import type { Literals } from "../shape.js";
+import type { Load, Script, Statement, TableRead, Target } from "../syntax/ast.js";
+import { load } from "../syntax/draft.js";
+import { NO_ALIAS, selectAll } from "../syntax/factor.js";
+import type { Token } from "../syntax/tokens.js";
+import { traceChange, traceExisting } from "./change.js";
+import { type Answers, type Context, datasetKey, newScope } from "./context.js";
+import { type Assigned, collectEdges, Templates } from "./edges.js";
+import { siteIn, traceDefinition } from "./expression.js";
+import { fieldNamed, place, type Placement } from "./load.js";
+import { traceQuery, traceViews } from "./query.js";
+import { newRows, type Rows } from "./relation.js";
+import { traceReadable } from "./table.js";
+import type { Text } from "./text.js";
+import { CONSTANT } from "./value.js";
+
+/** A write whose reads are indexes into the script's, since their versions differ from run to run. */
+export interface TracedWrite extends Omit<SqlWrite, "sources"> {
+  readonly sources: readonly { readonly read: number; readonly mappings: readonly ColumnMapping[] }[];
+}
+
+/** What holds for every statement that has the same shape, pinned literals and schemas. */
+export interface Trace {
+  readonly writes: readonly TracedWrite[];
+  readonly temporaryWrites: readonly TracedWrite[];
+  readonly texts: readonly Text[];
+  readonly findings: readonly Finding[];
+  /** A measure of the work done, which does not depend on the machine. */
+  readonly steps: number;
+}
+
+export interface TraceInput {
+  readonly script: Script;
+  readonly tokens: readonly Token[];
+  readonly dialect: Dialect;
+  readonly literals: Literals;
+  readonly answers: Answers;
+}
+
+export function traceScript({ script, ...input }: TraceInput): Trace {
+  const context: Context = {
+    ...input,
+    query: traceQuery,
+    views: new Map(),
+    tables: new Map(),
+    created: new Map(),
+    variables: new Map(),
+    postponed: [],
+    findings: [...script.findings],
+    steps: 0,
+  };
+  const templates = new Templates();
+  const traceAll = (statements: readonly Statement[]) =>
+    statements.flatMap((statement) => traceSafely(context, templates, script.reads, statement));
+  const writes = traceAll(script.statements);
+  const writesRows = script.statements.some(({ kind }) => kind === "load" || kind === "change");
+  const temporaryWrites = writesRows ? [] : traceAll(script.statements.flatMap(asPermanent));
+  return { writes, temporaryWrites, texts: templates.texts, findings: context.findings, steps: context.steps };
+}
+
+/** A temporary view as if it were stored, for a script that does nothing but define such views. */
+function asPermanent(statement: Statement): Load[] {
+  if (statement.kind !== "views" || !statement.temporary) return [];
+  return statement.views.map((view) => {
+    const target: Target = {
+      index: -1,
+      dataset: { kind: "name", parts: view.name.split(".") },
+      location: null,
+      at: statement.at,
+    };
+    const query = selectAll({ kind: "named", source: view, name: [], alias: NO_ALIAS, at: statement.at });
+    return load({ statement: "create-view", target }, query, "define");
+  });
+}
+
+function traceSafely(
+  context: Context,
+  templates: Templates,
+  reads: readonly TableRead[],
+  statement: Statement,
+): TracedWrite[] {
+  const head =
+    "target" in statement
+      ? { kind: statement.statement, target: statement.target.dataset, location: statement.target.location }
+      : null;
+  try {
+    const rows = newRows();
+    const placement = traceStatement(context, statement, rows);
+    // A later statement may still show which table has a column that a view left open.
+    if (head === null || placement === null) return [];
+    for (const choose of context.postponed.splice(0)) choose();
+    const own = ownRead(context, statement);
+    const sources = [...collectEdges(context, templates, placement.assigned, rows)]
+      .filter(([read, mappings]) => read !== own || mappings.length > 0)
+      .map(([read, mappings]) => ({ read, mappings }));
+    const columns =
+      statement.kind === "touch"
+        ? statement.columns
+        : placement.isComplete
+          ? topLevelNames(statement, placement.assigned)
+          : null;
+    noteSchema(context, reads, statement, columns);
+    return [{ ...head, columns, sources }];
+  } catch (error) {
+    const at = "target" in statement ? statement.target.at : statement.at;
+    context.findings.push({ ...findingOf(error, at), at });
+    return head ? [{ ...head, columns: null, sources: [] }] : [];
+  }
+}
+
+function traceStatement(context: Context, statement: Statement, rows: Rows): Placement | null {
+  switch (statement.kind) {
+    case "load": {
+      const relation = traceQuery(context, statement.query, null);
+      rows.parents.push(relation.rows);
+      const placement = place(context, statement, relation.slots);
+      return {
+        ...placement,
+        assigned: [...placement.assigned, ...traceExisting(context, statement, placement.assigned, rows)],
+      };
+    }
+    case "change":
+      return traceChange(context, statement, rows);
+    case "touch":
+      for (const source of statement.reads) rows.parents.push(traceReadable(context, source, statement.target.at).rows);
+      return { assigned: [], isComplete: false };
+    case "views":
+      traceViews(context, statement.views, null);
+      return null;
+    case "variable": {
+      const value = statement.value
+        ? traceDefinition(siteIn(context, newScope(null, rows)), statement.value)
+        : CONSTANT;
+      context.variables.set(statement.name.toLowerCase(), { value, rows });
+      return null;
+    }
+  }
+}
+
+function ownRead(context: Context, statement: Statement): number | undefined {
+  return statement.kind === "change" ? context.answers.firstReads[statement.own.index] : undefined;
+}
+
+function topLevelNames(statement: Statement, assigned: readonly Assigned[]): string[] {
+  const paths =
+    statement.kind === "change"
+      ? statement.actions.flatMap((action) => action.assignments.flatMap(({ columns }) => columns))
+      : [];
+  const hasFields =
+    paths.some((path) => path.length > 1) && !paths.some((path) => path.some((part) => part.includes(".")));
+  const names = assigned.map(({ name }) => (hasFields ? (name.split(".")[0] ?? name) : name));
+  return [...new Map(names.map((name) => [name.toLowerCase(), name])).values()];
+}
+
+/** Later statements read and write a table as this one left it. */
+function noteSchema(
+  context: Context,
+  reads: readonly TableRead[],
+  statement: Statement,
+  columns: readonly string[] | null,
+): void {
+  const defines =
+    statement.kind === "load"
+      ? statement.match === "define"
+      : statement.kind === "touch" && statement.schema !== "keeps";
+  if (!defines || !("target" in statement) || statement.target.dataset === null) return;
+  const key = datasetKey(statement.target.dataset);
+  const known = context.answers.targets[statement.target.index] ?? null;
+  context.created.set(key, columns && columns.map((name) => fieldNamed(known, name) ?? { name, fields: null }));
+  for (const read of context.tables.keys()) {
+    const dataset = reads[read]?.dataset;
+    if (dataset && datasetKey(dataset) === key) context.tables.delete(read);
+  }
+}

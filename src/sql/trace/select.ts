@@ -1,0 +1,120 @@
+import type { Transformation } from "../../model/sql-lineage.js";
+import type { Expr, Select, SelectItem } from "../syntax/ast.js";
+import { type Context, newScope, type Scope } from "./context.js";
+import { type Site, siteIn, traceDefinition, traceStar } from "./expression.js";
+import { traceFrom, useForRows } from "./from.js";
+import { GENERATORS } from "./functions.js";
+import { traceGenerator } from "./generator.js";
+import type { Aliases } from "./names.js";
+import { isColumn, lookUp, newRows, type Relation, type Slot, valueOf, wildcard } from "./relation.js";
+import { gap, type Value } from "./value.js";
+
+export function traceSelect(context: Context, select: Select, outer: Scope | null): Relation {
+  const scope = newScope(outer, newRows());
+  const { aliasReuse } = context.dialect;
+  if (select.from) traceFrom(context, scope, select.from);
+  scope.windows = select.windows;
+  if (aliasReuse !== "select-and-where") useForRows(context, scope, "filter", select.where);
+  const slots: Slot[] = [];
+  const named: Slot[] = [];
+  const lateral: Aliases = { columns: named, use: "lateral" };
+  const ungrouped: Slot[] = [];
+  for (const item of select.items) {
+    const site = siteIn(context, scope, aliasReuse === "none" ? null : lateral);
+    for (const slot of traceItem(site, item)) {
+      slots.push(slot);
+      if (item.aliases.length > 0) named.push(slot);
+      if (site.aggregates.length === 0) ungrouped.push(slot);
+    }
+  }
+  if (aliasReuse === "select-and-where") useForRows(context, scope, "filter", select.where, lateral);
+  const output: Output = { context, scope, slots, aliases: { columns: named, use: "after" } };
+  if (select.groupBy === "all") for (const slot of ungrouped) use(scope, "group_by", valueOf(slot));
+  else useKeys(output, "group_by", select.groupBy);
+  useForRows(context, scope, "filter", select.having, output.aliases);
+  if (select.distinct?.length === 0) useForDistinct({ slots, rows: scope.rows });
+  useKeys(output, "group_by", select.distinct ?? []);
+  useKeys(output, "sort", select.orderBy);
+  return { slots, rows: scope.rows };
+}
+
+export function useForDistinct({ slots, rows }: Relation): void {
+  for (const slot of slots.filter(isColumn))
+    rows.uses.push({ value: slot.value, transformation: "group_by", text: null, weak: true });
+}
+
+function use(scope: Scope, transformation: Transformation, value: Value): void {
+  scope.rows.uses.push({ value, transformation, text: null });
+}
+
+function traceItem(site: Site, { expr, aliases }: SelectItem): readonly Slot[] {
+  if (expr.kind === "star") return traceStar(site, expr);
+  if (expr.kind === "call" && (GENERATORS.has(expr.name) || aliases.length > 1)) {
+    // Here UNNEST takes one array; any other argument is an option.
+    return traceGenerator(site, expr.name === "UNNEST" ? { ...expr, args: expr.args.slice(0, 1) } : expr, aliases)
+      .slots;
+  }
+  const value = traceDefinition(site, expr);
+  const name = aliases[0] ?? impliedName(site.context, expr, value);
+  if (expr.kind === "unreadable" && name === null) return [wildcard("a part that could not be read", expr.finding)];
+  return [{ kind: "column", name, value, span: expr }];
+}
+
+/** The name that engines give a column with no alias. */
+function impliedName(context: Context, expr: Expr, value: Value): string | null {
+  if (expr.kind === "name") {
+    const written = expr.parts.at(-1) ?? "";
+    const stored = value.kind === "stored" ? value.path.at(-1) : undefined;
+    return stored?.toLowerCase() === written.toLowerCase() ? stored : written;
+  }
+  if (expr.kind === "field") return expr.name;
+  const inner = expr.kind === "brackets" && expr.items.length === 1 ? expr.items[0] : castOperand(context, expr);
+  if (inner) return impliedName(context, inner, value);
+  const last = context.tokens[expr.to - 1];
+  const isJsonPath =
+    expr.kind === "operation" && !expr.infix && context.tokens[expr.operands[0]?.to ?? -1]?.key === ":";
+  if (isJsonPath && last?.kind === "word" && context.dialect.name !== "snowflake") return last.text;
+  if (expr.kind !== "call") return null;
+  // Spark's time windows are structs that later clauses refer to by the function's name.
+  const isNamed =
+    expr.name === "WINDOW" || expr.name === "SESSION_WINDOW" || ["postgres", "redshift"].includes(context.dialect.name);
+  return isNamed ? expr.name.toLowerCase() : null;
+}
+
+function castOperand(context: Context, expr: Expr): Expr | undefined {
+  if (expr.kind === "call") return expr.name === "CAST" || expr.name === "TRY_CAST" ? expr.args[0]?.expr : undefined;
+  const operand = expr.kind === "operation" && !expr.infix ? expr.operands[0] : undefined;
+  return operand && context.tokens[operand.to]?.key === "::" ? operand : undefined;
+}
+
+interface Output {
+  readonly context: Context;
+  readonly scope: Scope;
+  readonly slots: readonly Slot[];
+  readonly aliases: Aliases;
+}
+
+/** GROUP BY and ORDER BY, where a key may be a position or a name in the select list. */
+function useKeys(output: Output, transformation: "group_by" | "sort", keys: readonly Expr[]): void {
+  const { context, scope, slots, aliases } = output;
+  for (const key of keys) {
+    const token = key.to - key.from === 1 ? context.tokens[key.from] : undefined;
+    const name = key.kind === "name" && key.parts.length === 1 ? key.parts[0] : undefined;
+    const [listed] = name === undefined ? [] : lookUp(slots, name).columns;
+    // ORDER BY looks in the select list first. GROUP BY does so only to settle a name that two tables have.
+    const prefersList =
+      listed && (transformation === "sort" || lookUp(aliases.columns, name ?? "").columns.length === 0);
+    if (token?.kind === "number")
+      use(scope, transformation, atPosition(output, context.literals.value(token.slot), key.from));
+    else if (prefersList) use(scope, transformation, listed.value);
+    else if (token?.key === "ALL") for (const slot of slots) use(scope, transformation, valueOf(slot));
+    else useForRows(context, scope, transformation, [key], aliases);
+  }
+}
+
+function atPosition({ slots }: Output, literal: string, at: number): Value {
+  const upTo = slots.slice(0, Number.parseInt(literal, 10));
+  const slot = upTo.find((earlier) => earlier.kind === "wildcard") ?? slots[Number(literal) - 1];
+  const detail = `the select list has no column ${literal}, so this key is missing. Check the SQL.`;
+  return slot ? valueOf(slot) : gap({ code: "unknown-column", at, detail });
+}
