@@ -4,6 +4,7 @@ const shared = { testTimeout: 120_000, hookTimeout: 120_000, env: { AWS_EC2_META
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     projects: [
       { test: { ...shared, name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/integration/**"] } },
       { test: { ...shared, name: "integration", include: ["test/integration/**/*.test.ts"] } },

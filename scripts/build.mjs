@@ -10,8 +10,8 @@ const tsc = join(dirname(manifest), require(manifest).bin.tsc);
 
 if (process.argv.includes("--clean")) rmSync("dist", { recursive: true, force: true });
 const { status } = spawnSync(process.execPath, [tsc], { stdio: "inherit" });
-if (status !== 0) process.exit(status ?? 1);
 
 rmSync("dist/registry/migrations", { recursive: true, force: true });
 cpSync("src/registry/migrations", "dist/registry/migrations", { recursive: true });
 chmodSync("dist/cli/main.js", 0o755);
+process.exit(status ?? 1);

@@ -1,0 +1,78 @@
+import type {
+  Answer,
+  Audit,
+  Diff,
+  FileRow,
+  HistoryFilter,
+  HistoryRow,
+  ProblemRow,
+  SqlResult,
+  TableRow,
+  VersionChoice,
+  VersionName,
+} from "../model/answers.js";
+import type { CrawlOptions, CrawlSummary, RebuildSummary } from "../model/crawl.js";
+import { pointArgument } from "../query/arguments.js";
+import { audit } from "../query/audit.js";
+import { diff } from "../query/diff.js";
+import { files } from "../query/files.js";
+import { history } from "../query/history.js";
+import { problems, select, tables } from "../query/listings.js";
+import { writeRegistry } from "../registry/publish.js";
+import { type Reader, readRegistry } from "../registry/read.js";
+
+/**
+ * One registry file. Each call sees the file as last published, and holds nothing open afterwards.
+ * A table is a name, a location or a table id. Failures are DeltaLineageErrors.
+ */
+export interface Registry {
+  readonly file: string;
+  /** Reads what is new under folders and `s3://` URLs. What cannot be read is counted in `errors`, and not thrown. */
+  crawl(roots: string | readonly string[], options?: CrawlOptions): Promise<CrawlSummary>;
+  /** Recomputes everything derived, without touching the lake. */
+  rebuild(): Promise<RebuildSummary>;
+  /** Who made a version, how, and from what. `table` may end in `@v2`. The default is the latest version. */
+  who(table: string, version?: VersionName | VersionChoice): Promise<Audit>;
+  tables(): Promise<Answer<TableRow>>;
+  history(filter?: HistoryFilter): Promise<Answer<HistoryRow>>;
+  diff(table: string, from: VersionName, to: VersionName): Promise<Diff>;
+  files(table: string, version?: VersionName | VersionChoice): Promise<Answer<FileRow>>;
+  problems(): Promise<Answer<ProblemRow>>;
+  /** Runs DuckDB SQL that can read the registry and nothing else. */
+  sql(query: string): Promise<SqlResult>;
+}
+
+/** Touches nothing until a method is called. The default is DELTA_LINEAGE_DB, else lineage.duckdb. */
+export function openRegistry(file: string = process.env["DELTA_LINEAGE_DB"] || "lineage.duckdb"): Registry {
+  // Ingestion loads on demand, so that a question starts quickly.
+  const read = <Result>(work: (reader: Reader) => Promise<Result>): Promise<Result> =>
+    readRegistry(file, async (database) => (await import("../ingest/derive.js")).refresh(database), work);
+  const readAt = async <Result>(
+    question: (reader: Reader, point: ReturnType<typeof pointArgument>) => Promise<Result>,
+    table: string,
+    version: VersionName | VersionChoice = {},
+  ): Promise<Result> => {
+    const point = pointArgument(table, typeof version === "object" ? version : { version });
+    return read((reader) => question(reader, point));
+  };
+
+  return {
+    file,
+    async crawl(roots, options = {}) {
+      const { crawl } = await import("../ingest/crawl.js");
+      return crawl(file, typeof roots === "string" ? [roots] : roots, options);
+    },
+    async rebuild() {
+      const startedAt = Date.now();
+      const { rebuild } = await import("../ingest/derive.js");
+      return { ...(await writeRegistry(file, { create: false }, rebuild)), seconds: (Date.now() - startedAt) / 1000 };
+    },
+    who: (table, version) => readAt(audit, table, version),
+    tables: () => read(tables),
+    history: (filter = {}) => read((reader) => history(reader, filter)),
+    diff: (table, from, to) => read((reader) => diff(reader, table, from, to)),
+    files: (table, version) => readAt(files, table, version),
+    problems: () => read(problems),
+    sql: (query) => read((reader) => select(reader, query)),
+  };
+}

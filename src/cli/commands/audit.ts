@@ -1,0 +1,125 @@
+import type { Command } from "commander";
+import { COMMIT_KEYS, type HistoryRow } from "../../model/answers.js";
+import type { Int64 } from "../../model/json.js";
+import { grouped } from "../../model/words.js";
+import { type CommonOptions, defineCommand, registryOf, wholeNumber } from "../command.js";
+import { auditLines } from "../output/audit-card.js";
+import { paragraph, type TextColumn, tableLines } from "../output/layout.js";
+import { print } from "../output/print.js";
+import { shortBytes, shortTime } from "../output/text.js";
+
+interface HistoryFlags extends CommonOptions {
+  readonly user?: string;
+  readonly operation?: string;
+  readonly since?: string;
+  readonly until?: string;
+  readonly files?: boolean;
+  readonly limit?: number;
+}
+
+const LAKE_ROWS_SHOWN = 200;
+
+const FILE_KEYS = ["action", "path", "size_bytes", "num_records", "data_change"];
+
+export function addAuditCommands(program: Command): void {
+  defineCommand(
+    program,
+    "who",
+    "who made a version of a table, how, and from what",
+    "who clean_orders v2",
+    "who clean_orders --at 2024-01-03T12:00Z",
+  )
+    .argument("<table>", "a name, location or table id; may end in @v2")
+    .argument("[version]", "v2, 2 or latest (the default)")
+    .option("--at <time>", "the version that was the newest at this time (UTC unless it has a zone)")
+    .action(async (table: string, version: string | undefined, flags: CommonOptions & { at?: string }) => {
+      const audit = await registryOf(flags).who(table, { version, at: flags.at });
+      print(flags.format, {
+        rows: [audit],
+        columns: Object.keys(audit),
+        caveats: audit.caveats,
+        lines: () => auditLines(audit),
+      });
+    });
+
+  defineCommand(
+    program,
+    "history",
+    "the commits of one table or of the whole lake, newest first",
+    "history clean_orders --operation DELETE --files",
+    "history --user analyst --since 7d",
+  )
+    .argument("[table]", "a name, location or table id (default: every table)")
+    .option("--user <name>", "only this user's commits")
+    .option("--operation <name>", "only this operation, such as MERGE")
+    .option("--since <time>", "from this time on: 2024-01-31, 2024-01-31T14:00Z, or an age such as 7d")
+    .option("--until <time>", "up to this time; a date counts to its end")
+    .option("--files", "with the files that each commit added and removed")
+    .option(
+      "--limit <n>",
+      `only the newest n (default: all, but ${LAKE_ROWS_SHOWN} in a table of the whole lake)`,
+      wholeNumber,
+    )
+    .action(async (table: string | undefined, flags: HistoryFlags) => {
+      const { user, operation, since, until, files } = flags;
+      const limit = flags.limit ?? (table === undefined && flags.format === "table" ? LAKE_ROWS_SHOWN : undefined);
+      const { rows, caveats } = await registryOf(flags).history({ table, user, operation, since, until, files, limit });
+      print(flags.format, {
+        rows,
+        caveats,
+        columns: files ? [...COMMIT_KEYS, ...FILE_KEYS] : COMMIT_KEYS,
+        csvRows: rows.flatMap((row) => (row.files?.length ? row.files.map((file) => ({ ...row, ...file })) : [row])),
+        lines: () =>
+          rows.length === 0 ? ["No commit matches."] : files ? fileLines(rows) : historyLines(rows, !table),
+      });
+    });
+}
+
+function userText({ user_name, user_source }: HistoryRow): string {
+  return user_name === null ? "unknown" : user_source === "file-tag" ? `${user_name} (file tag)` : user_name;
+}
+
+function rowsText(row: HistoryRow): string {
+  const counts: [string, Int64 | null][] = [
+    ["+", row.rows_added],
+    ["~", row.rows_updated],
+    ["-", row.rows_deleted],
+  ];
+  if (counts.every(([, count]) => count === null)) return "unknown";
+  return (
+    counts
+      .filter(([, n]) => n !== 0)
+      .map(([sign, n]) => sign + (n === null ? "?" : grouped(n)))
+      .join(" ") || "0"
+  );
+}
+
+function historyLines(rows: readonly HistoryRow[], withTable: boolean): string[] {
+  const columns: (TextColumn<HistoryRow> | false)[] = [
+    withTable && { title: "Table", cell: (row) => row.table_name },
+    { title: "Version", cell: (row) => `v${row.version}`, align: "right" },
+    { title: "Time (UTC)", cell: (row) => shortTime(row.committed_at) },
+    { title: "Operation", cell: (row) => row.operation ?? "unknown" },
+    { title: "User", cell: userText },
+    rows.some((row) => row.job_id !== null) && { title: "Job", cell: (row) => row.job_id ?? "unknown" },
+    { title: "Rows", cell: rowsText, align: "right" },
+    { title: "Files", cell: (row) => `+${grouped(row.files_added)} -${grouped(row.files_removed)}`, align: "right" },
+  ];
+  return tableLines(
+    rows,
+    columns.filter((column) => column !== false),
+  );
+}
+
+function fileLines(rows: readonly HistoryRow[]): string[] {
+  return rows.flatMap((row, at) => [
+    ...(at > 0 ? [""] : []),
+    ...paragraph(
+      `${row.table_name} v${row.version}  ${shortTime(row.committed_at)} UTC  ${row.operation ?? "unknown operation"} by ${userText(row)}`,
+    ),
+    ...(row.files?.length ? [] : ["  no files"]),
+    ...(row.files ?? []).flatMap(({ action, path, size_bytes }) =>
+      paragraph(`  ${action.padEnd(6)}  ${path}${size_bytes === null ? "" : `  ${shortBytes(size_bytes)}`}`),
+    ),
+  ]);
+}

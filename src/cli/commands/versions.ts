@@ -1,0 +1,135 @@
+import type { Command } from "commander";
+import type { Diff, FileRow } from "../../model/answers.js";
+import type { Int64 } from "../../model/json.js";
+import { grouped } from "../../model/words.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
+import { describePropertyChange, describeSchemaChange } from "../output/audit-card.js";
+import { cardLines, paragraph, type TextColumn, tableLines } from "../output/layout.js";
+import { print } from "../output/print.js";
+import { inert, shortBytes } from "../output/text.js";
+
+const FILE_KEYS = [
+  "path",
+  "size_bytes",
+  "num_records",
+  "live_rows",
+  "partition_values",
+  "added_in_version",
+  "deletion_vector_id",
+];
+const FILES_SHOWN = 20;
+
+interface DiffRow {
+  aspect: "total" | "schema" | "property" | "file";
+  change: string | null;
+  name: string | null;
+  before: Int64 | null;
+  after: Int64 | null;
+}
+
+export function addVersionCommands(program: Command): void {
+  defineCommand(
+    program,
+    "diff",
+    "how two versions differ in files, rows, schema and properties",
+    "diff clean_orders v1 v5",
+  )
+    .argument("<table>", "a name, location or table id")
+    .argument("<from>", "a version: v1, 1 or latest")
+    .argument("[to]", "another version", "latest")
+    .action(async (table: string, from: string, to: string, flags: CommonOptions) => {
+      const diff = await registryOf(flags).diff(table, from, to);
+      print(flags.format, {
+        rows: [diff],
+        csvRows: diffRows(diff),
+        columns: ["aspect", "change", "name", "before", "after"],
+        caveats: diff.caveats,
+        lines: () => diffLines(diff),
+      });
+    });
+
+  defineCommand(program, "files", "the data files that make up a version", "files clean_orders@v2")
+    .argument("<table>", "a name, location or table id; may end in @v2")
+    .argument("[version]", "v2, 2 or latest (the default)")
+    .option("--at <time>", "the version that was the newest at this time (UTC unless it has a zone)")
+    .action(async (table: string, version: string | undefined, flags: CommonOptions & { at?: string }) => {
+      const answer = await registryOf(flags).files(table, { version, at: flags.at });
+      print(flags.format, { ...answer, columns: FILE_KEYS, lines: () => fileLines(answer.rows) });
+    });
+}
+
+function orUnknown(value: Int64 | null, show: (value: Int64) => string = grouped): string {
+  return value === null ? "unknown" : show(value);
+}
+
+function fileLines(files: readonly FileRow[]): string[] {
+  if (files.length === 0) return ["This version has no files."];
+  const partitionOf = (file: FileRow): string =>
+    Object.entries(file.partition_values ?? {})
+      .map(([name, value]) => `${name}=${value ?? "NULL"}`)
+      .join(", ");
+  const columns: (TextColumn<FileRow> | false)[] = [
+    { title: "Path", cell: (file) => file.path },
+    files.some((file) => partitionOf(file) !== "") && { title: "Partition", cell: partitionOf },
+    { title: "Size", cell: (file) => orUnknown(file.size_bytes, shortBytes), align: "right" },
+    { title: "Rows", cell: (file) => orUnknown(file.live_rows), align: "right" },
+    { title: "Added in", cell: (file) => orUnknown(file.added_in_version, (version) => `v${version}`), align: "right" },
+  ];
+  return tableLines(
+    files,
+    columns.filter((column) => column !== false),
+  );
+}
+
+function diffRows(diff: Diff): DiffRow[] {
+  const totals = (["version", "files", "bytes", "rows"] as const).map(
+    (name): DiffRow => ({ aspect: "total", change: null, name, before: diff.from[name], after: diff.to[name] }),
+  );
+  const schema = (diff.schema_changes ?? []).map((c): DiffRow => {
+    const [before, after] =
+      c.change === "rename"
+        ? [c.previous_name, c.column_name]
+        : ["add", "drop", "retype"].includes(c.change)
+          ? [c.previous_type, c.data_type]
+          : [c.previous_value, c.value];
+    return { aspect: "schema", change: c.change, name: c.column_name, before, after };
+  });
+  const properties = (diff.property_changes ?? []).map((c): DiffRow => ({ aspect: "property", change: "set", ...c }));
+  const files = (change: string, rows: FileRow[] | null): DiffRow[] =>
+    (rows ?? []).map((file) => ({ aspect: "file", change, name: file.path, before: null, after: null }));
+  return [
+    ...totals,
+    ...schema,
+    ...properties,
+    ...files("add", diff.files_added),
+    ...files("remove", diff.files_removed),
+  ];
+}
+
+function diffLines(diff: Diff): string[] {
+  const { from, to } = diff;
+  const total = (before: Int64 | null, after: Int64 | null, show: (value: Int64) => string = grouped): string =>
+    `${orUnknown(before, show)} → ${orUnknown(after, show)}`;
+  const list = (items: readonly string[] | undefined, empty: string): string =>
+    items === undefined ? "unknown" : items.map((item) => inert(item)).join("\n") || empty;
+  const paths = (files: FileRow[] | null): string => {
+    const more = (files?.length ?? 0) - FILES_SHOWN;
+    const shown = files
+      ?.slice(0, FILES_SHOWN)
+      .map((file) => file.path + (file.deletion_vector_id ? " (with a deletion vector)" : ""));
+    return list(shown && more > 0 ? [...shown, `and ${grouped(more)} more; --format csv lists all`] : shown, "none");
+  };
+  return [
+    ...paragraph(`${diff.table_name} v${from.version} → v${to.version}`),
+    "",
+    ...cardLines([
+      ["Rows", total(from.rows, to.rows)],
+      ["Files", total(from.files, to.files)],
+      ["Size", total(from.bytes, to.bytes, shortBytes)],
+      ["Schema", list(diff.schema_changes?.map(describeSchemaChange), "unchanged")],
+      ["Properties", list(diff.property_changes?.map(describePropertyChange), "unchanged")],
+      ["Files added", paths(diff.files_added)],
+      ["Files removed", paths(diff.files_removed)],
+    ]),
+  ];
+}

@@ -1,0 +1,147 @@
+import type { Audit, PropertyChange, SourceRow } from "../../model/answers.js";
+import type { Int64, Json } from "../../model/json.js";
+import type { SchemaChange } from "../../model/schema.js";
+import { grouped } from "../../model/words.js";
+import { cardLines, paragraph } from "./layout.js";
+import { inert, shortBytes, shortTime, valueText } from "./text.js";
+
+const USER_SOURCES = {
+  engine: "recorded by the engine",
+  stamp: "as stamped on the commit by the writer's own code",
+  "file-tag": "a hint only: the USER tag on the added files",
+};
+
+const TIME_SOURCES = {
+  "in-commit": "in-commit timestamp",
+  writer: "the writer's clock",
+  file: "the log file's time, which copying changes",
+};
+
+export function auditLines(audit: Audit): string[] {
+  const lines = (items: readonly string[]): string => items.map((item) => inert(item)).join("\n");
+  const entries: [string, string | null][] = [
+    ["Who", lines(whoLines(audit))],
+    ["When", `${shortTime(audit.committed_at)} UTC (${TIME_SOURCES[audit.time_source]})`],
+    ["Operation", lines([audit.operation ?? "unknown", ...parameterLines(audit)])],
+    ["Engine", inert(audit.engine ?? "unknown")],
+    ["Job", inert(jobText(audit))],
+    ["Notebook", audit.notebook],
+    ["Cluster", audit.cluster_id],
+    ["Query", audit.query_id],
+    ["Read version", audit.read_version === null ? "not recorded" : `v${audit.read_version} of this table`],
+    ["Rows", rowsText(audit)],
+    ["Files", filesText(audit)],
+    ["Schema", audit.schema_changes ? lines(audit.schema_changes.map(describeSchemaChange)) || "unchanged" : "unknown"],
+    ["Properties", lines(audit.property_changes?.map(describePropertyChange) ?? []) || null],
+    ["SQL", audit.sql_text?.trim() ?? "not recorded"],
+    ["Note", audit.note],
+    ["Sources", lines(sourceLines(audit))],
+    ["Location", inert(audit.location)],
+  ];
+  const shown = entries.flatMap(([label, value]) => (value === null ? [] : [[label, value] as const]));
+  return [...paragraph(headline(audit)), "", ...cardLines(shown)];
+}
+
+function headline({ table_name, version, operation, user_name, user_source, committed_at }: Audit): string {
+  const by = user_name === null ? "an unknown user" : user_source === "file-tag" ? `perhaps ${user_name}` : user_name;
+  return `${table_name} v${version}: ${operation ?? "a change"} by ${by} on ${committed_at.slice(0, 10)}`;
+}
+
+function whoLines({ user_name, user_source, user_id, engine }: Audit): string[] {
+  const id = user_id !== null && user_id !== user_name ? `user id ${user_id}` : null;
+  if (user_name !== null && user_source !== null) {
+    return [`${user_name} (${[USER_SOURCES[user_source], id].filter(Boolean).join("; ")})`];
+  }
+  const how = engine?.startsWith("delta-rs")
+    ? 'pass commit_properties=CommitProperties(custom_metadata={"userName": "NAME"}).'
+    : 'set userMetadata on the write. In Spark: .option("userMetadata", \'{"user": "NAME"}\').';
+  return [
+    id ? `unknown: the log has only ${id}` : "unknown: the log names no user",
+    `To record one from now on, ${how}`,
+  ];
+}
+
+function parameterLines({ parameters }: Audit): string[] {
+  const textOf = (value: Json): string => (Array.isArray(value) ? value.map(valueText).join(", ") : valueText(value));
+  return Object.entries(parameters)
+    .filter(([, value]) => value !== null && !["", "{}"].includes(textOf(value)))
+    .map(([name, value]) => `${name}: ${textOf(value)}`);
+}
+
+function jobText({ job_id, job_name, run_id, job_version }: Audit): string {
+  const job = job_name && job_id ? `${job_name} (${job_id})` : (job_name ?? job_id);
+  return (
+    [job, run_id && `run ${run_id}`, job_version && `code ${job_version}`].filter(Boolean).join(", ") || "not recorded"
+  );
+}
+
+function rowsText(audit: Audit): string {
+  const counts: [Int64 | null, string][] = [
+    [audit.rows_added, "added"],
+    [audit.rows_updated, "updated"],
+    [audit.rows_deleted, "deleted"],
+  ];
+  if (counts.every(([count]) => count === null)) return "unknown";
+  const parts = counts
+    .filter(([n]) => n !== 0)
+    .map(([n, verb]) => `${n === null ? "an unknown number" : grouped(n)} ${verb}`);
+  return parts.join(", ") || "unchanged";
+}
+
+function filesText({ files_added, files_removed, bytes_added }: Audit): string {
+  const size = files_added > 0 && bytes_added !== null ? ` (${shortBytes(bytes_added)})` : "";
+  return `${grouped(files_added)} added${size}, ${grouped(files_removed)} removed`;
+}
+
+function sourceLines({ sources, effect }: Audit): string[] {
+  if (sources === null) return ["unknown: the commit does not record what it read"];
+  if (sources.length > 0) return sources.map(describeSource);
+  return [effect === "none" ? "none: the commit changed no data" : "no other table, according to its stamp"];
+}
+
+const EVIDENCE: Readonly<Record<string, string>> = {
+  declared: "declared in the stamp",
+  sql: "named in the SQL",
+  clone: "cloned",
+  restore: "restored",
+  files: "its files were added",
+  stream: "from the stream's checkpoint",
+};
+
+function describeSource(source: SourceRow): string {
+  const { source_version: version, earliest_possible_version: earliest, changes_from_version: from } = source;
+  const read = version === null ? "" : from === null || from === version ? ` v${version}` : ` v${from} to v${version}`;
+  const sureness = {
+    exact: from === null ? "exact version" : "exactly these changes",
+    inferred: `version inferred${earliest !== null && earliest !== version ? `, may be as old as v${earliest}` : ""}`,
+    unknown: "version unknown",
+  }[source.certainty];
+  const external = source.source_table_id === null ? "; not a crawled table" : "";
+  return `${source.source_table}${read} (${EVIDENCE[source.evidence] ?? source.evidence}; ${sureness}${external})`;
+}
+
+export function describeSchemaChange(change: SchemaChange): string {
+  const { column_name: column, data_type: type } = change;
+  switch (change.change) {
+    case "create":
+      return type === null
+        ? "created"
+        : `created with ${type.slice("struct<".length, -1).replaceAll(/,(?=\D)/g, ", ")}`;
+    case "add":
+      return `added ${column} (${type})`;
+    case "drop":
+      return `dropped ${column} (${change.previous_type})`;
+    case "rename":
+      return `renamed ${change.previous_name} to ${column}`;
+    case "retype":
+      return `changed ${column} from ${change.previous_type} to ${type}`;
+    case "reorder":
+      return `reordered to ${change.value}`;
+    default:
+      return `${change.change} of ${column}: ${change.previous_value ?? "not set"} → ${change.value ?? "not set"}`;
+  }
+}
+
+export function describePropertyChange({ name, before, after }: PropertyChange): string {
+  return `${name}: ${before ?? "not set"} → ${after ?? "not set"}`;
+}

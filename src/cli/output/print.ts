@@ -1,0 +1,62 @@
+import type { Json } from "../../model/json.js";
+import { paragraph } from "./layout.js";
+import { inert, valueText } from "./text.js";
+
+export const FORMATS = ["table", "json", "csv"] as const;
+export type Format = (typeof FORMATS)[number];
+
+export interface Output {
+  readonly rows: readonly object[];
+  /** The CSV header, which is there even with no rows. */
+  readonly columns: readonly string[];
+  /** Flat rows for CSV, where `rows` nest. */
+  readonly csvRows?: readonly object[];
+  readonly caveats?: readonly string[];
+  /** For people. Every line must already be inert. */
+  lines(): string[];
+}
+
+/** Caveats are part of a person's answer, but would break JSON and CSV, so there they go to stderr. */
+export function print(format: Format, output: Output): void {
+  const caveats = output.caveats ?? [];
+  if (format === "table") {
+    writeLines([
+      ...output.lines(),
+      ...(caveats.length > 0 ? [""] : []),
+      ...caveats.flatMap((c) => paragraph(`Note: ${c}`)),
+    ]);
+    return;
+  }
+  writeLines(format === "json" ? jsonLines(output.rows) : csvLines(output.columns, output.csvRows ?? output.rows));
+  for (const caveat of caveats) log(`Note: ${caveat}`);
+}
+
+export function log(message: string): void {
+  process.stderr.write(`${inert(message)}\n`);
+}
+
+// In pieces, because one string for a large result would pass V8's limit.
+function writeLines(lines: readonly string[]): void {
+  for (let at = 0; at < lines.length; at += 1000) process.stdout.write(`${lines.slice(at, at + 1000).join("\n")}\n`);
+}
+
+function jsonLines(rows: readonly object[]): string[] {
+  if (rows.length === 0) return ["[]"];
+  return ["[", ...rows.map((row, at) => `  ${inert(JSON.stringify(row))}${at < rows.length - 1 ? "," : ""}`), "]"];
+}
+
+function csvLines(columns: readonly string[], rows: readonly object[]): string[] {
+  const cellsOf = (row: object): Json[] => columns.map((column) => (row as Record<string, Json>)[column] ?? null);
+  return [columns, ...rows.map(cellsOf)].map((cells) => cells.map(csvCell).join(","));
+}
+
+const FORMULA = /^\s*[=+\-@＝＋－＠]|^\t/;
+
+/** NULL is an empty cell, and empty text is `""`. A leading apostrophe stops a spreadsheet from running text. */
+function csvCell(value: Json): string {
+  if (value === null) return "";
+  const text = inert(valueText(value).replaceAll("\r\n", "\n"), "\n\t");
+  if (typeof value === "number" || /^-\d+(?:\.\d+)?$/.test(text)) return text;
+  const safe = FORMULA.test(text) ? `'${text}` : text;
+  return safe === "" || /[",;\n\t]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
+}

@@ -1,0 +1,60 @@
+import type { Action } from "../model/action.js";
+import { idOf, newHash } from "../model/content-id.js";
+import { DeltaLineageError } from "../model/errors.js";
+import type { FileStat, StoredFile } from "../storage/storage.js";
+import { actionsOf } from "./actions.js";
+import { ContentError, JsonObjectStream } from "./json-objects.js";
+
+export interface CommitSummary {
+  readonly stat: FileStat;
+  /** The first commitInfo, verbatim. It is not among the emitted actions. */
+  readonly commitInfo: string | null;
+  /** Of the actions and not the bytes, so that saving the file another way does not make it another commit. */
+  readonly digest: number;
+}
+
+/** Streams a commit's actions. If it fails, those already emitted must be thrown away. */
+export async function readCommit(file: StoredFile, emit: (action: Action) => void): Promise<CommitSummary> {
+  const hash = newHash();
+  let unhashed = "";
+  let commitInfo: string | null = null;
+  const stat = await readJsonActions(file, (action) => {
+    unhashed += `${action.kind} ${action.type === "file" ? action.path : action.text}\n`;
+    if (unhashed.length > 65_536) {
+      hash.update(essence(unhashed));
+      unhashed = "";
+    }
+    if (action.type === "text" && action.kind === "commitInfo" && commitInfo === null) commitInfo = action.text;
+    else emit(action);
+  });
+  return { stat, commitInfo, digest: idOf(hash.update(essence(unhashed))) };
+}
+
+function essence(text: string): string {
+  return text.replace(/\s+/g, "");
+}
+
+export async function readJsonActions(file: StoredFile, emit: (action: Action) => void): Promise<FileStat> {
+  let objects = 0;
+  const stream = new JsonObjectStream((value, text) => {
+    objects++;
+    actionsOf(value, text, emit);
+  });
+  try {
+    const stat = await file.read((chunk) => stream.push(chunk));
+    stream.end();
+    // No writer commits nothing, so this is a write or a copy that did not finish.
+    if (objects === 0) throw new ContentError("it holds no action");
+    return stat;
+  } catch (error) {
+    throw error instanceof ContentError ? badLogFile(file.location, error.message) : error;
+  }
+}
+
+export function badLogFile(location: string, reason: string): DeltaLineageError {
+  return new DeltaLineageError(
+    "bad-log-file",
+    `${location} cannot be read: ${reason}.`,
+    "Restore the file from a backup or an earlier object version. Every crawl tries it again.",
+  );
+}

@@ -1,0 +1,159 @@
+import {
+  type DuckDBConnection,
+  DuckDBInstance,
+  type DuckDBResult,
+  type DuckDBValue,
+  StatementType,
+  VARCHAR,
+} from "@duckdb/node-api";
+import { DeltaLineageError, messageOf } from "../model/errors.js";
+import { type Json, parseJson } from "../model/json.js";
+import { TableWriter } from "./table-writer.js";
+import { toJson } from "./values.js";
+
+/** Bound by name: `$id`. A list arrives as JSON text; read it with `$ids::JSON::BIGINT[]`. */
+export type Parameters = Readonly<Record<string, string | number | boolean | null | readonly Json[]>>;
+
+export interface ResultSet {
+  readonly columns: string[];
+  readonly rows: Record<string, Json>[];
+}
+
+const NO_DOWNLOADS = { autoinstall_known_extensions: "false", autoload_known_extensions: "false" };
+
+/** One open DuckDB file. Every call has a connection of its own, so calls may overlap. */
+export class Database {
+  private readonly connections = new Set<DuckDBConnection>();
+
+  private constructor(private readonly instance: DuckDBInstance) {}
+
+  static async open(file: string, options: Record<string, string> = {}): Promise<Database> {
+    return new Database(await DuckDBInstance.create(file, { ...NO_DOWNLOADS, ...options }));
+  }
+
+  /** Can neither change the file nor reach any other. Times read as UTC. */
+  static async openReadOnly(file: string): Promise<Database> {
+    const database = await Database.open(file, { access_mode: "READ_ONLY", enable_external_access: "false" });
+    await database.run("SET GLOBAL TimeZone = 'UTC'; SET lock_configuration = true");
+    return database;
+  }
+
+  async run(sql: string, parameters?: Parameters): Promise<void> {
+    await this.connected((connection) => connection.run(sql, bind(parameters)));
+  }
+
+  async rows<Row>(sql: string, parameters?: Parameters): Promise<Row[]> {
+    const { rows } = await this.connected(async (connection) => read(await connection.run(sql, bind(parameters))));
+    return rows as Row[];
+  }
+
+  /** Streams a large result. Rows travel as JSON, which is faster; select times with epoch_ms. */
+  async *batches<Row>(sql: string, parameters?: Parameters): AsyncGenerator<Row[]> {
+    const connection = await this.connect();
+    try {
+      // The client ends a stream that fails midway as if it were complete, so a last row marks the true end.
+      const marked = `SELECT to_json(_row)::VARCHAR FROM (${sql}) _row UNION ALL SELECT ''`;
+      let complete = false;
+      for await (const chunk of await connection.stream(marked, bind(parameters))) {
+        const texts = chunk.getColumnValues(0);
+        complete = texts.at(-1) === "";
+        yield texts.filter((text) => text !== "").map((text) => parseJson(String(text)) as Row);
+      }
+      if (!complete) throw new Error("DuckDB failed partway through the rows");
+    } finally {
+      this.disconnect(connection);
+    }
+  }
+
+  async all<Row>(sql: string, parameters?: Parameters): Promise<Row[]> {
+    const batches: Row[][] = [];
+    for await (const batch of this.batches<Row>(sql, parameters)) batches.push(batch);
+    return batches.flat();
+  }
+
+  /** Runs a user's SQL, and gives the last statement's result. */
+  async select(sql: string): Promise<ResultSet> {
+    return this.connected(async (connection) => {
+      const statements = await connection.extractStatements(sql);
+      let result: ResultSet = { columns: [], rows: [] };
+      for (let index = 0; index < statements.count; index++) {
+        const statement = await statements.prepare(index);
+        refuseWrites(statement.statementType, sql);
+        result = await read(await statement.run());
+      }
+      return result;
+    });
+  }
+
+  async writer<Row>(schema: string, table: string): Promise<TableWriter<Row>> {
+    const connection = await this.connect();
+    return TableWriter.open<Row>(connection, schema, table, () => this.disconnect(connection));
+  }
+
+  async insert<Row>(schema: string, table: string, rows: Iterable<Row>): Promise<void> {
+    const writer = await this.writer<Row>(schema, table);
+    for (const row of rows) writer.add(row);
+    writer.close();
+  }
+
+  /** The file stays open, and locked, while any connection to it does. */
+  close(): void {
+    for (const connection of this.connections) this.disconnect(connection);
+    this.instance.closeSync();
+  }
+
+  private async connect(): Promise<DuckDBConnection> {
+    const connection = await this.instance.connect();
+    this.connections.add(connection);
+    return connection;
+  }
+
+  private disconnect(connection: DuckDBConnection): void {
+    if (this.connections.delete(connection)) connection.closeSync();
+  }
+
+  private async connected<Result>(work: (connection: DuckDBConnection) => Promise<Result>): Promise<Result> {
+    const connection = await this.connect();
+    try {
+      return await work(connection);
+    } finally {
+      this.disconnect(connection);
+    }
+  }
+}
+
+/** Who holds the lock, where opening a file failed on one. */
+export function lockHolder(error: unknown): string | null {
+  const message = messageOf(error);
+  if (!/Could not set lock|used by another process/.test(message)) return null;
+  return /held in (.*?\(PID \d+\))/.exec(message)?.[1] ?? "another process";
+}
+
+function bind(parameters: Parameters | undefined): Record<string, DuckDBValue> | undefined {
+  const valueOf = (value: Parameters[string]): DuckDBValue => {
+    if (typeof value === "number") return BigInt(value);
+    return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
+  };
+  return parameters && Object.fromEntries(Object.entries(parameters).map(([name, value]) => [name, valueOf(value)]));
+}
+
+async function read(result: DuckDBResult): Promise<ResultSet> {
+  const columns = result.deduplicatedColumnNames();
+  const types = result.columnTypes();
+  const rows = (await result.getRows()).map((values) =>
+    Object.fromEntries(columns.map((name, index) => [name, toJson(values[index] ?? null, types[index] ?? VARCHAR)])),
+  );
+  return { columns, rows };
+}
+
+// DuckDB lets COPY overwrite a database's own file, even read-only and with external access off,
+// and EXPLAIN ANALYZE runs the statement inside it. CREATE can only make temporary objects, which PIVOT needs.
+function refuseWrites(type: StatementType, sql: string): void {
+  const reads = [StatementType.SELECT, StatementType.CREATE, StatementType.CALL, StatementType.PRAGMA].includes(type);
+  if (reads || (type === StatementType.EXPLAIN && !/\b(?:copy|export|attach)\b/i.test(sql))) return;
+  throw new DeltaLineageError(
+    "query-failed",
+    `The registry is read-only here, so ${StatementType[type]} statements are refused.`,
+    "Use SELECT, and redirect the output to save it.",
+  );
+}

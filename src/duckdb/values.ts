@@ -1,0 +1,54 @@
+import {
+  DuckDBDecimalValue,
+  DuckDBMapType,
+  DuckDBMapValue,
+  DuckDBTimestampMillisecondsValue,
+  DuckDBTimestampNanosecondsValue,
+  DuckDBTimestampSecondsValue,
+  DuckDBTimestampTZValue,
+  DuckDBTimestampValue,
+  type DuckDBType,
+  type DuckDBValue,
+  type DuckDBValueConverter,
+  JsonDuckDBValueConverter,
+} from "@duckdb/node-api";
+import { type Json, toInt64 } from "../model/json.js";
+
+/** The one place where database values become JSON: exact integers, times in ISO 8601 and UTC, maps as objects. */
+export function toJson(value: DuckDBValue, type: DuckDBType): Json {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return value;
+  if (typeof value === "bigint") return toInt64(value);
+  if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
+  if (value instanceof DuckDBDecimalValue) return decimalOf(value);
+  if (value instanceof DuckDBMapValue && type instanceof DuckDBMapType) {
+    const keyOf = (key: Json): string => (typeof key === "string" ? key : JSON.stringify(key));
+    return Object.fromEntries(
+      value.entries.map((entry) => [keyOf(toJson(entry.key, type.keyType)), toJson(entry.value, type.valueType)]),
+    );
+  }
+  const micros = microsOf(value);
+  if (micros !== null) return timeOf(micros) ?? String(value);
+  return JsonDuckDBValueConverter(value, type, toJson as DuckDBValueConverter<Json>);
+}
+
+function decimalOf(value: DuckDBDecimalValue): Json {
+  const digits = value.value < 0n ? -value.value : value.value;
+  const fitsDouble = digits.toString().replace(/0+$/, "").length <= 15;
+  const number = Number(value.toString());
+  return fitsDouble && Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : value.toString();
+}
+
+function microsOf(value: DuckDBValue): bigint | null {
+  if (value instanceof DuckDBTimestampTZValue || value instanceof DuckDBTimestampValue) return value.micros;
+  if (value instanceof DuckDBTimestampSecondsValue) return value.seconds * 1_000_000n;
+  if (value instanceof DuckDBTimestampMillisecondsValue) return value.millis * 1000n;
+  if (value instanceof DuckDBTimestampNanosecondsValue) return value.nanos / 1000n;
+  return null;
+}
+
+function timeOf(micros: bigint): string | null {
+  const rest = ((micros % 1000n) + 1000n) % 1000n;
+  const time = new Date(Number((micros - rest) / 1000n));
+  if (Number.isNaN(time.getTime())) return null;
+  return rest === 0n ? time.toISOString() : time.toISOString().replace("Z", `${String(rest).padStart(3, "0")}Z`);
+}

@@ -1,0 +1,73 @@
+import { asInteger, asObject, asText, isObject, type JsonObject } from "../model/json.js";
+import { asTime } from "../model/time.js";
+
+/** What the engine itself recorded, as opposed to what the writer's code stamped. */
+export interface EngineFacts {
+  readonly operation: string | null;
+  readonly engine: string | null;
+  readonly writerTime: number | null;
+  readonly inCommitTime: number | null;
+  readonly readVersion: number | null;
+  readonly userName: string | null;
+  readonly userId: string | null;
+  readonly jobId: string | null;
+  readonly jobName: string | null;
+  readonly runId: string | null;
+  readonly notebook: string | null;
+  readonly clusterId: string | null;
+  readonly queryId: string | null;
+}
+
+export function engineOf(info: JsonObject): string | null {
+  const named = asText(info["engineInfo"]) ?? asText(info["clientVersion"]);
+  if (named !== null) return named;
+  const [oldDeltaRs, cluster, kernel] = ["delta-rs", "clusterId", "kernelVersion"].map((key) => asText(info[key]));
+  if (oldDeltaRs) return `delta-rs.${oldDeltaRs}`;
+  if (cluster?.startsWith("trino-")) return `Trino${/^trino(-\d+)/.exec(cluster)?.[1]?.replace("-", "/") ?? ""}`;
+  if (kernel) return `Kernel/${kernel}`;
+  if (asObject(info["tags"])["XTABLE_METADATA"] !== undefined) return "XTable";
+  return cluster || isObject(info["notebook"]) ? "Databricks-Runtime" : null;
+}
+
+/** delta-rs records no identity of its own: whatever it has, the caller supplied for that one commit. */
+export function isDeltaRs(info: JsonObject): boolean {
+  return (
+    [info["engineInfo"], info["clientVersion"]].some((name) => asText(name)?.startsWith("delta-rs")) ||
+    "delta-rs" in info
+  );
+}
+
+export function engineFactsOf(info: JsonObject): EngineFacts {
+  const parameters = asObject(info["operationParameters"]);
+  const job = isObject(info["job"]) ? info["job"] : {};
+  const notebook = asObject(info["notebook"]);
+  const readVersion = asInteger(info["readVersion"]);
+  return {
+    operation: asText(info["operation"]),
+    engine: engineOf(info),
+    writerTime: asTime(info["timestamp"]),
+    inCommitTime: asTime(info["inCommitTimestamp"]),
+    // -1 is how CLONE and CONVERT say that there was no table to read.
+    readVersion: readVersion !== null && readVersion >= 0 ? readVersion : null,
+    userName: isDeltaRs(info) ? null : asText(info["userName"]),
+    userId: asText(info["userId"]),
+    jobId: asText(job["jobId"]) ?? asText(parameters["pipelineId"]),
+    jobName: asText(job["jobName"]),
+    runId: asText(job["jobRunId"]) ?? asText(job["runId"]) ?? asText(parameters["updateId"]),
+    notebook: asText(notebook["notebookId"]),
+    clusterId: asText(info["clusterId"]),
+    queryId: asText(info["queryHistoryStatementId"]) ?? asText(parameters["queryId"]),
+  };
+}
+
+const ENGINE_DIALECTS: readonly [RegExp, string][] = [
+  [/databricks/i, "databricks"],
+  [/trino/i, "trino"],
+  [/flink|DeltaSink/i, "flink"],
+  [/duckdb/i, "duckdb"],
+  [/spark/i, "spark"],
+];
+
+export function dialectOfEngine(engine: string | null): string | null {
+  return ENGINE_DIALECTS.find(([pattern]) => pattern.test(engine ?? ""))?.[1] ?? null;
+}

@@ -1,0 +1,26 @@
+export { openRegistry, type Registry } from "./api/registry.js";
+export type {
+  Answer,
+  Audit,
+  CommitRow,
+  Diff,
+  FileActionRow,
+  FileRow,
+  HistoryFilter,
+  HistoryRow,
+  ProblemRow,
+  PropertyChange,
+  SourceRow,
+  SqlResult,
+  TableRow,
+  TimeName,
+  VersionChoice,
+  VersionName,
+  VersionTotals,
+} from "./model/answers.js";
+export type { Certainty, Effect } from "./model/claim.js";
+export type { CrawlOptions, CrawlProgress, CrawlSummary, RebuildSummary } from "./model/crawl.js";
+export { DeltaLineageError, type ErrorCode } from "./model/errors.js";
+export type { Int64, Json, JsonObject } from "./model/json.js";
+export type { SchemaChange } from "./model/schema.js";
+export { extractSqlLineage } from "./sql/extract.js";

@@ -1,0 +1,90 @@
+import type { Database } from "../duckdb/database.js";
+import { Catalog, type CatalogName } from "../lineage/catalog.js";
+import { type EvidenceCommit, LineageDeriver } from "./commit-lineage.js";
+import { type DerivedTables, learnedName } from "./derive-tables.js";
+import { LineageWriter } from "./lineage-writer.js";
+import { TableFacts } from "./table-facts.js";
+
+// New commits, and those that took a source to be at what was its newest version.
+const MARK_FOR_NEW_COMMITS = `
+  INSERT INTO _scratch.outdated
+  SELECT d.table_id, d.version FROM _derived.commits d
+  JOIN _scratch.changes c ON c.table_id = d.table_id AND d.version >= c.from_version
+  WHERE d.has_evidence
+  UNION
+  SELECT e.target_table_id, e.target_version FROM _derived.edges e
+  JOIN _scratch.changes c ON c.table_id = e.source_table_id AND e.source_version >= c.previous_newest`;
+
+const MARK_FOR_NAMES = `
+  INSERT INTO _scratch.outdated
+  SELECT table_id, version FROM _derived.commits
+  WHERE has_evidence AND (
+    table_id IN (SELECT table_id FROM _derived.lookups WHERE key IN (SELECT unnest($keys::JSON::VARCHAR[])))
+    OR table_id IN (SELECT unnest($ids::JSON::BIGINT[])))
+  EXCEPT SELECT * FROM _scratch.outdated`;
+
+const OUTDATED_COMMITS = `
+  SELECT d.table_id, d.version, epoch_ms(d.committed_at) AS committed_at, d.operation, d.effect, d.engine, d.read_version,
+    r.commit_info
+  FROM _scratch.outdated o
+  JOIN _derived.commits d USING (table_id, version)
+  JOIN _raw.commits r USING (table_id, version)`;
+
+/** Recomputes the lineage of the commits that new facts can have touched. */
+export async function deriveLineage(database: Database, derived: DerivedTables): Promise<void> {
+  await database.run(`CREATE TABLE _scratch.outdated (table_id BIGINT, version BIGINT); ${MARK_FOR_NEW_COMMITS}`);
+  const facts = new TableFacts(database);
+  const plainCatalog = new Catalog(derived.tables, derived.names);
+  let known = await database.all<CatalogName>("SELECT * FROM _derived.names");
+  let reshaped = derived.reshaped;
+
+  // Stamps teach names, and names resolve other stamps. What is taught does not depend on what was learned,
+  // so the second round learns nothing new and the third has nothing to do.
+  for (let round = 0; ; round++) {
+    const names = [...derived.names, ...(await learnedNames(database, derived))];
+    const keys = changedKeys(known, names, reshaped);
+    if (keys.length > 0) {
+      await database.run("TRUNCATE _derived.names");
+      await database.insert("_derived", "names", names);
+      await database.run(MARK_FOR_NAMES, { keys, ids: [...reshaped] });
+    } else if (round > 0) {
+      return;
+    }
+    const deriver = new LineageDeriver(new Catalog(derived.tables, names), plainCatalog, facts);
+    await deriveOutdated(database, deriver);
+    [known, reshaped] = [names, new Set()];
+  }
+}
+
+async function learnedNames(database: Database, { tables }: DerivedTables): Promise<CatalogName[]> {
+  const rows = await database.all<{ table_id: number; names: string[] }>(
+    `SELECT table_id, list_sort(list(DISTINCT learned_name)) AS names
+     FROM _derived.stamps WHERE learned_name IS NOT NULL GROUP BY table_id`,
+  );
+  const byTable = new Map(rows.map((row) => [row.table_id, row.names]));
+  return tables.flatMap((table) => byTable.get(table.table_id)?.map((name) => learnedName(table, name)) ?? []);
+}
+
+function changedKeys(
+  before: readonly CatalogName[],
+  after: readonly CatalogName[],
+  reshaped: ReadonlySet<number>,
+): string[] {
+  const textOf = (name: CatalogName): string => [name.table_id, name.kind, name.name, name.location].join("\0");
+  const onlyIn = (names: readonly CatalogName[], others: readonly CatalogName[]): CatalogName[] => {
+    const texts = new Set(others.map(textOf));
+    return names.filter((name) => reshaped.has(name.table_id) || !texts.has(textOf(name)));
+  };
+  return [...new Set([...onlyIn(before, after), ...onlyIn(after, before)].map((name) => name.key))];
+}
+
+async function deriveOutdated(database: Database, deriver: LineageDeriver): Promise<void> {
+  const [any] = await database.rows("SELECT 1 FROM _scratch.outdated LIMIT 1");
+  if (!any) return;
+  const writer = await LineageWriter.open(database);
+  for await (const commits of database.batches<EvidenceCommit>(OUTDATED_COMMITS)) {
+    for (const lineage of await deriver.derive(commits)) writer.add(lineage);
+  }
+  await writer.close();
+  await database.run("TRUNCATE _scratch.outdated");
+}

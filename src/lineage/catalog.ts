@@ -1,0 +1,159 @@
+import type { Reference } from "../model/claim.js";
+import { getOrAdd, groupBy, unique } from "../model/collections.js";
+import { foldersOf } from "../model/location.js";
+import { fold } from "../model/reference.js";
+import { schemaName } from "./table-names.js";
+
+/** One name that a table answers to, by way of a location that it has or had. */
+export interface CatalogName {
+  readonly table_id: number;
+  readonly key: string;
+  readonly kind: "folder" | "declared" | "alias" | "learned";
+  readonly name: string;
+  readonly location: string;
+}
+
+export interface CatalogTable {
+  readonly table_id: number;
+  readonly table_name: string;
+  readonly location: string;
+  readonly status: string;
+  readonly first_commit_at: number | null;
+  readonly gone_at: number | null;
+}
+
+export type Resolution =
+  | { readonly kind: "table"; readonly table: CatalogTable }
+  | { readonly kind: "ambiguous"; readonly candidates: readonly CatalogTable[] }
+  | { readonly kind: "none" };
+
+/** Names are looked up by their last part. */
+export function nameKey(name: string): string {
+  const folded = fold(name);
+  return folded.slice(folded.lastIndexOf(".") + 1);
+}
+
+function pathKey(path: string): string {
+  return nameKey(foldersOf(path).at(-1) ?? path);
+}
+
+export function keysOf({ name, path }: Reference): string[] {
+  return [...(path === null ? [] : [pathKey(path)]), ...(name === null ? [] : [nameKey(name.join("."))])];
+}
+
+/** The names that a table has by itself. `locations` starts with its current one. */
+export function ownNames(table_id: number, locations: readonly string[], declared: readonly string[]): CatalogName[] {
+  return locations.flatMap((location, index) => {
+    const folder = foldersOf(location).at(-1) ?? location;
+    const names = [
+      ...unique([folder, folder.replace(/(?<=.)\.delta$/i, "")]).map((name) => ({ kind: "folder" as const, name })),
+      ...(index === 0 ? declared : []).map((name) => ({ kind: "declared" as const, name })),
+    ];
+    return names.map(({ kind, name }) => ({ table_id, key: nameKey(name), kind, name, location }));
+  });
+}
+
+const BY_ALIAS = 1000;
+
+/** Resolves references to tables. It never picks between equals. */
+export class Catalog {
+  private readonly names: Map<string, CatalogName[]>;
+  private readonly tables: Map<number, CatalogTable>;
+  private readonly matches = new Map<string, CatalogName[]>();
+
+  constructor(tables: readonly CatalogTable[], names: readonly CatalogName[]) {
+    this.tables = new Map(tables.map((table) => [table.table_id, table]));
+    this.names = groupBy(names, (name) => name.key);
+  }
+
+  /** The table that `reference` meant at `time`. Infinity is now. */
+  resolve(reference: Reference, time: number): Resolution {
+    const matches = this.bestMatches(reference);
+    const found = unique(
+      [...groupBy(matches, (match) => match.location).values()].flatMap((m) => this.occupant(m, time)),
+    );
+    const alive = found.filter((table) => table.gone_at === null || table.gone_at > time);
+    const [table, ...others] = alive.length > 0 ? alive : found;
+    if (!table) return { kind: "none" };
+    return others.length === 0 ? { kind: "table", table } : { kind: "ambiguous", candidates: [table, ...others] };
+  }
+
+  /** The tables whose name ends as this one does, however it is qualified. */
+  namesakes({ name, path }: Reference): number[] {
+    const last = fold((name ?? foldersOf(path ?? "")).at(-1) ?? "");
+    const entries = this.names.get(nameKey(last)) ?? [];
+    return unique(
+      entries.filter((entry) => entry.kind !== "folder" || fold(entry.name) === last).map((e) => e.table_id),
+    );
+  }
+
+  /** The tables that `reference` can mean, at any time. */
+  candidates(reference: Reference): number[] {
+    return this.bestMatches(reference).map((match) => match.table_id);
+  }
+
+  hasOpaqueFolder(tableId: number): boolean {
+    return /[0-9a-f]{8}-?[0-9a-f]{4}[^/]*$/i.test(this.tables.get(tableId)?.location ?? "");
+  }
+
+  private bestMatches({ name, path }: Reference): CatalogName[] {
+    const byPath = path === null ? [] : this.atPath(path);
+    return byPath.length > 0 || name === null ? byPath : this.named(name);
+  }
+
+  private atPath(path: string): CatalogName[] {
+    return getOrAdd(this.matches, `path ${path}`, () =>
+      (this.names.get(pathKey(path)) ?? []).filter((entry) => entry.kind === "folder" && entry.location === path),
+    );
+  }
+
+  private named(name: readonly string[]): CatalogName[] {
+    return getOrAdd(this.matches, `name ${name.join("\0")}`, () => {
+      const wanted = fold(name.join(".")).split(".");
+      const scored = (this.names.get(wanted.at(-1) ?? "") ?? []).map((entry) => ({
+        entry,
+        score: scoreOf(entry, wanted),
+      }));
+      // One part in common is not enough for a qualified name: postgres.public.orders is not dev/orders.
+      const best = scored.reduce((most, { score }) => Math.max(most, score), Math.min(name.length, 2));
+      return scored.filter(({ score }) => score === best).map(({ entry }) => entry);
+    });
+  }
+
+  /** Of the tables that have had one location, the one that had it at `time`. */
+  private occupant(matches: readonly CatalogName[], time: number): CatalogTable[] {
+    const rank = (table: CatalogTable): number =>
+      table.location !== matches[0]?.location ? 0 : (table.gone_at ?? Number.MAX_SAFE_INTEGER);
+    const tables = unique(matches.flatMap((match) => this.tables.get(match.table_id) ?? []));
+    tables.sort(
+      (a, b) => rank(a) - rank(b) || (a.first_commit_at ?? 0) - (b.first_commit_at ?? 0) || a.table_id - b.table_id,
+    );
+    const table = tables.findLast((candidate) => (candidate.first_commit_at ?? 0) <= time) ?? tables[0];
+    return table ? [table] : [];
+  }
+}
+
+/** How many of the wanted name's last parts the entry matches. */
+function scoreOf(entry: CatalogName, wanted: readonly string[]): number {
+  const own = fold(entry.name).split(".");
+  const shared = Math.min(own.length, wanted.length);
+  if (own.slice(-shared).join(".") !== wanted.slice(-shared).join(".")) return 0;
+  // A folder's name is one word, even with a dot in it: `v2` does not find `orders.v2`.
+  if (entry.kind === "folder" && shared < own.length) return 0;
+  if (entry.kind === "alias") return own.length === wanted.length ? BY_ALIAS + shared : shared;
+  if (entry.kind === "learned" || (entry.kind === "declared" && own.length > 1)) return shared;
+
+  let score = shared;
+  for (const folder of foldersOf(entry.location).slice(0, -1).reverse()) {
+    const parts = fold(schemaName(folder)).split(".");
+    if (
+      wanted
+        .slice(0, wanted.length - score)
+        .slice(-parts.length)
+        .join(".") !== parts.join(".")
+    )
+      break;
+    score += parts.length;
+  }
+  return score;
+}

@@ -1,0 +1,154 @@
+import type { Certainty, Claim, ClaimedColumns, Evidence, ReadPoint, Reference } from "../model/claim.js";
+import { compareText, groupBy } from "../model/collections.js";
+import { type Problem, warning } from "../model/problem.js";
+import { describeReference, fold } from "../model/reference.js";
+import { oneOf } from "../model/words.js";
+import type { Catalog, CatalogTable } from "./catalog.js";
+import type { Timeline } from "./timeline.js";
+
+/** The commit that did the reading. */
+export interface Write {
+  readonly tableId: number;
+  readonly version: number;
+  readonly committedAt: number;
+  readonly readVersion: number | null;
+  readonly startedAt: number | null;
+}
+
+export interface Lake {
+  readonly catalog: Catalog;
+  timeline(tableId: number): Timeline;
+}
+
+export interface SourceVersion {
+  readonly version: number | null;
+  readonly earliest: number | null;
+  readonly certainty: Certainty;
+}
+
+export interface Edge extends SourceVersion {
+  readonly sourceId: number | null;
+  /** Set for an external source. */
+  readonly sourceName: string | null;
+  readonly sourceType: string;
+  readonly changesFrom: number | null;
+  readonly evidence: Evidence;
+  /** The write read the version that it replaces. That is succession, and no edge between tables. */
+  readonly withinTable: boolean;
+  readonly columns: readonly ClaimedColumns[];
+}
+
+const UNKNOWN: SourceVersion = { version: null, earliest: null, certainty: "unknown" };
+
+/** The engine's own word first. */
+const EVIDENCE_ORDER: readonly Evidence[] = ["clone", "restore", "stream", "declared", "sql", "files"];
+
+/** One edge for each source, and version of it, that the claims name. */
+export function resolveEdges(
+  claims: readonly Claim[],
+  write: Write,
+  lake: Lake,
+): { edges: Edge[]; problems: Problem[] } {
+  const problems = new Map<string, Problem>();
+  const placed = claims.map((claim) => {
+    if (claim.source === "self") return { claim, sourceId: write.tableId, reference: null };
+    const found = lake.catalog.resolve(claim.source, write.committedAt);
+    if (found.kind === "ambiguous") {
+      problems.set(fold(describeReference(claim.source)), ambiguity(claim.source, found.candidates, write.version));
+    }
+    return found.kind === "table"
+      ? { claim, sourceId: found.table.table_id, reference: null }
+      : { claim, sourceId: null, reference: claim.source };
+  });
+  const bySource = groupBy(placed, ({ sourceId, reference }) => sourceId ?? (reference && externalName(reference)));
+  const edges = [...bySource.values()].flatMap((group) => {
+    const { sourceId = null, reference = null } = group[0] ?? {};
+    return readsOf(group.map(({ claim }) => claim)).flatMap((read): Edge[] => {
+      const [surest] = read;
+      if (!surest) return [];
+      const version = sourceVersion(sourceId, surest.point, write, lake);
+      const withinTable = sourceId === write.tableId && isSuccession(surest, write);
+      if (withinTable && write.version === 0) return [];
+      return [
+        {
+          ...version,
+          sourceId,
+          sourceName: reference && externalName(reference),
+          sourceType: reference?.name === null ? "location" : "table",
+          changesFrom: read.find((claim) => claim.changesFrom !== null)?.changesFrom ?? null,
+          evidence: surest.evidence,
+          withinTable,
+          columns: read.flatMap((claim) => claim.columns ?? []),
+        },
+      ];
+    });
+  });
+  return { edges, problems: [...problems.values()] };
+}
+
+/** In lower case, so that one external table is one node however each job spells it. */
+function externalName(reference: Reference): string {
+  return reference.name === null ? describeReference(reference) : fold(describeReference(reference));
+}
+
+function isSuccession({ point, evidence }: Claim, write: Write): boolean {
+  if (evidence === "restore" || evidence === "clone") return false;
+  return (
+    point.kind === "latest" || (point.kind === "version" && point.version >= (write.readVersion ?? write.version - 1))
+  );
+}
+
+/**
+ * Sorts one source's claims into distinct reads, each with its surest claim first.
+ * A claim with no version joins another kind's exact one. Within one kind they are two reads, as in a join of a
+ * table with its own past.
+ */
+function readsOf(claims: readonly Claim[]): Claim[][] {
+  if (claims.length === 1) return [[...claims]];
+  const sureness = (claim: Claim): number =>
+    ["version", "time", "unknown", "latest"].indexOf(claim.point.kind) * 10 + EVIDENCE_ORDER.indexOf(claim.evidence);
+  const reads: Claim[][] = [];
+  for (const claim of claims.toSorted((a, b) => sureness(a) - sureness(b))) {
+    const point = JSON.stringify(claim.point);
+    const read =
+      reads.find(([first]) => JSON.stringify(first?.point) === point) ??
+      reads.find((other) => claim.point.kind !== "version" && other.every((c) => c.evidence !== claim.evidence));
+    if (read) read.push(claim);
+    else reads.push([claim]);
+  }
+  return reads;
+}
+
+export function sourceVersion(sourceId: number | null, point: ReadPoint, write: Write, lake: Lake): SourceVersion {
+  if (point.kind === "version") return { version: point.version, earliest: null, certainty: "exact" };
+  if (sourceId === null || point.kind === "unknown") return UNKNOWN;
+  const source = lake.timeline(sourceId);
+  if (point.kind === "time") return inferredAround(source, point.time, write);
+  if (sourceId === write.tableId && write.readVersion !== null) {
+    return { version: write.readVersion, earliest: null, certainty: "exact" };
+  }
+  const version = sourceId === write.tableId ? write.version - 1 : source.versionAt(write.committedAt);
+  if (version === null || version < 0) return UNKNOWN;
+
+  // A job reads before it commits, so the newest version at its commit may be too new.
+  const begunAt =
+    write.startedAt ?? lake.timeline(write.tableId).timeAtOrBefore(write.readVersion ?? write.version - 1);
+  const first = write.version === 0 && write.startedAt === null;
+  const earliest = (begunAt === null || first ? null : source.lastKnownAt(begunAt)) ?? 0;
+  return { version, earliest: Math.min(earliest, version), certainty: "inferred" };
+}
+
+function inferredAround(source: Timeline, time: number, write: Write): SourceVersion {
+  const version = source.versionAt(Math.min(time, write.committedAt));
+  return version === null ? UNKNOWN : { version, earliest: version, certainty: "inferred" };
+}
+
+function ambiguity(reference: Reference, candidates: readonly CatalogTable[], version: number): Problem {
+  const locations = candidates.map((table) => table.location).sort(compareText);
+  return warning(
+    "ambiguous-name",
+    version,
+    `v${version} reads ${describeReference(reference)}, which could be ${oneOf(locations, 5)}.`,
+    "Qualify the name in the job, or choose one with `delta-lineage alias add`.",
+  );
+}

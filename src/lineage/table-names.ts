@@ -1,0 +1,42 @@
+import { groupBy } from "../model/collections.js";
+import { foldersOf } from "../model/location.js";
+import { fold } from "../model/reference.js";
+
+export interface Nameable {
+  readonly location: string;
+  readonly declaredName: string | null;
+}
+
+/** Hive puts a schema's tables in `name.db`. */
+export function schemaName(folder: string): string {
+  return folder.replace(/(?<=.)\.db$/i, "");
+}
+
+/** Each table's name, with just enough parent folders in front to differ. Incarnations of one location share theirs. */
+export function nameTables<Table extends Nameable>(tables: readonly Table[]): Map<Table, string> {
+  const entries = tables.map((table) => ({ table, parts: partsOf(table), depth: 1 }));
+  type Entry = (typeof entries)[number];
+  const nameOf = ({ table, parts, depth }: Entry): string =>
+    depth > parts.length ? table.location : parts.slice(-depth).join(".");
+
+  for (let colliding = true; colliding; ) {
+    colliding = false;
+    for (const group of groupBy(entries, (entry) => fold(nameOf(entry))).values()) {
+      if (group.every((entry) => entry.table.location === group[0]?.table.location)) continue;
+      for (const entry of group.filter(({ depth, parts }) => depth <= parts.length)) {
+        entry.depth++;
+        colliding = true;
+      }
+    }
+  }
+  return new Map(entries.map((entry) => [entry.table, nameOf(entry)]));
+}
+
+function partsOf({ location, declaredName }: Nameable): string[] {
+  const folders = foldersOf(location);
+  const own = folders.pop() ?? location;
+  const parents = folders.map(schemaName);
+  return declaredName === null || fold(declaredName) === fold(own)
+    ? [...parents, declaredName ?? own]
+    : [...parents, own, declaredName];
+}

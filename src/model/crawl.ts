@@ -1,0 +1,43 @@
+import type { ProblemRow } from "./answers.js";
+
+export interface CrawlOptions {
+  /** Globs for the tables to read. All are read by default. */
+  readonly include?: readonly string[];
+  /** Globs for the tables and folders to leave out. */
+  readonly exclude?: readonly string[];
+  /** List whole logs and known tables' folders, to find older commits that were put back and newly nested tables. */
+  readonly full?: boolean;
+  /** Storage requests in flight at once. The default is 64. */
+  readonly concurrency?: number;
+  readonly onProgress?: (progress: CrawlProgress) => void;
+  /** Something that the person running the crawl should know, though it is no problem of the lake. */
+  readonly onNotice?: (message: string) => void;
+}
+
+export interface CrawlProgress {
+  readonly phase: "finding" | "reading" | "deriving" | "publishing";
+  readonly tablesFound: number;
+  readonly tablesDone: number;
+  readonly newCommits: number;
+}
+
+export interface CrawlSummary {
+  run_id: number;
+  tables: number;
+  new_tables: number;
+  new_commits: number;
+  new_edges: number;
+  /** Files and tables under the roots that could not be read. */
+  errors: number;
+  warnings: number;
+  seconds: number;
+  /** Errors first, and no more than 100. The `problems` view has all. */
+  problems: ProblemRow[];
+}
+
+export interface RebuildSummary {
+  tables: number;
+  commits: number;
+  edges: number;
+  seconds: number;
+}

@@ -1,0 +1,44 @@
+export type ErrorCode =
+  | "usage"
+  | "not-found"
+  | "access-denied"
+  | "bad-credentials"
+  | "storage-failed"
+  | "bad-input"
+  | "bad-log-file"
+  | "no-registry"
+  | "not-a-registry"
+  | "newer-registry"
+  | "registry-busy"
+  | "registry-failed"
+  | "unknown-table"
+  | "ambiguous-table"
+  | "unknown-version"
+  | "unknown-state"
+  | "query-failed";
+
+/** Every failure that a user can cause or mend. `message` is the cause and `hint` the fix. */
+export class DeltaLineageError extends Error {
+  override readonly name = "DeltaLineageError";
+  readonly code: ErrorCode;
+  readonly hint: string;
+
+  constructor(code: ErrorCode, message: string, hint: string, cause?: unknown) {
+    super(message, { cause });
+    this.code = code;
+    this.hint = hint;
+  }
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is DeltaLineageError {
+  return error instanceof DeltaLineageError && codes.includes(error.code);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a Node system error, such as ENOENT. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}

@@ -1,0 +1,48 @@
+/** A location is an absolute path or `s3://bucket/key`, with no trailing slash and nothing percent-encoded. */
+
+export function isS3(location: string): boolean {
+  return location.startsWith("s3://");
+}
+
+export function childOf(location: string, name: string): string {
+  return location.endsWith("/") ? location + name : `${location}/${name}`;
+}
+
+export function isAtOrUnder(location: string, folder: string): boolean {
+  return location === folder || location.startsWith(childOf(folder, ""));
+}
+
+/** The folder names of a location, the bucket first. */
+export function foldersOf(location: string): string[] {
+  return location
+    .replace(/^[a-z][a-z0-9+.-]+:\/*/i, "")
+    .split(/[/\\]/)
+    .filter((name) => name !== "");
+}
+
+/** Undoes percent-encoding once. A stray `%` stays as it is. */
+export function decodePath(path: string): string {
+  if (!path.includes("%")) return path;
+  return path.replace(/(?:%[0-9a-f]{2})+/gi, (run) => {
+    try {
+      return decodeURIComponent(run);
+    } catch {
+      return run;
+    }
+  });
+}
+
+/** One spelling for the ways that engines write the same place. */
+export function normalizeLocation(text: string): string {
+  const location = text
+    .trim()
+    .replace(/^s3[an]?:\/\//i, "s3://")
+    .replace(/^file:(?:\/\/(?:localhost)?)?(?=\/)/i, "");
+  let end = location.length;
+  while (end > 1 && location[end - 1] === "/") end--;
+  return location.slice(0, end).replace(/(?<=.)\/_delta_log$/, "");
+}
+
+export function looksLikeLocation(text: string): boolean {
+  return /^(?:\/|\.\.?\/|[a-z][a-z0-9+.-]*:\/)/i.test(text);
+}

@@ -1,0 +1,16 @@
+import type { Int64 } from "./json.js";
+
+// By hand, because loading Intl would cost a short command a tenth of its time.
+export function grouped(value: Int64): string {
+  return String(value).replace(/\B(?=(?:\d{3})+$)/g, ",");
+}
+
+/** "1 table", "2,000 tables". */
+export function counted(count: Int64, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function oneOf(choices: readonly string[], most = 10): string {
+  const shown = choices.length > most ? [...choices.slice(0, most), `${choices.length - most} more`] : choices;
+  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} or ${shown.at(-1)}`;
+}

@@ -1,0 +1,49 @@
+import type { TimeName, VersionChoice, VersionName } from "../model/answers.js";
+import { DeltaLineageError } from "../model/errors.js";
+import { parseTime } from "../model/time.js";
+
+const UNITS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+const DAY = 86_400_000;
+
+export function timeArgument(name: TimeName, edge: "start" | "end" = "start"): number {
+  const text = name instanceof Date ? (name.toJSON() ?? "") : String(name).trim();
+  const age = /^(\d{1,6})\s*([smhdw])$/i.exec(text);
+  if (age) return Date.now() - Number(age[1]) * (UNITS[age[2]?.toLowerCase() ?? ""] ?? 0) * 1000;
+  const time = text.toLowerCase() === "now" ? Date.now() : parseTime(text);
+  if (time === null) {
+    throw new DeltaLineageError(
+      "usage",
+      `"${text}" is not a time.`,
+      "Write 2024-01-31, 2024-01-31T14:00Z, or an age such as 7d.",
+    );
+  }
+  return edge === "end" && /^\d+-\d+-\d+$/.test(text) ? time + DAY - 1 : time;
+}
+
+export function versionArgument(name: VersionName): number | "latest" {
+  const text = String(name).trim().toLowerCase();
+  if (text === "latest") return text;
+  const version = Number(/^@?v?(\d+)$/.exec(text)?.[1]);
+  if (Number.isSafeInteger(version)) return version;
+  throw new DeltaLineageError("usage", `"${name}" is not a version.`, "Write v2, 2 or latest.");
+}
+
+export interface TablePoint {
+  readonly name: string;
+  readonly version: number | "latest";
+  readonly at: number | null;
+}
+
+/** Reads `TABLE` or `TABLE@v2`, with a version or time beside it. */
+export function pointArgument(table: string, choice: VersionChoice): TablePoint {
+  const [, name = table, suffix] = /^(.+)@(v?\d+|latest)$/is.exec(table) ?? [];
+  if ([suffix, choice.version, choice.at].filter((given) => given !== undefined).length > 1) {
+    throw new DeltaLineageError(
+      "usage",
+      "The version is given more than once.",
+      "Give one of TABLE@v2, TABLE v2 and --at TIME.",
+    );
+  }
+  const at = choice.at === undefined ? null : timeArgument(choice.at);
+  return { name, version: versionArgument(suffix ?? choice.version ?? "latest"), at };
+}

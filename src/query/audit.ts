@@ -1,0 +1,119 @@
+import { type Audit, COMMIT_KEYS, type SourceRow } from "../model/answers.js";
+import { DeltaLineageError } from "../model/errors.js";
+import { asObject, type Json, type JsonObject, tryParseJson } from "../model/json.js";
+import { parseCommitInfo } from "../model/commit-info.js";
+import { describeRanges, inRanges } from "../model/ranges.js";
+import { creationOf, diffSchemas } from "../model/schema.js";
+import type { Reader } from "../registry/read.js";
+import type { TablePoint } from "./arguments.js";
+import { diffProperties, stateAt } from "./states.js";
+import { findVersion } from "./versions.js";
+
+type StoredCommit = Omit<
+  Audit,
+  "location" | "parameters" | "metrics" | "schema_changes" | "property_changes" | "sources" | "caveats"
+> & {
+  commit_info: string | null;
+};
+
+// Writers put these in as JSON inside a string. Any other string is plain text, whatever it looks like.
+const ENCODED_PARAMETERS =
+  /^(?:partitionBy|partitionedBy|clusterBy|zOrderBy|properties|predicate|columns?|fields|\w+Predicates)$/;
+
+/** Everything known about one commit. */
+export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
+  const { table, coverage, version, caveats } = await findVersion(reader, point);
+  if (!inRanges(coverage.commits, version)) {
+    throw new DeltaLineageError(
+      "unknown-version",
+      `Who made ${table.table_name} v${version} is unknown: only its checkpoint was read, and that names nobody.`,
+      `The registry has the commits of ${describeRanges(coverage.commits) || "no version"}.`,
+    );
+  }
+  const key = { id: table.table_id, version };
+  const here = "table_id = $id AND version = $version";
+  const [[stored], [stamp], edges, problems, before, after] = await Promise.all([
+    reader.rows<StoredCommit>(
+      `SELECT ${COMMIT_KEYS.join(", ")}, modified_at, user_id, job_name, job_version, notebook, cluster_id, query_id, note, commit_info
+       FROM commits WHERE ${here}`,
+      key,
+    ),
+    reader.rows<{ stale: boolean; user_name: string | null; names_sources: boolean }>(
+      `FROM _derived.stamps WHERE ${here}`,
+      key,
+    ),
+    reader.rows<SourceRow>(
+      `SELECT source_table_id, source_table, source_version, earliest_possible_version, changes_from_version, evidence, certainty
+       FROM _derived.named_edges WHERE target_table_id = $id AND target_version = $version AND NOT within_table
+       ORDER BY source_table, source_version`,
+      key,
+    ),
+    reader.rows<{ message: string }>(
+      `SELECT cause || ' ' || fix AS message FROM _derived.problems WHERE ${here} AND stage = 'lineage' ORDER BY code, cause`,
+      key,
+    ),
+    stateAt(reader, table.table_id, version - 1),
+    stateAt(reader, table.table_id, version),
+  ]);
+  if (!stored) throw new Error(`v${version} is covered but has no row`);
+
+  const { commit_info, ...commit } = stored;
+  const info = parseCommitInfo(commit_info);
+  if (commit_info === null)
+    caveats.push("This commit has no commitInfo, so the log says nothing of who made it or how.");
+  if (stamp?.stale) {
+    caveats.push(
+      `A stamp from another write${stamp.user_name ? `, by ${stamp.user_name},` : ""} is on this commit. It is not counted.`,
+    );
+  } else if (stamp?.user_name && stamp.user_name !== commit.user_name) {
+    caveats.push(`The stamp names ${stamp.user_name} as the user. The engine's record is shown.`);
+  }
+  const changes = await changesAt(reader, key, before, after);
+  return {
+    ...commit,
+    location: table.location,
+    parameters: decodeParameters(asObject(info["operationParameters"])),
+    metrics: asObject(info["operationMetrics"]),
+    ...changes,
+    sources: edges.length > 0 || commit.effect === "none" || stamp?.names_sources ? edges : null,
+    caveats: [...caveats, ...problems.map((problem) => problem.message)],
+  };
+}
+
+type MaybeState = Awaited<ReturnType<typeof stateAt>>;
+
+async function changesAt(
+  reader: Reader,
+  key: { id: number; version: number },
+  before: MaybeState,
+  after: MaybeState,
+): Promise<Pick<Audit, "schema_changes" | "property_changes">> {
+  if (key.version === 0 && after) {
+    const set = diffProperties({ columns: null, properties: new Map() }, after);
+    return {
+      schema_changes: [creationOf(after.columns)],
+      property_changes: set.filter(({ name }) => !name.startsWith("(")),
+    };
+  }
+  if (before && after) {
+    const comparable = before.columns !== null && after.columns !== null;
+    return {
+      schema_changes: comparable ? diffSchemas(before.columns ?? [], after.columns ?? []) : null,
+      property_changes: diffProperties(before, after),
+    };
+  }
+  // With no metaData action it changed neither, whatever they were.
+  const [rewritten] = await reader.rows(
+    "SELECT 1 FROM _raw.log_actions WHERE table_id = $id AND version = $version AND NOT from_checkpoint AND kind IN ('metaData', 'protocol')",
+    key,
+  );
+  return rewritten ? { schema_changes: null, property_changes: null } : { schema_changes: [], property_changes: [] };
+}
+
+function decodeParameters(parameters: JsonObject): JsonObject {
+  const decode = (name: string, value: Json): Json =>
+    typeof value === "string" && ENCODED_PARAMETERS.test(name) && /^[[{]/.test(value)
+      ? (tryParseJson(value) ?? value)
+      : value;
+  return Object.fromEntries(Object.entries(parameters).map(([name, value]) => [name, decode(name, value)]));
+}

@@ -1,0 +1,67 @@
+import type { Answer, FileRow } from "../model/answers.js";
+import { DeltaLineageError } from "../model/errors.js";
+import { describeRanges, inRanges } from "../model/ranges.js";
+import type { Reader } from "../registry/read.js";
+import type { TablePoint } from "./arguments.js";
+import { stateAt } from "./states.js";
+import { type Coverage, findVersion } from "./versions.js";
+
+/** `identity` is the path in one spelling, plus the deletion vector. */
+export type LiveFile = FileRow & { readonly identity: string };
+
+// A remove may spell a path absolutely, or with a scheme, where its add did not.
+const LIVE_FILES = `
+  WITH homes AS (
+    SELECT '^(' || string_agg(DISTINCT regexp_escape(location), '|') || ')/' AS pattern FROM _raw.table_events WHERE table_id = $id
+  ), actions AS (
+    SELECT *, regexp_replace(
+        regexp_replace(regexp_replace(path, '^file:(//(localhost)?)?/', '/'), '^s3[an]:', 's3:'),
+        (SELECT pattern FROM homes), '') || chr(0) || coalesce(vector_id, '') AS identity
+    FROM _raw.file_actions
+    WHERE table_id = $id AND action <> 'cdc'
+      AND CASE WHEN from_checkpoint THEN version = $base ELSE version > $base AND version <= $version END
+  )
+  SELECT path, size_bytes, num_records, num_records - coalesce(vector_rows, 0) AS live_rows,
+    partition_values::JSON AS partition_values, CASE WHEN NOT from_checkpoint THEN version END AS added_in_version,
+    vector_id AS deletion_vector_id, identity
+  FROM actions
+  QUALIFY row_number() OVER (PARTITION BY identity ORDER BY version DESC, action) = 1 AND action = 'add'
+  ORDER BY path, identity`;
+
+/** The files of a version, or null where they cannot be replayed. */
+export async function liveFiles(
+  reader: Reader,
+  tableId: number,
+  coverage: Coverage,
+  version: number,
+): Promise<LiveFile[] | null> {
+  if (!inRanges(coverage.replayable, version)) return null;
+  // The oldest start, so that as many files as can be have the commit that added them.
+  const runStart = coverage.commits.find(([from, to]) => from <= version && version <= to)?.[0] ?? version + 1;
+  const base = runStart === 0 ? -1 : (coverage.checkpoints.find((checkpoint) => checkpoint >= runStart - 1) ?? version);
+  const files = await reader.all<LiveFile>(LIVE_FILES, { id: tableId, base, version });
+
+  const columns = (await stateAt(reader, tableId, version))?.columns ?? [];
+  const logical = new Map(columns.filter((column) => column.is_partition).map((c) => [c.physical_name, c.field_name]));
+  for (const file of files) {
+    file.partition_values &&= Object.fromEntries(
+      Object.entries(file.partition_values).map(([name, value]) => [logical.get(name) ?? name, value]),
+    );
+  }
+  return files;
+}
+
+export function fileRow({ identity: _, ...file }: LiveFile): FileRow {
+  return file;
+}
+
+export async function files(reader: Reader, point: TablePoint): Promise<Answer<FileRow>> {
+  const { table, coverage, version, caveats } = await findVersion(reader, point);
+  const live = await liveFiles(reader, table.table_id, coverage, version);
+  if (live) return { rows: live.map(fileRow), caveats };
+  throw new DeltaLineageError(
+    "unknown-state",
+    `The files of ${table.table_name} v${version} are unknown: a commit before it was never read, and no checkpoint makes up for that.`,
+    `They are known for ${describeRanges(coverage.replayable) || "no version"}.`,
+  );
+}

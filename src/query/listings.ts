@@ -1,0 +1,45 @@
+import type { Answer, ProblemRow, SqlResult, TableRow } from "../model/answers.js";
+import { DeltaLineageError, messageOf } from "../model/errors.js";
+import { counted } from "../model/words.js";
+import type { Reader } from "../registry/read.js";
+
+export async function tables(reader: Reader): Promise<Answer<TableRow>> {
+  const rows = await reader.rows<TableRow>("FROM tables ORDER BY lower(table_name), location, gone_at");
+  const [unlisted] = await reader.rows<{ places: number }>(
+    "SELECT count(DISTINCT location) AS places FROM _raw.read_problems WHERE table_id IS NULL",
+  );
+  const places = unlisted?.places ?? 0;
+  const caveat = `${counted(places, "folder")} could not be read, and may hold more; \`delta-lineage problems\` says why.`;
+  return { rows, caveats: places > 0 ? [caveat] : [] };
+}
+
+export async function problems(reader: Reader): Promise<Answer<ProblemRow>> {
+  return {
+    rows: await reader.rows<ProblemRow>("FROM problems ORDER BY severity, location, version, code, message"),
+    caveats: [],
+  };
+}
+
+export async function select(reader: Reader, sql: string): Promise<SqlResult> {
+  const text = sql.replace(/^\uFEFF/, "");
+  if (/^[\s;]*$/.test(text)) throw new DeltaLineageError("usage", "The query is empty.", 'Try "SELECT * FROM tables".');
+  try {
+    return await reader.select(text);
+  } catch (error) {
+    if (error instanceof DeltaLineageError) throw error;
+    // DuckDB's message goes on to quote the query with a caret under it.
+    const reason =
+      messageOf(error)
+        .replace(/^Failed to extract statements: /, "")
+        .split(/\n+LINE \d+:/)[0] ?? "";
+    const hint = /Permission Error|read-only/.test(reason)
+      ? "Queries can read the registry and nothing else; open it in DuckDB to do more."
+      : "SHOW TABLES lists the views, and DESCRIBE a view its columns.";
+    throw new DeltaLineageError(
+      "query-failed",
+      `${reason.replace(/\s*\n\s*/g, " ").replace(/(?<![.?!])$/, ".")}`,
+      hint,
+      error,
+    );
+  }
+}

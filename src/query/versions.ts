@@ -1,0 +1,115 @@
+import { Timeline } from "../lineage/timeline.js";
+import { DeltaLineageError } from "../model/errors.js";
+import { describeRanges, inRanges, mergeRanges, type Range, rangesOf, replayableRanges } from "../model/ranges.js";
+import { isoTime } from "../model/time.js";
+import type { Reader } from "../registry/read.js";
+import type { TablePoint } from "./arguments.js";
+import { type FoundTable, findTable, tableCaveats } from "./find-table.js";
+
+/** Which of a table's versions the registry holds. */
+export interface Coverage {
+  readonly commits: readonly Range[];
+  readonly checkpoints: readonly number[];
+  /** Versions whose files are known. */
+  readonly replayable: readonly Range[];
+  /** Versions that exist, but could not be read. */
+  readonly unread: readonly number[];
+}
+
+export interface FoundVersion {
+  readonly table: FoundTable;
+  readonly coverage: Coverage;
+  readonly version: number;
+  readonly caveats: string[];
+}
+
+export async function coverageOf(reader: Reader, tableId: number): Promise<Coverage> {
+  const [row] = await reader.rows<{ commits: string; checkpoints: string; unread: number[] | null }>(
+    `SELECT commits, checkpoints, (
+       SELECT list(version) FROM _raw.read_problems WHERE table_id = $id AND severity = 'error' AND version IS NOT NULL) AS unread
+     FROM _raw.cursors WHERE table_id = $id`,
+    { id: tableId },
+  );
+  const commits = JSON.parse(row?.commits ?? "[]") as Range[];
+  const checkpoints = JSON.parse(row?.checkpoints ?? "[]") as number[];
+  const unread = (row?.unread ?? []).filter((version) => !inRanges(commits, version));
+  return { commits, checkpoints, replayable: replayableRanges(commits, checkpoints), unread };
+}
+
+/** Finds the table and a version of it that a commit or a checkpoint has shown. */
+export async function findVersion(reader: Reader, point: TablePoint): Promise<FoundVersion> {
+  const table = await findTable(reader, point.name, point.at ?? undefined);
+  const coverage = await coverageOf(reader, table.table_id);
+  const caveats = tableCaveats(table);
+  const newest = Math.max(table.latest_version ?? -1, ...coverage.unread);
+  const version = point.at === null ? point.version : await versionAt(reader, table, coverage, point.at, newest);
+  const chosen = version === "latest" ? Math.max(newest, 0) : version;
+  requireSeen(table, coverage, chosen);
+  if (chosen === newest && (point.at !== null || version === "latest") && table.status === "active") {
+    caveats.push(...(await staleness(reader, table, point.at)));
+  }
+  return { table, coverage, version: chosen, caveats };
+}
+
+export function requireSeen(table: FoundTable, coverage: Coverage, version: number): void {
+  const seen = mergeRanges([...coverage.commits, ...rangesOf(coverage.checkpoints)]);
+  if (inRanges(seen, version)) return;
+  const unread = coverage.unread.includes(version);
+  const advice = unread
+    ? "`delta-lineage problems` says why."
+    : version > (table.latest_version ?? -1) && table.status === "active"
+      ? "If it is new, crawl again."
+      : "It was not in the log at any crawl.";
+  throw new DeltaLineageError(
+    "unknown-version",
+    `${table.table_name} v${version} ${unread ? "could not be read" : "was never seen"}; the registry has ${describeRanges(seen) || "no version of it"}.`,
+    [advice, ...tableCaveats(table)].join(" "),
+  );
+}
+
+async function versionAt(
+  reader: Reader,
+  table: FoundTable,
+  coverage: Coverage,
+  time: number,
+  newest: number,
+): Promise<number> {
+  const commits = await reader.all<{ version: number; time: number }>(
+    "SELECT version, epoch_ms(committed_at) AS time FROM _derived.commits WHERE table_id = $id ORDER BY version",
+    { id: table.table_id },
+  );
+  const timeline = new Timeline(
+    commits.map((c) => c.version),
+    commits.map((c) => c.time),
+    newest,
+  );
+  const version = timeline.versionAt(time);
+  if (version !== null) return version;
+  const [first] = commits;
+  const before = timeline.lastKnownAt(time);
+  const reason =
+    before !== null
+      ? `that falls in a gap in its history, after v${before}`
+      : first
+        ? `its ${first.version === 0 ? "first" : "oldest known"} commit, v${first.version}, is from ${isoTime(first.time)}`
+        : "none of its commits is known";
+  throw new DeltaLineageError(
+    "unknown-version",
+    `The version of ${table.table_name} at ${isoTime(time)} is unknown: ${reason}.`,
+    `Ask for a version; the registry has ${describeRanges(coverage.commits) || "no commit"}.`,
+  );
+}
+
+/** "The newest" is only as new as the last crawl that could read the table. */
+async function staleness(reader: Reader, table: FoundTable, at: number | null): Promise<string[]> {
+  const [row] = await reader.rows<{ crawled: number | null; failed: boolean }>(
+    `SELECT epoch_ms(max(started_at)) AS crawled,
+       EXISTS (FROM _raw.read_problems WHERE table_id = $id AND version IS NULL AND severity = 'error') AS failed
+     FROM (SELECT started_at, unnest(roots::JSON::VARCHAR[]) AS root FROM _raw.crawl_runs)
+     WHERE starts_with($location || '/', rtrim(root, '/') || '/')`,
+    { id: table.table_id, location: table.location },
+  );
+  if (row?.failed) return ["The last crawl could not read this table, so it may have newer versions."];
+  if (!row?.crawled || (at !== null && at <= row.crawled)) return [];
+  return [`This is the newest version as of the crawl at ${isoTime(row.crawled)}.`];
+}

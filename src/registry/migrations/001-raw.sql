@@ -1,0 +1,95 @@
+-- What storage showed. Rows here are only ever added, except in the two tables of crawl state at the end.
+CREATE SCHEMA _raw;
+
+CREATE TABLE _raw.registry (
+  format INTEGER NOT NULL,     -- the number of the last migration applied
+  derivation INTEGER NOT NULL  -- the rules that _derived was computed by
+);
+INSERT INTO _raw.registry VALUES (0, 0);
+
+CREATE TABLE _raw.crawl_runs (
+  run_id BIGINT NOT NULL,
+  started_at TIMESTAMPTZ NOT NULL,
+  finished_at TIMESTAMPTZ NOT NULL,
+  roots VARCHAR NOT NULL,
+  tables BIGINT NOT NULL,
+  new_tables BIGINT NOT NULL,
+  new_commits BIGINT NOT NULL,
+  new_edges BIGINT NOT NULL,
+  errors BIGINT NOT NULL,
+  warnings BIGINT NOT NULL
+);
+
+-- Where each table was seen, and when it was seen to be gone. The last event is its state.
+CREATE TABLE _raw.table_events (
+  table_id BIGINT NOT NULL,
+  sequence INTEGER NOT NULL,
+  location VARCHAR NOT NULL,
+  status VARCHAR NOT NULL,
+  seen_at TIMESTAMPTZ NOT NULL
+);
+
+CREATE TABLE _raw.commits (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  modified_at TIMESTAMPTZ NOT NULL,
+  digest BIGINT NOT NULL,
+  commit_info VARCHAR,
+  crawled_at TIMESTAMPTZ NOT NULL
+);
+
+-- Only checkpoints that supply a state which the commits cannot.
+CREATE TABLE _raw.checkpoints (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  modified_at TIMESTAMPTZ NOT NULL,
+  crawled_at TIMESTAMPTZ NOT NULL
+);
+
+-- metaData, protocol, txn and kinds unknown to us, as JSON text.
+CREATE TABLE _raw.log_actions (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  from_checkpoint BOOLEAN NOT NULL,
+  position INTEGER NOT NULL,
+  kind VARCHAR NOT NULL,
+  body VARCHAR NOT NULL
+);
+
+-- A commit's file actions, or a checkpoint's live files.
+CREATE TABLE _raw.file_actions (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  from_checkpoint BOOLEAN NOT NULL,
+  action VARCHAR NOT NULL,
+  path VARCHAR NOT NULL,
+  size_bytes BIGINT,
+  num_records BIGINT,
+  data_change BOOLEAN,
+  partition_values VARCHAR,
+  vector_id VARCHAR,
+  vector_rows BIGINT,
+  user_tag VARCHAR
+);
+
+-- Crawl state: where to resume each log. The anchor is its newest known file, whose tag reveals a re-created table.
+CREATE TABLE _raw.cursors (
+  table_id BIGINT NOT NULL,
+  commits VARCHAR NOT NULL,      -- JSON: ranges of versions
+  checkpoints VARCHAR NOT NULL,  -- JSON: versions
+  anchor_name VARCHAR,
+  anchor_tag VARCHAR,
+  list_from BIGINT NOT NULL
+);
+
+-- Crawl state: what the last visit to each location could not read.
+CREATE TABLE _raw.read_problems (
+  location VARCHAR NOT NULL,
+  table_id BIGINT,
+  version BIGINT,
+  file VARCHAR,
+  code VARCHAR NOT NULL,
+  severity VARCHAR NOT NULL,
+  cause VARCHAR NOT NULL,
+  fix VARCHAR NOT NULL
+);

@@ -1,0 +1,164 @@
+-- A function of _raw. `rebuild` empties every table here and computes it again.
+CREATE SCHEMA _derived;
+
+CREATE TABLE _derived.tables (
+  table_id BIGINT NOT NULL,
+  table_name VARCHAR NOT NULL,
+  location VARCHAR NOT NULL,
+  delta_id VARCHAR,
+  first_version BIGINT,
+  latest_version BIGINT,
+  status VARCHAR NOT NULL,
+  description VARCHAR,
+  first_commit_at TIMESTAMPTZ,
+  last_commit_at TIMESTAMPTZ,
+  first_seen_at TIMESTAMPTZ NOT NULL,
+  gone_at TIMESTAMPTZ,
+  fingerprint BIGINT NOT NULL  -- changes whenever lineage that refers to the table may
+);
+
+-- Every name that a table answers to. `key` is the name's last part, in lower case.
+CREATE TABLE _derived.names (
+  table_id BIGINT NOT NULL,
+  key VARCHAR NOT NULL,
+  kind VARCHAR NOT NULL,
+  name VARCHAR NOT NULL,
+  location VARCHAR NOT NULL
+);
+
+-- What the engine recorded, and what the files show.
+CREATE TABLE _derived.commits (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  committed_at TIMESTAMPTZ NOT NULL,
+  time_source VARCHAR NOT NULL,
+  writer_time TIMESTAMPTZ,
+  in_commit_time TIMESTAMPTZ,
+  operation VARCHAR,
+  effect VARCHAR NOT NULL,
+  engine VARCHAR,
+  user_name VARCHAR,
+  user_id VARCHAR,
+  tagged_user VARCHAR,
+  job_id VARCHAR,
+  job_name VARCHAR,
+  run_id VARCHAR,
+  notebook VARCHAR,
+  cluster_id VARCHAR,
+  query_id VARCHAR,
+  read_version BIGINT,
+  files_added BIGINT NOT NULL,
+  files_removed BIGINT NOT NULL,
+  bytes_added BIGINT,
+  rows_read BIGINT,
+  rows_added BIGINT,
+  rows_updated BIGINT,
+  rows_deleted BIGINT,
+  has_evidence BOOLEAN NOT NULL
+);
+
+-- What the writer's code stamped. A stale stamp was left over from another write, and no view repeats what it says.
+CREATE TABLE _derived.stamps (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  stale BOOLEAN NOT NULL,
+  user_name VARCHAR,
+  job_id VARCHAR,
+  job_version VARCHAR,
+  run_id VARCHAR,
+  started_at TIMESTAMPTZ,
+  sql_text VARCHAR,
+  note VARCHAR,
+  names_sources BOOLEAN NOT NULL,  -- says what was read, even if that is nothing
+  learned_name VARCHAR
+);
+
+-- Runs of versions with the same metadata and protocol. A version in no run has an unknown state.
+CREATE TABLE _derived.states (
+  table_id BIGINT NOT NULL,
+  from_version BIGINT NOT NULL,
+  to_version BIGINT NOT NULL,
+  schema_id BIGINT,
+  delta_id VARCHAR,
+  declared_name VARCHAR,
+  description VARCHAR,
+  partition_columns VARCHAR NOT NULL,
+  properties VARCHAR NOT NULL,
+  protocol VARCHAR
+);
+
+-- Each distinct schema once, keyed by a hash of its content.
+CREATE TABLE _derived.schema_columns (
+  schema_id BIGINT NOT NULL,
+  position INTEGER NOT NULL,
+  parent_position INTEGER,
+  column_name VARCHAR NOT NULL,
+  field_name VARCHAR NOT NULL,
+  data_type VARCHAR NOT NULL,
+  outer_type VARCHAR NOT NULL,
+  nullable BOOLEAN NOT NULL,
+  is_partition BOOLEAN NOT NULL,
+  description VARCHAR,
+  default_value VARCHAR,
+  generated_from VARCHAR,
+  mapping_id BIGINT,
+  physical_name VARCHAR,
+  metadata VARCHAR NOT NULL
+);
+
+CREATE TABLE _derived.schema_changes (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  earliest_possible_version BIGINT,
+  position INTEGER NOT NULL,
+  change VARCHAR NOT NULL,
+  column_name VARCHAR,
+  previous_name VARCHAR,
+  data_type VARCHAR,
+  previous_type VARCHAR,
+  value VARCHAR,
+  previous_value VARCHAR
+);
+
+CREATE TABLE _derived.edges (
+  target_table_id BIGINT NOT NULL,
+  target_version BIGINT NOT NULL,
+  source_table_id BIGINT,
+  source_name VARCHAR,  -- of an external source
+  source_type VARCHAR NOT NULL,
+  source_version BIGINT,
+  earliest_possible_version BIGINT,
+  changes_from_version BIGINT,
+  evidence VARCHAR NOT NULL,
+  certainty VARCHAR NOT NULL,
+  within_table BOOLEAN NOT NULL,  -- a write that reads its own table's previous version: column lineage only
+  mapping_id BIGINT,
+  expression_texts VARCHAR        -- JSON: the expressions that hold this run's literals
+);
+
+-- Each distinct set of column mappings once, keyed by a hash of its content.
+CREATE TABLE _derived.mappings (
+  mapping_id BIGINT NOT NULL,
+  position INTEGER NOT NULL,
+  source_column VARCHAR NOT NULL,
+  target_column VARCHAR,
+  kind VARCHAR NOT NULL,
+  transformation VARCHAR NOT NULL,
+  expression VARCHAR,
+  expression_index INTEGER  -- into the edge's expression_texts, where expression is NULL
+);
+
+-- The name keys that a table's lineage looked up, so that a table which appears later finds who referred to it.
+CREATE TABLE _derived.lookups (
+  table_id BIGINT NOT NULL,
+  key VARCHAR NOT NULL
+);
+
+CREATE TABLE _derived.problems (
+  table_id BIGINT NOT NULL,
+  stage VARCHAR NOT NULL,
+  version BIGINT,
+  code VARCHAR NOT NULL,
+  cause VARCHAR NOT NULL,
+  fix VARCHAR NOT NULL
+);

@@ -1,0 +1,27 @@
+import { DeltaLineageError } from "../model/errors.js";
+import { decodePath, isS3, normalizeLocation } from "../model/location.js";
+import { diskStorage } from "./disk.js";
+import type { Storage } from "./storage.js";
+
+/** Disk and S3 behind one Storage. The AWS SDK is slow to load, so it loads with the first S3 location. */
+export function openLakeStorage(concurrency: number): Storage {
+  let opening: Promise<Storage> | undefined;
+  let s3: Storage | undefined;
+  const storageOf = async (location: string): Promise<Storage> => {
+    if (!isS3(location)) return diskStorage;
+    opening ??= import("./s3.js").then(({ openS3Storage }) => openS3Storage(concurrency));
+    s3 = await opening;
+    return s3;
+  };
+  return {
+    async resolveRoot(root) {
+      const location = normalizeLocation(/^file:/i.test(root) ? decodePath(root) : root);
+      if (location === "" || (/^[a-z][a-z0-9+.-]+:\//i.test(location) && !isS3(location))) {
+        throw new DeltaLineageError("usage", `"${root}" cannot be crawled.`, "Give a folder or s3://bucket/prefix.");
+      }
+      return (await storageOf(location)).resolveRoot(location);
+    },
+    list: async (folder, options) => (await storageOf(folder)).list(folder, options),
+    close: () => s3?.close(),
+  };
+}

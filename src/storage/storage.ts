@@ -1,0 +1,42 @@
+/** Read-only access to a lake. Failures are DeltaLineageErrors, and a failure never looks like an empty folder. */
+
+export interface FileStat {
+  readonly size: number;
+  readonly modifiedAt: number;
+  /** Differs whenever the content may differ. */
+  readonly tag: string;
+}
+
+export interface StoredFile {
+  readonly name: string;
+  readonly location: string;
+  stat(): FileStat;
+  /** Hands over the content in order, chunk by chunk. A chunk is valid only during its call. */
+  read(onChunk: (chunk: Uint8Array) => void): Promise<FileStat>;
+}
+
+export interface Folder {
+  readonly name: string;
+  /** With symbolic links resolved, so that one folder has one location. */
+  readonly location: string;
+}
+
+/** The direct children of a folder, in no promised order. A folder that does not exist has none. */
+export interface Listing {
+  readonly folders: readonly Folder[];
+  readonly files: readonly StoredFile[];
+}
+
+export interface ListOptions {
+  /** Names up to this one may be left out. */
+  readonly startAfter?: string;
+  /** Asked after each page but the last; true ends the listing early. */
+  readonly enough?: (soFar: Listing) => boolean | Promise<boolean>;
+}
+
+export interface Storage {
+  /** The root's one spelling. Fails when nothing is there. */
+  resolveRoot(root: string): Promise<string>;
+  list(folder: string, options?: ListOptions): Promise<Listing>;
+  close(): void;
+}

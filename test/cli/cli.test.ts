@@ -1,0 +1,191 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import stringWidth from "string-width";
+import { describe, expect, test } from "vitest";
+import { tableLines } from "../../src/cli/output/layout.js";
+import { cli, FIXTURE_LAKE, MAIN, run } from "../support/cli.js";
+import { add, info, metaData, padded, stamp, testLake } from "../support/lake.js";
+
+const ONE_LINE = expect.stringMatching(/^error: [^\n]+\n$/);
+
+test("crawl, then ask, with the registry in the current folder", async () => {
+  const { folder: cwd } = testLake();
+  expect(await cli(["crawl", FIXTURE_LAKE], { cwd })).toEqual({
+    code: 0,
+    stdout: expect.stringMatching(
+      /^Crawled 6 tables \(6 new\) in [\d.]+ s: 35 new commits, 32 new edges, 0 problems\.\n$/,
+    ),
+    stderr: "",
+  });
+  expect((await cli(["who", "clean_orders", "v2"], { cwd })).stdout).toMatch(
+    /^clean_orders v2: DELETE by data_governance on 2024-01-02\n/,
+  );
+  const anonymous = await cli(["who", "exchange_rates@v0"], { env: { DELTA_LINEAGE_DB: join(cwd, "lineage.duckdb") } });
+  expect(anonymous.stdout).toMatch(/Who +unknown: the log names no user\n +To record one.*custom_metadata/);
+  expect(anonymous.stdout).toMatch(/Sources +unknown/);
+  const piped = await cli(["sql", "-", "--format", "json"], {
+    cwd,
+    input: "\uFEFFSELECT count(*) AS n\r\nFROM tables;\r\n",
+  });
+  expect(JSON.parse(piped.stdout)).toEqual([{ n: 6 }]);
+});
+
+test("every question has JSON rows, and CSV with the same columns", async () => {
+  const lake = testLake();
+  lake.table("t").create().appends(2, 2);
+  await lake.crawl();
+  for (const question of ["who t v0", "tables", "history", "files t@v0", "problems"]) {
+    const ask = (format: string) => cli([...question.split(" "), "--db", lake.db, "--format", format]);
+    const [json, csv] = await Promise.all([ask("json"), ask("csv")]);
+    expect(csv.stdout.split("\n")[0], question).toBe(Object.keys(JSON.parse(json.stdout)[0]).join(","));
+  }
+  const diff = await cli(["diff", "t", "0", "2", "--db", lake.db, "--format", "csv"]);
+  expect(diff).toMatchObject({
+    stdout: expect.stringContaining("total,,rows,10,\n"),
+    stderr: expect.stringMatching(/does not know the files/),
+  });
+});
+
+describe("exit codes", () => {
+  test("3 for a commit that cannot be read, until it can", async () => {
+    const lake = testLake();
+    const table = lake
+      .table("t")
+      .create()
+      .file(`${padded(1)}.json`, "{");
+    const crawl = () => cli(["crawl", lake.root, "--db", lake.db, "--format", "json"]);
+    const partial = await crawl();
+    expect(partial).toMatchObject({ code: 3, stderr: expect.stringContaining(table.path(1)) });
+    expect(JSON.parse(partial.stdout)).toMatchObject([{ new_commits: 1, errors: 1 }]);
+    table.appends(1, 1);
+    expect(await crawl()).toMatchObject({ code: 0, stderr: "" });
+    expect(await lake.column("SELECT status FROM crawl_runs ORDER BY run_id")).toEqual(["partial", "completed"]);
+  });
+
+  test("1 and one line for a failure, with nothing changed", async () => {
+    const lake = testLake();
+    lake.table("t").create();
+    for (const args of [
+      ["crawl", lake.root, join(lake.root, "nope")],
+      ["crawl", lake.table("t").path(0)],
+      ["crawl", lake.root, "--db", join(lake.folder, "no/such/folder.duckdb")],
+      ["crawl", lake.root, "--db", lake.root],
+      ["who", "t", "v0"],
+      ["rebuild"],
+    ]) {
+      expect(await cli(args, { cwd: lake.folder }), args.join(" ")).toEqual({ code: 1, stdout: "", stderr: ONE_LINE });
+    }
+    expect(readdirSync(lake.folder)).toEqual(["lake"]);
+    await lake.crawl();
+    expect(await cli(["sql", "SELECT nope FROM tables", "--db", lake.db])).toEqual({
+      code: 1,
+      stdout: "",
+      stderr: ONE_LINE,
+    });
+  });
+
+  test("2 for wrong usage", async () => {
+    const { folder: cwd } = testLake();
+    for (const args of [
+      [],
+      ["crawl"],
+      ["whom"],
+      ["tables", "--format", "xml"],
+      ["who", "t@v1", "v2"],
+      ["crawl", "gs://bucket"],
+    ]) {
+      expect((await cli(args, { cwd })).code, args.join(" ")).toBe(2);
+    }
+    expect(existsSync(join(cwd, "lineage.duckdb"))).toBe(false);
+  });
+
+  test("0 when the reader of a pipe has seen enough", async () => {
+    const lake = testLake();
+    await lake.crawl();
+    const script = 'set -o pipefail; "$0" "$1" sql "FROM range(200000)" --db "$2" --format csv | head -1';
+    expect(await run("bash", ["-c", script, process.execPath, MAIN, lake.db])).toEqual({
+      code: 0,
+      stdout: "range\n",
+      stderr: "",
+    });
+  });
+});
+
+describe("text from a log stays text", () => {
+  const hostile = "\u001b[2J\u009b\u202e\u0007x\r";
+
+  test("on a terminal", async () => {
+    const lake = testLake();
+    const facts = {
+      userName: hostile,
+      operation: hostile,
+      clusterId: hostile,
+      operationParameters: { [hostile]: hostile },
+    };
+    lake
+      .table(`t${hostile}`)
+      .commit(
+        0,
+        info(0, {
+          ...facts,
+          ...stamp({ sql: `SELECT '${hostile}' FROM`, note: hostile, jobId: hostile, sources: [hostile] }),
+        }),
+        metaData("a", [hostile]),
+        add(hostile),
+      )
+      .file(`${padded(1)}.json`, hostile);
+    const name = `t${hostile}`;
+    const commands = [
+      ["crawl", lake.root],
+      ["who", name, "0"],
+      ["who", hostile],
+      ["tables"],
+      ["history", "--files"],
+      ["history"],
+      ["files", name, "0"],
+      ["problems"],
+      [`--${hostile}`],
+    ];
+    for (const format of ["json", "csv"]) commands.push(["who", name, "0", "--format", format]);
+    for (const args of [...commands, ["sql", "FROM commits"]]) {
+      const { stdout, stderr } = await cli([...args, "--db", lake.db]);
+      expect(stdout + stderr, args.join(" ")).toContain("\\u001b");
+      expect(stdout + stderr, args.join(" ")).not.toMatch(/(?!\n)[\p{Cc}\u202e]/u);
+    }
+    expect(JSON.parse((await cli(["history", "--db", lake.db, "--format", "json"])).stdout)[0].user_name).toBe(hostile);
+  });
+
+  test("in a spreadsheet", async () => {
+    const lake = testLake();
+    await lake.crawl();
+    const query = `SELECT '=1+1' AS "@a", '+x' b, '-x' c, ' =y' d, -5 e, 'say "hi",' || chr(10) || 'twice' f, '' g, NULL h`;
+    const { stdout } = await cli(["sql", query, "--db", lake.db, "--format", "csv"]);
+    expect(stdout).toBe(`'@a,b,c,d,e,f,g,h\n'=1+1,'+x,'-x,' =y,-5,"say ""hi"",\ntwice","",\n`);
+  });
+});
+
+describe("tables on a terminal", () => {
+  const rows = [
+    {
+      name: "订单明细",
+      path: "/lake/销售/订单明细/a-rather-long-folder-name-that-cannot-fit/一二三四五六七八九十一二三四五六七八九十",
+      n: "1",
+    },
+    { name: "orders👩‍💻", path: "/lake/orders", n: "20" },
+  ];
+  const columns = [
+    { title: "Name", cell: (row) => row.name },
+    { title: "Path", cell: (row) => row.path },
+    { title: "N", cell: (row) => row.n, align: "right" as const },
+  ];
+
+  test("align with wide characters", () => {
+    expect(new Set(tableLines(rows, columns, 200).map((line) => stringWidth(line))).size).toBe(1);
+  });
+
+  test.each([20, 30, 45, 80])("fit %i columns, and cut nothing", (width) => {
+    const lines = tableLines(rows, columns, width);
+    expect(Math.max(...lines.map((line) => stringWidth(line)))).toBeLessThanOrEqual(width);
+    expect(lines.join("").match(/[一二三四五六七八九十]/g)).toHaveLength(20);
+  });
+});

@@ -1,0 +1,198 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Database } from "../../src/duckdb/database.js";
+import { openRegistry } from "../../src/index.js";
+import { FORMAT } from "../../src/registry/migrate.js";
+import { writeRegistry } from "../../src/registry/publish.js";
+import { cli, ROOT } from "../support/cli.js";
+import { testLake } from "../support/lake.js";
+
+/** Another process that runs `script`, and then holds on until the test ends. */
+async function otherProcess(script: string) {
+  const source = `const hold = () => new Promise(() => { console.log("ready"); setInterval(() => {}, 1000); }); ${script}`;
+  const child = spawn(process.execPath, ["--input-type=module", "-e", source], {
+    cwd: ROOT,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  await once(child.stdout, "data");
+  const kill = async () => {
+    child.kill("SIGKILL");
+    await once(child, "close");
+  };
+  return { pid: child.pid, kill };
+}
+
+const shell = (db: string, options: object, sql = "SELECT 1") =>
+  otherProcess(`import { DuckDBInstance } from "@duckdb/node-api";
+    globalThis.kept = await (await DuckDBInstance.create(${JSON.stringify(db)}, ${JSON.stringify(options)})).connect();
+    await kept.run(${JSON.stringify(sql)}); await hold();`);
+
+async function crawledLake() {
+  const lake = testLake();
+  const table = lake.table("t").create();
+  await lake.crawl();
+  table.appends(1, 1);
+  return lake;
+}
+
+async function alter(db: string, sql: string) {
+  const database = await Database.open(db);
+  await database.run(sql);
+  database.close();
+}
+
+describe("readers and writers", () => {
+  test("a read-only shell does not block a crawl", async () => {
+    const lake = await crawledLake();
+    await shell(lake.db, { access_mode: "READ_ONLY" });
+    expect(await lake.crawl()).toMatchObject({ new_commits: 1 });
+    expect(await lake.column("SELECT count(*) FROM commits")).toEqual([2]);
+  });
+
+  test("a read-write shell is named to a question, does not block a crawl, and its log is set aside", async () => {
+    const lake = await crawledLake();
+    const { pid } = await shell(lake.db, {}, "DELETE FROM _raw.commits");
+    await expect(lake.registry.tables()).rejects.toMatchObject({
+      code: "registry-busy",
+      message: expect.stringContaining(`PID ${pid}`),
+    });
+    const notices: string[] = [];
+    expect(await lake.crawl({ onNotice: (notice) => notices.push(notice) })).toMatchObject({ new_commits: 1 });
+    expect(notices).toEqual([expect.stringContaining("set-aside")]);
+    expect(existsSync(`${lake.db}.wal`)).toBe(false);
+    expect(await lake.column("SELECT count(*) FROM commits")).toEqual([2]);
+  });
+
+  test("a log left by a dead shell does not reach an answer", async () => {
+    const lake = await crawledLake();
+    await (await shell(lake.db, {}, "DELETE FROM _raw.commits")).kill();
+    expect(await lake.column("SELECT count(*) FROM commits")).toEqual([1]);
+  });
+
+  test("a writer blocks no reader, keeps a second writer out, and frees the lock by dying", async () => {
+    const lake = await crawledLake();
+    const writer = await otherProcess(`import { writeRegistry } from "./dist/registry/publish.js";
+      await writeRegistry(${JSON.stringify(lake.db)}, {}, async (db) => { await db.run("DELETE FROM _raw.commits"); await hold(); });`);
+    expect(await lake.column("SELECT count(*) FROM commits")).toEqual([1]);
+    expect(await cli(["crawl", lake.root, "--db", lake.db])).toMatchObject({
+      code: 75,
+      stderr: expect.stringContaining(`PID ${writer.pid}`),
+    });
+    await writer.kill();
+    expect(await lake.crawl()).toMatchObject({ new_commits: 1 });
+    expect(readdirSync(lake.folder).sort()).toEqual(["lake", "lineage.duckdb"]);
+  });
+
+  test("two writers in one process are kept apart too", async () => {
+    const lake = await crawledLake();
+    await writeRegistry(lake.db, { create: false }, async () => {
+      await expect(lake.crawl()).rejects.toMatchObject({ code: "registry-busy" });
+    });
+  });
+
+  test("a lock file that its maker did not finish is replaced", async () => {
+    const lake = await crawledLake();
+    writeFileSync(`${lake.db}.lock`, "");
+    expect(await lake.crawl()).toMatchObject({ new_commits: 1 });
+  });
+
+  test("a write that fails leaves the file as it was", async () => {
+    const lake = await crawledLake();
+    const before = readFileSync(lake.db);
+    const failing = writeRegistry(lake.db, { create: false }, (db) =>
+      db.run("DELETE FROM _raw.commits; SELECT error('halt')"),
+    );
+    await expect(failing).rejects.toThrow("halt");
+    expect(readFileSync(lake.db).equals(before)).toBe(true);
+  });
+
+  test("a link to the registry stays a link", async () => {
+    const lake = await crawledLake();
+    symlinkSync(lake.db, join(lake.folder, "link"));
+    await openRegistry(join(lake.folder, "link")).crawl(lake.root);
+    expect(lstatSync(join(lake.folder, "link")).isSymbolicLink()).toBe(true);
+    expect(await lake.column("SELECT count(*) FROM commits")).toEqual([2]);
+  });
+
+  test("a crawl writes nothing in the lake", async () => {
+    const lake = await crawledLake();
+    const state = () =>
+      readdirSync(lake.root, { recursive: true }).map((name) => [
+        name,
+        statSync(join(lake.root, String(name))).ctimeMs,
+      ]);
+    const before = state();
+    await lake.crawl();
+    expect(state()).toEqual(before);
+  });
+});
+
+describe("a --db that must not be touched", () => {
+  test.each([
+    ["a text file", (db) => writeFileSync(db, "a,b\n1,2\n"), "not-a-registry"],
+    ["an empty file", (db) => writeFileSync(db, ""), "not-a-registry"],
+    [
+      "a cut registry",
+      async (db, lake) => writeFileSync(db, readFileSync(lake.db).subarray(0, 20_000)),
+      "not-a-registry",
+    ],
+    ["another database", (db) => alter(db, "CREATE TABLE commits (mine INT)"), "not-a-registry"],
+    [
+      "a newer release's",
+      async (db, lake) => {
+        writeFileSync(db, readFileSync(lake.db));
+        await alter(db, `UPDATE _raw.registry SET format = ${FORMAT + 1}`);
+      },
+      "newer-registry",
+    ],
+  ])("is refused by crawls and questions alike: %s", async (_name, make, code) => {
+    const lake = await crawledLake();
+    const db = join(lake.folder, "other.csv.db");
+    await make(db, lake);
+    const [content, names] = [readFileSync(db), readdirSync(lake.folder)];
+    await expect(openRegistry(db).crawl(lake.root)).rejects.toMatchObject({ code });
+    await expect(openRegistry(db).tables()).rejects.toMatchObject({ code });
+    expect(readFileSync(db).equals(content)).toBe(true);
+    expect(readdirSync(lake.folder)).toEqual(names);
+  });
+});
+
+describe("formats", () => {
+  test("an older one is migrated in a copy for a question, and for good by a write", async () => {
+    const lake = await crawledLake();
+    await alter(
+      lake.db,
+      `COMMENT ON VIEW tables IS NULL; UPDATE _raw.registry SET format = ${FORMAT - 1}, derivation = 0; TRUNCATE _derived.commits`,
+    );
+    const before = readFileSync(lake.db);
+    const state =
+      "SELECT format, (SELECT count(*) FROM commits), (SELECT comment IS NOT NULL FROM duckdb_views() WHERE view_name = 'tables' AND NOT internal) FROM _raw.registry";
+    expect(await lake.values(state)).toEqual([[FORMAT, 1, true]]);
+    expect(readFileSync(lake.db).equals(before)).toBe(true);
+    await lake.crawl();
+    expect(await lake.values(state)).toEqual([[FORMAT, 2, true]]);
+  });
+
+  test("every view and column has a comment, and is in the manual", async () => {
+    const lake = await crawledLake();
+    const described = await lake.values(`
+      SELECT view_name, view_name, comment FROM duckdb_views() WHERE NOT internal AND schema_name = 'main'
+      UNION ALL SELECT table_name, column_name, comment FROM duckdb_columns() WHERE NOT internal AND schema_name = 'main'`);
+    expect(described.length).toBeGreaterThan(100);
+    expect(described.filter(([, , comment]) => !comment)).toEqual([]);
+    const manual = readFileSync(join(ROOT, "docs/registry.md"), "utf8");
+    expect(described.filter(([, name]) => !manual.includes(`\`${name as string}\``))).toEqual([]);
+  });
+
+  test("a stream of rows that fails midway is an error, not a short result", async () => {
+    const database = await Database.open(":memory:");
+    onTestFinished(() => database.close());
+    await expect(
+      database.all("SELECT CASE WHEN range = 900000 THEN error('x') ELSE range END AS n FROM range(1000000)"),
+    ).rejects.toThrow();
+  });
+});
