@@ -8,10 +8,10 @@ import type {
   SqlScript,
 } from "../model/sql-lineage.js";
 import { BoundedCache } from "./bounded-cache.js";
-import { DIALECTS, type Dialect, dialectNamed, knownDialect } from "./dialects.js";
+import { DIALECTS, type Dialect, dialectNamed, knownDialect, withQuotedNames } from "./dialects.js";
 import { type Finding, LIMITS } from "./problems.js";
 import { readIn } from "./reads.js";
-import { Literals, matchesPins, type Pins, positionIn, type Shape, shapeOf } from "./shape.js";
+import { Literals, matchesPins, type Pins, positionIn, quotesNames, type Shape, shapeOf } from "./shape.js";
 import type { Script } from "./syntax/ast.js";
 import { loadOperatorParser, type OperatorParser } from "./syntax/polyglot.js";
 import { parseScript } from "./syntax/script.js";
@@ -46,9 +46,8 @@ export async function loadSqlAnalyzer(): Promise<SqlAnalyzer> {
     prepare(sql, dialectName) {
       if (sql.length > LIMITS.characters) return refusal(sql.length);
       const name = knownDialect(dialectName);
-      const dialect = dialectNamed(name);
-      const shape = shapeOf(sql, dialect);
-      const key = `${dialect.name} ${shape.key}`;
+      const { dialect, shape } = split(sql, dialectNamed(name));
+      const key = `${dialect.name} ${dialect.doubleQuotedStrings} ${shape.key}`;
       const variants = shapes.get(key) ?? [];
       let parsed = variants.find(({ pins }) => matchesPins(pins, shape));
       if (parsed === undefined) {
@@ -59,6 +58,14 @@ export async function loadSqlAnalyzer(): Promise<SqlAnalyzer> {
       return scriptOf(parsed, shape, name === null ? [unknownDialect(dialectName)] : []);
     },
   };
+}
+
+/** Taking quoted names for strings would lose their columns without a word, so the script's own usage decides. */
+function split(sql: string, given: Dialect): { dialect: Dialect; shape: Shape } {
+  const shape = shapeOf(sql, given);
+  if (!given.doubleQuotedStrings || !quotesNames(shape)) return { dialect: given, shape };
+  const dialect = withQuotedNames(given);
+  return { dialect, shape: shapeOf(sql, dialect) };
 }
 
 function parse(shape: Shape, dialect: Dialect, operators: OperatorParser): Parsed {

@@ -68,6 +68,13 @@ const SYNONYMS = new Map([
   ["datafusion", "ansi"],
 ]);
 
+const WITH_QUOTED_NAMES = new Map(ALL.map((dialect) => [dialect, { ...dialect, doubleQuotedStrings: false }]));
+
+/** The dialect as it is under a setting such as Spark's `ansi.doubleQuotedIdentifiers`. */
+export function withQuotedNames(dialect: Dialect): Dialect {
+  return WITH_QUOTED_NAMES.get(dialect) ?? dialect;
+}
+
 export const DIALECTS: readonly string[] = ALL.map((dialect) => dialect.name);
 
 /** The name in `DIALECTS` that `name` stands for, or null. */

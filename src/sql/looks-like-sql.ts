@@ -1,6 +1,6 @@
 /** Tells SQL from a note such as "Update prices for Q3" by how it starts. The SQL need not be valid. */
 
-const WORD = String.raw`(?:[\p{L}\p{N}_$#@]|\$?\{+[^{}]*\}+)+`;
+const WORD = String.raw`(?:[\w$#@\u00c0-\uffff]|\{+[^{}]*\}+)+`;
 const PART = String.raw`(?:\x60[^\x60]*\x60|"[^"]*"|'[^']*'|\[[^\]]*\]|identifier\s*\([^)]*\)|${WORD})`;
 const NAME = String.raw`${PART}(?:\.${PART})*`;
 const ALIAS = String.raw`(?:\s+(?:as\s+)?${WORD})?`;
@@ -8,7 +8,7 @@ const END = String.raw`\s*(?:;|$)`;
 
 /** Each verb, with enough of what follows it that a sentence would not go on in that way. */
 const OPENINGS = [
-  String.raw`insert\s+(?:or\s+\w+\s+|ignore\s+)?(?:overwrite\s+)?(?:into|overwrite)\s+(?:table\s+)?${NAME}(?:${END}|\s*\(|\s+(?:select|values|with|partition|by\s+name|by\s+position|replace|from|table|default|as|using|if|options)\b|[^]*\bselect\b)`,
+  String.raw`insert\s+(?:or\s+\w+\s+|ignore\s+)?(?:overwrite\s+)?(?:into|overwrite)\s+(?:table\s+)?${NAME}(?:${END}|\s*\(|\s+(?:select|values|with|partition|by\s+name|by\s+position|replace|from|table|default|as|using|if|options)\b|[^]*\b(?:select|from)\b)`,
   String.raw`insert\s+(?:overwrite\s+(?:local\s+)?directory|(?:overwrite\s+)?(?:all|first)\s+(?:into|when)|with\s+schema\s+evolution)\b`,
   String.raw`(?:replace|upsert)\s+into\s+${NAME}\s*(?:\(|select\b|values\b)`,
   String.raw`merge\s+(?:with\s+schema\s+evolution\s+)?into\s+${NAME}(?:${END}|${ALIAS}\s+using\b)`,
@@ -24,7 +24,7 @@ const OPENINGS = [
   String.raw`cache\s+(?:lazy\s+)?table\s+${NAME}(?:${END}|\s+(?:as|options|select)\b)`,
   String.raw`copy\s+(?:into\s+${NAME}\s*(?:\(|by\s+position|from\s*['"(@])|\(\s*select\b|${NAME}\s*(?:\([^)]*\)\s*)?(?:from|to)\s+')`,
   String.raw`with\s+(?:recursive\s+)?${NAME}\s*(?:\([^)]*\)\s*)?(?:as\s*(?:not\s+)?(?:materialized\s*)?\(|\(\s*select\b)`,
-  String.raw`from\s+(?:\(\s*select\b|${NAME}(?:${ALIAS}\s+select\b|\s*\|>|[^]*\binsert\s+(?:into|overwrite)\b))`,
+  String.raw`from\s+(?:\(\s*select\b|${NAME}(?:${ALIAS}\s*(?:\|>|\s(?:select|union)\b)|[^]*\binsert\s+(?:into|overwrite)\b))`,
   String.raw`select(?:\s*\*|\s+(?:distinct\s+|all\s+)?(?:[\d'"\x60(-]|/\*|case\s+when\b|${NAME}(?:\.\*|\s*[-+*/(\[:|<>=]|${ALIAS}\s*,|\s+as\s|${ALIAS}\s+from\s+(?:\(|${NAME}(?:${END}|\s*[,(@]|${ALIAS}(?:\s+(?:where|join|left|inner|cross|full|group|order|limit|union|version|timestamp|lateral)\b)|\s+(?:as\s+)?\w{1,3}${END})))))`,
   String.raw`values\s*\(`,
   String.raw`set\s+(?:var\s+|variable\s+)?(?:[\w.:-]+|'[^']*'|\x60[^\x60]*\x60)\s*=`,
@@ -33,7 +33,7 @@ const OPENINGS = [
   String.raw`(?:begin|start)(?:\s+transaction)?\s*;|begin\s+(?:atomic|insert|merge|create|declare|update|delete)\b[^]*;`,
 ];
 
-const OPENING = new RegExp(`^(?:${OPENINGS.join("|")})`, "iu");
+const OPENING = new RegExp(`^(?:${OPENINGS.join("|")})`, "i");
 const COMMENT = /--[^\n]*|\/\*[^]*?(?:\*\/|$)/g;
 const LEADING = /(?:[\s(;]+|--[^\n]*|\/\*[^]*?\*\/)*/y;
 /** Enough to hold any opening, and it bounds the cost for a long note. */

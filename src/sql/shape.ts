@@ -50,7 +50,9 @@ function slotPattern(dialect: Dialect): RegExp {
   const comment = String.raw`(?:--${extraComment})[^\n\r]*|/\*`;
   const unclosed = dialect.doubleQuotedStrings ? `['"][^]*` : "'[^]*";
   const kept = `${quotedNamePattern(dialect)}|${VARIABLE}`;
-  return new RegExp(`(${number})|(${comment})|(${strings.join("|")})|${kept}|(${unclosed})`, "gu");
+  // Most characters start none of these, and one cheap test spares them all the alternatives.
+  const starts = String.raw`(?=[\d.'"\x60$\[{/#-]|[A-Za-z]['"])`;
+  return new RegExp(`${starts}(?:(${number})|(${comment})|(${strings.join("|")})|${kept}|(${unclosed}))`, "gu");
 }
 
 const patterns = new Map<Dialect, RegExp>();
@@ -90,6 +92,16 @@ function commentEnd(sql: string, from: number, nested: boolean): number {
     }
   }
   return -1;
+}
+
+/** Whether double quotes stand where only a name can, as in `FROM "orders"` and `o."id"`. */
+export function quotesNames({ key, slots }: Shape): boolean {
+  const isName = (text = "") => /^"[A-Za-z_][\w $-]*"$/.test(text);
+  if (!slots.some((slot) => isName(slot))) return false;
+  return [...key.matchAll(MARKS)].some(({ index }, slot) => {
+    const before = key.slice(Math.max(0, index - 20), index);
+    return isName(slots[slot]) && (key[index + 1] === "." || /(\.|\b(from|join|into|table|update)\s+)$/i.test(before));
+  });
 }
 
 export function matchesPins(pins: Pins, shape: Shape): boolean {

@@ -181,7 +181,7 @@ export interface Load {
   readonly columns: readonly string[];
   readonly partitions: readonly { readonly name: string; readonly fixed: boolean }[];
   /** What it does to the rows already there: REPLACE WHERE, ON CONFLICT. */
-  readonly existing: { readonly table: Factor; readonly action: Action } | null;
+  readonly existing: { readonly table: Factor; readonly action: Action; readonly rowsAlias: string | null } | null;
 }
 
 export interface Assignment {
@@ -225,8 +225,10 @@ export type Statement =
       readonly statement: StatementKind;
       readonly target: Target;
       readonly columns: readonly string[] | null;
-      /** What it does to the columns that the script knew the target to have. */
-      readonly schema: "keeps" | "defines" | "alters";
+      /** What it does to the columns that the script knew the target to have. IF NOT EXISTS only suggests them. */
+      readonly schema: "keeps" | "defines" | "suggests" | "alters";
+      /** Flink's computed and virtual columns, which an INSERT leaves out. */
+      readonly virtual?: readonly string[];
       readonly reads: readonly Readable[];
     }
   | { readonly kind: "views"; readonly views: readonly View[]; readonly temporary: boolean; readonly at: number }

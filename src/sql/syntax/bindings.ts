@@ -13,6 +13,8 @@ export class Bindings {
   readonly temporaryViews = new Map<string, View>();
   /** One map for each WITH that is open, innermost last. */
   readonly ctes: Map<string, View>[] = [];
+  /** Session variables, in lower case. */
+  readonly variables = new Set<string>();
   catalog: string | null = null;
   schema: string | null = null;
   /** COPY INTO gives the format of its files after their path. */

@@ -43,7 +43,8 @@ export function readCall(cursor: Cursor, written: string, from: number): Span & 
     ) {
       cursor.next();
       over = readWindow(cursor);
-    } else if (!skipNullHandling(cursor)) return { kind: "call", name, args, filter, order, over, from, to: cursor.at };
+    } else if (name === "NTH_VALUE" && (cursor.is("FROM", "FIRST") || cursor.is("FROM", "LAST"))) cursor.at += 2;
+    else if (!skipNullHandling(cursor)) return { kind: "call", name, args, filter, order, over, from, to: cursor.at };
   }
 }
 
@@ -72,10 +73,10 @@ function readArguments(cursor: Cursor, name: string, order: Expr[]): Argument[] 
       if (cursor.take("ORDER", "BY")) order.push(...readSortKeys(cursor));
       skipNullHandling(cursor);
       if (cursor.takeOne("LIMIT", "TO", "USING") !== null) cursor.next();
-      if (HAS_OPTIONS.test(name) && OPTION_WORDS.has(cursor.peek().key)) cursor.skipTo(",");
-      if (HAS_OPTIONS.test(name) && cursor.take("DEFAULT")) {
+      if (HAS_OPTIONS.test(name) && OPTION_WORDS.has(cursor.peek().key)) cursor.skipTo(",", "DEFAULT");
+      while (HAS_OPTIONS.test(name) && cursor.take("DEFAULT")) {
         args.push({ name: null, expr: cursor.expression() });
-        cursor.skipTo(",");
+        cursor.skipTo(",", "DEFAULT");
       }
     } while (cursor.takeOne(...separators) !== null);
   }
@@ -115,6 +116,7 @@ function skipLeadingWords(cursor: Cursor, name: string, count: number): void {
 
 function atTrailingUnit(cursor: Cursor, name: string, index: number, count: number): boolean {
   if (index === 0 || index !== count - 1 || cursor.peek().kind !== "word") return false;
+  if (name === "NORMALIZE") return true;
   if (name === "CONVERT") return cursor.dialect.name === "mysql";
   return cursor.dialect.name === "bigquery" ? UNIT_LAST.test(name) : name === "LAST_DAY";
 }

@@ -22,6 +22,7 @@ interface Clauses {
   /** Null where the statement lists none, or takes some from another table. */
   columns: string[] | null;
   typedPartitions: string[];
+  virtual: string[];
   location: string | null;
   format: string | null;
 }
@@ -65,7 +66,10 @@ export function readCreate(cursor: Cursor, draft: Draft): void {
   const writing = aim(cursor, draft, cursor.is("CLONE") ? "clone" : statement, dataset, at, clauses.location);
   if (!hasRows) {
     const columns = clauses.columns && [...clauses.columns, ...clauses.typedPartitions];
-    draft.statements.push(touch(writing.target, mayExist ? "keeps" : "defines", columns));
+    draft.statements.push({
+      ...touch(writing.target, mayExist ? "suggests" : "defines", columns),
+      virtual: clauses.virtual,
+    });
     return;
   }
   const query = readRows(cursor);
@@ -99,8 +103,12 @@ function readRows(cursor: Cursor): Query {
 
 /** Reads up to the query, the CLONE or the end. Engines have dozens of clauses here; few bear on lineage. */
 function readClauses(cursor: Cursor): Clauses {
-  const clauses: Clauses = { columns: null, typedPartitions: [], location: null, format: null };
-  if (cursor.is("(") && !atQuery(cursor, 1)) clauses.columns = readDefinitions(cursor)?.map(({ name }) => name) ?? null;
+  const clauses: Clauses = { columns: null, typedPartitions: [], virtual: [], location: null, format: null };
+  if (cursor.is("(") && !atQuery(cursor, 1)) {
+    const definitions = readDefinitions(cursor);
+    clauses.columns = definitions?.map(({ name }) => name) ?? null;
+    clauses.virtual = (definitions ?? []).filter(({ virtual }) => virtual).map(({ name }) => name);
+  }
   while (!cursor.is(";") && !cursor.is("CLONE") && !atRows(cursor)) {
     if (cursor.take("USING") || cursor.take("STORED", "AS")) clauses.format = cursor.path().at(-1) ?? null;
     else if (cursor.take("LIKE")) {
@@ -133,7 +141,7 @@ function atRows(cursor: Cursor): boolean {
 }
 
 /** A list of column definitions. Null if it holds none, or has a LIKE. */
-function readDefinitions(cursor: Cursor): { name: string; typed: boolean }[] | null {
+function readDefinitions(cursor: Cursor): { name: string; typed: boolean; virtual: boolean }[] | null {
   let isComplete = true;
   const definitions = cursor.bracketedList(() => {
     const [first, second] = [cursor.peek(), cursor.peek(1)];
@@ -146,7 +154,8 @@ function readDefinitions(cursor: Cursor): { name: string; typed: boolean }[] | n
       if (key === "<" && /^(ARRAY|MAP|STRUCT|ROW|MULTISET)$/.test(cursor.peek(-1).key)) angles++;
       else if (/^>+$/.test(key)) angles = Math.max(0, angles - key.length);
     }
-    return isName(first) && !isConstraint ? [{ name: nameOf(first), typed: isName(second) }] : [];
+    const virtual = second.key === "AS" || cursor.peek(-1).key === "VIRTUAL";
+    return isName(first) && !isConstraint ? [{ name: nameOf(first), typed: isName(second), virtual }] : [];
   });
   const columns = definitions.flat();
   return isComplete && columns.length > 0 ? columns : null;

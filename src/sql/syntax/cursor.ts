@@ -25,6 +25,8 @@ export class Cursor {
   readonly bindings = new Bindings();
   at = 0;
   depth = 0;
+  /** Set in REPLACE WHERE, where `b (SELECT …)` is no call but the end of the condition. */
+  queryFollows = false;
 
   constructor(tokens: readonly Token[], dialect: Dialect, literals: Literals, grammar: Grammar) {
     this.tokens = tokens;
@@ -51,7 +53,7 @@ export class Cursor {
 
   next(): Token {
     const token = this.peek();
-    if (token.key === ";") this.fail("more");
+    if (token.key === ";" || token.kind === "unclosed") this.fail("more SQL");
     this.at++;
     return token;
   }
@@ -115,7 +117,7 @@ export class Cursor {
   /** Moves past one token, or past a pair of brackets and all that is in them. */
   skip(): void {
     const token = this.peek();
-    if (token.kind === "unclosed" || (token.key === "(" && token.close < 0)) this.fail("brackets that close");
+    if (token.key === "(" && token.close < 0) this.fail("brackets that close");
     this.next();
     if (token.close >= 0) this.at = token.close + 1;
   }

@@ -36,8 +36,8 @@ export function load(
 
 export function touch(
   target: Target,
-  schema: "keeps" | "defines" | "alters",
+  schema: "keeps" | "defines" | "suggests" | "alters",
   columns: string[] | null = null,
-): Statement {
+): Statement & { kind: "touch" } {
   return { kind: "touch", statement: "other", target, columns, schema, reads: [] };
 }

@@ -70,7 +70,12 @@ function readChain(cursor: Cursor, flat: Flat, stopAtAnd: boolean): boolean {
   let operator: string | null = "";
   while (operator !== null) {
     readPrefixes(cursor, flat, operator);
-    const index = flat.operands.push(readOperand(cursor, readCase)) - 1;
+    const operand = readOperand(cursor, readCase);
+    const index = flat.operands.push(operand) - 1;
+    if (operand.kind === "star" && flat.parts.length > 0) {
+      cursor.at = operand.from;
+      cursor.fail("an expression");
+    }
     if (operator.endsWith("IN")) flat.parts.push("(", index, ")");
     else flat.parts.push(index);
     readNullTests(cursor, flat);

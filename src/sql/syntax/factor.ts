@@ -35,6 +35,12 @@ const FILE_READERS = new Map([
   ["READ_NDJSON", "json"],
   ["READ_NDJSON_AUTO", "json"],
 ]);
+/** A word that may stand before a table's name. In other dialects it is a table, and what follows is its alias. */
+const PREFIXES = new Map([
+  ["spark", "STREAM"],
+  ["databricks", "STREAM"],
+  ["postgres", "ONLY"],
+]);
 const TIME_WINDOWS = words("TUMBLE HOP CUMULATE SESSION");
 
 export function readFactor(cursor: Cursor): Factor {
@@ -58,7 +64,7 @@ export function readFactor(cursor: Cursor): Factor {
     const ordinality = cursor.take("WITH", "ORDINALITY");
     return { ...inner, ...(ordinality && { ordinality }), alias: readAliasAmongOptions(cursor) };
   }
-  if ((cursor.is("STREAM") || cursor.is("ONLY")) && isName(cursor.peek(1))) {
+  if (PREFIXES.get(cursor.dialect.name) === cursor.peek().key && isName(cursor.peek(1))) {
     cursor.next();
     if (atClause(cursor)) cursor.at--;
   }
@@ -212,12 +218,8 @@ function readAliasAmongOptions(cursor: Cursor): Alias {
 /** Samples, hints, reader options and watermarks, none of which move data between columns. */
 function skipTableOptions(cursor: Cursor): void {
   for (;;) {
-    if (cursor.take("TABLESAMPLE") || cursor.take("USING", "SAMPLE") || takeSample(cursor)) {
-      cursor.takeOne("BERNOULLI", "SYSTEM", "BLOCK", "ROW", "RESERVOIR");
-      cursor.skip();
-      cursor.takeOne("%", "PERCENT", "ROWS");
-      if (cursor.takeOne("REPEATABLE", "SEED") !== null || cursor.is("(")) cursor.skip();
-    } else if ((cursor.is("WITH", "(") || cursor.is("PARTITION", "(")) && !atQuery(cursor, 2)) {
+    if (skipSample(cursor)) continue;
+    if ((cursor.is("WITH", "(") || cursor.is("PARTITION", "(")) && !atQuery(cursor, 2)) {
       cursor.next();
       cursor.skip();
     } else if (
@@ -232,8 +234,14 @@ function skipTableOptions(cursor: Cursor): void {
   }
 }
 
-function takeSample(cursor: Cursor): boolean {
-  return cursor.dialect.name === "snowflake" && cursor.take("SAMPLE");
+export function skipSample(cursor: Cursor): boolean {
+  const isSnowflakes = cursor.dialect.name === "snowflake" && cursor.take("SAMPLE");
+  if (!isSnowflakes && !cursor.take("TABLESAMPLE") && !cursor.take("USING", "SAMPLE")) return false;
+  cursor.takeOne("BERNOULLI", "SYSTEM", "BLOCK", "ROW", "RESERVOIR");
+  cursor.skip();
+  cursor.takeOne("%", "PERCENT", "ROWS");
+  if (cursor.takeOne("REPEATABLE", "SEED") !== null || cursor.is("(")) cursor.skip();
+  return true;
 }
 
 export function starAt(at: number): Expr {

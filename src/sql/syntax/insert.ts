@@ -47,16 +47,17 @@ export function readInsert(cursor: Cursor, draft: Draft, shared: From | null): v
     if (cursor.take("PARTITION")) partitions = readPartitions(cursor);
     else if (cursor.is("(") && !atQuery(cursor, 1)) columns = cursor.bracketedList(() => cursor.path().join("."));
     else if (cursor.take("BY", "NAME")) byName = true;
-    else if (cursor.take("REPLACE", "WHERE")) replaced = action(at, { conditions: readConditions(cursor) });
+    else if (cursor.take("REPLACE", "WHERE") || cursor.take("REPLACE", "ON")) replaced = readReplaceCondition(cursor);
     else if (cursor.take("REPLACE", "USING")) replaced = readReplaceKeys(cursor);
-    else if (cursor.is("REPLACE", "ON")) cursor.refuse("INSERT … REPLACE ON");
     else if (!skipInsertOption(cursor)) break;
   }
   const query: Query = cursor.take("DEFAULT", "VALUES") ? { kind: "values", rows: [] } : readRows();
+  const rowsAlias = replaced ? readAlias(cursor).name : null;
   const changed = replaced ?? readUpsert(cursor);
   const existing = changed && {
     table: { ...ownTable(cursor, dataset, at), alias: { ...alias, columns: [] } },
     action: changed,
+    rowsAlias,
   };
   draft.statements.push({ ...load(writing, query, byName ? "name" : "position", columns), partitions, existing });
 }
@@ -79,6 +80,15 @@ function readPartitions(cursor: Cursor): Load["partitions"] {
     if (fixed) cursor.expression();
     return { name, fixed };
   });
+}
+
+function readReplaceCondition(cursor: Cursor): Action {
+  cursor.queryFollows = true;
+  try {
+    return action(cursor.at, { conditions: readConditions(cursor) });
+  } finally {
+    cursor.queryFollows = false;
+  }
 }
 
 function readReplaceKeys(cursor: Cursor): Action {

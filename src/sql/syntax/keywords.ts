@@ -1,4 +1,5 @@
 /** Few words are reserved in Spark, so whether a word starts a clause is decided by what follows it. */
+import { LIMITS } from "../problems.js";
 import type { Cursor } from "./cursor.js";
 import { isName, words } from "./tokens.js";
 
@@ -40,7 +41,7 @@ export function atClause(cursor: Cursor): boolean {
 export function atQuery(cursor: Cursor, ahead = 0): boolean {
   let index = cursor.at + ahead;
   // In `((SELECT 1) + 2)` and `((SELECT …) a JOIN b)` only the inner brackets hold a query.
-  for (; cursor.token(index).key === "("; index++) {
+  for (; cursor.token(index).key === "(" && index - cursor.at <= LIMITS.nesting; index++) {
     const { close } = cursor.token(index);
     if (close >= 0 && !AFTER_QUERY.has(cursor.token(close + 1).key)) return false;
   }
@@ -48,7 +49,7 @@ export function atQuery(cursor: Cursor, ahead = 0): boolean {
   const following = cursor.token(index + 1);
   if (key === "TABLE") return isName(following) && !RESERVED.has(following.key);
   if (key === "VALUES") return following.key === "(" || following.key === "ROW" || following.text === "";
-  return key === "SELECT" || key === "WITH" || key === "FROM";
+  return key === "SELECT" || ((key === "WITH" || key === "FROM") && following.key !== "," && following.key !== ")");
 }
 
 const AFTER_QUERY = words(") ; UNION INTERSECT EXCEPT MINUS ORDER SORT CLUSTER DISTRIBUTE LIMIT OFFSET FETCH WITH |>");

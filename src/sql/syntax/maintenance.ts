@@ -63,6 +63,8 @@ function readAlterOrDrop(cursor: Cursor, draft: Draft): void {
       if (!cursor.is(";")) cursor.fail("the end of the statement");
     } else {
       draft.statements.push(touch(aim(cursor, draft, "other", dataset, at).target, "alters"));
+      if (cursor.is("SWAP") || cursor.is("EXCHANGE") || cursor.is("APPEND"))
+        cursor.refuse("Moving data with ALTER TABLE");
       if (cursor.take("RENAME", "TO")) touchNext(cursor, draft, "alters");
     }
   } while (verb === "DROP" && cursor.take(","));
@@ -106,15 +108,20 @@ function readSet(cursor: Cursor, draft: Draft): void {
     readUse(cursor);
     return;
   }
+  const { variables } = cursor.bindings;
   const isDeclared = cursor.next().key === "DECLARE";
   cursor.take("OR", "REPLACE");
-  if (cursor.takeOne("VAR", "VARIABLE") === null && !isDeclared) return;
+  if (cursor.takeOne("VAR", "VARIABLE") === null && !isDeclared && !variables.has(cursor.peek().text.toLowerCase()))
+    return;
   if (!isName(cursor.peek()) && !cursor.is("(")) return;
   do {
     const names = cursor.is("(") ? cursor.bracketedList(() => cursor.path()) : cursor.list(() => cursor.path());
     cursor.skipTo("=", "DEFAULT", "CURSOR", "HANDLER");
     const value = cursor.takeOne("=", "DEFAULT") !== null ? cursor.expression() : null;
     if (names.length > 1 && value?.kind === "subquery") cursor.refuse("Setting several variables from one query", at);
-    for (const name of names) draft.statements.push({ kind: "variable", name: name.at(-1) ?? "", value, at });
+    for (const name of names.map((path) => path.at(-1)?.toLowerCase() ?? "")) {
+      variables.add(name);
+      draft.statements.push({ kind: "variable", name, value, at });
+    }
   } while (cursor.take(","));
 }

@@ -54,6 +54,17 @@ function readPrimary(cursor: Cursor): Expr {
     cursor.next();
     return readStar(cursor, parts, from);
   }
+  if (cursor.is("(") && parts.length > 1 && cursor.dialect.name === "duckdb" && parts.at(-2) !== "main") {
+    // `name.lower()` is `lower(name)`.
+    const base: Expr = { kind: "name", parts: parts.slice(0, -1), from, to: cursor.at - 2 };
+    return readMethod(cursor, base, parts.at(-1) ?? "");
+  }
+  if (cursor.queryFollows && cursor.depth === 1 && cursor.is("(") && atQuery(cursor, 1)) {
+    return { kind: "name", parts, from, to: cursor.at };
+  }
+  if (cursor.dialect.name === "mysql" && cursor.token(from).key === "VALUES" && cursor.is("(")) {
+    return { kind: "name", parts: ["excluded", ...cursor.bracketedList(() => cursor.name())], from, to: cursor.at };
+  }
   // Oracle's outer join mark.
   if (cursor.is("(") && !cursor.take("(", "+", ")")) return readCall(cursor, parts.at(-1) ?? "", from);
   return { kind: "name", parts, from, to: cursor.at };
@@ -66,6 +77,9 @@ function skipConstant(cursor: Cursor): boolean {
   if (isLiteral(token) || (TYPED_LITERALS.has(token.key) && following.kind === "string")) {
     cursor.next();
     while (token.kind !== "number" && cursor.peek().kind === "string") cursor.next();
+    // `(d + 30 days)`. At the end of a select item, the word is an alias.
+    const isAdded = ["+", "-"].includes(cursor.peek(-2).key) && TIME_UNITS.has(cursor.peek().key);
+    if (isAdded && ![",", "FROM"].includes(cursor.peek(1).key) && cursor.peek(-3).key !== "INTERVAL") cursor.next();
     return true;
   }
   if (cursor.peek(4).kind === "string" && TYPED_LITERALS.has(token.key) && cursor.peek(3).key === "ZONE") {
@@ -140,7 +154,9 @@ function readArray(cursor: Cursor): Expr {
     if (!cursor.take(",")) break;
   }
   cursor.expect("]");
-  return { kind: "operation", operands, infix: false, from, to: cursor.at };
+  const name = operands.some((operand) => operand.kind === "lambda") ? "TRANSFORM" : "ARRAY";
+  const args = operands.map((expr) => ({ name: null, expr }));
+  return { kind: "call", name, args, filter: null, order: [], over: null, from, to: cursor.at };
 }
 
 /** `{'a': x}`, as the call that builds the same struct. */
@@ -192,9 +208,7 @@ function readSuffix(cursor: Cursor, base: Expr): Expr | null {
   if (cursor.is(".") && isName(cursor.peek(1))) {
     cursor.next();
     const name = cursor.name();
-    if (!cursor.is("(")) return { kind: "field", base, name, from, to: cursor.at };
-    const method = readCall(cursor, name, from);
-    return { kind: "operation", operands: [base, method], infix: false, from, to: cursor.at };
+    return cursor.is("(") ? readMethod(cursor, base, name) : { kind: "field", base, name, from, to: cursor.at };
   }
   if (cursor.is(".", "*")) cursor.refuse("Expanding a computed struct with .*");
   if (cursor.is("[")) return { kind: "element", base, indexes: readIndexes(cursor), from, to: cursor.at };
@@ -210,6 +224,11 @@ function readSuffix(cursor: Cursor, base: Expr): Expr | null {
     }
   } else return null;
   return { kind: "operation", operands, infix: false, from, to: cursor.at };
+}
+
+function readMethod(cursor: Cursor, base: Expr, name: string): Expr {
+  const call = readCall(cursor, name, base.from);
+  return { ...call, args: [{ name: null, expr: base }, ...call.args] };
 }
 
 function readIndexes(cursor: Cursor): Expr[] {

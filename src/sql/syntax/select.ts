@@ -1,8 +1,8 @@
 import type { Expr, From, Select, SelectItem, Window } from "./ast.js";
-import { readSortKeys, readWindow } from "./call.js";
+import { readCall, readSortKeys, readWindow } from "./call.js";
 import type { Cursor } from "./cursor.js";
 import { readConditions } from "./expression.js";
-import { starAt } from "./factor.js";
+import { readColumnNames, skipSample, starAt } from "./factor.js";
 import { readFrom, readSteps } from "./from.js";
 import { atClause, RESERVED } from "./keywords.js";
 import { recovering } from "./recovery.js";
@@ -18,10 +18,8 @@ export function readSelect(cursor: Cursor, shared: From | null, onInto?: () => v
   if (shared === null || cursor.is("SELECT")) {
     cursor.expect("SELECT");
     distinct = readQuantifiers(cursor);
-    if (cursor.is("TRANSFORM", "(") && ["USING", "ROW"].includes(cursor.afterBrackets(1).key)) {
-      cursor.refuse("SELECT TRANSFORM with a script");
-    }
-    items = readItems(cursor);
+    const usesScript = cursor.is("TRANSFORM", "(") && ["USING", "ROW"].includes(cursor.afterBrackets(1).key);
+    items = usesScript ? [readScriptTransform(cursor)] : readItems(cursor);
   }
   if (cursor.is("INTO")) onInto?.();
   let from: From | null = shared && {
@@ -36,7 +34,7 @@ export function readSelect(cursor: Cursor, shared: From | null, onInto?: () => v
   const windows = new Map<string, Window>();
   for (;;) {
     if (cursor.takeOne("HAVING", "QUALIFY") !== null) having.push(...readConditions(cursor));
-    else if (!readWindows(cursor, windows)) break;
+    else if (!readWindows(cursor, windows) && !skipSample(cursor)) break;
   }
   return { kind: "select", items, distinct, from, where, groupBy, having, windows, orderBy: [] };
 }
@@ -58,9 +56,22 @@ function readQuantifiers(cursor: Cursor): Expr[] | null {
   return distinct;
 }
 
+/** Hive's `TRANSFORM (a, b) USING 'script' AS (x, y)`, where any output may come from any input. */
+function readScriptTransform(cursor: Cursor): SelectItem {
+  const from = cursor.at;
+  const expr = readCall(cursor, cursor.name(), from);
+  cursor.skipTo("USING");
+  cursor.skipTo("AS", "FROM");
+  let aliases = ["key", "value"];
+  if (cursor.take("AS")) aliases = cursor.is("(") ? readColumnNames(cursor) : cursor.list(() => cursor.name());
+  if (cursor.is("ROW") || cursor.is("RECORDREADER")) cursor.skipTo("FROM");
+  return { expr, aliases };
+}
+
 export function readItems(cursor: Cursor): SelectItem[] {
   const items = [readItemOrSkip(cursor)];
-  while (cursor.take(",") && !AFTER_ITEMS.has(cursor.peek().key)) items.push(readItemOrSkip(cursor));
+  while (cursor.take(",") && !AFTER_ITEMS.has(cursor.peek().key) && cursor.peek(1).key !== "BY")
+    items.push(readItemOrSkip(cursor));
   return items;
 }
 

@@ -47,6 +47,7 @@ export function traceExisting(
   context: Context,
   load: Load,
   incoming: readonly Assigned[],
+  querySlots: readonly Slot[],
   rows: Rows,
 ): readonly Assigned[] {
   if (load.existing?.table.kind !== "named" || load.existing.table.source.kind !== "table") return [];
@@ -58,7 +59,10 @@ export function traceExisting(
     ...incoming.map(({ name, value }) => column(name, value)),
     ...omitted.map(({ name }) => column(name, CONSTANT)),
   ];
-  const scope = { ...own, sources: [...own.sources, { name: ["excluded"], slots }] };
+  const { rowsAlias } = load.existing;
+  const rowsSource =
+    rowsAlias === null ? { name: ["excluded"], slots } : { name: [rowsAlias.toLowerCase()], slots: querySlots };
+  const scope = { ...own, sources: [...own.sources, rowsSource] };
   return traceAction(context, scope, own, schema, load.existing.action);
 }
 

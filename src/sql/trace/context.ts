@@ -26,9 +26,11 @@ export interface Context {
   /** Passed in because expressions and queries contain each other. */
   readonly query: (context: Context, query: Query, outer: Scope | null) => Relation;
   readonly views: Map<View, Relation>;
-  readonly tables: Map<number, Relation>;
+  /** Each read, and the schema that the script had given its table at the time. */
+  readonly tables: Map<number, Relation & { readonly created: Schema }>;
   /** The columns of tables that the script has created, by `datasetKey`. */
   readonly created: Map<string, Schema>;
+  readonly virtual: Map<string, readonly string[]>;
   readonly variables: Map<string, { readonly value: Value; readonly rows: Rows }>;
   /** Choices that wait until the whole statement has shown which table has which column. */
   readonly postponed: (() => void)[];

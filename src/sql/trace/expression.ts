@@ -18,10 +18,12 @@ export interface Site {
   readonly substitutions: Substitution[];
   /** The aggregate and window calls met, which tells GROUP BY ALL what to leave out. */
   readonly aggregates: Call[];
+  /** What each name in it stands for. */
+  readonly named: Value[];
 }
 
 export function siteIn(context: Context, scope: Scope, aliases: Aliases | null = null): Site {
-  return { context, scope, aliases, parameters: [], substitutions: [], aggregates: [] };
+  return { context, scope, aliases, parameters: [], substitutions: [], aggregates: [], named: [] };
 }
 
 /** The text of what `site` has traced, with the columns of CTEs spelled out. */
@@ -100,6 +102,7 @@ function traceName(site: Site, expr: Expr & { kind: "name" }): Value {
   if (site.parameters.includes(parts[0]?.toLowerCase() ?? "")) return CONSTANT;
   const isQuoted = context.tokens[from]?.kind === "quoted";
   const value = resolve(context, site.scope, { parts, at: from, isQuoted }, site.aliases);
+  site.named.push(value);
   if (value.kind === "computed" && value.text) {
     const isAlone =
       ["(", ","].includes(context.tokens[from - 1]?.key ?? "") && [")", ","].includes(context.tokens[to]?.key ?? "");
@@ -119,7 +122,7 @@ function traceCall(site: Site, call: Call & Span): Value {
   const args = call.args.map((argument) => argument.expr);
   const aggregates = isAggregate(name) || (call.order.length > 0 && call.over === null);
   if (aggregates || call.over) site.aggregates.push(call);
-  if (STRUCTS.has(name) || name === "NAMED_STRUCT") return traceStruct(site, call);
+  if (STRUCTS.has(name)) return traceStruct(site, call);
   const effect = aggregates ? "aggregation" : "transformation";
   const context = [
     ...traceAll(site, "conditional", call.filter ? [call.filter] : []),
@@ -175,7 +178,11 @@ function traceStruct(site: Site, call: Call): Value {
     }
     if (call.name !== "NAMED_STRUCT") {
       const written = expr.kind === "name" ? expr.parts.at(-1) : expr.kind === "field" ? expr.name : undefined;
-      return [{ name: name ?? written ?? `col${index + 1}`, value: traceDefinition(site, expr) }];
+      // ROW's fields have positions only, and zipped arrays that have no name are numbered from 0.
+      const numbered = call.name === "ARRAYS_ZIP" ? `${index}` : `col${index + 1}`;
+      return [
+        { name: name ?? (call.name === "ROW" ? numbered : (written ?? numbered)), value: traceDefinition(site, expr) },
+      ];
     }
     if (index % 2 === 0) return [];
     const key = tokens[call.args[index - 1]?.expr.from ?? -1];

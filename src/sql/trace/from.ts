@@ -6,6 +6,7 @@ import { traceGenerator } from "./generator.js";
 import { type Aliases, findIn, resolve, sourcesNamed, unknownColumn } from "./names.js";
 import { tracePivot, traceUnpivot } from "./pivot.js";
 import { column, isColumn, lookUp, renamed, type Slot, without } from "./relation.js";
+import { fieldsAsSlots } from "./star.js";
 import { traceReadable } from "./table.js";
 import { textOf } from "./text.js";
 import { anyOf, computed, gap, through } from "./value.js";
@@ -87,6 +88,15 @@ function traceFactor(context: Context, scope: Scope, factor: Factor): Side {
           : generated.slots;
       for (const slot of slots.filter(isColumn))
         scope.rows.uses.push({ value: slot.value, transformation: "join", text: null, weak: true });
+      if (
+        call.name === "UNNEST" &&
+        alias.name === null &&
+        alias.columns.length === 0 &&
+        generated.element &&
+        ["bigquery", "trino", "flink"].includes(context.dialect.name)
+      ) {
+        return only({ name: [], slots: fieldsAsSlots(generated.element, "unnest(…)", call.from) });
+      }
       return only({ ...generated, slots, name: [(alias.name ?? call.name).toLowerCase()] });
     }
     case "time-window": {

@@ -28,7 +28,9 @@ export const PICKS_FROM_FIRST = words("ELEMENT_AT TRY_ELEMENT_AT GET MAX_BY MIN_
 /** WITHIN GROUP gives these their input, where for others it only orders it. */
 export const ORDERED_SETS = words("PERCENTILE_CONT PERCENTILE_DISC MODE MEDIAN RANK DENSE_RANK PERCENT_RANK CUME_DIST");
 
-export const STRUCTS = words("STRUCT STRUCT_PACK ROW");
+export const STRUCTS = words("STRUCT STRUCT_PACK NAMED_STRUCT ROW ARRAYS_ZIP");
+
+export const TIME_WINDOWS = words("WINDOW SESSION_WINDOW");
 
 /** In a select list these give rows, and some give several columns. */
 export const GENERATORS = words(`

@@ -47,6 +47,19 @@ export function traceGenerator(site: Site, call: Call & Span, names: readonly st
   const first = args.slice(0, 1);
   if (name === "EXPLODE" || name === "POSEXPLODE") {
     const position = name === "POSEXPLODE" ? ["pos"] : [];
+    const map = call.args[0]?.expr;
+    if (map?.kind === "call" && map.name === "MAP") {
+      // A map that is built only to be exploded turns columns into rows: its keys and values stay apart.
+      const cells = map.args.map(({ expr }) => traceExpression({ ...site, substitutions: [] }, expr));
+      const half = (index: number) =>
+        index < 0
+          ? CONSTANT
+          : from(
+              cells.filter((_, cell) => cell % 2 === index),
+              true,
+            );
+      return named([...position, "key", "value"], (index) => half(index - position.length));
+    }
     const isMap = names.length - position.length === 2;
     const defaults = [...position, ...(isMap ? ["key", "value"] : ["col"])];
     const { slots } = named(defaults, (index) => from(first, index === defaults.length - 1));

@@ -4,7 +4,7 @@ import { type Context, datasetKey, datasetLabel, type Schema } from "./context.j
 import type { Assigned } from "./edges.js";
 import { claim, type Column, isColumn, lookUp, positions, renamed, type Slot } from "./relation.js";
 import { fillText, textOf } from "./text.js";
-import { CONSTANT, gap, type Value } from "./value.js";
+import { CONSTANT, gap, isConstant, type Value } from "./value.js";
 
 export interface Placement {
   readonly assigned: readonly Assigned[];
@@ -57,8 +57,14 @@ function match(context: Context, load: Load, slots: readonly Slot[], schema: Sch
 }
 
 /** The target's columns in the order that the query must give them, or null where that is unknown. */
-function positionalNames(context: Context, { columns, partitions }: Load, schema: Schema): readonly string[] | null {
-  const listed = columns.length > 0 ? columns : schema?.map((field) => field.name);
+function positionalNames(
+  context: Context,
+  { columns, partitions, target }: Load,
+  schema: Schema,
+): readonly string[] | null {
+  const virtual = (target.dataset && context.virtual.get(datasetKey(target.dataset))) ?? [];
+  const listed =
+    columns.length > 0 ? columns : schema?.map((field) => field.name).filter((name) => !virtual.includes(name));
   if (listed === undefined) return null;
   const has = (names: readonly string[], name: string) =>
     names.some((other) => other.toLowerCase() === name.toLowerCase());
@@ -117,7 +123,7 @@ function textName(context: Context, slot: Column, index: number): string {
 }
 
 function byOwnNames(context: Context, { target, partitions, query }: Load, slots: readonly Slot[]): Placement {
-  if (query.kind === "values" && slots.every((slot) => slot.kind === "column" && slot.value === CONSTANT))
+  if (query.kind === "values" && slots.every((slot) => slot.kind === "column" && isConstant(slot.value)))
     return { assigned: [], isComplete: false };
   const dynamic = partitions.filter((partition) => !partition.fixed).map((partition) => partition.name);
   const tail = dynamic.length > 0 ? slots.slice(-dynamic.length) : [];

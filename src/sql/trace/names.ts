@@ -16,7 +16,10 @@ export interface Aliases {
 const BUILT_IN = words(`
   current_date current_time current_timestamp current_user current_catalog current_schema current_role current_path
   current_datetime session_user localtime localtimestamp sysdate systimestamp rownum default grouping__id _metadata
-  input__file__name`);
+  input__file__name metadata$filename metadata$file_row_number _partitiontime _partitiondate _table_suffix`);
+
+/** Dialects in which a table's name can stand for its row. */
+const NAMES_ROWS = words("postgres duckdb bigquery");
 
 export interface Reference {
   readonly parts: readonly string[];
@@ -56,7 +59,12 @@ export function resolve(context: Context, scope: Scope, reference: Reference, al
     return variable.value;
   }
   if (!reference.isQuoted && BUILT_IN.has(name.toLowerCase())) return CONSTANT;
+  if (fields.at(-1)?.toLowerCase() === "nextval") return CONSTANT;
   if (open.length === 0) return wholeRow(scope, parts) ?? gap(unknownColumn(parts.join("."), at));
+  if (NAMES_ROWS.has(context.dialect.name) && sourcesNamed(scope, parts).length > 0) {
+    const detail = `${name} could be a column or the whole row of a table whose schema is unknown, so its lineage is missing. Supply the schema.`;
+    return choose(context, open, parts, { code: "ambiguous-column", at, detail });
+  }
   const seen = open.filter((candidate) => candidate.seen.has(name.toLowerCase()));
   if (ownAlias && seen.length === 0) {
     return aliases?.use === "after"

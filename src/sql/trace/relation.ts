@@ -136,5 +136,8 @@ export function lookUp(slots: readonly Slot[], name: string): { columns: readonl
     }
   }
   const key = name.toLowerCase();
+  // Snowflake's `$2` is the second column.
+  const numbered = key.startsWith("$") && index.wildcards.length === 0 ? slots[Number(key.slice(1)) - 1] : undefined;
+  if (numbered?.kind === "column") return { columns: [numbered], wildcards: [] };
   return { columns: index.columns.get(key) ?? [], wildcards: index.wildcards.filter((open) => !open.except.has(key)) };
 }

@@ -2,7 +2,7 @@ import type { ColumnMapping, SqlWrite } from "../../model/sql-lineage.js";
 import type { Dialect } from "../dialects.js";
 import { type Finding, findingOf } from "../problems.js";
 import type { Literals } from "../shape.js";
-import type { Load, Script, Statement, TableRead, Target } from "../syntax/ast.js";
+import type { Load, Script, Statement, Target } from "../syntax/ast.js";
 import { load } from "../syntax/draft.js";
 import { NO_ALIAS, selectAll } from "../syntax/factor.js";
 import type { Token } from "../syntax/tokens.js";
@@ -47,6 +47,7 @@ export function traceScript({ script, ...input }: TraceInput): Trace {
     views: new Map(),
     tables: new Map(),
     created: new Map(),
+    virtual: new Map(),
     variables: new Map(),
     postponed: [],
     findings: [...script.findings],
@@ -54,7 +55,7 @@ export function traceScript({ script, ...input }: TraceInput): Trace {
   };
   const templates = new Templates();
   const traceAll = (statements: readonly Statement[]) =>
-    statements.flatMap((statement) => traceSafely(context, templates, script.reads, statement));
+    statements.flatMap((statement) => traceSafely(context, templates, statement));
   const writes = traceAll(script.statements);
   const writesRows = script.statements.some(({ kind }) => kind === "load" || kind === "change");
   const temporaryWrites = writesRows ? [] : traceAll(script.statements.flatMap(asPermanent));
@@ -76,12 +77,7 @@ function asPermanent(statement: Statement): Load[] {
   });
 }
 
-function traceSafely(
-  context: Context,
-  templates: Templates,
-  reads: readonly TableRead[],
-  statement: Statement,
-): TracedWrite[] {
+function traceSafely(context: Context, templates: Templates, statement: Statement): TracedWrite[] {
   const head =
     "target" in statement
       ? { kind: statement.statement, target: statement.target.dataset, location: statement.target.location }
@@ -89,7 +85,6 @@ function traceSafely(
   try {
     const rows = newRows();
     const placement = traceStatement(context, statement, rows);
-    // A later statement may still show which table has a column that a view left open.
     if (head === null || placement === null) return [];
     for (const choose of context.postponed.splice(0)) choose();
     const own = ownRead(context, statement);
@@ -102,7 +97,7 @@ function traceSafely(
         : placement.isComplete
           ? topLevelNames(statement, placement.assigned)
           : null;
-    noteSchema(context, reads, statement, columns);
+    noteSchema(context, statement, columns);
     return [{ ...head, columns, sources }];
   } catch (error) {
     const at = "target" in statement ? statement.target.at : statement.at;
@@ -119,7 +114,10 @@ function traceStatement(context: Context, statement: Statement, rows: Rows): Pla
       const placement = place(context, statement, relation.slots);
       return {
         ...placement,
-        assigned: [...placement.assigned, ...traceExisting(context, statement, placement.assigned, rows)],
+        assigned: [
+          ...placement.assigned,
+          ...traceExisting(context, statement, placement.assigned, relation.slots, rows),
+        ],
       };
     }
     case "change":
@@ -156,12 +154,7 @@ function topLevelNames(statement: Statement, assigned: readonly Assigned[]): str
 }
 
 /** Later statements read and write a table as this one left it. */
-function noteSchema(
-  context: Context,
-  reads: readonly TableRead[],
-  statement: Statement,
-  columns: readonly string[] | null,
-): void {
+function noteSchema(context: Context, statement: Statement, columns: readonly string[] | null): void {
   const defines =
     statement.kind === "load"
       ? statement.match === "define"
@@ -169,9 +162,7 @@ function noteSchema(
   if (!defines || !("target" in statement) || statement.target.dataset === null) return;
   const key = datasetKey(statement.target.dataset);
   const known = context.answers.targets[statement.target.index] ?? null;
+  if (statement.kind === "touch" && statement.schema === "suggests" && (known || context.created.get(key))) return;
+  context.virtual.set(key, statement.kind === "touch" ? (statement.virtual ?? []) : []);
   context.created.set(key, columns && columns.map((name) => fieldNamed(known, name) ?? { name, fields: null }));
-  for (const read of context.tables.keys()) {
-    const dataset = reads[read]?.dataset;
-    if (dataset && datasetKey(dataset) === key) context.tables.delete(read);
-  }
 }

@@ -1,12 +1,13 @@
 import type { Transformation } from "../../model/sql-lineage.js";
 import type { Expr, Select, SelectItem } from "../syntax/ast.js";
+import { hasVariable } from "../syntax/tokens.js";
 import { type Context, newScope, type Scope } from "./context.js";
 import { type Site, siteIn, traceDefinition, traceStar } from "./expression.js";
 import { traceFrom, useForRows } from "./from.js";
-import { GENERATORS } from "./functions.js";
+import { GENERATORS, TIME_WINDOWS } from "./functions.js";
 import { traceGenerator } from "./generator.js";
 import type { Aliases } from "./names.js";
-import { isColumn, lookUp, newRows, type Relation, type Slot, valueOf, wildcard } from "./relation.js";
+import { column, isColumn, lookUp, newRows, type Relation, type Slot, valueOf, wildcard } from "./relation.js";
 import { gap, type Value } from "./value.js";
 
 export function traceSelect(context: Context, select: Select, outer: Scope | null): Relation {
@@ -14,28 +15,39 @@ export function traceSelect(context: Context, select: Select, outer: Scope | nul
   const { aliasReuse } = context.dialect;
   if (select.from) traceFrom(context, scope, select.from);
   scope.windows = select.windows;
+  if (select.groupBy !== "all") addTimeWindows(context, scope, select.groupBy);
   if (aliasReuse !== "select-and-where") useForRows(context, scope, "filter", select.where);
   const slots: Slot[] = [];
   const named: Slot[] = [];
   const lateral: Aliases = { columns: named, use: "lateral" };
-  const ungrouped: Slot[] = [];
+  const aggregated = new Set<Value>();
   for (const item of select.items) {
     const site = siteIn(context, scope, aliasReuse === "none" ? null : lateral);
     for (const slot of traceItem(site, item)) {
       slots.push(slot);
       if (item.aliases.length > 0) named.push(slot);
-      if (site.aggregates.length === 0) ungrouped.push(slot);
+      if (site.aggregates.length > 0 || site.named.some((value) => aggregated.has(value)))
+        aggregated.add(valueOf(slot));
     }
   }
   if (aliasReuse === "select-and-where") useForRows(context, scope, "filter", select.where, lateral);
   const output: Output = { context, scope, slots, aliases: { columns: named, use: "after" } };
-  if (select.groupBy === "all") for (const slot of ungrouped) use(scope, "group_by", valueOf(slot));
-  else useKeys(output, "group_by", select.groupBy);
+  if (select.groupBy !== "all") useKeys(output, "group_by", select.groupBy);
+  else for (const value of slots.map(valueOf)) if (!aggregated.has(value)) use(scope, "group_by", value);
   useForRows(context, scope, "filter", select.having, output.aliases);
   if (select.distinct?.length === 0) useForDistinct({ slots, rows: scope.rows });
   useKeys(output, "group_by", select.distinct ?? []);
   useKeys(output, "sort", select.orderBy);
   return { slots, rows: scope.rows };
+}
+
+/** Grouping by Spark's `window(ts, …)` makes a struct called `window`, which the select list can use. */
+function addTimeWindows(context: Context, scope: Scope, keys: readonly Expr[]): void {
+  for (const key of keys) {
+    if (key.kind !== "call" || !TIME_WINDOWS.has(key.name)) continue;
+    const hidden = [column(key.name.toLowerCase(), traceDefinition(siteIn(context, scope), key))];
+    scope.sources.push({ name: [], slots: [], hidden });
+  }
 }
 
 export function useForDistinct({ slots, rows }: Relation): void {
@@ -53,6 +65,11 @@ function traceItem(site: Site, { expr, aliases }: SelectItem): readonly Slot[] {
     // Here UNNEST takes one array; any other argument is an option.
     return traceGenerator(site, expr.name === "UNNEST" ? { ...expr, args: expr.args.slice(0, 1) } : expr, aliases)
       .slots;
+  }
+  const written = site.context.tokens[expr.from]?.text ?? "";
+  if (expr.kind === "constant" && aliases.length === 0 && hasVariable(written)) {
+    const detail = `${written} may stand for any columns, so their lineage is missing. Stamp the final SQL.`;
+    return [wildcard(written, { code: "variable-name", at: expr.from, detail })];
   }
   const value = traceDefinition(site, expr);
   const name = aliases[0] ?? impliedName(site.context, expr, value);
@@ -75,9 +92,7 @@ function impliedName(context: Context, expr: Expr, value: Value): string | null 
     expr.kind === "operation" && !expr.infix && context.tokens[expr.operands[0]?.to ?? -1]?.key === ":";
   if (isJsonPath && last?.kind === "word" && context.dialect.name !== "snowflake") return last.text;
   if (expr.kind !== "call") return null;
-  // Spark's time windows are structs that later clauses refer to by the function's name.
-  const isNamed =
-    expr.name === "WINDOW" || expr.name === "SESSION_WINDOW" || ["postgres", "redshift"].includes(context.dialect.name);
+  const isNamed = TIME_WINDOWS.has(expr.name) || ["postgres", "redshift"].includes(context.dialect.name);
   return isNamed ? expr.name.toLowerCase() : null;
 }
 

@@ -13,16 +13,16 @@ export function traceReadable(context: Context, source: Readable, at: number): R
 
 export function traceTable(context: Context, table: TableRead, at: number, fallback: Schema = null): Relation {
   const read = context.answers.firstReads[table.index] ?? table.index;
+  const created = (table.point === null && context.created.get(datasetKey(table.dataset))) || null;
   const known = context.tables.get(read);
-  if (known) return known;
-  const created = table.point === null ? context.created.get(datasetKey(table.dataset)) : null;
+  if (known?.created === created) return known;
   const schema = created ?? context.answers.sources[read] ?? fallback;
   const slots: Slot[] = schema
     ? schema.map(({ name, fields }) => column(name, { kind: "stored", read, path: [name], fields }))
     : [unknownColumns(read, datasetLabel(table.dataset), at)];
   if (table.changesFrom) slots.push(...CHANGE_COLUMNS.map((name) => column(name, CONSTANT)));
   spend(context, slots.length);
-  const relation = { slots, rows: { ...newRows(), read } };
+  const relation = { slots, rows: { ...newRows(), read }, created };
   context.tables.set(read, relation);
   return relation;
 }

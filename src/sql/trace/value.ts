@@ -65,6 +65,15 @@ export function anyOf(values: readonly Value[]): Value {
   return computed(through("identity", values), true);
 }
 
+export function isConstant(root: Value): boolean {
+  const reached = new Set([root]);
+  for (const value of reached) {
+    if (value.kind !== "computed") return false;
+    for (const input of value.inputs) reached.add(input.value);
+  }
+  return true;
+}
+
 export function isDirect(effect: Effect): boolean {
   return effect !== "conditional" && effect !== "window";
 }
