@@ -1,6 +1,10 @@
 import { defineConfig } from "vitest/config";
 
-const shared = { testTimeout: 120_000, hookTimeout: 120_000, env: { AWS_EC2_METADATA_DISABLED: "true" } };
+const shared = {
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  env: { AWS_EC2_METADATA_DISABLED: "true", AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
+};
 
 export default defineConfig({
   test: {

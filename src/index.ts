@@ -23,4 +23,11 @@ export type { CrawlOptions, CrawlProgress, CrawlSummary, RebuildSummary } from "
 export { DeltaLineageError, type ErrorCode } from "./model/errors.js";
 export type { Int64, Json, JsonObject } from "./model/json.js";
 export type { SchemaChange } from "./model/schema.js";
-export { extractSqlLineage } from "./sql/extract.js";
+export type { ColumnKind, SqlProblem, Transformation } from "./model/sql-lineage.js";
+export {
+  type ExtractedSqlLineage,
+  type ExtractSqlOptions,
+  extractSqlLineage,
+  type SqlColumnEdge,
+  type SqlTableEdge,
+} from "./sql/extract.js";

@@ -1,6 +1,7 @@
 import type { Effect, ReadPoint, Reference } from "../model/claim.js";
+import { unique } from "../model/collections.js";
 import { describeReference, fold, nameReference, namesAgree, pathReference } from "../model/reference.js";
-import type { SchemaField, SqlDataset, SqlScript, SqlWrite } from "../model/sql-lineage.js";
+import type { SchemaField, SqlDataset, SqlLineage, SqlScript, SqlWrite } from "../model/sql-lineage.js";
 import type { Stamp } from "./stamp.js";
 
 /**
@@ -40,11 +41,12 @@ export interface Targets {
 
 /** Works out which of the names in a stamp mean the commit's own table. */
 export function placeTargets(stamp: Stamp, script: SqlScript | null, context: StampContext): Targets {
-  const traced = script?.trace({
-    source: (read) => context.plainSchema(datasetReference(read.dataset)),
-    target: () => null,
-  });
-  const named = (traced?.writes ?? []).flatMap((write) =>
+  const traceAs = (own: Reference | null): SqlLineage | undefined =>
+    script?.trace({
+      source: (read) => context.plainSchema(datasetReference(read.dataset)),
+      target: (dataset) => (own && dataset && sameTarget(datasetReference(dataset), own) ? context.schema : null),
+    });
+  const named = (traceAs(null)?.writes ?? []).flatMap((write) =>
     write.target ? [{ write, target: targetOf(write.target, write.location) }] : [],
   );
   const isOwn = (target: Reference): boolean => {
@@ -58,7 +60,8 @@ export function placeTargets(stamp: Stamp, script: SqlScript | null, context: St
       context.place(target) === "unmatched" &&
       context.effect !== "none" &&
       fitsOperation(write, context) &&
-      fitsSchema(write, context.schema),
+      fitsSchema(write, context.schema) &&
+      !traceAs(target)?.problems.some(({ code }) => code === "column-mismatch"),
   );
   const [first] = proven;
   const own =
@@ -100,16 +103,24 @@ export function fitsOperation({ kind }: SqlWrite, { effect, operation }: StampCo
   }
 }
 
-function fitsSchema({ kind, columns }: SqlWrite, schema: readonly SchemaField[] | null): boolean {
-  if (!schema || !columns?.length) return false;
-  const names = new Set(schema.map((field) => fold(field.name)));
-  const shared = columns.filter((column) => names.has(fold(column))).length;
-  if (kind === "create-table") return shared === columns.length && shared === names.size;
-  // An INSERT goes by position, so its select list need not use the table's names throughout.
-  return shared === columns.length || (kind === "insert" && columns.length === names.size && shared * 2 >= names.size);
+/** The columns that a statement writes. Where it goes by position, the names in its select list. */
+function columnsOf({ columns, sources }: SqlWrite): string[] {
+  const mapped = sources.flatMap(({ mappings }) =>
+    mappings.flatMap(({ targetColumn }) => targetColumn?.split(".")[0] ?? []),
+  );
+  return unique((columns ?? mapped).map(fold));
+}
+
+function fitsSchema(write: SqlWrite, schema: readonly SchemaField[] | null): boolean {
+  const columns = columnsOf(write);
+  const shared = columns.filter((column) => schema?.some((field) => fold(field.name) === column)).length;
+  if (write.kind === "create-table")
+    return shared > 0 && shared === columns.length && (!write.columns || shared === schema?.length);
+  // A select list need not use the table's names throughout.
+  return shared > 0 && shared * (write.kind === "insert" && !write.columns ? 2 : 1) >= columns.length;
 }
 
 function contradictsSchema({ columns }: SqlWrite, schema: readonly SchemaField[] | null): boolean {
-  if (!schema || !columns?.length || columns.length === schema.length) return false;
+  if (!schema || !columns?.length) return false;
   return !columns.some((column) => schema.some((field) => fold(field.name) === fold(column)));
 }

@@ -21,12 +21,12 @@ describe("a table that is dropped and created again", () => {
       ["t", "replaced", 1],
     ]);
 
-    const [oldId] = await lake.column("SELECT table_id FROM tables WHERE status = 'replaced'");
+    const [oldId] = await lake.column("SELECT table_id::VARCHAR FROM tables WHERE status = 'replaced'");
     expect(await lake.registry.who("t", 0)).toMatchObject({
       user_name: "new",
-      caveats: [expect.stringContaining(`${oldId}`)],
+      caveats: [expect.stringContaining(oldId as string)],
     });
-    expect(await lake.registry.who(`${oldId}`, 0)).toMatchObject({ user_name: "old" });
+    expect(await lake.registry.who(oldId as string, 0)).toMatchObject({ user_name: "old" });
     expect(await lake.registry.who("t", { at: new Date(hour(0.5)) })).toMatchObject({ user_name: "old" });
   });
 

@@ -106,7 +106,10 @@ function commit(state, { kind, table, source, version, skew }, clock) {
   if (state.next === 0 || kind === "add-column" || kind === "replace")
     actions.push(protocol(), metaData(state.id, state.columns));
   if (kind === "delete" && state.files.length > 0) actions.push(remove(state.files.shift()));
-  else actions.push(add(`f${clock}`)), state.files.push(`f${clock}`);
+  else {
+    actions.push(add(`f${clock}`));
+    state.files.push(`f${clock}`);
+  }
   const extra = kind === "delete" ? { operation: "DELETE" } : stamps[kind] ? stamp(stamps[kind]) : {};
   state.at.commit(state.next++, ...(kind === "no-info" ? [] : [info(clock + skew, extra)]), ...actions);
 }

@@ -196,7 +196,7 @@ describe("sql", () => {
     const { registry } = await exampleLake();
     const { rows } =
       await registry.sql(`SELECT 9007199254740991 AS safe, 9007199254740993 AS big, sum(1) AS huge, 1.50 AS decimal,
-      TIMESTAMPTZ '2024-01-01 05:00+05' AS time, [{n: 1::BIGINT}] AS nested, 'nan'::DOUBLE AS nan, 1 AS twice, 2 AS twice`);
+      TIMESTAMPTZ '2024-01-01 05:00:00+05' AS time, [{n: 1::BIGINT}] AS nested, 'nan'::DOUBLE AS nan, 1 AS twice, 2 AS twice`);
     expect(rows).toEqual([
       {
         safe: 9007199254740991,

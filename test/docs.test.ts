@@ -1,0 +1,56 @@
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import * as library from "../src/index.js";
+import { cli, FIXTURE_LAKE, MAIN, ROOT, run } from "./support/cli.js";
+import { testLake } from "./support/lake.js";
+
+const page = (name: string) => readFileSync(join(ROOT, name), "utf8");
+const blocks = (text: string, language: string) =>
+  [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code);
+
+test("the manual's commands run", { timeout: 300_000 }, async () => {
+  const { folder } = testLake();
+  cpSync(FIXTURE_LAKE, join(folder, "fixtures/lake"), { recursive: true });
+  const commands = blocks(page("docs/commands.md"), "sh").join("");
+  const script = `delta-lineage() { "${process.execPath}" "${MAIN}" "$@"; }\n${commands}`;
+  expect(await run("bash", ["-eo", "pipefail", "-c", script], { cwd: folder })).toMatchObject({ code: 0 });
+
+  const offered = [...(await cli(["--help"])).stdout.matchAll(/^ {2}([a-z]+) \[options\]/gm)].map(([, name]) => name);
+  expect(offered.length).toBeGreaterThan(5);
+  expect(offered.filter((name) => !commands.includes(`delta-lineage ${name}`))).toEqual([]);
+});
+
+test("the manual's queries find rows", async () => {
+  const lake = testLake();
+  await lake.registry.crawl(FIXTURE_LAKE);
+  const queries = blocks(page("docs/registry.md"), "sql");
+  expect(queries.length).toBeGreaterThan(4);
+  for (const query of queries) expect(await lake.rows(query), query).not.toEqual([]);
+});
+
+test("the README's answer is the real one", async () => {
+  const lake = testLake();
+  await lake.registry.crawl(FIXTURE_LAKE);
+  const { stdout } = await cli(["who", "clean_orders", "v2", "--db", lake.db]);
+  const shown = blocks(page("README.md"), "text")[0]
+    .split("\n")
+    .filter((line) => line !== "…");
+  expect(stdout.split("\n")).toEqual(expect.arrayContaining(shown));
+});
+
+test("links lead somewhere", () => {
+  for (const name of ["README.md", ...readdirSync(join(ROOT, "docs")).map((file) => `docs/${file}`)]) {
+    const targets = [...page(name).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) =>
+      join(ROOT, dirname(name), target),
+    );
+    expect(
+      targets.filter((target) => !existsSync(target)),
+      name,
+    ).toEqual([]);
+  }
+});
+
+test("the library exports only what it means to keep", () => {
+  expect(Object.keys(library).sort()).toEqual(["DeltaLineageError", "extractSqlLineage", "openRegistry"]);
+});

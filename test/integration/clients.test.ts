@@ -1,0 +1,77 @@
+import { cpSync } from "node:fs";
+import { expect, test } from "vitest";
+import { FIXTURE_LAKE } from "../support/cli.js";
+import { testLake } from "../support/lake.js";
+import { python, tools } from "./support/tools.js";
+
+// Text of every column, so that each view's whole query runs. Attached under another name, as a user might.
+const READ_EVERY_VIEW = `
+import duckdb, json, sys
+db = duckdb.connect(config={"autoinstall_known_extensions": False})
+db.execute(f"ATTACH '{sys.argv[1]}' AS mine (READ_ONLY)")
+if duckdb.__version__.startswith("1.1"):
+    db.execute("USE mine")
+views = db.execute("SELECT view_name FROM duckdb_views() WHERE database_name = 'mine' AND schema_name = 'main' AND NOT internal").fetchall()
+print(json.dumps({view: len(db.execute(f'SELECT COLUMNS(*)::VARCHAR FROM mine."{view}"').fetchall()) for (view,) in views}))`;
+
+test.each([
+  ["1.1", tools.oldDuckdbPython],
+  ["2", tools.python],
+])("DuckDB %s reads every view, after a first crawl and after later writes", async (version, interpreter) => {
+  expect(await python("import duckdb; print(duckdb.__version__)", [], { interpreter })).toMatch(
+    new RegExp(`^${version}\\.`),
+  );
+  const lake = testLake();
+  cpSync(FIXTURE_LAKE, lake.root, { recursive: true });
+  await lake.crawl();
+  // Enough rows for DuckDB to choose its compressions.
+  lake.table("long").create().appends(2, 3000);
+  await lake.crawl();
+  await lake.registry.rebuild();
+  const counts = JSON.parse(await python(READ_EVERY_VIEW, [lake.db], { interpreter }));
+  expect(Object.keys(counts)).toEqual(expect.arrayContaining(["tables", "commits", "data_lineage", "problems"]));
+  for (const [view, count] of Object.entries(counts)) {
+    expect(count, view).toBeGreaterThan(0);
+    expect(await lake.column(`SELECT count(*) FROM "${view}"`), view).toEqual([count]);
+  }
+});
+
+test("files, rows and schema agree with deltalake at every version, also from its checkpoint", async () => {
+  const lake = testLake();
+  cpSync(FIXTURE_LAKE, lake.root, { recursive: true });
+  const expected = JSON.parse(
+    await python(
+      `import json, os, sys
+from deltalake import DeltaTable
+result = []
+for name in sorted(os.listdir(sys.argv[1])):
+    path = os.path.join(sys.argv[1], name)
+    first = 0
+    if name == "clean_orders":
+        first = 6
+        DeltaTable(path, version=first).create_checkpoint()
+        for version in range(first):
+            os.remove(f"{path}/_delta_log/{version:020}.json")
+    for version in range(first, DeltaTable(path).version() + 1):
+        table = DeltaTable(path, version=version)
+        files = sorted(os.path.relpath(uri, path) for uri in table.file_uris())
+        result.append([name, version, files, table.count(), [field.name for field in table.schema().fields]])
+print(json.dumps(result))`,
+      [lake.root],
+    ),
+  );
+  await lake.crawl();
+  expect(expected).toHaveLength(29);
+  for (const [name, version, files, rows, columns] of expected) {
+    const live = (await lake.registry.files(name, version)).rows;
+    expect([live.map((file) => file.path), live.reduce((sum, file) => sum + Number(file.live_rows), 0)]).toEqual([
+      files,
+      rows,
+    ]);
+    expect(
+      await lake.column(
+        `SELECT column_name FROM columns WHERE table_name = '${name}' AND version = ${version} ORDER BY position`,
+      ),
+    ).toEqual(columns);
+  }
+});
