@@ -15,7 +15,7 @@ const OPENINGS = [
   String.raw`merge\s+${NAME}${ALIAS}\s+using\b[^]*\bwhen\s+(?:not\s+)?matched\b`,
   String.raw`update\s+(?:only\s+)?${NAME}${ALIAS}(?:\s+set(?:\s+${NAME}\s*=|\s*\(|${END})|(?:,|\s+(?:\w+\s+)?join\b)[^]*\bset\s+${NAME}\s*=)`,
   String.raw`delete\s+(?:${NAME}\s+)?from\s+${NAME}(?:(?<=from\s+\S+)${END}|${ALIAS}\s+(?:where|using|join)\b)`,
-  String.raw`(?:create|replace)\s+(?:(?:or|replace|refresh|alter|global|local|temp|temporary|external|materialized|streaming|live|transient|dynamic|secure|unlogged)\s+)*(?:table|view)\s+(?:if\s+not\s+exists\b|${NAME}(?:${END}|\s*\(|\s+(?:as|using|like|shallow|deep|clone|location|partitioned|partition|cluster|clustered|comment|tblproperties|options|stored|row|select|with\s*\(|with\s+schema|copy\s+grants|target_lag|schedule|security)(?:\b|(?<=\())))`,
+  String.raw`(?:create|replace)\s+(?:(?:or|replace|refresh|alter|global|local|temp|temporary|external|materialized|streaming|live|transient|dynamic|secure|unlogged|recursive)\s+)*(?:table|view)\s+(?:if\s+not\s+exists\b|${NAME}(?:${END}|\s*\(|\s+(?:as|using|like|shallow|deep|clone|location|partitioned|partition|cluster|clustered|comment|tblproperties|options|stored|row|select|with\s*\(|with\s+schema|copy\s+grants|target_lag|schedule|security)(?:\b|(?<=\())))`,
   String.raw`(?:create|drop|alter)\s+(?:or\s+replace\s+|temp\w*\s+)*(?:database|schema|catalog|function|volume|index)\s+(?:if\s+(?:not\s+)?exists\b|${NAME}(?:${END}|\s*\(|\s+(?:cascade|location|comment|as|set)\b))`,
   String.raw`alter\s+(?:materialized\s+)?(?:table|view)\s+(?:if\s+exists\s+)?${NAME}\s+(?:add|drop|alter|change|rename|replace|set|unset|cluster|as|owner|recover|partition|execute|modify|sync)\b`,
   String.raw`drop\s+(?:materialized\s+|temporary\s+)?(?:table|view)\s+(?:if\s+exists\b|${NAME}(?:${END}|\s*,|\s+(?:purge|cascade)\b))`,
@@ -30,7 +30,7 @@ const OPENINGS = [
   String.raw`set\s+(?:var\s+|variable\s+)?(?:[\w.:-]+|'[^']*'|\x60[^\x60]*\x60)\s*=`,
   String.raw`set\s+time\s+zone\s+'|declare\s+(?:or\s+replace\s+)?(?:var(?:iable)?\s+)?${NAME}[^;]{0,200};`,
   String.raw`use\s+(?:(?:catalog|schema|database)\s+)?${NAME}\s*;|use\s+(?:catalog|schema|database)\s+${NAME}${END}`,
-  String.raw`(?:begin|start)(?:\s+transaction)?\s*;|begin\s+(?:atomic|insert|merge|create|declare|update|delete)\b[^]*;`,
+  String.raw`(?:begin|start)(?:\s+transaction)?\s*;|begin\s+(?:atomic|if|while|insert|merge|create|declare|update|delete)\b[^]*;`,
 ];
 
 const OPENING = new RegExp(`^(?:${OPENINGS.join("|")})`, "i");

@@ -25,6 +25,9 @@ export type Pins = ReadonlyMap<number, string>;
 /** `${db}`, `{{ params.day }}`, `{table}`: filled in before the engine sees the statement. */
 export const VARIABLE = String.raw`\$\{[^{}\n]{0,200}\}|\{\{[^{}]{0,400}\}\}|\{[A-Za-z_]\w{0,100}\}`;
 
+/** Letters of any script, as ranges that leave out spaces and punctuation. `\p{L}` takes far longer to compile. */
+export const NAME_CHARACTER = String.raw`[\w$\xaa\xb5\xba\xc0-\u167f\u1681-\u1fff\u2c00-\u2dff\u3005-\u3007\u3040-\udfff\uf900-\ufdff\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uffdc]`;
+
 export function quotedNamePattern(dialect: Dialect): string {
   const forms = ["`[^`]*(?:``[^`]*)*`"];
   if (!dialect.doubleQuotedStrings) forms.push('"[^"]*(?:""[^"]*)*"');
@@ -33,7 +36,7 @@ export function quotedNamePattern(dialect: Dialect): string {
 }
 
 function slotPattern(dialect: Dialect): RegExp {
-  const word = String.raw`[\w$\p{L}\p{M}]`;
+  const word = NAME_CHARACTER;
   const plain = (quote: string) => `${quote}[^${quote}]*(?:${quote}${quote}[^${quote}]*)*${quote}`;
   const escaped = (q: string) => String.raw`${q}[^${q}\\]*(?:(?:\\[^]|${q}${q})[^${q}\\]*)*${q}`;
   const quoted = dialect.backslashEscapes ? escaped : plain;
@@ -52,7 +55,7 @@ function slotPattern(dialect: Dialect): RegExp {
   const kept = `${quotedNamePattern(dialect)}|${VARIABLE}`;
   // Most characters start none of these, and one cheap test spares them all the alternatives.
   const starts = String.raw`(?=[\d.'"\x60$\[{/#-]|[A-Za-z]['"])`;
-  return new RegExp(`${starts}(?:(${number})|(${comment})|(${strings.join("|")})|${kept}|(${unclosed}))`, "gu");
+  return new RegExp(`${starts}(?:(${number})|(${comment})|(${strings.join("|")})|${kept}|(${unclosed}))`, "g");
 }
 
 const patterns = new Map<Dialect, RegExp>();

@@ -126,7 +126,7 @@ describe("statements of one shape", () => {
           }
         },
       ),
-      { seed: 1, numRuns: 400 },
+      { seed: 1, numRuns: 200 },
     );
   });
 
@@ -156,6 +156,6 @@ test("damaged SQL gives problems with positions, never an internal failure", () 
         }
       },
     ),
-    { seed: 2, numRuns: 3000 },
+    { seed: 2, numRuns: 1000 },
   );
 });

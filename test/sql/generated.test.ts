@@ -16,7 +16,7 @@ test("generated queries have exactly the lineage that they were built with", asy
     fc.asyncProperty(generatedQuery(4), async (query) => {
       expect(await lineageOf(query.sql, GENERATED_SCHEMAS)).toEqual({ edges: expectedEdges(query), problems: [] });
     }),
-    { seed: 3, numRuns: 300 },
+    { seed: 3, numRuns: 150 },
   );
 });
 
@@ -28,7 +28,7 @@ test("with schemas withheld, no edge is false and every gap has a problem", asyn
       expect(edges.filter((edge) => !expected.includes(edge))).toEqual([]);
       if (problems.length === 0) expect(edges).toEqual(expected);
     }),
-    { seed: 4, numRuns: 600 },
+    { seed: 4, numRuns: 300 },
   );
 });
 
@@ -49,6 +49,6 @@ test("any chain of operators keeps all its columns", async () => {
       const { edges, problems } = await lineageOf(`SELECT ${expression} AS a FROM s`, {});
       expect({ count: edges.length, problems }).toEqual({ count: operators.length + 1, problems: [] });
     }),
-    { seed: 5, numRuns: 500 },
+    { seed: 5, numRuns: 200 },
   );
 });

@@ -144,6 +144,8 @@ export interface Pivot {
   readonly keys: readonly Expr[];
   /** Null where the data decides which columns there are. */
   readonly values: readonly SelectItem[] | null;
+  /** Null for all the columns that the pivot does not use. */
+  readonly groups: readonly string[] | null;
   readonly alias: Alias;
   readonly at: number;
 }
@@ -229,6 +231,8 @@ export type Statement =
       readonly schema: "keeps" | "defines" | "suggests" | "alters";
       /** Flink's computed and virtual columns, which an INSERT leaves out. */
       readonly virtual?: readonly string[];
+      /** The table whose columns it copies, without their data. */
+      readonly like?: TableRead;
       readonly reads: readonly Readable[];
     }
   | { readonly kind: "views"; readonly views: readonly View[]; readonly temporary: boolean; readonly at: number }

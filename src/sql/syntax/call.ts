@@ -10,6 +10,7 @@ const UNIT_OF_THREE = words(`
   DATEADD DATE_ADD DATEDIFF DATE_DIFF DATESUB DATE_SUB TIMEADD TIMEDIFF TIME_DIFF TIMESTAMPADD TIMESTAMP_ADD
   TIMESTAMPDIFF TIMESTAMP_DIFF DATEDIFF_BIG`);
 const UNIT_OF_TWO = words("DATE_PART DATEPART DATENAME DATE_TRUNC DATETRUNC EXTRACT");
+const NO_LEADING_UNITS = words("bigquery trino duckdb postgres");
 const UNIT_LAST = /^((DATE|TIME|DATETIME|TIMESTAMP)_(DIFF|TRUNC)|LAST_DAY)$/;
 const ARGUMENT_SEPARATORS = [",", "FROM", "FOR", "PLACING", "SEPARATOR"];
 /** These end in options, such as `ON OVERFLOW TRUNCATE` and `RETURNING int NULL ON ERROR`, that hold no columns. */
@@ -107,7 +108,7 @@ function skipLeadingWords(cursor: Cursor, name: string, count: number): void {
   } else if ((name === "CONVERT" || name === "TRY_CONVERT") && ["tsql", "redshift"].includes(cursor.dialect.name)) {
     skipType(cursor);
     cursor.expect(",");
-  } else if (cursor.peek().kind === "word" && following === "," && cursor.dialect.name !== "bigquery") {
+  } else if (cursor.peek().kind === "word" && following === "," && !NO_LEADING_UNITS.has(cursor.dialect.name)) {
     const unitsAreBare = ["snowflake", "redshift", "tsql"].includes(cursor.dialect.name);
     const isUnit = unitsAreBare || TIME_UNITS.has(cursor.peek().key);
     if ((UNIT_OF_THREE.has(name) && count === 3) || (UNIT_OF_TWO.has(name) && isUnit)) cursor.at += 2;

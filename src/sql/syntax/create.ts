@@ -1,9 +1,9 @@
 /** CREATE and REPLACE of tables and views, CLONE, and CACHE TABLE. */
 import type { SqlDataset } from "../../model/sql-lineage.js";
-import type { Query, View } from "./ast.js";
+import type { Query, TableRead, View } from "./ast.js";
 import type { Cursor } from "./cursor.js";
 import { aim, type Draft, load, touch } from "./draft.js";
-import { bindTable, selectAll } from "./factor.js";
+import { bindTable, NO_ALIAS, selectAll } from "./factor.js";
 import { atQuery } from "./keywords.js";
 import { recovering } from "./recovery.js";
 import { findOption, pathDataset, readDataset, readPoint } from "./table-name.js";
@@ -23,6 +23,7 @@ interface Clauses {
   columns: string[] | null;
   typedPartitions: string[];
   virtual: string[];
+  like?: TableRead;
   location: string | null;
   format: string | null;
 }
@@ -69,10 +70,11 @@ export function readCreate(cursor: Cursor, draft: Draft): void {
     draft.statements.push({
       ...touch(writing.target, mayExist ? "suggests" : "defines", columns),
       virtual: clauses.virtual,
+      like: clauses.like,
     });
     return;
   }
-  const query = readRows(cursor);
+  const query = modifiers.has("RECURSIVE") ? readRecursiveRows(cursor, name, clauses.columns ?? []) : readRows(cursor);
   // A clone's clauses come after its source.
   const location = readClauses(cursor).location ?? clauses.location;
   const located =
@@ -101,6 +103,19 @@ function readRows(cursor: Cursor): Query {
   return query;
 }
 
+/** A recursive view is a recursive CTE of the same name. */
+function readRecursiveRows(cursor: Cursor, name: string, columns: readonly string[]): Query {
+  const at = cursor.at;
+  const view: View = { kind: "view", name, columns, query: null, recursive: false };
+  cursor.bindings.ctes.push(new Map([name, name.split(".").at(-1) ?? ""].map((key) => [key.toLowerCase(), view])));
+  view.query = readRows(cursor);
+  return {
+    kind: "with",
+    views: [view],
+    body: selectAll({ kind: "named", source: view, name: [], alias: NO_ALIAS, at }),
+  };
+}
+
 /** Reads up to the query, the CLONE or the end. Engines have dozens of clauses here; few bear on lineage. */
 function readClauses(cursor: Cursor): Clauses {
   const clauses: Clauses = { columns: null, typedPartitions: [], virtual: [], location: null, format: null };
@@ -112,7 +127,7 @@ function readClauses(cursor: Cursor): Clauses {
   while (!cursor.is(";") && !cursor.is("CLONE") && !atRows(cursor)) {
     if (cursor.take("USING") || cursor.take("STORED", "AS")) clauses.format = cursor.path().at(-1) ?? null;
     else if (cursor.take("LIKE")) {
-      readDataset(cursor);
+      clauses.like = cursor.bindings.read(readDataset(cursor));
       clauses.columns = null;
     } else if (cursor.is("LOCATION") && cursor.peek(1).kind === "string") {
       cursor.next();

@@ -44,15 +44,23 @@ export function readConditions(cursor: Cursor): Expr[] {
 
 function readCase(cursor: Cursor): Expr {
   const from = cursor.at;
-  const flat: Flat = { parts: [cursor.next().key], operands: [] };
+  const pieces: Expr[] = [];
+  let flat: Flat = { parts: [cursor.next().key], operands: [] };
+  const endPiece = () => {
+    pieces.push(build(cursor, { ...flat, parts: [...flat.parts, "END"] }, from));
+    flat = { parts: ["CASE"], operands: [] };
+  };
   if (!cursor.is("WHEN")) readChain(cursor, flat, false);
   for (let word = cursor.takeOne("WHEN"); word !== null; word = cursor.takeOne("WHEN", "THEN", "ELSE")) {
+    if (word === "WHEN" && flat.operands.length >= LONGEST_CHAIN && flat.parts.includes("THEN")) endPiece();
     flat.parts.push(word);
     readChain(cursor, flat, false);
   }
   cursor.expect("END");
-  flat.parts.push("END");
-  return build(cursor, flat, from);
+  endPiece();
+  return pieces.length === 1 && pieces[0]
+    ? pieces[0]
+    : { kind: "case", conditions: [], results: pieces, from, to: cursor.at };
 }
 
 /** Appends operands and operators to `flat` until the expression ends. Returns whether it met an OR. */

@@ -1,10 +1,11 @@
-import type { Expr, Factor, From, Join, Pivot, SelectItem, Unpivot } from "./ast.js";
+import type { Expr, Factor, From, Join, Pivot, Unpivot } from "./ast.js";
 import { readCall } from "./call.js";
 import type { Cursor } from "./cursor.js";
 import { readConditions } from "./expression.js";
-import { NO_ALIAS, readAlias, readFactor } from "./factor.js";
-import { atClause, atJoin, atQuery } from "./keywords.js";
-import { isLiteral, isName } from "./tokens.js";
+import { NO_ALIAS, readFactor } from "./factor.js";
+import { atClause, atJoin } from "./keywords.js";
+import { readAnyPivot } from "./pivot.js";
+import { isName } from "./tokens.js";
 
 export function readFrom(cursor: Cursor): From {
   return { first: readFactor(cursor), steps: readSteps(cursor) };
@@ -77,53 +78,4 @@ function readLateralView(cursor: Cursor): Factor {
       ? cursor.bracketedList(() => cursor.name())
       : cursor.list(() => cursor.name());
   return { kind: "generator", call, ordinality: false, alias: { name, columns }, at };
-}
-
-function readAnyPivot(cursor: Cursor): Pivot | Unpivot | null {
-  if (cursor.is("PIVOT", "(")) return readPivot(cursor);
-  return cursor.is("UNPIVOT") ? readUnpivot(cursor) : null;
-}
-
-function readNamed(cursor: Cursor): SelectItem {
-  const expr = cursor.expression();
-  const hasAlias = cursor.take("AS") || (isName(cursor.peek()) && !cursor.is("FOR"));
-  if (!hasAlias) return { expr, aliases: [] };
-  return { expr, aliases: [cursor.peek().kind === "string" ? cursor.string() : cursor.name()] };
-}
-
-function readPivot(cursor: Cursor): Pivot {
-  const at = cursor.at;
-  cursor.expect("PIVOT", "(");
-  const aggregates = cursor.list(() => readNamed(cursor));
-  cursor.expect("FOR");
-  const keys = cursor.oneOrList(() => readColumn(cursor));
-  cursor.expect("IN");
-  let values: SelectItem[] | null = null;
-  if (cursor.is("(", "ANY") || atQuery(cursor, 1)) cursor.skip();
-  else values = cursor.bracketedList(() => readNamed(cursor));
-  if (cursor.take("DEFAULT", "ON", "NULL")) cursor.skip();
-  cursor.expect(")");
-  return { kind: "pivot", aggregates, keys, values, alias: readAlias(cursor), at };
-}
-
-function readColumn(cursor: Cursor): Expr {
-  const from = cursor.at;
-  return { kind: "name", parts: cursor.path(), from, to: cursor.at };
-}
-
-function readUnpivot(cursor: Cursor): Unpivot {
-  cursor.expect("UNPIVOT");
-  if (cursor.takeOne("INCLUDE", "EXCLUDE") !== null) cursor.expect("NULLS");
-  cursor.expect("(");
-  const valueColumns = cursor.oneOrList(() => cursor.name());
-  cursor.expect("FOR");
-  const nameColumn = cursor.name();
-  cursor.expect("IN");
-  const groups = cursor.bracketedList(() => {
-    const group = cursor.oneOrList(() => readColumn(cursor));
-    if (cursor.take("AS") || isName(cursor.peek()) || isLiteral(cursor.peek())) cursor.next();
-    return group;
-  });
-  cursor.expect(")");
-  return { kind: "unpivot", valueColumns, nameColumn, groups, alias: readAlias(cursor) };
 }

@@ -47,6 +47,8 @@ export function atQuery(cursor: Cursor, ahead = 0): boolean {
   }
   const { key } = cursor.token(index);
   const following = cursor.token(index + 1);
+  if (key === "PIVOT" || key === "UNPIVOT")
+    return cursor.dialect.name === "duckdb" && (isName(following) || following.key === "(");
   if (key === "TABLE") return isName(following) && !RESERVED.has(following.key);
   if (key === "VALUES") return following.key === "(" || following.key === "ROW" || following.text === "";
   return key === "SELECT" || ((key === "WITH" || key === "FROM") && following.key !== "," && following.key !== ")");

@@ -1,5 +1,5 @@
 /**
- * The only importer of the parser. It is given one flat expression at a time, with `c0`, `c1`, … for the operands:
+ * The only importer of the parser. It is given one short, flat expression at a time, with `c0`, `c1`, … for the operands:
  * `CASE WHEN c0 BETWEEN c1 AND c2 THEN c3 * c4 END`. Flat input keeps it clear of its nesting limits and of the stack
  * overflows that corrupt its memory, and the same few forms recur, so it is seldom called.
  */

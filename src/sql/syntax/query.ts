@@ -4,6 +4,7 @@ import { NO_ALIAS, readColumnNames, readFactor, readValues, selectAll, readAlias
 import { readFrom } from "./from.js";
 import { atQuery } from "./keywords.js";
 import { readPipe } from "./pipe.js";
+import { readPivotQuery } from "./pivot.js";
 import { readQueryInBrackets } from "./recovery.js";
 import { readOrdering, readSelect } from "./select.js";
 
@@ -86,7 +87,7 @@ function readTerm(cursor: Cursor): Query {
     if (!cursor.is("AS") && cursor.peek(1).key !== "(") return query;
     return selectAll({ kind: "derived", query, lateral: false, alias: readAlias(cursor), at });
   }
-  if (cursor.is("PIVOT") || cursor.is("UNPIVOT")) cursor.refuse(`${cursor.peek().key} as a statement`);
+  if (cursor.is("PIVOT") || cursor.is("UNPIVOT")) return cursor.nested(readPivotQuery);
   return readSelect(cursor, cursor.take("FROM") ? readFrom(cursor) : null);
 }
 

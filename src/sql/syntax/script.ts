@@ -16,7 +16,7 @@ import { readQuery, readQueryBody, readWith } from "./query.js";
 import { readDataset } from "./table-name.js";
 import { type Token, words } from "./tokens.js";
 
-const PROCEDURAL = words("CALL EXEC EXECUTE IF ELSE ELSEIF WHILE FOR LOOP REPEAT CASE DO APPLY UNLOAD EXPORT IMPORT");
+const PROCEDURAL = words("CALL EXEC EXECUTE IF WHILE FOR REPEAT CASE DO APPLY UNLOAD EXPORT IMPORT");
 
 export function parseScript(
   tokens: readonly Token[],
@@ -63,17 +63,21 @@ function readStatement(cursor: Cursor, draft: Draft): void {
   else if (key === "CACHE") readCache(cursor, draft);
   else if (cursor.is("LOAD", "DATA")) draft.statements.push(readLoadData(cursor, draft));
   else if (key === "FROM" && hasInsert(cursor)) readMultiInsert(cursor, draft);
-  else if (atQuery(cursor) || key === "(" || key === "PIVOT" || key === "UNPIVOT") readBareQuery(cursor, draft);
+  else if (atQuery(cursor) || key === "(") readBareQuery(cursor, draft);
   else if (kind === "word" && PROCEDURAL.has(key)) cursor.refuse(`A statement that starts with ${key}`);
   else if (!readMaintenance(cursor, draft)) cursor.fail("a SQL statement");
 }
 
-/** A block's statements are read one by one; its END is a statement that does nothing. */
+/** A block's statements are read one by one, as if every branch ran; its END is a statement that does nothing. */
 function skipBlockOpening(cursor: Cursor): void {
-  if (cursor.peek(1).key === ":" && cursor.peek(2).key === "BEGIN") cursor.at += 2;
+  if (cursor.peek().kind === "word" && cursor.peek(1).key === ":") cursor.at += 2;
   if (cursor.is("EXECUTE", "INSERT") || cursor.is("EXECUTE", "STATEMENT", "SET")) cursor.next();
   cursor.take("STATEMENT", "SET");
-  while (cursor.take("BEGIN")) {
+  for (;;) {
+    if (cursor.dialect.name !== "tsql" && cursor.takeOne("IF", "ELSEIF", "WHILE") !== null) {
+      cursor.skipTo("THEN", "DO");
+      if (cursor.takeOne("THEN", "DO") === null) cursor.fail("THEN or DO");
+    } else if (cursor.takeOne("BEGIN", "ELSE", "LOOP") === null) return;
     if (cursor.takeOne("TRANSACTION", "TRAN", "WORK") !== null) cursor.skipTo();
     cursor.take("STATEMENT", "SET");
     cursor.take("ATOMIC");

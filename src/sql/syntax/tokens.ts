@@ -1,5 +1,13 @@
 import type { Dialect } from "../dialects.js";
-import { COMMENT_MARK, NUMBER_MARK, quotedNamePattern, STRING_MARK, UNCLOSED_MARK, VARIABLE } from "../shape.js";
+import {
+  COMMENT_MARK,
+  NAME_CHARACTER,
+  NUMBER_MARK,
+  quotedNamePattern,
+  STRING_MARK,
+  UNCLOSED_MARK,
+  VARIABLE,
+} from "../shape.js";
 
 export interface Token {
   readonly kind: "word" | "quoted" | "string" | "number" | "symbol" | "unclosed" | "end";
@@ -32,8 +40,8 @@ const patterns = new Map<Dialect, RegExp>();
 
 function tokenPattern(dialect: Dialect): RegExp {
   const start = dialect.name === "tsql" ? "#{0,2}" : "";
-  const word = String.raw`${start}(?:${VARIABLE}|[\w$\p{L}\p{M}\p{N}])+`;
-  return new RegExp(String.raw`(\s+)|(${word})|(${quotedNamePattern(dialect)})|${SYMBOLS}`, "gu");
+  const word = String.raw`${start}(?:${VARIABLE}|${NAME_CHARACTER})+`;
+  return new RegExp(String.raw`(\s+)|(${word})|(${quotedNamePattern(dialect)})|${SYMBOLS}`, "g");
 }
 
 /** Splits a shape's key. The last token is always of kind "end". */

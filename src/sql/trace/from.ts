@@ -135,7 +135,17 @@ function traceJoin(context: Context, scope: Scope, join: Join): void {
   useForRows(context, scope, "join", join.on);
   if (left) {
     scope.sources = [...left.sources];
-    scope.slots = [...left.slots];
+    // Spark moves the keys of USING to the front here too.
+    const movesKeys = keys.length > 0 && context.dialect.name !== "duckdb";
+    scope.slots = movesKeys
+      ? [
+          ...scope.slots.slice(0, keys.length),
+          ...without(
+            left.slots,
+            keys.map(({ name }) => name),
+          ),
+        ]
+      : [...left.slots];
   }
 }
 

@@ -63,11 +63,8 @@ export function traceGenerator(site: Site, call: Call & Span, names: readonly st
     const isMap = names.length - position.length === 2;
     const defaults = [...position, ...(isMap ? ["key", "value"] : ["col"])];
     const { slots } = named(defaults, (index) => from(first, index === defaults.length - 1));
-    // With no aliases, only the argument's type says whether it gives `col` or `key` and `value`.
-    return {
-      slots,
-      ...(names.length === 0 && { hidden: [column("key", from(first)), column("value", from(first, true))] }),
-    };
+    const isLast = (index: number) => names.length === 0 && index === slots.length - 1;
+    return { slots: slots.map((slot, index) => (isLast(index) ? { ...slot, mayBePair: true } : slot)) };
   }
   if (name === "INLINE") return { slots: spread(from(first, true), names, call) };
   if (name === "UNNEST")

@@ -44,6 +44,9 @@ export function place(context: Context, load: Load, slots: readonly Slot[]): Pla
 function match(context: Context, load: Load, slots: readonly Slot[], schema: Schema): Placement {
   const fixed = load.partitions.filter((partition) => partition.fixed).map(({ name }) => ({ name, value: CONSTANT }));
   if (slots.length === 0) return { assigned: fixed, isComplete: false };
+  if (load.match === "define" && load.columns.length > positions(slots, load.columns.length).length) {
+    return byPosition(context, load.target, slots, load.columns);
+  }
   if (load.match === "define")
     return byName(context, renamed(slots, load.columns), load.columns.length > 0 ? null : schema);
   if (load.match === "guess") return matchBareQuery(context, load, slots, schema);

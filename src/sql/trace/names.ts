@@ -2,6 +2,7 @@
 import type { Finding } from "../problems.js";
 import { words } from "../syntax/tokens.js";
 import type { Context, Scope, Source } from "./context.js";
+import { isAggregate } from "./functions.js";
 import { claim, type Column, lookUp, type Slot, valueOf, type Wildcard } from "./relation.js";
 import { computed, CONSTANT, fieldOf, gap, through, type Value } from "./value.js";
 
@@ -18,7 +19,7 @@ const BUILT_IN = words(`
   current_datetime session_user localtime localtimestamp sysdate systimestamp rownum default grouping__id _metadata
   input__file__name metadata$filename metadata$file_row_number _partitiontime _partitiondate _table_suffix`);
 
-/** Dialects in which a table's name can stand for its row. */
+/** Dialects in which a table's name can stand for its row: `to_json(t)`. */
 const NAMES_ROWS = words("postgres duckdb bigquery");
 
 export interface Reference {
@@ -33,12 +34,19 @@ export function resolve(context: Context, scope: Scope, reference: Reference, al
   const within = (value: Value) => fields.reduce(fieldOf, value);
   const ownAlias = aliases ? lookUp(aliases.columns, name).columns.at(-1) : undefined;
   let open: Wildcard[] = [];
+  let isAlsoOuter = false;
   for (let level: Scope | null = scope; level !== null; level = level.outer) {
     const qualified = resolveQualified(context, level, parts, at);
+    // An inner table hides an outer one of the same name only for the columns that it has.
+    if (qualified === "missing") return resolveOutside(context, level.outer, parts, at);
     if (qualified) return qualified;
-    // A bare name belongs to the innermost query that can hold it; `o.id` may still mean an outer table.
-    if (open.length > 0) continue;
+    // A bare name belongs to the innermost query that has it; `o.id` may still mean an outer table.
+    if (open.length > 0) {
+      isAlsoOuter ||= lookUp(level.slots, name).columns.length > 0;
+      continue;
+    }
     const found = lookUp(level.slots, name);
+    if (found.columns.length > 1 && ownAlias && aliases?.use === "after") return within(ownAlias.value);
     if (found.columns.length > 0) return within(onlyColumn(found.columns, name, at));
     const element = level.sources.find(
       (source) => source.element && source.name.at(-1) === name.toLowerCase(),
@@ -60,8 +68,15 @@ export function resolve(context: Context, scope: Scope, reference: Reference, al
   }
   if (!reference.isQuoted && BUILT_IN.has(name.toLowerCase())) return CONSTANT;
   if (fields.at(-1)?.toLowerCase() === "nextval") return CONSTANT;
-  if (open.length === 0) return wholeRow(scope, parts) ?? gap(unknownColumn(parts.join("."), at));
-  if (NAMES_ROWS.has(context.dialect.name) && sourcesNamed(scope, parts).length > 0) {
+  const [row] = NAMES_ROWS.has(context.dialect.name) ? sourcesNamed(scope, parts) : [];
+  if (open.length === 0) {
+    return row ? computed(through("transformation", row.slots.map(valueOf))) : gap(unknownColumn(parts.join("."), at));
+  }
+  if (isAlsoOuter && !isSubject(context, at)) {
+    const detail = `${name} could be a column of the outer query or of ${labels(open)}, whose schema is unknown, so its lineage is missing. Put its table in front of it.`;
+    return choose(context, open, parts, { code: "ambiguous-column", at, detail });
+  }
+  if (row) {
     const detail = `${name} could be a column or the whole row of a table whose schema is unknown, so its lineage is missing. Supply the schema.`;
     return choose(context, open, parts, { code: "ambiguous-column", at, detail });
   }
@@ -80,10 +95,10 @@ function sessionVariable(context: Context, parts: readonly string[]) {
     : undefined;
 }
 
-/** `to_json(t)`, where t is a table. */
-function wholeRow(scope: Scope, parts: readonly string[]): Value | null {
-  const [source] = sourcesNamed(scope, parts);
-  return source ? computed(through("transformation", source.slots.map(valueOf))) : null;
+/** In `(SELECT id FROM …)` and `(SELECT max(id) FROM …)`, an outer `id` would make the subquery pointless. */
+function isSubject({ tokens }: Context, at: number): boolean {
+  const before = tokens[at - 1]?.key ?? "";
+  return before === "SELECT" || before === "DISTINCT" || (before === "(" && isAggregate(tokens[at - 2]?.key ?? ""));
 }
 
 /** `sales.orders` and `orders` name the same table, whichever of the two FROM used. */
@@ -97,7 +112,21 @@ export function sourcesNamed(scope: Scope, qualifier: readonly string[]): Source
   return exact.length > 0 ? exact : matches;
 }
 
-function resolveQualified(context: Context, scope: Scope, parts: readonly string[], at: number): Value | null {
+function resolveOutside(context: Context, outer: Scope | null, parts: readonly string[], at: number): Value {
+  for (let level = outer; level !== null; level = level.outer) {
+    const value = resolveQualified(context, level, parts, at);
+    if (value && value !== "missing") return value;
+  }
+  return gap(unknownColumn(parts.join("."), at));
+}
+
+/** Null if no table here has that name, and "missing" if one has but lacks the column. */
+function resolveQualified(
+  context: Context,
+  scope: Scope,
+  parts: readonly string[],
+  at: number,
+): Value | "missing" | null {
   // The longest qualifier that FROM spells out wins; one that only ends in a table's name comes last.
   const lengths = [3, 2, 1].filter((length) => length < parts.length);
   for (const spelledOut of [true, false]) {
@@ -116,7 +145,7 @@ function resolveQualified(context: Context, scope: Scope, parts: readonly string
       if (value) return value;
       if (rest[0]?.toLowerCase() === "_metadata") return CONSTANT;
       // A table may share its name with a struct column.
-      if (lookUp(scope.slots, parts[0] ?? "").columns.length === 0) return gap(unknownColumn(parts.join("."), at));
+      if (lookUp(scope.slots, parts[0] ?? "").columns.length === 0) return "missing";
     }
   }
   return null;

@@ -2,8 +2,9 @@ import type { Expr, Pivot, SelectItem, Unpivot } from "../syntax/ast.js";
 import { isLiteral } from "../syntax/tokens.js";
 import type { Context, Scope } from "./context.js";
 import { siteIn, textAt, traceExpression } from "./expression.js";
+import { findIn, unknownColumn } from "./names.js";
 import { column, type Slot, valueOf, wildcard, without } from "./relation.js";
-import { anyOf, computed, CONSTANT, through } from "./value.js";
+import { anyOf, computed, CONSTANT, gap, through } from "./value.js";
 
 export function tracePivot(context: Context, scope: Scope, pivot: Pivot): Slot[] {
   const keys = pivot.keys.map((key) => traceExpression(siteIn(context, scope), key));
@@ -22,7 +23,9 @@ export function tracePivot(context: Context, scope: Scope, pivot: Pivot): Slot[]
   const used = [...pivot.keys, ...pivot.aggregates.map((item) => item.expr)].flatMap((expr) =>
     columnNames(scope, expr),
   );
-  const groups = without(scope.slots, used);
+  const listed = (name: string) =>
+    column(name, findIn(context, scope.slots, [name], pivot.at) ?? gap(unknownColumn(name, pivot.at)));
+  const groups = pivot.groups?.map(listed) ?? without(scope.slots, used);
   for (const slot of groups)
     if (slot.kind === "column") scope.rows.uses.push({ value: valueOf(slot), transformation: "group_by", text: null });
   if (pivot.values === null) {

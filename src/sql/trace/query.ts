@@ -166,5 +166,5 @@ function mergeWildcard(
     found.set(name.toLowerCase(), value);
     return value;
   };
-  return { ...open, column: find };
+  return { ...open, column: find, whole: undefined };
 }

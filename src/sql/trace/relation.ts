@@ -10,6 +10,8 @@ export interface Column {
   readonly name: string | null;
   readonly value: Value;
   readonly span?: Span;
+  /** From `explode` with no alias, which for a map gives two columns in its place: `key` and `value`. */
+  readonly mayBePair?: boolean;
 }
 
 /** Any number of columns that cannot be listed, as in `*` over a table whose schema is unknown. */
@@ -26,6 +28,8 @@ export interface Wildcard {
   readonly seen: Set<string>;
   /** It holds no column, and only marks that its neighbours have no known position. */
   readonly isEmpty?: boolean;
+  /** What each of its columns comes from, whichever it is: the struct whose fields they are. */
+  readonly whole?: Value;
   /** The column of that name, given that there is one. */
   readonly column: (name: string) => Value;
 }
@@ -98,11 +102,16 @@ export function without(slots: readonly Slot[], names: readonly string[]): Slot[
 export function positions(slots: readonly Slot[], width: number): Column[] {
   const first = slots.findIndex((slot) => slot.kind === "wildcard");
   const unknown = slots[first];
-  if (unknown === undefined) return slots.filter(isColumn);
+  if (unknown?.kind !== "wildcard") {
+    const columns = slots.filter(isColumn);
+    const hasPair = columns.length + 1 === width && columns.filter((one) => one.mayBePair).length === 1;
+    return hasPair ? columns.flatMap((one) => (one.mayBePair ? [one, one] : [one])) : columns;
+  }
   const head = slots.slice(0, first).filter(isColumn);
   const tail = slots.slice(slots.findLastIndex((slot) => slot.kind === "wildcard") + 1).filter(isColumn);
   const middle = Math.max(0, width - head.length - tail.length);
-  const gaps = Array.from({ length: middle }, () => column(null, valueOf(unknown)));
+  const isAlone = head.length + tail.length + 1 === slots.length;
+  const gaps = Array.from({ length: middle }, () => column(null, (isAlone && unknown.whole) || valueOf(unknown)));
   return head.length + tail.length > width ? [...head, column(null, valueOf(unknown))] : [...head, ...gaps, ...tail];
 }
 
@@ -117,13 +126,14 @@ interface Index {
   count: number;
   readonly columns: Map<string, Column[]>;
   readonly wildcards: Wildcard[];
+  readonly pairs: Column[];
 }
 
 const indexes = new WeakMap<readonly Slot[], Index>();
 
 /** The columns called `name`, and the wildcards that might hold one. `slots` may grow between calls. */
 export function lookUp(slots: readonly Slot[], name: string): { columns: readonly Column[]; wildcards: Wildcard[] } {
-  const index: Index = indexes.get(slots) ?? { count: 0, columns: new Map(), wildcards: [] };
+  const index: Index = indexes.get(slots) ?? { count: 0, columns: new Map(), wildcards: [], pairs: [] };
   indexes.set(slots, index);
   for (; index.count < slots.length; index.count++) {
     const slot = slots[index.count];
@@ -133,11 +143,17 @@ export function lookUp(slots: readonly Slot[], name: string): { columns: readonl
       const same = index.columns.get(slot.name.toLowerCase());
       if (same) same.push(slot);
       else index.columns.set(slot.name.toLowerCase(), [slot]);
+      if (slot.mayBePair) index.pairs.push(slot);
     }
   }
   const key = name.toLowerCase();
   // Snowflake's `$2` is the second column.
   const numbered = key.startsWith("$") && index.wildcards.length === 0 ? slots[Number(key.slice(1)) - 1] : undefined;
   if (numbered?.kind === "column") return { columns: [numbered], wildcards: [] };
-  return { columns: index.columns.get(key) ?? [], wildcards: index.wildcards.filter((open) => !open.except.has(key)) };
+  const pairs =
+    (key === "key" || key === "value") && !index.wildcards.some((open) => open.seen.has(key)) ? index.pairs : [];
+  return {
+    columns: index.columns.get(key) ?? pairs,
+    wildcards: index.wildcards.filter((open) => !open.except.has(key)),
+  };
 }

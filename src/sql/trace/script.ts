@@ -12,7 +12,7 @@ import { type Assigned, collectEdges, Templates } from "./edges.js";
 import { siteIn, traceDefinition } from "./expression.js";
 import { fieldNamed, place, type Placement } from "./load.js";
 import { traceQuery, traceViews } from "./query.js";
-import { newRows, type Rows } from "./relation.js";
+import { isColumn, newRows, type Rows } from "./relation.js";
 import { traceReadable } from "./table.js";
 import type { Text } from "./text.js";
 import { CONSTANT } from "./value.js";
@@ -93,7 +93,7 @@ function traceSafely(context: Context, templates: Templates, statement: Statemen
       .map(([read, mappings]) => ({ read, mappings }));
     const columns =
       statement.kind === "touch"
-        ? statement.columns
+        ? (statement.columns ?? copiedColumns(context, statement))
         : placement.isComplete
           ? topLevelNames(statement, placement.assigned)
           : null;
@@ -136,6 +136,11 @@ function traceStatement(context: Context, statement: Statement, rows: Rows): Pla
       return null;
     }
   }
+}
+
+function copiedColumns(context: Context, { like, target }: Statement & { kind: "touch" }): string[] | null {
+  const slots = like ? traceReadable(context, like, target.at).slots : null;
+  return slots?.every(isColumn) ? slots.map(({ name }) => name ?? "") : null;
 }
 
 function ownRead(context: Context, statement: Statement): number | undefined {

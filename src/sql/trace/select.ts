@@ -31,7 +31,7 @@ export function traceSelect(context: Context, select: Select, outer: Scope | nul
     }
   }
   if (aliasReuse === "select-and-where") useForRows(context, scope, "filter", select.where, lateral);
-  const output: Output = { context, scope, slots, aliases: { columns: named, use: "after" } };
+  const output: Output = { context, scope, slots, named, aliases: { columns: slots, use: "after" } };
   if (select.groupBy !== "all") useKeys(output, "group_by", select.groupBy);
   else for (const value of slots.map(valueOf)) if (!aggregated.has(value)) use(scope, "group_by", value);
   useForRows(context, scope, "filter", select.having, output.aliases);
@@ -106,19 +106,20 @@ interface Output {
   readonly context: Context;
   readonly scope: Scope;
   readonly slots: readonly Slot[];
+  /** The slots that have an alias. */
+  readonly named: readonly Slot[];
   readonly aliases: Aliases;
 }
 
 /** GROUP BY and ORDER BY, where a key may be a position or a name in the select list. */
 function useKeys(output: Output, transformation: "group_by" | "sort", keys: readonly Expr[]): void {
-  const { context, scope, slots, aliases } = output;
+  const { context, scope, slots, named, aliases } = output;
   for (const key of keys) {
     const token = key.to - key.from === 1 ? context.tokens[key.from] : undefined;
     const name = key.kind === "name" && key.parts.length === 1 ? key.parts[0] : undefined;
     const [listed] = name === undefined ? [] : lookUp(slots, name).columns;
     // ORDER BY looks in the select list first. GROUP BY does so only to settle a name that two tables have.
-    const prefersList =
-      listed && (transformation === "sort" || lookUp(aliases.columns, name ?? "").columns.length === 0);
+    const prefersList = listed && (transformation === "sort" || lookUp(named, name ?? "").columns.length === 0);
     if (token?.kind === "number")
       use(scope, transformation, atPosition(output, context.literals.value(token.slot), key.from));
     else if (prefersList) use(scope, transformation, listed.value);

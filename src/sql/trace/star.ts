@@ -50,7 +50,8 @@ export function fieldsAsSlots(struct: Value, label: string, at: number): Slot[] 
   if (names) return names.map((name) => column(name, fieldOf(struct, name)));
   const detail = `the fields of ${label} are unknown, so the columns made from them cannot be listed. Name them, or supply the schema.`;
   const finding = struct.kind === "gap" ? struct.finding : ({ code: "unknown-schema", at, detail } as const);
-  return [wildcard(label, finding, (name) => fieldOf(struct, name))];
+  const whole = computed(through("transformation", [struct]));
+  return [{ ...wildcard(label, finding, (name) => fieldOf(struct, name)), whole }];
 }
 
 function withoutField(struct: Value, [name = "", ...deeper]: readonly string[]): Value {

@@ -84,3 +84,12 @@ INSERT INTO ${env}.gold.pair SELECT id, qty FROM ${env}.silver.sales WHERE day =
 CREATE TABLE t AS SELECT k FROM pair
 --> t.k <- pair.k
 --problems: unknown-dialect
+-- case: a name of the outer query or of an unknown inner table
+CREATE TABLE t AS SELECT (SELECT max(v) FROM inbox WHERE id = k) m FROM pair
+--> t.m <- inbox.v
+--rows: filter inbox.id
+--problems: ambiguous-column
+-- case: more names than columns
+CREATE VIEW w (a, b, c) AS SELECT * FROM pair
+--> w.a <- pair.k; w.b <- pair.v
+--problems: column-mismatch
