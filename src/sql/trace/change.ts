@@ -54,7 +54,8 @@ export function traceExisting(
   const schema = targetSchema(context, load.target);
   traceTable(context, load.existing.table.source, load.target.at, schema);
   const own = scopeOf(context, load.existing.table, rows);
-  const omitted = (schema ?? []).filter((field) => !incoming.some(({ name }) => name === field.name));
+  const given = new Set(incoming.map(({ name }) => name));
+  const omitted = (schema ?? []).filter((field) => !given.has(field.name));
   const slots = [
     ...incoming.map(({ name, value }) => column(name, value)),
     ...omitted.map(({ name }) => column(name, CONSTANT)),

@@ -105,6 +105,7 @@ function isSubject({ tokens }: Context, at: number): boolean {
 export function sourcesNamed(scope: Scope, qualifier: readonly string[]): Source[] {
   const wanted = qualifier.map((part) => part.toLowerCase());
   const matches = scope.sources.filter(({ name }) => {
+    if (name.at(-1) !== wanted.at(-1)) return false;
     const shared = Math.min(name.length, wanted.length);
     return shared > 0 && name.slice(-shared).every((part, index) => part === wanted[wanted.length - shared + index]);
   });
