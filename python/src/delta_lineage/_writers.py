@@ -1,0 +1,100 @@
+"""Stand-ins for Spark's DataFrame writers, which stamp the commit once the target is known."""
+
+from __future__ import annotations
+
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
+
+from ._catalog import Table, at_path, look_up
+from ._frames import prepare
+from ._recorder import Call, Recorder, replay
+from ._session import detach
+from ._stamp import Details, is_location
+
+if TYPE_CHECKING:
+    from delta.tables import DeltaMergeBuilder
+    from pyspark.sql import Column, DataFrame, DataFrameWriter, DataFrameWriterV2
+    from typing_extensions import Unpack
+
+_OTHER_FORMATS = {"csv", "jdbc", "json", "orc", "parquet", "text", "xml"}
+# Delta drops the userMetadata option of these, and of a saveAsTable that makes the table.
+_CREATIONS = {"create", "createOrReplace", "replace"}
+
+
+def write(frame: DataFrame, **details: Unpack[Details]) -> DataFrameWriter:
+    """Like `frame.write.format("delta")`. `save`, `saveAsTable` and `insertInto` stamp their commit."""
+
+    def finish(calls: list[Call], last: Call) -> object:
+        if _format(calls, last).lower() != "delta":
+            return last.on(replay(frame.write, calls))
+        options = _options([*calls, last])
+
+        def target() -> Table:
+            if last.name == "save":
+                return at_path(frame.sparkSession, last.first("path") or options["path"])
+            return look_up(frame.sparkSession, last.first("name", "tableName"), options.get("path"))
+
+        prepared = prepare(frame, target, options.get("usermetadata"), details)
+        creates = last.name == "saveAsTable" and not (prepared.target and prepared.target.exists)
+        kwargs = {key: value for key, value in last.kwargs.items() if key.lower() != "usermetadata"}
+        with prepared.in_session() if creates else nullcontext(prepared.frame) as ready:
+            writer = prepared.with_option(replay(ready.write.format("delta"), calls))
+            return (replace(last, kwargs=kwargs) if prepared.stamp else last).on(writer)
+
+    return cast(
+        "DataFrameWriter", Recorder(frame.write, {"save", "saveAsTable", "insertInto", *_OTHER_FORMATS}, finish)
+    )
+
+
+def write_to(frame: DataFrame, table: str, **details: Unpack[Details]) -> DataFrameWriterV2:
+    """Like `frame.writeTo(table).using("delta")`, and stamps the commit."""
+
+    def finish(calls: list[Call], last: Call) -> object:
+        options = _options(calls)
+        prepared = prepare(
+            frame, lambda: look_up(frame.sparkSession, table, options.get("path")), options.get("usermetadata"), details
+        )
+        if last.name not in _CREATIONS:
+            return last.on(prepared.with_option(replay(prepared.frame.writeTo(table), calls)))
+        with prepared.in_session() as ready:
+            return last.on(replay(ready.writeTo(table).using("delta"), calls))
+
+    endings = {"append", "overwrite", "overwritePartitions", *_CREATIONS}
+    return cast("DataFrameWriterV2", Recorder(frame.writeTo(table), endings, finish))
+
+
+def merge(frame: DataFrame, target: str, condition: str | Column, **details: Unpack[Details]) -> DeltaMergeBuilder:
+    """Like `DeltaTable.merge` of `frame`, aliased `s`, into the table at a name or location, aliased `t`.
+
+    `execute` stamps the commit.
+    """
+    from delta.tables import DeltaMergeBuilder, DeltaTable
+
+    def finish(calls: list[Call], last: Call) -> object:
+        spark, by_path = frame.sparkSession, is_location(target)
+        prepared = prepare(frame, lambda: at_path(spark, target) if by_path else look_up(spark, target), None, details)
+        with prepared.in_session() as ready:
+            table = (DeltaTable.forPath if by_path else DeltaTable.forName)(ready.sparkSession, target)
+            return detach(last.on(replay(table.alias("t").merge(ready.alias("s"), condition), calls)), spark)
+
+    return cast("DeltaMergeBuilder", Recorder(DeltaMergeBuilder, {"execute"}, finish))
+
+
+def _format(calls: list[Call], last: Call) -> str:
+    if last.name in _OTHER_FORMATS:
+        return last.name
+    # insertInto's second argument is not a format.
+    given = [] if last.name == "insertInto" else [*last.args[1:2], last.kwargs.get("format")]
+    chosen = [call.first("source") for call in reversed(calls) if call.name == "format"]
+    return str(next(filter(None, [*given, *chosen]), "delta"))
+
+
+def _options(calls: list[Call]) -> dict[str, Any]:
+    options = {}
+    for call in calls:
+        if call.name == "option":
+            options[str(call.first("key")).lower()] = call.kwargs.get("value", call.args[-1] if call.args else None)
+        elif call.name in ("options", "save", "saveAsTable"):
+            options.update({key.lower(): value for key, value in call.kwargs.items()})
+    return options
