@@ -10,8 +10,16 @@ export default defineConfig({
   test: {
     maxWorkers: "100%",
     projects: [
-      { test: { ...shared, name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/integration/**"] } },
+      {
+        test: {
+          ...shared,
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/integration/**", "test/spark/**"],
+        },
+      },
       { test: { ...shared, name: "integration", include: ["test/integration/**/*.test.ts"] } },
+      { test: { ...shared, name: "spark", include: ["test/spark/**/*.test.ts"] } },
     ],
   },
 });

@@ -1,5 +1,6 @@
 export { openRegistry, type Registry } from "./api/registry.js";
 export type {
+  AliasRow,
   Answer,
   Audit,
   CommitRow,
@@ -20,9 +21,11 @@ export type {
 } from "./model/answers.js";
 export type { Certainty, Effect } from "./model/claim.js";
 export type { CrawlOptions, CrawlProgress, CrawlSummary, RebuildSummary } from "./model/crawl.js";
+export type { Advice, Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "./model/doctor.js";
 export { DeltaLineageError, type ErrorCode } from "./model/errors.js";
 export type { Int64, Json, JsonObject } from "./model/json.js";
 export type { SchemaChange } from "./model/schema.js";
+export type { LineageSettings } from "./model/settings.js";
 export type { ColumnKind, SqlProblem, Transformation } from "./model/sql-lineage.js";
 export {
   type ExtractedSqlLineage,

@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import * as library from "../src/index.js";
-import { cli, FIXTURE_LAKE, MAIN, ROOT, run } from "./support/cli.js";
+import { cli, FIXTURE_LAKE, ROOT, shell } from "./support/cli.js";
 import { testLake } from "./support/lake.js";
 
 const page = (name: string) => readFileSync(join(ROOT, name), "utf8");
@@ -13,10 +13,11 @@ test("the manual's commands run", { timeout: 300_000 }, async () => {
   const { folder } = testLake();
   cpSync(FIXTURE_LAKE, join(folder, "fixtures/lake"), { recursive: true });
   const commands = blocks(page("docs/commands.md"), "sh").join("");
-  const script = `delta-lineage() { "${process.execPath}" "${MAIN}" "$@"; }\n${commands}`;
-  expect(await run("bash", ["-eo", "pipefail", "-c", script], { cwd: folder })).toMatchObject({ code: 0 });
+  expect(await shell(commands, { cwd: folder })).toMatchObject({ code: 0 });
 
-  const offered = [...(await cli(["--help"])).stdout.matchAll(/^ {2}([a-z]+) \[options\]/gm)].map(([, name]) => name);
+  const offered = [...(await cli(["--help"])).stdout.split("Commands:")[1].matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(
+    ([, name]) => name,
+  );
   expect(offered.length).toBeGreaterThan(5);
   expect(offered.filter((name) => !commands.includes(`delta-lineage ${name}`))).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import type {
+  AliasRow,
   Answer,
   Audit,
   Diff,
@@ -12,12 +13,14 @@ import type {
   VersionName,
 } from "../model/answers.js";
 import type { CrawlOptions, CrawlSummary, RebuildSummary } from "../model/crawl.js";
+import type { Diagnosis, DoctorOptions } from "../model/doctor.js";
+import type { ExtractedSqlLineage } from "./parse.js";
 import { pointArgument } from "../query/arguments.js";
 import { audit } from "../query/audit.js";
 import { diff } from "../query/diff.js";
 import { files } from "../query/files.js";
 import { history } from "../query/history.js";
-import { problems, select, tables } from "../query/listings.js";
+import { aliases, problems, select, tables } from "../query/listings.js";
 import { writeRegistry } from "../registry/publish.js";
 import { type Reader, readRegistry } from "../registry/read.js";
 
@@ -40,6 +43,14 @@ export interface Registry {
   problems(): Promise<Answer<ProblemRow>>;
   /** Runs DuckDB SQL that can read the registry and nothing else. */
   sql(query: string): Promise<SqlResult>;
+  /** The lineage of SQL that has not run, with the schemas that the registry knows. */
+  parse(sql: string, options?: { readonly dialect?: string }): Promise<ExtractedSqlLineage>;
+  /** How much of the lake's history is explained, and what would help most. */
+  doctor(options?: DoctorOptions): Promise<Diagnosis>;
+  aliases(): Promise<Answer<AliasRow>>;
+  /** Says which table a name means, or where `name` is a location prefix, which crawled prefix it is. */
+  addAlias(name: string, target: string): Promise<AliasRow>;
+  removeAlias(name: string): Promise<void>;
 }
 
 /** Touches nothing until a method is called. The default is DELTA_LINEAGE_DB, else lineage.duckdb. */
@@ -74,5 +85,11 @@ export function openRegistry(file: string = process.env["DELTA_LINEAGE_DB"] || "
     files: (table, version) => readAt(files, table, version),
     problems: () => read(problems),
     sql: (query) => read((reader) => select(reader, query)),
+    parse: (sql, options = {}) =>
+      read(async (reader) => (await import("./parse.js")).parseSql(reader, sql, options.dialect)),
+    doctor: (options = {}) => read(async (reader) => (await import("../query/doctor.js")).doctor(reader, options)),
+    aliases: () => read(aliases),
+    addAlias: async (name, target) => (await import("./aliases.js")).addAlias(file, name, target),
+    removeAlias: async (name) => (await import("./aliases.js")).removeAlias(file, name),
   };
 }

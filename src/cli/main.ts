@@ -3,9 +3,12 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { DeltaLineageError, messageOf, systemCode } from "../model/errors.js";
 import { EXIT } from "./command.js";
+import { addAliasCommands } from "./commands/alias.js";
 import { addAuditCommands } from "./commands/audit.js";
 import { addCrawlCommands } from "./commands/crawl.js";
+import { addDoctorCommand } from "./commands/doctor.js";
 import { addListingCommands } from "./commands/listings.js";
+import { addParseCommand } from "./commands/parse.js";
 import { addVersionCommands } from "./commands/versions.js";
 import { log } from "./output/print.js";
 import { inert } from "./output/text.js";
@@ -26,6 +29,9 @@ addCrawlCommands(program);
 addAuditCommands(program);
 addVersionCommands(program);
 addListingCommands(program);
+addDoctorCommand(program);
+addAliasCommands(program);
+addParseCommand(program);
 
 process.stdout.on("error", (error) => {
   // A reader such as `head` has seen enough.

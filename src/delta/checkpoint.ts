@@ -69,11 +69,11 @@ async function readPart(file: StoredFile, projection: Projection, emit: (action:
 
 // DuckDB reads a private copy: it cannot reach S3 without an extension, and takes `[` or `*` in a path for a pattern.
 async function* parquetActions(file: StoredFile, projection: Projection): AsyncGenerator<Action[]> {
-  const folder = mkdtempSync(join(tmpdir(), "delta-lineage-"));
+  const folder = inTempFolder(file, () => mkdtempSync(join(tmpdir(), "delta-lineage-")));
   const copy = join(folder, "checkpoint.parquet");
   try {
-    const handle = openSync(copy, "w");
-    await file.read((chunk) => writeFileSync(handle, chunk)).finally(() => closeSync(handle));
+    const handle = inTempFolder(file, () => openSync(copy, "w"));
+    await file.read((chunk) => inTempFolder(file, () => writeFileSync(handle, chunk))).finally(() => closeSync(handle));
     for await (const rows of readParquet(copy, projection)) {
       yield rows.flatMap((row) =>
         Object.entries(row).flatMap(([kind, body]): Action[] => {
@@ -88,5 +88,19 @@ async function* parquetActions(file: StoredFile, projection: Projection): AsyncG
     throw badLogFile(file.location, messageOf(error).split("\n")[0]?.replaceAll(copy, file.name) ?? "");
   } finally {
     rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function inTempFolder<Result>(file: StoredFile, call: () => Result): Result {
+  try {
+    return call();
+  } catch (error) {
+    const cause = `${file.location} could not be copied to ${tmpdir()} to be read: ${messageOf(error)}.`;
+    throw new DeltaLineageError(
+      "storage-failed",
+      cause,
+      "Point TMPDIR at a folder that may be written and has room.",
+      error,
+    );
   }
 }

@@ -14,24 +14,57 @@ export interface CommitSummary {
 }
 
 /** Streams a commit's actions. If it fails, those already emitted must be thrown away. */
-export async function readCommit(file: StoredFile, emit: (action: Action) => void): Promise<CommitSummary> {
-  const hash = newHash();
-  let unhashed = "";
+export async function readCommit(
+  file: StoredFile,
+  emit: (action: Action) => void,
+  watch?: (action: Action) => void,
+): Promise<CommitSummary> {
+  const digest = new Digest();
   let commitInfo: string | null = null;
   const stat = await readJsonActions(file, (action) => {
-    unhashed += `${action.kind} ${action.type === "file" ? action.path : action.text}\n`;
-    if (unhashed.length > 65_536) {
-      hash.update(essence(unhashed));
-      unhashed = "";
-    }
+    digest.add(action);
+    watch?.(action);
     if (action.type === "text" && action.kind === "commitInfo" && commitInfo === null) commitInfo = action.text;
     else emit(action);
   });
-  return { stat, commitInfo, digest: idOf(hash.update(essence(unhashed))) };
+  return { stat, commitInfo, digest: digest.finish() };
 }
 
-function essence(text: string): string {
-  return text.replace(/\s+/g, "");
+/** A hash of actions that white space and the spelling of escapes do not change. */
+export class Digest {
+  private readonly hash = newHash();
+  private pending = "";
+
+  add(action: Action): void {
+    const text =
+      action.type === "file"
+        ? action.path
+        : /\\[u/]/.test(action.text)
+          ? action.text.replace(ESCAPE, plainEscape)
+          : action.text;
+    this.pending += action.kind + text;
+    if (this.pending.length > 65_536) this.flush();
+  }
+
+  finish(): number {
+    this.flush();
+    return idOf(this.hash);
+  }
+
+  private flush(): void {
+    this.hash.update(this.pending.replace(/\s+/g, ""));
+    this.pending = "";
+  }
+}
+
+const ESCAPE = /\\(?:u[\da-fA-F]{4}|.)/g;
+
+function plainEscape(escaped: string): string {
+  return escaped.length === 6
+    ? String.fromCharCode(Number.parseInt(escaped.slice(2), 16))
+    : escaped === "\\/"
+      ? "/"
+      : escaped;
 }
 
 export async function readJsonActions(file: StoredFile, emit: (action: Action) => void): Promise<FileStat> {

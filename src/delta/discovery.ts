@@ -4,41 +4,57 @@ import { childOf } from "../model/location.js";
 import type { Folder, Listing, Storage } from "../storage/storage.js";
 import { isEmptyLog, LOG_FOLDER, listLog } from "./log-listing.js";
 import type { PathFilter } from "./path-filter.js";
+import { isStreamCheckpoint } from "./stream-checkpoint.js";
 
 export interface Walk {
   readonly storage: Storage;
   readonly limit: LimitFunction;
-  /** Locations already walked, so that overlapping roots and symbolic links find a table once. */
-  readonly visited: Set<string>;
   /** A known table's folder is not listed at all. */
   isKnownTable(location: string): boolean;
+  isKnownStream(location: string): boolean;
   onTable(location: string): void;
+  onStream(location: string): void;
   onFailure(location: string, error: DeltaLineageError): void;
 }
 
+const STREAM_FOLDER = /^(?:offsets|commits|sources|state)$/;
 const RANDOM_PREFIX = /^[A-Za-z0-9]{2}$/;
 
-/** Leaves out a table's partitions, hidden folders and randomised prefixes: there may be thousands. */
-function possibleTables(folders: readonly Folder[]): Folder[] {
+const DATA_FOLDER = /=|^_(?:delta_log|delta_index|change_data|symlink_format_manifest|spark_metadata|temporary)$/;
+
+/** Leaves out a table's partitions, Delta's own folders and randomised prefixes: there may be thousands. */
+function worthALook(folders: readonly Folder[]): Folder[] {
   const randomised = folders.filter(({ name }) => RANDOM_PREFIX.test(name)).length > 8;
-  return folders.filter(({ name }) => !/=|^[_.]/.test(name) && !(randomised && RANDOM_PREFIX.test(name)));
+  return folders.filter(({ name }) => !DATA_FOLDER.test(name) && !(randomised && RANDOM_PREFIX.test(name)));
 }
 
-/** Finds the folders under `root` that have a `_delta_log`, with one listing a folder. */
-export async function discoverTables(walk: Walk, root: string, filter: PathFilter): Promise<void> {
+interface Inspection {
+  readonly isTable: boolean;
+  readonly isStream?: boolean;
+  readonly folders: readonly Folder[];
+}
+
+/** Finds the tables and stream checkpoints under `root`, with one listing a folder. */
+export async function discover(walk: Walk, root: string, filter: PathFilter): Promise<void> {
+  // Symbolic links can lead to a folder twice, or in a circle.
+  const visited = new Set<string>();
   const visit = async (location: string, path: readonly string[]): Promise<void> => {
-    if (walk.visited.has(location) || (path.length > 0 && filter.excludes(path))) return;
-    walk.visited.add(location);
-    const known = walk.isKnownTable(location) && path.length > 0;
-    const { isTable, folders } = known ? { isTable: true, folders: [] } : await walk.limit(inspect, walk, location);
+    if (visited.has(location) || (path.length > 0 && filter.excludes(path))) return;
+    visited.add(location);
+    const remembered = { isTable: walk.isKnownTable(location), isStream: walk.isKnownStream(location), folders: [] };
+    const isKnown = path.length > 0 && (remembered.isTable || remembered.isStream);
+    const { isTable, isStream, folders }: Inspection = isKnown ? remembered : await walk.limit(inspect, walk, location);
     if (isTable && filter.accepts(path)) walk.onTable(location);
-    const inner = isTable ? possibleTables(folders) : folders;
+    if (isStream) walk.onStream(location);
+    const inner = (isTable ? worthALook(folders) : folders).filter(
+      ({ name }) => !(isStream && STREAM_FOLDER.test(name)),
+    );
     await Promise.all(inner.map((folder) => visit(folder.location, [...path, folder.name])));
   };
   await visit(root, []);
 }
 
-async function inspect(walk: Walk, location: string): Promise<{ isTable: boolean; folders: readonly Folder[] }> {
+async function inspect(walk: Walk, location: string): Promise<Inspection> {
   const { storage } = walk;
   const showsLog = (listing: Listing): boolean => listing.folders.some(({ name }) => name === LOG_FOLDER);
   let probed: Promise<boolean> | undefined;
@@ -48,7 +64,8 @@ async function inspect(walk: Walk, location: string): Promise<{ isTable: boolean
     const enough = (soFar: Listing): Promise<boolean> | boolean =>
       soFar.files.length > 0 && (showsLog(soFar) || probe());
     const listing = await storage.list(location, { enough });
-    return { isTable: showsLog(listing) || (await probed) === true, folders: listing.folders };
+    const isTable = showsLog(listing) || (await probed) === true;
+    return { isTable, isStream: isStreamCheckpoint(listing), folders: listing.folders };
   } catch (error) {
     if (!hasCode(error, "access-denied", "storage-failed")) throw error;
     // A policy may allow the log and nothing else.

@@ -12,6 +12,7 @@ export interface Metadata {
   readonly id: string | null;
   readonly name: string | null;
   readonly description: string | null;
+  readonly createdTime: number | null;
   readonly partitionColumns: readonly string[];
   readonly properties: Readonly<Record<string, string>>;
   /** Null where the action has no schema, or one that cannot be read. */
@@ -47,6 +48,7 @@ export function parseMetadata(text: string, protocol: Protocol | null): Metadata
     id: asText(action["id"]),
     name: asText(action["name"]),
     description: asText(action["description"]),
+    createdTime: asInteger(action["createdTime"]),
     partitionColumns,
     properties,
     columns,

@@ -1,5 +1,5 @@
 import { inRanges, type Range } from "../model/ranges.js";
-import { creationOf, diffSchemas, type SchemaChange } from "../model/schema.js";
+import { type Column, creationOf, diffSchemas, followColumns, type SchemaChange } from "../model/schema.js";
 import { type Metadata, type Protocol, parseMetadata, parseProtocol } from "./metadata.js";
 
 /** A metaData or protocol action. Lists of them are sorted by version, with a commit's before a checkpoint's. */
@@ -89,4 +89,31 @@ export function schemaChangesOf(states: readonly TableState[], commits: readonly
     if (columns || !before?.metadata.columns) before = state;
   }
   return changes;
+}
+
+export interface Rename {
+  readonly from_version: number;
+  readonly to_version: number;
+  readonly column_name: string;
+  /** Null for a column that has since been dropped. */
+  readonly current_name: string | null;
+}
+
+/** The columns of past versions that the newest schema has under another name, or not at all. */
+export function renamesOf(states: readonly TableState[]): Rename[] {
+  const renames: Rename[] = [];
+  let later: { columns: readonly Column[]; current: Map<string, string | null> } | undefined;
+  for (const { from, to, metadata } of states.toReversed()) {
+    const { columns } = metadata;
+    if (!columns) continue;
+    const next = later && followColumns(columns, later.columns);
+    const current = new Map<string, string | null>();
+    for (const { column_name } of columns) {
+      const current_name = next ? (later?.current.get(next.get(column_name) ?? "") ?? null) : column_name;
+      current.set(column_name, current_name);
+      if (current_name !== column_name) renames.push({ from_version: from, to_version: to, column_name, current_name });
+    }
+    later = { columns, current };
+  }
+  return renames;
 }

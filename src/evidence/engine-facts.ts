@@ -1,4 +1,4 @@
-import { asInteger, asObject, asText, isObject, type JsonObject } from "../model/json.js";
+import { asInt64, asInteger, asObject, asText, type Int64, isObject, type JsonObject } from "../model/json.js";
 import { asTime } from "../model/time.js";
 
 /** What the engine itself recorded, as opposed to what the writer's code stamped. */
@@ -54,7 +54,7 @@ export function engineFactsOf(info: JsonObject): EngineFacts {
     jobId: asText(job["jobId"]) ?? asText(parameters["pipelineId"]),
     jobName: asText(job["jobName"]),
     runId: asText(job["jobRunId"]) ?? asText(job["runId"]) ?? asText(parameters["updateId"]),
-    notebook: asText(notebook["notebookId"]),
+    notebook: asText(notebook["notebookId"]) ?? asText(notebook["notebookPath"]),
     clusterId: asText(info["clusterId"]),
     queryId: asText(info["queryHistoryStatementId"]) ?? asText(parameters["queryId"]),
   };
@@ -70,4 +70,21 @@ const ENGINE_DIALECTS: readonly [RegExp, string][] = [
 
 export function dialectOfEngine(engine: string | null): string | null {
   return ENGINE_DIALECTS.find(([pattern]) => pattern.test(engine ?? ""))?.[1] ?? null;
+}
+
+export interface Producer {
+  readonly appId: string;
+  readonly batch: Int64 | null;
+}
+
+/** The streaming query or idempotent writer, and its batch. `txns` are the commit's txn actions. */
+export function producerOf(info: JsonObject, txns: readonly string[]): Producer | null {
+  // A clone copies its source's.
+  if (/^(?:CLONE|RESTORE)$/i.test(asText(info["operation"]) ?? "")) return null;
+  const parameters = asObject(info["operationParameters"]);
+  const [queryId, epoch] = [asText(parameters["queryId"]), asInt64(parameters["epochId"])];
+  if (queryId !== null && epoch !== null) return { appId: queryId, batch: epoch };
+  const txn = asObject(txns[0]);
+  const appId = asText(txn["appId"]);
+  return appId === null ? null : { appId, batch: asInt64(txn["version"]) };
 }

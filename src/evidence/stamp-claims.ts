@@ -27,7 +27,10 @@ export function stampClaims(stamp: Stamp, script: SqlScript | null, context: Sta
   );
   const targets = placeTargets(stamp, script, context);
   const { learnedName } = targets;
-  const stale = (cause: string | null, fix = CLEAR_IT): StampReading => {
+  const remedy = stamp.mayBeStale
+    ? "Unset the userMetadata setting after each write."
+    : "Give each write its own stamp.";
+  const stale = (cause: string | null, fix = remedy): StampReading => {
     if (cause !== null) problems.push(warning("stale-stamp", version, `The stamp of v${version} ${cause}.`, fix));
     return { fits: false, claims: [], namesSources: false, learnedName, problems };
   };
@@ -36,12 +39,13 @@ export function stampClaims(stamp: Stamp, script: SqlScript | null, context: Sta
       ? stale(`is for another table, ${describeReference(target)}, so it gives no lineage`)
       : stale(
           `is for ${describeReference(target)}, which is not known to be this table, so it gives no lineage`,
-          `If it is this table, say so with \`delta-lineage alias add\`. If not: ${CLEAR_IT.toLowerCase()}`,
+          `If it is this table, say so with \`delta-lineage alias add\`. ${remedy}`,
         );
   if (stamp.target && !targets.isThis(stamp.target)) return misplaced(stamp.target);
 
   const lineage = script?.trace({
     source: (read) => {
+      if (isTemporary(read.dataset, stamp)) return null;
       const declared = declaredAs(read.dataset, stamp);
       return context.sourceSchema(declared?.reference ?? datasetReference(read.dataset), pointOf(read, declared));
     },
@@ -72,11 +76,10 @@ export function stampClaims(stamp: Stamp, script: SqlScript | null, context: Sta
     ...(stamp.sources ?? []).map(declaredClaim),
     ...writes.flatMap((write) => sqlClaims(write, lineage?.expressionTexts ?? [], stamp)),
   ];
-  const namesSources = stamp.sources !== null || (own.length > 0 && lineage?.problems.length === 0);
+  const sqlTellsAll = own.length > 0 && lineage?.problems.length === 0 && stamp.temporaryViews.length === 0;
+  const namesSources = stamp.sources !== null || sqlTellsAll;
   return { fits: true, claims, namesSources, learnedName, problems };
 }
-
-const CLEAR_IT = "Unset the userMetadata setting after each write.";
 
 function severalStatements(version: number): Problem {
   return warning(
@@ -93,6 +96,10 @@ function statementsOf(lineage: SqlLineage | undefined): readonly SqlWrite[] {
   const named = writes.filter((write) => write.target !== null);
   const writesRows = named.some((write) => write.kind !== "other" && write.kind !== "create-view");
   return writesRows ? named : [...named, ...writes.filter((write) => write.target === null).slice(-1)];
+}
+
+function isTemporary(dataset: SqlDataset, stamp: Stamp): boolean {
+  return dataset.kind === "name" && stamp.temporaryViews.includes(fold(dataset.parts.join(".")));
 }
 
 /** The declared source that SQL means by this name. It may add the path and the version. */
@@ -122,7 +129,8 @@ function declaredClaim({ reference, version, changesFrom }: DeclaredSource): Cla
 
 function sqlClaims(write: SqlWrite, expressionTexts: readonly string[], stamp: Stamp): Claim[] {
   const targetKey = write.target && fold(describeReference(datasetReference(write.target)));
-  return write.sources.map(({ read, mappings }): Claim => {
+  const tables = write.sources.filter(({ read }) => !isTemporary(read.dataset, stamp));
+  return tables.map(({ read, mappings }): Claim => {
     const reference = datasetReference(read.dataset);
     const declared = declaredAs(read.dataset, stamp);
     return {

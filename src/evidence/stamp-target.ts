@@ -103,12 +103,15 @@ export function fitsOperation({ kind }: SqlWrite, { effect, operation }: StampCo
   }
 }
 
-/** The columns that a statement writes. Where it goes by position, the names in its select list. */
-function columnsOf({ columns, sources }: SqlWrite): string[] {
-  const mapped = sources.flatMap(({ mappings }) =>
-    mappings.flatMap(({ targetColumn }) => targetColumn?.split(".")[0] ?? []),
+/** The target's columns that a statement writes or tests. Where it goes by position, the names in its select list. */
+function columnsOf({ target, columns, sources }: SqlWrite): string[] {
+  const written = sources.flatMap(({ mappings }) => mappings.flatMap(({ targetColumn }) => targetColumn ?? []));
+  const own = sources.filter(
+    ({ read }) => target && sameTarget(datasetReference(read.dataset), datasetReference(target)),
   );
-  return unique((columns ?? mapped).map(fold));
+  const tested = own.flatMap(({ mappings }) => mappings.map(({ sourceColumn }) => sourceColumn));
+  const topLevel = (paths: readonly string[]): string[] => paths.map((path) => path.split(".")[0] ?? path);
+  return unique([...(columns ?? topLevel(written)), ...topLevel(tested)].map(fold));
 }
 
 function fitsSchema(write: SqlWrite, schema: readonly SchemaField[] | null): boolean {

@@ -1,7 +1,7 @@
 import type { Reference } from "../model/claim.js";
 import { asInteger, asText, isObject, type Json, type JsonObject, tryParseJson } from "../model/json.js";
 import { normalizeLocation } from "../model/location.js";
-import { parseReference } from "../model/reference.js";
+import { fold, parseReference } from "../model/reference.js";
 import { asTime } from "../model/time.js";
 import { looksLikeSql } from "../sql/looks-like-sql.js";
 import { isDeltaRs } from "./engine-facts.js";
@@ -24,6 +24,8 @@ export interface Stamp {
   readonly target: Reference | null;
   /** Null where the stamp does not say. An empty list says that nothing was read. */
   readonly sources: readonly DeclaredSource[] | null;
+  /** Names in the SQL that meant something only in the writer's session. In lower case. */
+  readonly temporaryViews: readonly string[];
   readonly note: string | null;
   /** Set for a whole Spark session, so it may be left over from another write. */
   readonly mayBeStale: boolean;
@@ -41,6 +43,7 @@ const KEYS = {
   startedAt: ["startedat"],
   target: ["target", "targettable"],
   sources: ["sources", "sourcetables"],
+  temporaryViews: ["temporaryviews"],
   note: ["note"],
 } as const;
 const STAMP_KEYS = new Set<string>([...Object.values(KEYS).flat(), "usermetadata"]);
@@ -93,6 +96,9 @@ export function readStamp(info: JsonObject): Stamp | null {
     startedAt,
     target: referenceOf(decoded(get("target"))),
     sources: sourcesOf(decoded(get("sources")), faults),
+    temporaryViews: [decoded(get("temporaryViews")) ?? []]
+      .flat()
+      .flatMap((name) => (typeof name === "string" ? [fold(name)] : [])),
     note: text("note"),
     mayBeStale: top.has("usermetadata") && !isDeltaRs(info),
     faults,
@@ -132,7 +138,7 @@ function referenceOf(value: Json | undefined): Reference | null {
   const name = asText(pick(fields, ["table", "name", "tablename", "sourcetable"]));
   const path = asText(pick(fields, ["path", "location", "uri"]));
   const named = name === null ? null : parseReference(name);
-  return path === null ? named : { name: named?.name ?? null, path: normalizeLocation(path) };
+  return path === null ? named : { name: named?.name ?? null, path: normalizeLocation(path.trim()) };
 }
 
 function sourcesOf(value: Json | undefined, faults: string[]): DeclaredSource[] | null {

@@ -1,9 +1,13 @@
 import { deltaIdOf, readCheckpointId } from "../delta/checkpoint.js";
-import { readCommit } from "../delta/commit.js";
+import { Digest, readCommit } from "../delta/commit.js";
 import { type CommitFile, type LogListing, newestVersion } from "../delta/log-listing.js";
 import type { Database } from "../duckdb/database.js";
-import { hasCode } from "../model/errors.js";
+import type { Action } from "../model/action.js";
+import { parseCommitInfo } from "../model/commit-info.js";
+import { type DeltaLineageError, hasCode } from "../model/errors.js";
+import { asText } from "../model/json.js";
 import { inRanges } from "../model/ranges.js";
+import type { Completion } from "../registry/raw-writer.js";
 import { type Cursor, type KnownTable, newestKnown } from "./known-tables.js";
 
 // How many commits are tried when the first ones turn out to be damaged.
@@ -23,31 +27,68 @@ export function showsAnchor(log: LogListing, { anchor }: Cursor): boolean {
   }
 }
 
+/** `rest` is set where the newest commit in common has grown since it was read, as it does during a copy. */
+export type Continuity = { readonly same: boolean | null; readonly rest?: Completion & { readonly version: number } };
+
 /**
- * Whether a whole log carries on the history that the registry holds for `table`.
- * Null where nothing tells. A storage failure is thrown, since it says nothing about the table.
+ * Whether a whole log carries on the history that the registry holds for `table`. `same` is null where nothing tells.
+ * A failure to read what would tell is thrown, so that two tables are never joined by default.
  */
-export async function continues(database: Database, table: KnownTable, log: LogListing): Promise<boolean | null> {
+export async function continues(database: Database, table: KnownTable, log: LogListing): Promise<Continuity> {
   const { cursor } = table;
   const shared = log.commits.filter(({ version }) => inRanges(cursor.commits, version));
-  for (const { version, file } of shared.slice(-TRIES).reverse()) {
-    const commit = await unlessDamaged(readCommit(file, () => {}));
-    if (!commit) continue;
-    const [stored] = await database.rows<{ digest: number }>(
-      "SELECT digest FROM _raw.commits WHERE table_id = $id AND version = $version",
-      { id: table.id, version },
-    );
-    return stored?.digest === commit.digest;
+  let damage: DeltaLineageError | undefined;
+  for (const commit of shared.slice(-TRIES).reverse()) {
+    try {
+      return await compare(database, table.id, commit);
+    } catch (error) {
+      if (!hasCode(error, "bad-log-file", "not-found")) throw error;
+      if (error.code === "bad-log-file") damage = error;
+    }
   }
 
   const newest = newestKnown(cursor);
-  // With no commit in common, a log that ends before the known one began has started again.
-  if (shared.length === 0 && newestVersion(log) < newest) return false;
+  // With no commit in common, a log that ends before the known one did has started again.
+  if (shared.length === 0 && newestVersion(log) < newest) return { same: false };
   const [first] = log.commits;
-  // REPLACE TABLE carries on the numbering, and may change the id.
-  if (first && newest >= 0 && first.version === newest + 1 && (await idInCommit(first)) !== null) return true;
+  if (first && newest >= 0 && first.version === newest + 1 && (await replacesTable(first))) return { same: true };
   const id = await deltaIdIn(log);
-  return id === null || table.deltaIds.length === 0 ? null : table.deltaIds.includes(id);
+  if (id !== null && table.deltaIds.length > 0) return { same: table.deltaIds.includes(id) };
+  if (damage) throw damage;
+  return { same: null };
+}
+
+async function compare(database: Database, id: number, { version, file }: CommitFile): Promise<Continuity> {
+  const key = { id, version };
+  const here = "table_id = $id AND version = $version";
+  const [stored] = await database.rows<{ digest: number }>(`SELECT digest FROM _raw.commits WHERE ${here}`, key);
+  if ((await readCommit(file, () => {})).digest === stored?.digest) return { same: true };
+
+  const [{ count = 0 } = {}] = await database.rows<{ count: number }>(
+    `SELECT (SELECT count(commit_info) FROM _raw.commits WHERE ${here})
+       + (SELECT count(*) FROM _raw.file_actions WHERE ${here} AND NOT from_checkpoint)
+       + (SELECT count(*) FROM _raw.log_actions WHERE ${here} AND NOT from_checkpoint) AS count`,
+    key,
+  );
+  const start = new Digest();
+  const actions: Action[] = [];
+  let seen = 0;
+  let matches = false;
+  const { digest, commitInfo } = await readCommit(
+    file,
+    (action) => matches && seen > count && actions.push(action),
+    (action) => {
+      if (++seen <= count) start.add(action);
+      if (seen === count) matches = start.finish() === stored?.digest;
+    },
+  );
+  return matches ? { same: true, rest: { version, stored: count, actions, digest, commitInfo } } : { same: false };
+}
+
+/** REPLACE TABLE carries on the numbering, and may change the id. */
+async function replacesTable({ file }: CommitFile): Promise<boolean> {
+  const commit = await unlessDamaged(readCommit(file, () => {}));
+  return /REPLACE TABLE|^CLONE$/i.test(asText(parseCommitInfo(commit?.commitInfo ?? null)["operation"]) ?? "");
 }
 
 /** The oldest metaData.id that the log still shows. */

@@ -11,23 +11,52 @@ export interface Root {
   readonly filter: PathFilter;
 }
 
+export interface Scope {
+  readonly roots: readonly Root[];
+  /** Searched for stream checkpoints only. */
+  readonly checkpointRoots: readonly Root[];
+  /** Both kinds, as they apply to stream checkpoints: `include` chooses tables, and leaves no checkpoint out. */
+  readonly streamRoots: readonly Root[];
+}
+
 /** Checks every root before the registry is touched, so that a wrong one changes nothing. */
-export async function resolveRoots(storage: Storage, roots: readonly string[], options: CrawlOptions): Promise<Root[]> {
-  if (roots.length === 0)
-    throw new DeltaLineageError("usage", "There is nothing to crawl.", "Give a folder or an s3:// URL.");
+export async function resolveScope(
+  storage: Storage,
+  rootNames: readonly string[],
+  options: CrawlOptions,
+): Promise<Scope> {
+  if (rootNames.length === 0) {
+    throw new DeltaLineageError(
+      "usage",
+      "There is nothing to crawl.",
+      "Give a folder or an s3:// URL, or list roots in delta-lineage.yaml.",
+    );
+  }
+  const { include = [], exclude = [] } = options;
+  const rooted = (locations: readonly string[], globs: readonly string[]): Root[] =>
+    locations.map((location) => ({ location, filter: pathFilter(location, globs, exclude) }));
+  const [roots, checkpoints] = [
+    await resolveAll(storage, rootNames),
+    await resolveAll(storage, options.checkpoints ?? []),
+  ];
+  return {
+    roots: rooted(roots, include),
+    checkpointRoots: rooted(checkpoints, []),
+    streamRoots: rooted([...roots, ...checkpoints], []),
+  };
+}
+
+async function resolveAll(storage: Storage, names: readonly string[]): Promise<string[]> {
   const locations: string[] = [];
-  for (const root of roots) {
-    const location = await storage.resolveRoot(root).catch((error: unknown) => {
+  for (const name of names) {
+    const location = await storage.resolveRoot(name).catch((error: unknown) => {
       // A forbidden root may be one table among several, or allow only its log. Discovery finds out.
-      if (hasCode(error, "access-denied") && isS3(normalizeLocation(root))) return normalizeLocation(root);
+      if (hasCode(error, "access-denied") && isS3(normalizeLocation(name))) return normalizeLocation(name);
       throw error;
     });
     locations.push(location);
   }
-  return unique(locations).map((location) => ({
-    location,
-    filter: pathFilter(location, options.include ?? [], options.exclude ?? []),
-  }));
+  return unique(locations);
 }
 
 /** Whether the crawl answers for a table at `location`. */

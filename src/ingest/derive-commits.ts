@@ -1,5 +1,8 @@
 import type { Database } from "../duckdb/database.js";
-import { engineFactsOf } from "../evidence/engine-facts.js";
+import { copyOf } from "../evidence/copies.js";
+import { engineFactsOf, producerOf } from "../evidence/engine-facts.js";
+import { hasPredicate } from "../evidence/predicates.js";
+import { LEAVES_TABLE } from "./file-evidence.js";
 import { parseCommitInfo } from "../model/commit-info.js";
 import { effectOf, type FileTotals, rowCountsOf } from "../evidence/effect.js";
 import { hasStamp } from "../evidence/stamp.js";
@@ -12,6 +15,9 @@ interface RawCommit extends FileTotals {
   readonly commit_info: string | null;
   readonly bytes_added: Int64 | null;
   readonly user_tag: string | null;
+  readonly leaves_table: boolean | null;
+  readonly has_generated: boolean;
+  readonly txns: string[] | null;
 }
 
 /** NULL as soon as one of the values is. */
@@ -38,6 +44,7 @@ const CHANGED_COMMITS = `
       count(*) FILTER (action = 'add' AND is_data) AS data_adds,
       count(*) FILTER (action = 'remove' AND is_data) AS data_removes,
       count(*) FILTER (action = 'add' AND vector_id IS NOT NULL) AS vector_adds,
+      bool_or(is_data AND ${LEAVES_TABLE}) AS leaves_table,
       ${wholeSum("size_bytes", "action = 'add'")} AS bytes_added,
       ${wholeSum("live_rows", "action = 'add' AND is_data")} AS rows_in_adds,
       ${wholeSum("live_rows", "action = 'remove' AND is_data")} AS rows_in_removes,
@@ -48,7 +55,8 @@ const CHANGED_COMMITS = `
       FROM touched t LEFT JOIN recalled r USING (table_id, version, path))
     GROUP BY ALL
   )
-  SELECT r.table_id, r.version, epoch_ms(r.modified_at) AS modified_at, r.commit_info, t.user_tag,
+  SELECT r.table_id, r.version, epoch_ms(r.modified_at) AS modified_at, r.commit_info, t.user_tag, t.leaves_table,
+    x.txns, g.table_id IS NOT NULL AS has_generated,
     ${[
       "files_added",
       "files_removed",
@@ -63,7 +71,14 @@ const CHANGED_COMMITS = `
       .join(", ")}
   FROM _raw.commits r
   JOIN _scratch.changes c ON c.table_id = r.table_id AND r.version >= c.from_version
-  LEFT JOIN totals t ON t.table_id = r.table_id AND t.version = r.version`;
+  LEFT JOIN totals t ON t.table_id = r.table_id AND t.version = r.version
+  LEFT JOIN (
+    SELECT table_id, version, list(body ORDER BY position) AS txns
+    FROM _raw.log_actions JOIN _scratch.changes USING (table_id)
+    WHERE kind = 'txn' AND NOT from_checkpoint AND version >= from_version GROUP BY ALL
+  ) x ON x.table_id = r.table_id AND x.version = r.version
+  LEFT JOIN (FROM _derived.states WHERE has_generated) g
+    ON g.table_id = r.table_id AND r.version BETWEEN g.from_version AND g.to_version`;
 
 export async function deriveCommits(database: Database): Promise<void> {
   await database.run(`DELETE FROM _derived.commits d USING _scratch.changes c
@@ -82,6 +97,10 @@ function commitRow(commit: RawCommit): object {
   const rows = rowCountsOf(info, effect, commit);
   // Rewritten, restored and cloned files may carry the tag of whoever first wrote them.
   const wroteItsFiles = (effect === "append" || effect === "overwrite") && facts.operation !== "CLONE";
+  const producer = producerOf(info, commit.txns ?? []);
+  // A delete, update, merge or restore in a shallow clone adds again what the clone had already borrowed.
+  const borrowsFiles =
+    commit.leaves_table === true && !["none", "delete", "update", "merge", "restore"].includes(effect);
   return {
     table_id: commit.table_id,
     version: commit.version,
@@ -109,6 +128,15 @@ function commitRow(commit: RawCommit): object {
     rows_added: rows.rows_added,
     rows_updated: rows.rows_updated,
     rows_deleted: rows.rows_deleted,
-    has_evidence: hasStamp(info),
+    txn_app_id: producer?.appId,
+    txn_version: producer?.batch,
+    borrows_files: borrowsFiles,
+    has_evidence:
+      producer !== null ||
+      borrowsFiles ||
+      commit.has_generated ||
+      hasStamp(info) ||
+      hasPredicate(info) ||
+      copyOf(info) !== null,
   };
 }

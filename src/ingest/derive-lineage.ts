@@ -1,11 +1,15 @@
 import type { Database } from "../duckdb/database.js";
 import { Catalog, type CatalogName } from "../lineage/catalog.js";
-import { type EvidenceCommit, LineageDeriver } from "./commit-lineage.js";
+import type { LineageSettings } from "../model/settings.js";
+import type { EvidenceCommit } from "./lake-view.js";
+import { LineageDeriver } from "./commit-lineage.js";
 import { type DerivedTables, learnedName } from "./derive-tables.js";
+import type { Timeline } from "../lineage/timeline.js";
 import { LineageWriter } from "./lineage-writer.js";
 import { TableFacts } from "./table-facts.js";
 
-// New commits, and those that took a source to be at what was its newest version.
+// New commits; those that took a source to be at what was its newest version, or went by its files' lifetimes;
+// and micro-batches whose offsets have arrived.
 const MARK_FOR_NEW_COMMITS = `
   INSERT INTO _scratch.outdated
   SELECT d.table_id, d.version FROM _derived.commits d
@@ -13,7 +17,11 @@ const MARK_FOR_NEW_COMMITS = `
   WHERE d.has_evidence
   UNION
   SELECT e.target_table_id, e.target_version FROM _derived.edges e
-  JOIN _scratch.changes c ON c.table_id = e.source_table_id AND e.source_version >= c.previous_newest`;
+  JOIN _scratch.changes c ON c.table_id = e.source_table_id
+  WHERE e.source_version >= c.previous_newest OR e.evidence = 'files'
+  UNION
+  SELECT d.table_id, d.version FROM _derived.commits d
+  JOIN _scratch.streams s ON s.query_id = d.txn_app_id AND d.txn_version >= s.from_batch`;
 
 const MARK_FOR_NAMES = `
   INSERT INTO _scratch.outdated
@@ -24,17 +32,32 @@ const MARK_FOR_NAMES = `
   EXCEPT SELECT * FROM _scratch.outdated`;
 
 const OUTDATED_COMMITS = `
+  WITH outdated AS (
+    SELECT d.* FROM _scratch.outdated JOIN _derived.commits d USING (table_id, version)
+  ), plans AS (
+    SELECT query_id, batch_id, list({planned_at: epoch_ms(planned_at), sources: sources} ORDER BY planned_at, sources) AS plans
+    FROM _raw.stream_offsets WHERE query_id IN (SELECT txn_app_id FROM outdated) GROUP BY ALL
+  ), folders AS (
+    SELECT query_id, json_group_object(source, folder) AS folders
+    FROM (SELECT query_id, source, min(folder) AS folder FROM _raw.stream_folders GROUP BY ALL) GROUP BY query_id
+  )
   SELECT d.table_id, d.version, epoch_ms(d.committed_at) AS committed_at, d.operation, d.effect, d.engine, d.read_version,
-    r.commit_info
-  FROM _scratch.outdated o
-  JOIN _derived.commits d USING (table_id, version)
-  JOIN _raw.commits r USING (table_id, version)`;
+    d.borrows_files, d.txn_app_id, r.commit_info, e.plans AS batch_end, s.plans AS batch_start, f.folders AS stream_folders
+  FROM outdated d
+  JOIN _raw.commits r USING (table_id, version)
+  LEFT JOIN plans e ON e.query_id = d.txn_app_id AND e.batch_id = d.txn_version
+  LEFT JOIN plans s ON s.query_id = d.txn_app_id AND s.batch_id + 1 = d.txn_version
+  LEFT JOIN folders f ON f.query_id = d.txn_app_id`;
 
 /** Recomputes the lineage of the commits that new facts can have touched. */
-export async function deriveLineage(database: Database, derived: DerivedTables): Promise<void> {
+export async function deriveLineage(
+  database: Database,
+  derived: DerivedTables,
+  settings: LineageSettings,
+): Promise<void> {
   await database.run(`CREATE TABLE _scratch.outdated (table_id BIGINT, version BIGINT); ${MARK_FOR_NEW_COMMITS}`);
   const facts = new TableFacts(database);
-  const plainCatalog = new Catalog(derived.tables, derived.names);
+  const plainCatalog = new Catalog(derived.tables, derived.names, settings.mounts);
   let known = await database.all<CatalogName>("SELECT * FROM _derived.names");
   let reshaped = derived.reshaped;
 
@@ -50,7 +73,9 @@ export async function deriveLineage(database: Database, derived: DerivedTables):
     } else if (round > 0) {
       return;
     }
-    const deriver = new LineageDeriver(new Catalog(derived.tables, names), plainCatalog, facts);
+    const catalog = new Catalog(derived.tables, names, settings.mounts);
+    const timeline = (tableId: number): Timeline => facts.timeline(tableId);
+    const deriver = new LineageDeriver({ database, catalog, plainCatalog, facts, settings, timeline });
     await deriveOutdated(database, deriver);
     [known, reshaped] = [names, new Set()];
   }

@@ -1,5 +1,5 @@
 import { protocolWarnings } from "../delta/protocol-warnings.js";
-import { replayStates, type StateAction, schemaChangesOf, type TableState } from "../delta/table-states.js";
+import { renamesOf, replayStates, type StateAction, schemaChangesOf, type TableState } from "../delta/table-states.js";
 import type { Database } from "../duckdb/database.js";
 import { contentId } from "../model/content-id.js";
 import { type Problem, warning } from "../model/problem.js";
@@ -37,6 +37,7 @@ export async function deriveStates(database: Database): Promise<void> {
   const changed = "table_id IN (SELECT table_id FROM _scratch.changes)";
   await database.run(`DELETE FROM _derived.states WHERE ${changed};
     DELETE FROM _derived.schema_changes WHERE ${changed};
+    DELETE FROM _derived.renames WHERE ${changed};
     DELETE FROM _derived.problems WHERE stage = 'state' AND ${changed}`);
   const stored = await database.all<{ schema_id: number }>("SELECT DISTINCT schema_id FROM _derived.schema_columns");
   const schemaIds = new Set(stored.map((row) => row.schema_id));
@@ -44,6 +45,7 @@ export async function deriveStates(database: Database): Promise<void> {
     states: await database.writer("_derived", "states"),
     columns: await database.writer("_derived", "schema_columns"),
     changes: await database.writer("_derived", "schema_changes"),
+    renames: await database.writer("_derived", "renames"),
     problems: await database.writer("_derived", "problems"),
   };
 
@@ -63,6 +65,7 @@ export async function deriveStates(database: Database): Promise<void> {
       for (const [position, change] of schemaChangesOf(states, commits).entries()) {
         out.changes.add({ ...change, table_id, position });
       }
+      for (const rename of renamesOf(states)) out.renames.add({ ...rename, table_id });
       for (const problem of problemsOf(table, states)) out.problems.add({ ...problem, table_id, stage: "state" });
     }
   }
@@ -76,6 +79,8 @@ function stateRow({ from, to, metadata, protocol }: TableState): object {
     delta_id: metadata.id,
     declared_name: metadata.name,
     description: metadata.description,
+    created_time: metadata.createdTime,
+    has_generated: metadata.columns?.some((column) => column.generated_from !== null) ?? false,
     partition_columns: JSON.stringify(metadata.partitionColumns),
     properties: JSON.stringify(metadata.properties),
     protocol: protocol && JSON.stringify(protocol),

@@ -1,5 +1,6 @@
 import type { Database } from "../duckdb/database.js";
 import type { RebuildSummary } from "../model/crawl.js";
+import { loadSettings } from "../registry/settings.js";
 import { deriveCommits } from "./derive-commits.js";
 import { deriveLineage } from "./derive-lineage.js";
 import { deriveStates } from "./derive-states.js";
@@ -15,19 +16,32 @@ export interface Change {
   readonly previous_newest: number;
 }
 
+/** A streaming query whose offsets grew, from `from_batch` on. */
+export interface StreamChange {
+  readonly query_id: string;
+  readonly from_batch: number;
+}
+
 /**
  * Brings the derived tables up to date. It reads only raw facts and decisions, and a rebuild is the same
  * code with every table changed, so the two cannot drift apart.
  */
-export async function derive(database: Database, changes: readonly Change[]): Promise<void> {
+export async function derive(
+  database: Database,
+  changes: readonly Change[],
+  streams: readonly StreamChange[] = [],
+): Promise<void> {
   await database.run(`ATTACH ':memory:' AS _scratch;
-    CREATE TABLE _scratch.changes (table_id BIGINT, from_version BIGINT, previous_newest BIGINT)`);
+    CREATE TABLE _scratch.changes (table_id BIGINT, from_version BIGINT, previous_newest BIGINT);
+    CREATE TABLE _scratch.streams (query_id VARCHAR, from_batch BIGINT)`);
+  await database.insert("_scratch.main", "streams", streams);
   await database.insert("_scratch.main", "changes", changes);
   if (changes.length > 0) {
-    await deriveCommits(database);
     await deriveStates(database);
+    await deriveCommits(database);
   }
-  await deriveLineage(database, await deriveTables(database));
+  const settings = await loadSettings(database);
+  await deriveLineage(database, await deriveTables(database, settings), settings);
   await database.run("DETACH _scratch");
 }
 

@@ -54,6 +54,9 @@ export function newestKnown({ commits, checkpoints }: Cursor): number {
 
 /** The tables in the registry, as one crawl changes them. */
 export class KnownTables {
+  /** How many tables this crawl has found elsewhere, and no longer there. */
+  moved = 0;
+  gone = 0;
   private readonly events: object[] = [];
   private readonly advanced = new Set<KnownTable>();
   private readonly byId: Map<number, KnownTable>;
@@ -111,6 +114,8 @@ export class KnownTables {
   }
 
   record(table: KnownTable, location: string, status: Status): void {
+    if (location !== table.location) this.moved++;
+    else if (table.status === "active" && status !== "active") this.gone++;
     table.location = location;
     table.status = status;
     this.events.push({ table_id: table.id, sequence: table.events++, location, status, seen_at: this.now });

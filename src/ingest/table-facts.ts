@@ -14,7 +14,7 @@ interface StoredFacts {
 
 const WANTED = "IN (SELECT unnest($ids::JSON::BIGINT[]))";
 const FACTS = `
-  SELECT t.table_id, t.latest_version, c.versions, c.times, s.states
+  SELECT t.table_id, coalesce(t.unread_version, t.latest_version) AS latest_version, c.versions, c.times, s.states
   FROM _derived.tables t
   LEFT JOIN (
     SELECT table_id, list(version ORDER BY version) AS versions, list(epoch_ms(committed_at) ORDER BY version) AS times
@@ -27,6 +27,7 @@ const FACTS = `
 export interface Schema {
   readonly columns: readonly Column[];
   readonly fields: readonly SchemaField[];
+  readonly hasGenerated: boolean;
 }
 
 /** The timelines and schemas of the tables that lineage refers to. Each must be loaded before it is asked for. */
@@ -37,7 +38,7 @@ export class TableFacts {
   >();
   private readonly schemas = new Map<number, Schema>();
 
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Pick<Database, "all">) {}
 
   async load(tableIds: Iterable<number>): Promise<void> {
     const ids = [...new Set(tableIds)].filter((id) => !this.tables.has(id));
@@ -55,7 +56,8 @@ export class TableFacts {
       { ids: [...schemaIds] },
     );
     for (const [id, schema] of groupBy(columns, (column) => column.schema_id)) {
-      this.schemas.set(id, { columns: schema, fields: fieldTree(schema) });
+      const hasGenerated = schema.some((column) => column.generated_from !== null);
+      this.schemas.set(id, { columns: schema, fields: fieldTree(schema), hasGenerated });
     }
   }
 

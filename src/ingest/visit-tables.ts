@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
 import { isEmptyLog, type LogListing, listLog } from "../delta/log-listing.js";
 import type { Database } from "../duckdb/database.js";
-import { groupBy, unique } from "../model/collections.js";
+import { getOrAdd, groupBy, unique } from "../model/collections.js";
 import { isS3 } from "../model/location.js";
 import type { Problem } from "../model/problem.js";
-import { continues, deltaIdIn, showsAnchor } from "./continuity.js";
+import { type Continuity, continues, deltaIdIn, showsAnchor } from "./continuity.js";
 import type { Change } from "./derive.js";
 import { type KnownTable, type KnownTables, newestKnown } from "./known-tables.js";
 import { isReadFailure, type LogReader, problemOf, readLog } from "./read-log.js";
@@ -19,7 +19,7 @@ export interface Visit {
   canReach(location: string): boolean;
   onProblem(location: string, table: KnownTable | null, problem: Problem): void;
   onChange(change: Change): void;
-  onDone(location: string, table: KnownTable | null): void;
+  onDone(table: KnownTable | null): void;
 }
 
 const TABLES_AT_ONCE = 16;
@@ -40,7 +40,7 @@ export async function visitTables(visit: Visit, locations: ReadonlySet<string>):
     if (state === "empty" || state === "other") departed.add(table);
     if (state === "other") return;
     unclaimed.delete(table.location);
-    visit.onDone(table.location, state === "empty" ? null : table);
+    visit.onDone(state === "empty" ? null : table);
   });
 
   const candidates = known
@@ -64,7 +64,7 @@ export async function visitTables(visit: Visit, locations: ReadonlySet<string>):
       await read(visit, arrived, log);
       return arrived;
     });
-    visit.onDone(location, table ?? null);
+    visit.onDone(table ?? null);
   });
 
   for (const table of candidates) {
@@ -79,21 +79,27 @@ async function revisit(visit: Visit, table: KnownTable): Promise<"same" | "empty
   const { storage } = visit.reader;
   const from = visit.full ? 0 : table.cursor.listFrom;
   let log = await listLog(storage, table.location, from);
+  let completed: number | null = null;
   if (!showsAnchor(log, table.cursor)) {
     if (from > 0) log = await listLog(storage, table.location);
     if (isEmptyLog(log)) return "empty";
-    if (newestKnown(table.cursor) >= 0 && (await continues(visit.database, table, log)) === false) return "other";
+    const { same, rest }: Continuity =
+      newestKnown(table.cursor) < 0 ? { same: true } : await continues(visit.database, table, log);
+    if (same === false) return "other";
+    if (rest) await visit.reader.raw.complete(table.id, rest.version, rest);
+    completed = rest?.version ?? null;
   }
-  await read(visit, table, log);
+  await read(visit, table, log, completed);
   return "same";
 }
 
-async function read(visit: Visit, table: KnownTable, log: LogListing): Promise<void> {
+async function read(visit: Visit, table: KnownTable, log: LogListing, completed: number | null = null): Promise<void> {
   const previousNewest = newestKnown(table.cursor);
   const { cursor, changedFrom, problems } = await readLog(visit.reader, table, log);
   visit.known.advance(table, cursor);
-  if (changedFrom !== null)
-    visit.onChange({ table_id: table.id, from_version: changedFrom, previous_newest: previousNewest });
+  const from_version = Math.min(changedFrom ?? Number.POSITIVE_INFINITY, completed ?? Number.POSITIVE_INFINITY);
+  if (Number.isFinite(from_version))
+    visit.onChange({ table_id: table.id, from_version, previous_newest: previousNewest });
   for (const problem of problems) visit.onProblem(table.location, table, problem);
 }
 
@@ -111,6 +117,7 @@ async function matchReturns(
     candidates.flatMap((table) => table.deltaIds.map((id) => ({ id, table }))),
     ({ id }) => id,
   );
+  const gone = new Map<KnownTable, Promise<boolean>>();
   const byLocation = groupBy(candidates, (table) => table.location);
   const matches: { location: string; table: KnownTable }[] = [];
   await pLimit(TABLES_AT_ONCE).map(candidates.length > 0 ? [...unclaimed] : [], async (location) => {
@@ -118,14 +125,16 @@ async function matchReturns(
       const log = await listLog(visit.reader.storage, location);
       const sameId = byDeltaId.get((await deltaIdIn(log)) ?? "")?.map(({ table }) => table) ?? [];
       for (const table of isEmptyLog(log) ? [] : unique([...(byLocation.get(location) ?? []), ...sameId])) {
-        const hasLeft = table.status !== "active" || departed.has(table) || (await isGone(visit, table));
-        if (hasLeft && (await continues(visit.database, table, log))) matches.push({ location, table });
+        const hasLeft =
+          table.status !== "active" || departed.has(table) || (await getOrAdd(gone, table, () => isGone(visit, table)));
+        const { same, rest }: Continuity = hasLeft ? await continues(visit.database, table, log) : { same: false };
+        if (same && !rest) matches.push({ location, table });
       }
       return true;
     });
     if (checked) return;
     unclaimed.delete(location);
-    visit.onDone(location, null);
+    visit.onDone(null);
   });
 
   // A table that is back where it was needs no further proof. Of two copies, neither is more the table than the other.

@@ -1,16 +1,18 @@
 import type { Reference } from "../model/claim.js";
 import { getOrAdd, groupBy, unique } from "../model/collections.js";
-import { foldersOf } from "../model/location.js";
-import { fold } from "../model/reference.js";
+import { foldersOf, isAtOrUnder } from "../model/location.js";
+import { describeReference, fold, parseReference } from "../model/reference.js";
 import { schemaName } from "./table-names.js";
 
 /** One name that a table answers to, by way of a location that it has or had. */
 export interface CatalogName {
   readonly table_id: number;
   readonly key: string;
-  readonly kind: "folder" | "declared" | "alias" | "learned";
+  readonly kind: "folder" | "declared" | "alias" | "learned" | "delta-id" | "created";
   readonly name: string;
   readonly location: string;
+  /** The catalog that the table's root declares. */
+  readonly catalog?: string | null;
 }
 
 export interface CatalogTable {
@@ -18,6 +20,7 @@ export interface CatalogTable {
   readonly table_name: string;
   readonly location: string;
   readonly status: string;
+  readonly latest_version: number | null;
   readonly first_commit_at: number | null;
   readonly gone_at: number | null;
 }
@@ -37,22 +40,44 @@ function pathKey(path: string): string {
   return nameKey(foldersOf(path).at(-1) ?? path);
 }
 
-export function keysOf({ name, path }: Reference): string[] {
-  return [...(path === null ? [] : [pathKey(path)]), ...(name === null ? [] : [nameKey(name.join("."))])];
+export function createdKey(createdTime: number): string {
+  return `created:${createdTime}`;
 }
 
-/** The names that a table has by itself. `locations` starts with its current one. */
-export function ownNames(table_id: number, locations: readonly string[], declared: readonly string[]): CatalogName[] {
-  return locations.flatMap((location, index) => {
+export interface OwnFacts {
+  readonly table_id: number;
+  /** The current one first. */
+  readonly locations: readonly string[];
+  readonly declaredNames: readonly string[];
+  readonly deltaIds: readonly string[];
+  readonly createdTimes: readonly number[];
+}
+
+/** The names that a table has by itself. `catalogs` maps folders to the catalog of the tables under them. */
+export function ownNames(table: OwnFacts, catalogs: Readonly<Record<string, string>>): CatalogName[] {
+  return table.locations.flatMap((location, index) => {
+    const [root] = Object.keys(catalogs)
+      .filter((folder) => isAtOrUnder(location, folder))
+      .sort((a, b) => b.length - a.length);
+    const catalog = root === undefined ? null : catalogs[root];
+    const as = (kind: CatalogName["kind"], names: readonly string[]): CatalogName[] =>
+      unique(names).map((name) => ({ table_id: table.table_id, key: nameKey(name), kind, name, location, catalog }));
     const folder = foldersOf(location).at(-1) ?? location;
-    const names = [
-      ...unique([folder, folder.replace(/(?<=.)\.delta$/i, "")]).map((name) => ({ kind: "folder" as const, name })),
-      ...(index === 0 ? declared : []).map((name) => ({ kind: "declared" as const, name })),
+    const byFolder = as("folder", [folder, folder.replace(/(?<=.)\.delta$/i, "")]);
+    if (index > 0) return byFolder;
+    return [
+      ...byFolder,
+      ...as("declared", table.declaredNames),
+      ...as(
+        "delta-id",
+        table.deltaIds.map((id) => `delta:${id}`),
+      ),
+      ...as("created", table.createdTimes.map(createdKey)),
     ];
-    return names.map(({ kind, name }) => ({ table_id, key: nameKey(name), kind, name, location }));
   });
 }
 
+const NO_TABLE = -1;
 const BY_ALIAS = 1000;
 
 /** Resolves references to tables. It never picks between equals. */
@@ -61,19 +86,51 @@ export class Catalog {
   private readonly tables: Map<number, CatalogTable>;
   private readonly matches = new Map<string, CatalogName[]>();
 
-  constructor(tables: readonly CatalogTable[], names: readonly CatalogName[]) {
+  constructor(
+    tables: readonly CatalogTable[],
+    names: readonly CatalogName[],
+    private readonly mounts: Readonly<Record<string, string>> = {},
+  ) {
     this.tables = new Map(tables.map((table) => [table.table_id, table]));
     this.names = groupBy(names, (name) => name.key);
   }
 
-  /** The table that `reference` meant at `time`. Infinity is now. */
-  resolve(reference: Reference, time: number): Resolution {
+  /** The keys of the names that can change what `reference` means. */
+  keysOf(reference: Reference): string[] {
+    const { name, path } = withIdAsName(reference);
+    return [
+      ...(path === null ? [] : [pathKey(this.mounted(path))]),
+      ...(name === null ? [] : [nameKey(name.join("."))]),
+    ];
+  }
+
+  /** An alias for something that is not crawled still keeps its name from finding another table. */
+  aliasNames(name: string, target: string): CatalogName[] {
+    const matches = this.bestMatches(parseReference(target));
+    const places = matches.length > 0 ? matches : [{ table_id: NO_TABLE, location: target }];
+    return places.map(({ table_id, location }) => ({ table_id, key: nameKey(name), kind: "alias", name, location }));
+  }
+
+  createdAt(createdTime: number): CatalogTable[] {
+    return (this.names.get(createdKey(createdTime)) ?? []).flatMap((entry) => this.tables.get(entry.table_id) ?? []);
+  }
+
+  all(): CatalogTable[] {
+    return [...this.tables.values()];
+  }
+
+  table(tableId: number): CatalogTable | undefined {
+    return this.tables.get(tableId);
+  }
+
+  /** The table that `reference` meant at `time`. Infinity is now. One known to be gone by then counts only if asked. */
+  resolve(reference: Reference, time: number, orGone = false): Resolution {
     const matches = this.bestMatches(reference);
     const found = unique(
       [...groupBy(matches, (match) => match.location).values()].flatMap((m) => this.occupant(m, time)),
     );
     const alive = found.filter((table) => table.gone_at === null || table.gone_at > time);
-    const [table, ...others] = alive.length > 0 ? alive : found;
+    const [table, ...others] = alive.length > 0 || !orGone ? alive : found;
     if (!table) return { kind: "none" };
     return others.length === 0 ? { kind: "table", table } : { kind: "ambiguous", candidates: [table, ...others] };
   }
@@ -82,9 +139,7 @@ export class Catalog {
   namesakes({ name, path }: Reference): number[] {
     const last = fold((name ?? foldersOf(path ?? "")).at(-1) ?? "");
     const entries = this.names.get(nameKey(last)) ?? [];
-    return unique(
-      entries.filter((entry) => entry.kind !== "folder" || fold(entry.name) === last).map((e) => e.table_id),
-    );
+    return unique(entries.filter((entry) => !isOneWord(entry) || fold(entry.name) === last).map((e) => e.table_id));
   }
 
   /** The tables that `reference` can mean, at any time. */
@@ -96,9 +151,17 @@ export class Catalog {
     return /[0-9a-f]{8}-?[0-9a-f]{4}[^/]*$/i.test(this.tables.get(tableId)?.location ?? "");
   }
 
-  private bestMatches({ name, path }: Reference): CatalogName[] {
-    const byPath = path === null ? [] : this.atPath(path);
+  private bestMatches(reference: Reference): CatalogName[] {
+    if (reference.external) return [];
+    const { name, path } = withIdAsName(reference);
+    const byPath = path === null ? [] : this.atPath(this.mounted(path));
     return byPath.length > 0 || name === null ? byPath : this.named(name);
+  }
+
+  private mounted(path: string): string {
+    let longest = "";
+    for (const prefix in this.mounts) if (prefix.length > longest.length && isAtOrUnder(path, prefix)) longest = prefix;
+    return longest === "" ? path : this.mounts[longest] + path.slice(longest.length);
   }
 
   private atPath(path: string): CatalogName[] {
@@ -133,13 +196,21 @@ export class Catalog {
   }
 }
 
+function withIdAsName(reference: Reference): Reference {
+  return reference.deltaId === undefined ? reference : { name: [describeReference(reference)], path: null };
+}
+
+/** A folder's name or an id is one word, even with a dot in it: `v2` does not find `orders.v2`. */
+function isOneWord({ kind }: CatalogName): boolean {
+  return kind === "folder" || kind === "delta-id";
+}
+
 /** How many of the wanted name's last parts the entry matches. */
 function scoreOf(entry: CatalogName, wanted: readonly string[]): number {
   const own = fold(entry.name).split(".");
   const shared = Math.min(own.length, wanted.length);
   if (own.slice(-shared).join(".") !== wanted.slice(-shared).join(".")) return 0;
-  // A folder's name is one word, even with a dot in it: `v2` does not find `orders.v2`.
-  if (entry.kind === "folder" && shared < own.length) return 0;
+  if (isOneWord(entry) && shared < own.length) return 0;
   if (entry.kind === "alias") return own.length === wanted.length ? BY_ALIAS + shared : shared;
   if (entry.kind === "learned" || (entry.kind === "declared" && own.length > 1)) return shared;
 
@@ -155,5 +226,8 @@ function scoreOf(entry: CatalogName, wanted: readonly string[]): number {
       break;
     score += parts.length;
   }
-  return score;
+  // spark_catalog is what Spark calls whichever catalog is the default.
+  const catalog = wanted.at(-3);
+  if (!entry.catalog || catalog === undefined || catalog === "spark_catalog") return score;
+  return catalog !== fold(entry.catalog) ? 0 : score === 2 ? 3 : score;
 }

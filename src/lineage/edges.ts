@@ -41,7 +41,7 @@ export interface Edge extends SourceVersion {
 const UNKNOWN: SourceVersion = { version: null, earliest: null, certainty: "unknown" };
 
 /** The engine's own word first. */
-const EVIDENCE_ORDER: readonly Evidence[] = ["clone", "restore", "stream", "declared", "sql", "files"];
+const EVIDENCE_ORDER: readonly Evidence[] = ["clone", "restore", "stream", "declared", "sql", "files", "predicate"];
 
 /** One edge for each source, and version of it, that the claims name. */
 export function resolveEdges(
@@ -56,9 +56,21 @@ export function resolveEdges(
     if (found.kind === "ambiguous") {
       problems.set(fold(describeReference(claim.source)), ambiguity(claim.source, found.candidates, write.version));
     }
-    return found.kind === "table"
-      ? { claim, sourceId: found.table.table_id, reference: null }
-      : { claim, sourceId: null, reference: claim.source };
+    if (found.kind !== "table") return { claim, sourceId: null, reference: claim.source };
+    // Where the source was re-created while the job ran, a version that the old table had is most likely the old one's.
+    const earlier = write.startedAt === null ? found : lake.catalog.resolve(claim.source, write.startedAt);
+    const { point } = claim;
+    if (
+      point.kind === "version" &&
+      earlier.kind === "table" &&
+      earlier.table !== found.table &&
+      earlier.table.status === "replaced" &&
+      point.version <= (earlier.table.latest_version ?? -1)
+    ) {
+      const unsure: Claim = { ...claim, point: { kind: "range", from: point.version, to: point.version } };
+      return { claim: unsure, sourceId: earlier.table.table_id, reference: null };
+    }
+    return { claim, sourceId: found.table.table_id, reference: null };
   });
   const bySource = groupBy(placed, ({ sourceId, reference }) => sourceId ?? (reference && externalName(reference)));
   const edges = [...bySource.values()].flatMap((group) => {
@@ -74,7 +86,8 @@ export function resolveEdges(
           ...version,
           sourceId,
           sourceName: reference && externalName(reference),
-          sourceType: reference?.name === null ? "location" : "table",
+          sourceType:
+            reference?.external ?? (reference?.name === null && reference.path !== null ? "location" : "table"),
           changesFrom: read.find((claim) => claim.changesFrom !== null)?.changesFrom ?? null,
           evidence: surest.evidence,
           withinTable,
@@ -88,11 +101,12 @@ export function resolveEdges(
 
 /** In lower case, so that one external table is one node however each job spells it. */
 function externalName(reference: Reference): string {
-  return reference.name === null ? describeReference(reference) : fold(describeReference(reference));
+  const keepsCase = reference.name === null || reference.external === "topic";
+  return keepsCase ? describeReference(reference) : fold(describeReference(reference));
 }
 
 function isSuccession({ point, evidence }: Claim, write: Write): boolean {
-  if (evidence === "restore" || evidence === "clone") return false;
+  if (evidence === "restore" || evidence === "clone" || evidence === "stream") return false;
   return (
     point.kind === "latest" || (point.kind === "version" && point.version >= (write.readVersion ?? write.version - 1))
   );
@@ -106,7 +120,8 @@ function isSuccession({ point, evidence }: Claim, write: Write): boolean {
 function readsOf(claims: readonly Claim[]): Claim[][] {
   if (claims.length === 1) return [[...claims]];
   const sureness = (claim: Claim): number =>
-    ["version", "time", "unknown", "latest"].indexOf(claim.point.kind) * 10 + EVIDENCE_ORDER.indexOf(claim.evidence);
+    ["version", "range", "time", "unknown", "latest"].indexOf(claim.point.kind) * 10 +
+    EVIDENCE_ORDER.indexOf(claim.evidence);
   const reads: Claim[][] = [];
   for (const claim of claims.toSorted((a, b) => sureness(a) - sureness(b))) {
     const point = JSON.stringify(claim.point);
@@ -122,6 +137,7 @@ function readsOf(claims: readonly Claim[]): Claim[][] {
 export function sourceVersion(sourceId: number | null, point: ReadPoint, write: Write, lake: Lake): SourceVersion {
   if (point.kind === "version") return { version: point.version, earliest: null, certainty: "exact" };
   if (sourceId === null || point.kind === "unknown") return UNKNOWN;
+  if (point.kind === "range") return { version: point.to, earliest: point.from, certainty: "inferred" };
   const source = lake.timeline(sourceId);
   if (point.kind === "time") return inferredAround(source, point.time, write);
   if (sourceId === write.tableId && write.readVersion !== null) {
@@ -149,6 +165,8 @@ function ambiguity(reference: Reference, candidates: readonly CatalogTable[], ve
     "ambiguous-name",
     version,
     `v${version} reads ${describeReference(reference)}, which could be ${oneOf(locations, 5)}.`,
-    "Qualify the name in the job, or choose one with `delta-lineage alias add`.",
+    reference.deltaId === undefined
+      ? "Qualify the name in the job, or choose one with `delta-lineage alias add`."
+      : `Copies share an id. Choose one with \`delta-lineage alias add ${describeReference(reference)} LOCATION\`.`,
   );
 }

@@ -105,6 +105,10 @@ export interface Audit extends CommitRow {
   location: string;
   modified_at: string;
   user_id: string | null;
+  /** The user in a stamp that is not known to be this commit's. */
+  unconfirmed_user: string | null;
+  txn_app_id: string | null;
+  txn_version: Int64 | null;
   job_name: string | null;
   job_version: string | null;
   notebook: string | null;
@@ -162,6 +166,12 @@ export interface ProblemRow {
   table_id: number | null;
   table_name: string | null;
   file: string | null;
+}
+
+export interface AliasRow {
+  name: string;
+  target: string;
+  origin: "command" | "configuration" | "learned";
 }
 
 export interface SqlResult {

@@ -1,18 +1,25 @@
 import type { ColumnMapping } from "./sql-lineage.js";
 
-/** A dataset as some evidence names it. At least one of the two is set. */
+/** A dataset as some evidence names it. By name, by path or both, or else by Delta id. */
 export interface Reference {
   readonly name: readonly string[] | null;
   readonly path: string | null;
+  /** A `metaData.id`, which is all that a stream records of its source. */
+  readonly deltaId?: string;
+  /** The kind of thing it is, where it cannot be a crawled table. */
+  readonly external?: "table" | "topic" | "stream";
 }
 
-export type Evidence = "declared" | "sql" | "clone" | "restore" | "files" | "stream";
+/** The last two give only column lineage within a table. */
+export type Evidence = "declared" | "sql" | "clone" | "restore" | "files" | "stream" | "predicate" | "generated";
 export type Certainty = "exact" | "inferred" | "unknown";
 
 /** Which state of a source was read. */
 export type ReadPoint =
   | { readonly kind: "version"; readonly version: number }
   | { readonly kind: "time"; readonly time: number }
+  /** One of these, most likely the last. */
+  | { readonly kind: "range"; readonly from: number; readonly to: number }
   /** Whatever was newest when the write ran. */
   | { readonly kind: "latest" }
   | { readonly kind: "unknown" };

@@ -1,10 +1,15 @@
 import type { ProblemRow } from "./answers.js";
+import type { LineageSettings } from "./settings.js";
 
 export interface CrawlOptions {
   /** Globs for the tables to read. All are read by default. */
   readonly include?: readonly string[];
   /** Globs for the tables and folders to leave out. */
   readonly exclude?: readonly string[];
+  /** More folders and `s3://` URLs to search for Structured Streaming checkpoints. */
+  readonly checkpoints?: readonly string[];
+  /** Replaces the configured settings that the registry holds. Without it they stay. */
+  readonly lineage?: LineageSettings;
   /** List whole logs and known tables' folders, to find older commits that were put back and newly nested tables. */
   readonly full?: boolean;
   /** Storage requests in flight at once. The default is 64. */
@@ -25,6 +30,9 @@ export interface CrawlSummary {
   run_id: number;
   tables: number;
   new_tables: number;
+  moved_tables: number;
+  /** Found dropped, or replaced by another. */
+  gone_tables: number;
   new_commits: number;
   new_edges: number;
   /** Files and tables under the roots that could not be read. */

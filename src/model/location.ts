@@ -34,10 +34,7 @@ export function decodePath(path: string): string {
 
 /** One spelling for the ways that engines write the same place. */
 export function normalizeLocation(text: string): string {
-  const location = text
-    .trim()
-    .replace(/^s3[an]?:\/\//i, "s3://")
-    .replace(/^file:(?:\/\/(?:localhost)?)?(?=\/)/i, "");
+  const location = text.replace(/^s3[an]?:\/\//i, "s3://").replace(/^file:(?:\/\/(?:localhost)?)?(?=\/)/i, "");
   let end = location.length;
   while (end > 1 && location[end - 1] === "/") end--;
   return location.slice(0, end).replace(/(?<=.)\/_delta_log$/, "");
@@ -45,4 +42,18 @@ export function normalizeLocation(text: string): string {
 
 export function looksLikeLocation(text: string): boolean {
   return /^(?:\/|\.\.?\/|[a-z][a-z0-9+.-]*:\/)/i.test(text);
+}
+
+/** The deepest folder that holds both. */
+export function commonFolder(a: string, b: string): string {
+  let folder = a;
+  while (!isAtOrUnder(b, folder) && folder.lastIndexOf("/") > 0) folder = folder.slice(0, folder.lastIndexOf("/"));
+  return folder;
+}
+
+/** Takes `day=2024-01-01` and its like off the end. */
+export function withoutPartitions(folder: string): string {
+  const names = folder.split("/");
+  while (names.at(-1)?.includes("=")) names.pop();
+  return names.join("/");
 }

@@ -9,6 +9,10 @@ export function pathReference(path: string): Reference {
   return { name: null, path: normalizeLocation(path) };
 }
 
+export function externalReference(kind: "topic" | "stream", name: string): Reference {
+  return { name: [`${kind === "topic" ? "kafka" : kind}:${name}`], path: null, external: kind };
+}
+
 /** Reads a location, a dotted name with quoted parts, or ``delta.`location` ``. */
 export function parseReference(text: string): Reference {
   const trimmed = text.trim();
@@ -27,7 +31,7 @@ export function splitName(text: string): string[] {
 }
 
 export function describeReference(reference: Reference): string {
-  return reference.name?.join(".") ?? reference.path ?? "";
+  return reference.name?.join(".") ?? reference.path ?? `delta:${reference.deltaId}`;
 }
 
 /** Names compare without regard to letter case, or to how an accent is encoded. */

@@ -70,6 +70,20 @@ export function diffSchemas(before: readonly Column[], after: readonly Column[])
   return changes;
 }
 
+/** Each old column's new name. A dropped one is not in the result. */
+export function followColumns(before: readonly Column[], after: readonly Column[]): Map<string, string> {
+  const [oldFields, newFields] = [fieldsByParent(before), fieldsByParent(after)];
+  const names = new Map<string, string>();
+  const follow = (oldParent: number | null, newParent: number | null): void => {
+    for (const [column, old] of pairColumns(oldFields.get(oldParent) ?? [], newFields.get(newParent) ?? [])) {
+      names.set(old.column_name, column.column_name);
+      follow(old.position, column.position);
+    }
+  };
+  follow(null, null);
+  return names;
+}
+
 export function fieldsByParent(columns: readonly Column[]): Map<number | null, Column[]> {
   const fields = new Map<number | null, Column[]>();
   for (const column of columns) getOrAdd(fields, column.parent_position, () => []).push(column);

@@ -5,10 +5,17 @@ import { parseTime } from "../model/time.js";
 const UNITS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 const DAY = 86_400_000;
 
+const AGE = /^(\d{1,6})\s*([smhdw])$/i;
+
+export function durationArgument(text: string): number {
+  const [, count, unit = ""] = AGE.exec(text.trim()) ?? [];
+  if (count !== undefined) return Number(count) * (UNITS[unit.toLowerCase()] ?? 0) * 1000;
+  throw new DeltaLineageError("usage", `"${text}" is not a length of time.`, "Write 30m, 12h, 7d or 2w.");
+}
+
 export function timeArgument(name: TimeName, edge: "start" | "end" = "start"): number {
   const text = name instanceof Date ? (name.toJSON() ?? "") : String(name).trim();
-  const age = /^(\d{1,6})\s*([smhdw])$/i.exec(text);
-  if (age) return Date.now() - Number(age[1]) * (UNITS[age[2]?.toLowerCase() ?? ""] ?? 0) * 1000;
+  if (AGE.test(text)) return Date.now() - durationArgument(text);
   const time = text.toLowerCase() === "now" ? Date.now() : parseTime(text);
   if (time === null) {
     throw new DeltaLineageError(

@@ -11,7 +11,14 @@ import { findVersion } from "./versions.js";
 
 type StoredCommit = Omit<
   Audit,
-  "location" | "parameters" | "metrics" | "schema_changes" | "property_changes" | "sources" | "caveats"
+  | "location"
+  | "unconfirmed_user"
+  | "parameters"
+  | "metrics"
+  | "schema_changes"
+  | "property_changes"
+  | "sources"
+  | "caveats"
 > & {
   commit_info: string | null;
 };
@@ -34,7 +41,8 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
   const here = "table_id = $id AND version = $version";
   const [[stored], [stamp], edges, problems, before, after] = await Promise.all([
     reader.rows<StoredCommit>(
-      `SELECT ${COMMIT_KEYS.join(", ")}, modified_at, user_id, job_name, job_version, notebook, cluster_id, query_id, note, commit_info
+      `SELECT ${COMMIT_KEYS.join(", ")}, modified_at, user_id, job_name, job_version, notebook, cluster_id, query_id, note,
+         txn_app_id, txn_version, commit_info
        FROM commits WHERE ${here}`,
       key,
     ),
@@ -42,8 +50,9 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
       `FROM _derived.stamps WHERE ${here}`,
       key,
     ),
-    reader.rows<SourceRow>(
-      `SELECT source_table_id, source_table, source_version, earliest_possible_version, changes_from_version, evidence, certainty
+    reader.rows<SourceRow & { unseen: boolean | null }>(
+      `SELECT source_table_id, source_table, source_version, earliest_possible_version, changes_from_version, evidence, certainty,
+         source_version > (SELECT latest_version FROM _derived.tables WHERE table_id = source_table_id) AS unseen
        FROM _derived.named_edges WHERE target_table_id = $id AND target_version = $version AND NOT within_table
        ORDER BY source_table, source_version`,
       key,
@@ -62,12 +71,14 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
   if (commit_info === null)
     caveats.push("This commit has no commitInfo, so the log says nothing of who made it or how.");
   if (stamp?.stale) {
-    caveats.push(
-      `A stamp from another write${stamp.user_name ? `, by ${stamp.user_name},` : ""} is on this commit. It is not counted.`,
-    );
+    caveats.push("This commit has a stamp that is not known to be its own, so what that says is not counted.");
   } else if (stamp?.user_name && stamp.user_name !== commit.user_name) {
     caveats.push(`The stamp names ${stamp.user_name} as the user. The engine's record is shown.`);
   }
+  for (const { source_table, source_version } of edges.filter((edge) => edge.unseen)) {
+    caveats.push(`No crawl has seen ${source_table} v${source_version}, which this commit says that it read.`);
+  }
+  const readsNoTable = commit.effect === "none" || commit.operation === "CONVERT" || stamp?.names_sources;
   const changes = await changesAt(reader, key, before, after);
   return {
     ...commit,
@@ -75,7 +86,8 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
     parameters: decodeParameters(asObject(info["operationParameters"])),
     metrics: asObject(info["operationMetrics"]),
     ...changes,
-    sources: edges.length > 0 || commit.effect === "none" || stamp?.names_sources ? edges : null,
+    unconfirmed_user: stamp?.stale ? stamp.user_name : null,
+    sources: edges.length > 0 || readsNoTable ? edges.map(({ unseen: _, ...source }) => source) : null,
     caveats: [...caveats, ...problems.map((problem) => problem.message)],
   };
 }

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { distance } from "fastest-levenshtein";
-import { Catalog, type CatalogName, type CatalogTable, keysOf, nameKey } from "../lineage/catalog.js";
+import { Catalog, type CatalogName, type CatalogTable, nameKey } from "../lineage/catalog.js";
 import type { Reference } from "../model/claim.js";
 import { compareText, unique } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
@@ -10,10 +10,11 @@ import { fold, nameReference, parseReference, pathReference } from "../model/ref
 import { isoTime } from "../model/time.js";
 import { oneOf } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
+import { loadSettings } from "../registry/settings.js";
+import { CATALOG_TABLES } from "./catalog.js";
 
 export interface FoundTable extends CatalogTable {
   readonly first_version: number | null;
-  readonly latest_version: number | null;
   /** Other tables that have had this location. */
   readonly others: readonly CatalogTable[];
 }
@@ -21,10 +22,7 @@ export interface FoundTable extends CatalogTable {
 type StoredTable = Omit<FoundTable, "others">;
 
 const KEYS = "SELECT unnest($keys::JSON::VARCHAR[])";
-const TABLES = `
-  SELECT table_id, table_name, location, status, first_version, latest_version,
-    epoch_ms(first_commit_at) AS first_commit_at, epoch_ms(gone_at) AS gone_at
-  FROM _derived.tables
+const TABLES = `${CATALOG_TABLES}
   WHERE location IN (
     SELECT location FROM _derived.tables
     WHERE table_id::VARCHAR = $text OR table_name = $text
@@ -33,7 +31,8 @@ const TABLES = `
 /** The table that a person means by a name, location or table id, at `time`. */
 export async function findTable(reader: Reader, text: string, time = Number.POSITIVE_INFINITY): Promise<FoundTable> {
   const references = readingsOf(text);
-  const keys = references.flatMap(keysOf);
+  const { mounts } = looksLikeLocation(text) ? await loadSettings(reader) : {};
+  const keys = references.flatMap((reference) => new Catalog([], [], mounts).keysOf(reference));
   const tables = await reader.rows<StoredTable>(TABLES, { text, keys });
   const names = await reader.rows<CatalogName>(`SELECT * FROM _derived.names WHERE key IN (${KEYS})`, { keys });
   const withOthers = (id: number): FoundTable | undefined => {
@@ -47,9 +46,9 @@ export async function findTable(reader: Reader, text: string, time = Number.POSI
   const shown = tables.filter((table) => table.table_name === text);
   const [only] = shown;
   if (only && shown.length === 1) return withOthers(only.table_id) ?? { ...only, others: [] };
-  const catalog = new Catalog(tables, names);
+  const catalog = new Catalog(tables, names, mounts);
   for (const reference of references) {
-    const found = catalog.resolve(reference, time);
+    const found = catalog.resolve(reference, time, true);
     if (found.kind === "ambiguous") throw ambiguous(text, found.candidates);
     const table = found.kind === "table" ? withOthers(found.table.table_id) : undefined;
     if (table) return table;
@@ -91,14 +90,18 @@ async function unknown(reader: Reader, text: string): Promise<DeltaLineageError>
   return new DeltaLineageError("unknown-table", `The registry has no table "${text}".`, hint);
 }
 
-/** Up to three names that `text` may be a misspelling or a part of. */
-export function nearest(text: string, names: readonly string[]): string[] {
+/** Up to three names that `text` may be a misspelling of, or also a part of. */
+export function nearest(text: string, names: readonly string[], by: "spelling" | "part" = "part"): string[] {
   const wanted = fold(text.slice(0, 200));
   const last = nameKey(wanted.replace(/\/+$/, "").replaceAll("/", "."));
-  const allowed = Math.max(2, Math.floor(last.length / 3));
+  const allowed =
+    by === "spelling" ? Math.min(2, Math.floor(last.length / 4)) : Math.max(2, Math.floor(last.length / 3));
   const scored = names.map((name) => {
     const edits = Math.min(distance(wanted, fold(name)), distance(last, nameKey(name)) + 0.5);
-    return { name, score: last.length >= 3 && fold(name).includes(last) ? Math.min(edits, allowed) : edits };
+    return {
+      name,
+      score: by === "part" && last.length >= 3 && fold(name).includes(last) ? Math.min(edits, allowed) : edits,
+    };
   });
   const near = scored.filter(({ score }) => score <= allowed + 0.5 && score < last.length);
   near.sort((a, b) => a.score - b.score || compareText(a.name, b.name));
@@ -109,13 +112,24 @@ export function nearest(text: string, names: readonly string[]): string[] {
 }
 
 /** What a reader should know about the table that an answer is for. */
-export function tableCaveats(table: FoundTable): string[] {
-  const since = table.gone_at === null ? "" : isoTime(table.gone_at);
-  const caveats =
-    table.status === "active"
-      ? []
-      : [`This table is no longer at ${table.location}: a crawl found it ${table.status} at ${since}.`];
-  if (table.others.length === 0) return caveats;
-  const ids = table.others.map((other) => `${other.table_id} (${other.status})`);
-  return [...caveats, `Another table has had this location. To ask about it, give its id as the name: ${oneOf(ids)}.`];
+export async function tableCaveats(reader: Reader, table: FoundTable): Promise<string[]> {
+  const blindSpots = await reader.rows<{ cause: string }>(
+    `SELECT 'The last crawl could not read this table, so it may have newer versions.' AS cause
+     FROM _raw.read_problems WHERE table_id = $id AND severity = 'error' AND version IS NULL
+     UNION SELECT cause FROM _raw.read_problems WHERE table_id = $id AND code = 'log-rolled-back'
+     UNION SELECT cause FROM _derived.problems WHERE table_id = $id AND code IN ('catalog-managed', 'unknown-feature')
+     ORDER BY 1`,
+    { id: table.table_id },
+  );
+  const caveats = blindSpots.map(({ cause }) => cause);
+  if (table.gone_at !== null) {
+    caveats.push(
+      `This table is no longer at ${table.location}: a crawl found it ${table.status} at ${isoTime(table.gone_at)}.`,
+    );
+  }
+  if (table.others.length > 0) {
+    const ids = table.others.map((other) => `${other.table_id} (${other.status})`);
+    caveats.push(`Another table has had this location. To ask about it, give its id as the name: ${oneOf(ids)}.`);
+  }
+  return caveats;
 }

@@ -22,6 +22,9 @@ export async function history(reader: Reader, filter: HistoryFilter): Promise<An
   }
   const since = filter.since === undefined ? null : timeArgument(filter.since);
   const until = filter.until === undefined ? null : timeArgument(filter.until, "end");
+  if (since !== null && until !== null && since > until) {
+    throw new DeltaLineageError("usage", "The period ends before it begins.", "Swap --since and --until.");
+  }
   const table = filter.table === undefined ? null : await findTable(reader, filter.table);
   const chosen = {
     id: table?.table_id ?? null,
@@ -44,9 +47,18 @@ export async function history(reader: Reader, filter: HistoryFilter): Promise<An
      FROM _derived.attributed_commits WHERE ${IN_PERIOD}`,
     chosen,
   );
-  const caveats = table ? [...tableCaveats(table), ...(await tableGaps(reader, table))] : await lakeGaps(reader);
+  const caveats = table
+    ? [...(await tableCaveats(reader, table)), ...(await tableGaps(reader, table))]
+    : await lakeGaps(reader, since);
   if (chosen.user !== null && counts?.anonymous) {
     caveats.push(`${counted(counts.anonymous, "commit")} with no recorded user may also be this user's.`);
+  }
+  if (chosen.operation !== null && counts?.matching === 0) {
+    const known = await reader.rows<{ operation: string }>(
+      "SELECT DISTINCT operation FROM _derived.commits WHERE operation IS NOT NULL AND ($id IS NULL OR table_id = $id) ORDER BY 1",
+      { id: chosen.id },
+    );
+    if (known.length > 0) caveats.push(`The operations on record are ${known.map((row) => row.operation).join(", ")}.`);
   }
   if (counts && counts.matching > rows.length) {
     caveats.push(
@@ -77,11 +89,19 @@ async function tableGaps(reader: Reader, table: FoundTable): Promise<string[]> {
   return gaps.length > 0 ? [`The registry has no commit for ${describeRanges(gaps)}.`] : [];
 }
 
-async function lakeGaps(reader: Reader): Promise<string[]> {
-  const [row] = await reader.rows<{ tables: number }>(
-    "SELECT count(DISTINCT location) AS tables FROM problems WHERE severity = 'error' OR code = 'history-gap'",
+/** What an answer about the whole lake, from `since` on, cannot see. */
+export async function lakeGaps(reader: Reader, since: number | null): Promise<string[]> {
+  const [row] = await reader.rows<{ incomplete: number; late: number }>(
+    `SELECT (SELECT count(DISTINCT location) FROM problems
+         WHERE severity = 'error' OR code IN ('history-gap', 'catalog-managed')) AS incomplete,
+       (SELECT count(*) FROM _derived.tables
+         WHERE first_version > 0 AND coalesce(epoch_ms(first_commit_at) > $since, true)) AS late`,
+    { since },
   );
-  return row?.tables
-    ? [`Commits of ${counted(row.tables, "table")} are missing; \`delta-lineage problems\` lists them.`]
-    : [];
+  return [
+    ...(row?.incomplete
+      ? [`Commits of ${counted(row.incomplete, "table")} may be missing; \`delta-lineage problems\` says why.`]
+      : []),
+    ...(row?.late ? [`The early commits of ${counted(row.late, "table")} had expired before the first crawl.`] : []),
+  ];
 }

@@ -1,4 +1,4 @@
-import type { Answer, ProblemRow, SqlResult, TableRow } from "../model/answers.js";
+import type { AliasRow, Answer, ProblemRow, SqlResult, TableRow } from "../model/answers.js";
 import { DeltaLineageError, messageOf } from "../model/errors.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
@@ -6,10 +6,10 @@ import type { Reader } from "../registry/read.js";
 export async function tables(reader: Reader): Promise<Answer<TableRow>> {
   const rows = await reader.rows<TableRow>("FROM tables ORDER BY lower(table_name), location, gone_at");
   const [unlisted] = await reader.rows<{ places: number }>(
-    "SELECT count(DISTINCT location) AS places FROM _raw.read_problems WHERE table_id IS NULL",
+    "SELECT count(DISTINCT location) AS places FROM _raw.read_problems WHERE severity = 'error'",
   );
   const places = unlisted?.places ?? 0;
-  const caveat = `${counted(places, "folder")} could not be read, and may hold more; \`delta-lineage problems\` says why.`;
+  const caveat = `${counted(places, "folder")} could not be read in full, so tables or versions may be missing; \`delta-lineage problems\` says why.`;
   return { rows, caveats: places > 0 ? [caveat] : [] };
 }
 
@@ -18,6 +18,10 @@ export async function problems(reader: Reader): Promise<Answer<ProblemRow>> {
     rows: await reader.rows<ProblemRow>("FROM problems ORDER BY severity, location, version, code, message"),
     caveats: [],
   };
+}
+
+export async function aliases(reader: Reader): Promise<Answer<AliasRow>> {
+  return { rows: await reader.rows<AliasRow>("FROM aliases ORDER BY ALL"), caveats: [] };
 }
 
 export async function select(reader: Reader, sql: string): Promise<SqlResult> {

@@ -40,18 +40,19 @@ export async function coverageOf(reader: Reader, tableId: number): Promise<Cover
 export async function findVersion(reader: Reader, point: TablePoint): Promise<FoundVersion> {
   const table = await findTable(reader, point.name, point.at ?? undefined);
   const coverage = await coverageOf(reader, table.table_id);
-  const caveats = tableCaveats(table);
+  const caveats = await tableCaveats(reader, table);
   const newest = Math.max(table.latest_version ?? -1, ...coverage.unread);
   const version = point.at === null ? point.version : await versionAt(reader, table, coverage, point.at, newest);
   const chosen = version === "latest" ? Math.max(newest, 0) : version;
-  requireSeen(table, coverage, chosen);
+  requireSeen(table, coverage, chosen, caveats);
+  if (point.at !== null) caveats.push(...(await clockCaveats(reader, table, chosen, point.at)));
   if (chosen === newest && (point.at !== null || version === "latest") && table.status === "active") {
-    caveats.push(...(await staleness(reader, table, point.at)));
+    caveats.push(`v${chosen} is the newest version that has been crawled.`);
   }
   return { table, coverage, version: chosen, caveats };
 }
 
-export function requireSeen(table: FoundTable, coverage: Coverage, version: number): void {
+function requireSeen(table: FoundTable, coverage: Coverage, version: number, caveats: readonly string[]): void {
   const seen = mergeRanges([...coverage.commits, ...rangesOf(coverage.checkpoints)]);
   if (inRanges(seen, version)) return;
   const unread = coverage.unread.includes(version);
@@ -63,7 +64,7 @@ export function requireSeen(table: FoundTable, coverage: Coverage, version: numb
   throw new DeltaLineageError(
     "unknown-version",
     `${table.table_name} v${version} ${unread ? "could not be read" : "was never seen"}; the registry has ${describeRanges(seen) || "no version of it"}.`,
-    [advice, ...tableCaveats(table)].join(" "),
+    [advice, ...caveats].join(" "),
   );
 }
 
@@ -100,16 +101,14 @@ async function versionAt(
   );
 }
 
-/** "The newest" is only as new as the last crawl that could read the table. */
-async function staleness(reader: Reader, table: FoundTable, at: number | null): Promise<string[]> {
-  const [row] = await reader.rows<{ crawled: number | null; failed: boolean }>(
-    `SELECT epoch_ms(max(started_at)) AS crawled,
-       EXISTS (FROM _raw.read_problems WHERE table_id = $id AND version IS NULL AND severity = 'error') AS failed
-     FROM (SELECT started_at, unnest(roots::JSON::VARCHAR[]) AS root FROM _raw.crawl_runs)
-     WHERE starts_with($location || '/', rtrim(root, '/') || '/')`,
-    { id: table.table_id, location: table.location },
+async function clockCaveats(reader: Reader, table: FoundTable, version: number, time: number): Promise<string[]> {
+  const [row] = await reader.rows<{ later: number | null }>(
+    "SELECT max(version) AS later FROM _derived.commits WHERE table_id = $id AND version > $version AND epoch_ms(committed_at) <= $time",
+    { id: table.table_id, version, time },
   );
-  if (row?.failed) return ["The last crawl could not read this table, so it may have newer versions."];
-  if (!row?.crawled || (at !== null && at <= row.crawled)) return [];
-  return [`This is the newest version as of the crawl at ${isoTime(row.crawled)}.`];
+  return row?.later
+    ? [
+        `Writers' clocks disagree: v${row.later} is also dated before that time, so any version up to it may be the one.`,
+      ]
+    : [];
 }

@@ -1,6 +1,8 @@
 import type { Database } from "../duckdb/database.js";
 import type { TableWriter } from "../duckdb/table-writer.js";
 import type { Action } from "../model/action.js";
+import { getOrAdd } from "../model/collections.js";
+import { asObject, asText } from "../model/json.js";
 
 type Row = Record<string, string | number | boolean | null>;
 
@@ -12,11 +14,21 @@ export interface PendingFile {
   discard(): Promise<void>;
 }
 
+export interface Completion {
+  readonly stored: number;
+  readonly actions: readonly Action[];
+  readonly digest: number;
+  readonly commitInfo: string | null;
+}
+
 // Most commits fit, and are written at once when they have been read to the end.
 const BUFFERED_ACTIONS = 4096;
 
 /** Appends what a crawl reads to the raw tables. */
 export class RawWriter {
+  /** The txn app ids in each table's new commits. */
+  readonly producers = new Map<number, Set<string>>();
+
   private constructor(
     private readonly database: Database,
     private readonly crawledAt: number,
@@ -61,6 +73,16 @@ export class RawWriter {
     };
   }
 
+  /** Adds the rest of a commit that was stored while only its first actions had been copied. */
+  async complete(table_id: number, version: number, rest: Completion): Promise<void> {
+    for (const [index, action] of rest.actions.entries())
+      this.append({ table_id, version, from_checkpoint: false }, action, rest.stored + index);
+    await this.database.run(
+      "UPDATE _raw.commits SET digest = $digest, commit_info = $info WHERE table_id = $table_id AND version = $version",
+      { table_id, version, digest: rest.digest, info: rest.commitInfo },
+    );
+  }
+
   close(): void {
     for (const writer of Object.values(this.writers)) writer.close();
   }
@@ -72,6 +94,8 @@ export class RawWriter {
   ): void {
     const { table_id, version, from_checkpoint } = key;
     if (action.type === "text") {
+      const appId = action.kind === "txn" && !from_checkpoint ? asText(asObject(action.text)["appId"]) : null;
+      if (appId !== null) getOrAdd(this.producers, table_id, () => new Set()).add(appId);
       this.writers.log_actions.add({
         table_id,
         version,

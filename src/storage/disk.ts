@@ -24,6 +24,14 @@ export const diskStorage: Storage = {
     try {
       return sortOut(folder, readdirSync(folder, { withFileTypes: true }), options?.startAfter ?? "");
     } catch (error) {
+      // Node gives a name that is not UTF-8 back in a form that it cannot open.
+      if (systemCode(error) === "ENOENT" && /\uFFFD[^/]*$/.test(folder)) {
+        throw new DeltaLineageError(
+          "storage-failed",
+          `The name of ${folder} is not UTF-8.`,
+          "Rename it, or leave it out with --exclude.",
+        );
+      }
       if (systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR") return { folders: [], files: [] };
       throw explain(error, folder);
     }

@@ -1,7 +1,7 @@
-import { cpSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { add, hour, info, metaData, protocol, testLake } from "../support/lake.js";
+import { add, hour, info, lines, metaData, padded, protocol, testLake } from "../support/lake.js";
 
 const STATES = "SELECT table_name, status, latest_version FROM tables ORDER BY ALL";
 
@@ -213,4 +213,49 @@ describe("discovery", () => {
     lake.table("later").create();
     expect(await lake.crawl()).toMatchObject({ tables: 5, new_commits: 2 });
   });
+});
+
+describe("two tables are never joined by default", () => {
+  test("when the only commit in common cannot be read", async () => {
+    const lake = testLake();
+    const table = lake.table("t").create();
+    await lake.crawl();
+    table
+      .drop()
+      .appends(1, 2)
+      .file(`${padded(0)}.json`, "");
+    expect(await lake.crawl()).toMatchObject({ new_commits: 0, errors: 1 });
+    table.create(["id"], 0, {}, "another");
+    expect(await lake.crawl()).toMatchObject({ new_tables: 1, gone_tables: 1, new_commits: 3, errors: 0 });
+  });
+
+  test("when another table's log happens to start where the first ended", async () => {
+    const lake = testLake();
+    const table = lake.table("t").create();
+    await lake.crawl();
+    await table.drop().commit(1, info(1), metaData("another")).checkpoint(1, protocol(), metaData("another"));
+    expect(await lake.crawl()).toMatchObject({ new_tables: 1 });
+  });
+});
+
+test("a commit that was read half copied is completed, and one whose escapes were respelled is the same", async () => {
+  const lake = testLake();
+  const actions = [add("a"), add("b"), info(1, { userName: "josé" })];
+  const table = lake.table("t").create().commit(1, actions[0]);
+  await lake.crawl();
+  table.commit(1, ...actions);
+  expect(await lake.crawl()).toMatchObject({ new_tables: 0 });
+  table.file(`${padded(1)}.json`, lines(actions).replace("é", "\\u00e9"));
+  expect(await lake.crawl()).toMatchObject({ new_tables: 0 });
+  expect(await lake.values("SELECT user_name, files_added FROM commits WHERE version = 1")).toEqual([["josé", 2]]);
+});
+
+test("a folder whose name is not UTF-8 is a problem, and one that ends in a space is itself", async () => {
+  const lake = testLake();
+  mkdirSync(Buffer.from(`${lake.root}/caf\xe9`, "latin1"));
+  lake.table("t").create();
+  const spaced = lake.table("t ").create().appends(1, 1);
+  expect(await lake.crawl()).toMatchObject({ tables: 2, errors: 1 });
+  expect((await lake.registry.who(spaced.location)).version).toBe(1);
+  rmdirSync(Buffer.from(`${lake.root}/caf\xe9`, "latin1"));
 });

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openRegistry } from "../../src/index.js";
 import { FIXTURE_LAKE } from "../support/cli.js";
-import { add, hour, info, metaData, protocol, remove, stamp, testLake } from "../support/lake.js";
+import { add, hour, info, metaData, protocol, remove, stamp, streamCheckpoint, testLake } from "../support/lake.js";
 import { CRAWL_TIMES, viewRows } from "../support/views.js";
 
 const PATHS = ["bronze/a", "silver/a", "silver/b", "0f8fad5b-d9cb-469f"];
@@ -23,6 +23,10 @@ const write = fc.record({
     "add-column",
     "replace",
     "no-info",
+    "clone",
+    "borrow",
+    "restore",
+    "stream",
   ),
   table,
   source: fc.constantFrom(...NAMES),
@@ -82,12 +86,12 @@ async function play(lake, steps) {
       renameSync(state.at.location, to.location);
       state.at = to;
     } else {
-      commit(state, step, clock);
+      commit(state, step, clock, tables[step.version % tables.length], lake);
     }
   }
 }
 
-function commit(state, { kind, table, source, version, skew }, clock) {
+function commit(state, { kind, table, source, version, skew }, clock, other, lake) {
   const target = OWN_NAMES[kind === "stale" ? (table + 1) % PATHS.length : table];
   const stamps = {
     append: `INSERT INTO ${target} SELECT id, x + ${clock} AS x FROM ${source} WHERE id > ${clock}`,
@@ -110,7 +114,18 @@ function commit(state, { kind, table, source, version, skew }, clock) {
     actions.push(add(`f${clock}`));
     state.files.push(`f${clock}`);
   }
-  const extra = kind === "delete" ? { operation: "DELETE" } : stamps[kind] ? stamp(stamps[kind]) : {};
+  if (kind === "borrow" || kind === "clone") actions.push(add(`${other.at.location}/${other.files.at(-1)}`));
+  if (kind === "stream") {
+    const offset = JSON.stringify({ reservoirId: other.id, reservoirVersion: other.next, index: -1 });
+    streamCheckpoint(join(lake.root, `checkpoints/${state.id}`), state.id, { [state.next]: [offset] });
+    actions.push({ txn: { appId: state.id, version: state.next } });
+  }
+  const operations = {
+    delete: { operation: "DELETE", operationParameters: { predicate: "id > 1" } },
+    clone: { operation: "CLONE", operationParameters: { source, sourceVersion: version } },
+    restore: { operation: "RESTORE", operationParameters: { timestamp: new Date(hour(clock - 4)).toISOString() } },
+  };
+  const extra = operations[kind] ?? (stamps[kind] ? stamp(stamps[kind]) : {});
   state.at.commit(state.next++, ...(kind === "no-info" ? [] : [info(clock + skew, extra)]), ...actions);
 }
 

@@ -27,6 +27,7 @@ test.each([
   // Enough rows for DuckDB to choose its compressions.
   lake.table("long").create().appends(2, 3000);
   await lake.crawl();
+  await lake.registry.addAlias("main.silver.orders", "clean_orders");
   await lake.registry.rebuild();
   const counts = JSON.parse(await python(READ_EVERY_VIEW, [lake.db], { interpreter }));
   expect(Object.keys(counts)).toEqual(expect.arrayContaining(["tables", "commits", "data_lineage", "problems"]));

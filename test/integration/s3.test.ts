@@ -72,6 +72,18 @@ test("the same lake gives the same rows from disk and from S3", async () => {
   expect(requests).toHaveLength(9 + 3);
 });
 
+test("streams and clones give the same lineage from S3", async () => {
+  const lake = testLake();
+  const root = `${FIXTURE_LAKE}/../spark/lake`;
+  await minio.upload(root, "spark");
+  await lake.registry.crawl(root);
+  const db = `${lake.folder}/s3.duckdb`;
+  expect(await crawl(db, ["s3://spark"])).toMatchObject({ code: 0 });
+  const query = "SELECT * EXCLUDE (source_table_id, target_table_id) FROM lineage ORDER BY ALL";
+  expect((await openRegistry(db).sql(query)).rows).toEqual(await lake.rows(query));
+  expect(await lake.column("SELECT count(*) > 10 FROM lineage WHERE evidence = 'stream'")).toEqual([true]);
+});
+
 test("a listing in no order is read whole", async () => {
   const lake = testLake();
   lake.table("t").create().appends(1, 20);

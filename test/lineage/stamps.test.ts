@@ -185,6 +185,7 @@ describe("stale stamps", () => {
     expect(await lake.values("SELECT code, version FROM problems")).toEqual([["stale-stamp", 1]]);
     expect(await lake.registry.who("dst")).toMatchObject({
       user_name: null,
+      unconfirmed_user: "etl",
       job_id: null,
       sql_text: null,
       sources: null,
@@ -294,6 +295,12 @@ describe("names", () => {
     await lake.crawl();
     expect(await lake.values("SELECT source_table, target_table FROM lineage")).toEqual([["sales", "report"]]);
     expect(await lake.column("SELECT code FROM problems")).toEqual(["stale-stamp"]);
+  });
+
+  test("a name is learned from a DELETE whose columns fit", async () => {
+    const deleting = { operation: "DELETE", ...stamp({ user: "u", sql: "DELETE FROM sales.orders WHERE amount = 1" }) };
+    const lake = await withCommit(deleting, { path: "orders_v2", actions: [remove("f0")] });
+    expect(await lake.registry.who("sales.orders")).toMatchObject({ table_name: "orders_v2", user_name: "u" });
   });
 
   test("no name is learned from SQL that does not fit the schema", async () => {

@@ -186,7 +186,10 @@ describe("what is not known is said", () => {
     const lake = testLake();
     lake.table("t").create().commit(1, info(5), add("a")).commit(2, info(2), add("b"));
     await lake.crawl();
-    expect((await lake.registry.who("t", { at: new Date(hour(3)) })).version).toBe(0);
+    expect(await lake.registry.who("t", { at: new Date(hour(3)) })).toMatchObject({
+      version: 0,
+      caveats: [expect.stringContaining("clocks disagree")],
+    });
     expect((await lake.registry.history({ table: "t" })).rows.map((row) => row.version)).toEqual([2, 1, 0]);
   });
 });
@@ -233,4 +236,23 @@ describe("sql", () => {
     expect(readFileSync(lake.db).equals(before)).toBe(true);
     expect(existsSync(`${lake.folder}/out.csv`)).toBe(false);
   });
+});
+
+test("a table's blind spots reach every answer about it", async () => {
+  const lake = testLake();
+  const features = { minReaderVersion: 3, readerFeatures: ["adaptiveMetadata", "catalogManaged"] };
+  lake.table("t").commit(0, info(0), protocol(features), metaData("a"));
+  await lake.table("late").appends(3, 4).checkpoint(3, protocol(), metaData("b"));
+  await lake.crawl();
+  for (const { caveats } of [
+    await lake.registry.files("t"),
+    await lake.registry.history({ table: "t" }),
+    await lake.registry.who("t"),
+  ]) {
+    expect(caveats.join()).toMatch(/Staged ones are not read.*adaptiveMetadata/);
+  }
+  expect((await lake.registry.history({ operation: "MERGE" })).caveats.join()).toMatch(
+    /early commits of 1 table.*on record are WRITE/,
+  );
+  expect((await lake.registry.history({ since: new Date(hour(3.5)) })).caveats.join()).not.toMatch(/early commits/);
 });

@@ -30,3 +30,11 @@ export function run(program: string, args: string[], { env, cwd, input }: RunOpt
 }
 
 export const cli = (args: string[], options?: RunOptions) => run(process.execPath, [MAIN, ...args], options);
+
+/** Runs commands as a manual prints them. */
+export const shell = (commands: string, options?: RunOptions) =>
+  run(
+    "bash",
+    ["-eo", "pipefail", "-c", `delta-lineage() { "${process.execPath}" "${MAIN}" "$@"; }\n${commands}`],
+    options,
+  );

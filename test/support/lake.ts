@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
@@ -148,4 +148,27 @@ export function testLake(folder = scratchFolder()) {
     table: (path: string) => new TestTable(join(root, path)),
     crawl: (options = {}) => registry.crawl(root, options),
   };
+}
+
+/** The actions of one micro-batch in its sink. */
+export function streamed(hours: number, queryId: string, batch: number, outputMode = "Append") {
+  const operationParameters = { outputMode, queryId, epochId: String(batch) };
+  return [
+    info(hours, { operation: "STREAMING UPDATE", operationParameters }),
+    { txn: { appId: queryId, version: batch } },
+    add(`${queryId}-${batch}`),
+  ];
+}
+
+export function streamCheckpoint(
+  folder: string,
+  id: string,
+  batches: Record<number, string[]>,
+  batchTimestampMs = START,
+) {
+  mkdirSync(join(folder, "offsets"), { recursive: true });
+  if (!existsSync(join(folder, "metadata"))) writeFileSync(join(folder, "metadata"), JSON.stringify({ id }));
+  for (const [batch, offsets] of Object.entries(batches)) {
+    writeFileSync(join(folder, "offsets", batch), ["v1", JSON.stringify({ batchTimestampMs }), ...offsets].join("\n"));
+  }
 }

@@ -98,12 +98,17 @@ function historyLines(rows: readonly HistoryRow[], withTable: boolean): string[]
   const columns: (TextColumn<HistoryRow> | false)[] = [
     withTable && { title: "Table", cell: (row) => row.table_name },
     { title: "Version", cell: (row) => `v${row.version}`, align: "right" },
-    { title: "Time (UTC)", cell: (row) => shortTime(row.committed_at) },
+    { title: "Time (UTC)", cell: (row) => shortTime(row.committed_at) + (row.time_source === "file" ? " (file)" : "") },
     { title: "Operation", cell: (row) => row.operation ?? "unknown" },
     { title: "User", cell: userText },
-    rows.some((row) => row.job_id !== null) && { title: "Job", cell: (row) => row.job_id ?? "unknown" },
+    rows.some((row) => row.job_id !== null) && { title: "Job", cell: (row) => row.job_id ?? "unknown", optional: true },
     { title: "Rows", cell: rowsText, align: "right" },
-    { title: "Files", cell: (row) => `+${grouped(row.files_added)} -${grouped(row.files_removed)}`, align: "right" },
+    {
+      title: "Files",
+      cell: (row) => `+${grouped(row.files_added)} -${grouped(row.files_removed)}`,
+      align: "right",
+      optional: true,
+    },
   ];
   return tableLines(
     rows,

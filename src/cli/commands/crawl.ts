@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { CrawlProgress, CrawlSummary } from "../../model/crawl.js";
 import { counted, grouped } from "../../model/words.js";
@@ -8,11 +9,14 @@ import { log, print } from "../output/print.js";
 interface CrawlFlags extends CommonOptions {
   readonly include?: string[];
   readonly exclude?: string[];
+  readonly checkpoints?: string[];
+  readonly config?: string;
   readonly full?: boolean;
   readonly concurrency?: number;
 }
 
 const ERRORS_SHOWN = 10;
+const CONFIG_FILE = "delta-lineage.yaml";
 
 export function addCrawlCommands(program: Command): void {
   defineCommand(
@@ -22,17 +26,30 @@ export function addCrawlCommands(program: Command): void {
     "crawl /data/lake",
     "crawl s3://lake --include 'silver/*' --exclude '*_tmp'",
   )
-    .argument("<root...>", "a folder or s3:// URL: a table, or anything above tables")
+    .argument("[root...]", "a folder or s3:// URL: a table, or anything above tables (default: the configured roots)")
+    .option("--config <file>", `the configuration (default: ${CONFIG_FILE}, if there is one)`)
+    .option("--checkpoints <root>", "also search here for streaming checkpoints (repeatable)", repeatable)
     .option("--include <glob>", "read only the tables that match (repeatable)", repeatable)
     .option("--exclude <glob>", "leave out the tables and folders that match (repeatable)", repeatable)
     .option("--full", "also look for older commits that were put back, and for tables inside known tables")
     .option("--concurrency <n>", "storage requests at once (default: 64)", wholeNumber)
     .action(async (roots: string[], flags: CrawlFlags) => {
-      const { include, exclude, full, concurrency } = flags;
+      const file = flags.config ?? (existsSync(CONFIG_FILE) ? CONFIG_FILE : null);
+      const configured = file === null ? null : (await import("../../api/configuration.js")).readConfiguration(file);
+      const { include, exclude, checkpoints, full, concurrency, lineage } = { ...configured, ...flags };
       const onProgress = process.stderr.isTTY ? progressLine() : undefined;
       const notices: string[] = [];
       const summary = await registryOf(flags)
-        .crawl(roots, { include, exclude, full, concurrency, onProgress, onNotice: (notice) => notices.push(notice) })
+        .crawl(roots.length > 0 ? roots : (configured?.roots ?? []), {
+          include,
+          exclude,
+          checkpoints,
+          lineage,
+          full,
+          concurrency,
+          onProgress,
+          onNotice: (notice) => notices.push(notice),
+        })
         .finally(() => onProgress && process.stderr.write("\r\u001b[K"));
       const { problems, ...counts } = summary;
       for (const notice of notices) log(notice);
@@ -51,18 +68,18 @@ export function addCrawlCommands(program: Command): void {
   );
 }
 
-function summaryLines({
-  tables,
-  new_tables,
-  new_commits,
-  new_edges,
-  errors,
-  warnings,
-  seconds,
-}: CrawlSummary): string[] {
+function summaryLines(summary: CrawlSummary): string[] {
+  const { tables, new_commits, new_edges, errors, warnings, seconds } = summary;
+  const changes = Object.entries({
+    new: summary.new_tables,
+    moved: summary.moved_tables,
+    "no longer there": summary.gone_tables,
+  })
+    .filter(([, count]) => count > 0)
+    .map(([what, count]) => `${grouped(count)} ${what}`);
   const kinds = [errors > 0 && counted(errors, "error"), warnings > 0 && counted(warnings, "warning")].filter(Boolean);
   const text =
-    `Crawled ${counted(tables, "table")}${new_tables > 0 ? ` (${grouped(new_tables)} new)` : ""} in ${seconds.toFixed(1)} s: ` +
+    `Crawled ${counted(tables, "table")}${changes.length > 0 ? ` (${changes.join(", ")})` : ""} in ${seconds.toFixed(1)} s: ` +
     `${counted(new_commits, "new commit")}, ${counted(new_edges, "new edge")}, ${counted(errors + warnings, "problem")}` +
     (kinds.length > 0 ? ` (${kinds.join(", ")}). \`delta-lineage problems\` lists them.` : ".");
   const advice = "No folder with a _delta_log was found. Check the root, --include and --exclude.";

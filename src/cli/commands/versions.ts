@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Diff, FileRow } from "../../model/answers.js";
 import type { Int64 } from "../../model/json.js";
-import { grouped } from "../../model/words.js";
+import { counted, grouped } from "../../model/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { describePropertyChange, describeSchemaChange } from "../output/audit-card.js";
 import { cardLines, paragraph, type TextColumn, tableLines } from "../output/layout.js";
@@ -106,6 +106,12 @@ function diffRows(diff: Diff): DiffRow[] {
   ];
 }
 
+function hiddenRows({ num_records, live_rows }: FileRow): string {
+  return num_records === null || live_rows === null
+    ? "some rows"
+    : counted(Number(num_records) - Number(live_rows), "row");
+}
+
 function diffLines(diff: Diff): string[] {
   const { from, to } = diff;
   const total = (before: Int64 | null, after: Int64 | null, show: (value: Int64) => string = grouped): string =>
@@ -116,7 +122,7 @@ function diffLines(diff: Diff): string[] {
     const more = (files?.length ?? 0) - FILES_SHOWN;
     const shown = files
       ?.slice(0, FILES_SHOWN)
-      .map((file) => file.path + (file.deletion_vector_id ? " (with a deletion vector)" : ""));
+      .map((file) => file.path + (file.deletion_vector_id ? ` (deletion vector hides ${hiddenRows(file)})` : ""));
     return list(shown && more > 0 ? [...shown, `and ${grouped(more)} more; --format csv lists all`] : shown, "none");
   };
   return [

@@ -25,6 +25,7 @@ export function auditLines(audit: Audit): string[] {
     ["Operation", lines([audit.operation ?? "unknown", ...parameterLines(audit)])],
     ["Engine", inert(audit.engine ?? "unknown")],
     ["Job", inert(jobText(audit))],
+    ["Batch", audit.txn_app_id && inert(`${audit.txn_version ?? "unknown"} of ${audit.txn_app_id}`)],
     ["Notebook", audit.notebook],
     ["Cluster", audit.cluster_id],
     ["Query", audit.query_id],
@@ -47,11 +48,13 @@ function headline({ table_name, version, operation, user_name, user_source, comm
   return `${table_name} v${version}: ${operation ?? "a change"} by ${by} on ${committed_at.slice(0, 10)}`;
 }
 
-function whoLines({ user_name, user_source, user_id, engine }: Audit): string[] {
+function whoLines({ user_name, user_source, user_id, unconfirmed_user, engine }: Audit): string[] {
   const id = user_id !== null && user_id !== user_name ? `user id ${user_id}` : null;
   if (user_name !== null && user_source !== null) {
     return [`${user_name} (${[USER_SOURCES[user_source], id].filter(Boolean).join("; ")})`];
   }
+  if (unconfirmed_user !== null)
+    return [`unknown: a stamp names ${unconfirmed_user}, but may be left over from another write`];
   const how = engine?.startsWith("delta-rs")
     ? 'pass commit_properties=CommitProperties(custom_metadata={"userName": "NAME"}).'
     : 'set userMetadata on the write. In Spark: .option("userMetadata", \'{"user": "NAME"}\').';
@@ -93,9 +96,10 @@ function filesText({ files_added, files_removed, bytes_added }: Audit): string {
   return `${grouped(files_added)} added${size}, ${grouped(files_removed)} removed`;
 }
 
-function sourceLines({ sources, effect }: Audit): string[] {
+function sourceLines({ sources, effect, operation }: Audit): string[] {
   if (sources === null) return ["unknown: the commit does not record what it read"];
   if (sources.length > 0) return sources.map(describeSource);
+  if (operation === "CONVERT") return ["the files that were already in this folder; what wrote them is unknown"];
   return [effect === "none" ? "none: the commit changed no data" : "no other table, according to its stamp"];
 }
 

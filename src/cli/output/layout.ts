@@ -4,6 +4,8 @@ export interface TextColumn<Row> {
   readonly title: string;
   readonly cell: (row: Row) => string;
   readonly align?: "right";
+  /** Left out, the last one first, where the table would not fit otherwise. */
+  readonly optional?: boolean;
 }
 
 const GAP = "  ";
@@ -25,6 +27,8 @@ export function tableLines<Row>(
     columns.map((column) => column.align === "right"),
     width - GAP.length * (columns.length - 1),
   );
+  const spare = columns.findLastIndex((column) => column.optional);
+  if (!widths && spare !== -1) return tableLines(rows, columns.toSpliced(spare, 1), width);
   if (!widths) {
     return rows
       .flatMap((row) => [

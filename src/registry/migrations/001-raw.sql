@@ -1,4 +1,4 @@
--- What storage showed. Rows here are only ever added, except in the two tables of crawl state at the end.
+-- What storage showed. Rows here are only ever added, except in the tables marked as crawl state.
 CREATE SCHEMA _raw;
 
 CREATE TABLE _raw.registry (
@@ -92,4 +92,28 @@ CREATE TABLE _raw.read_problems (
   severity VARCHAR NOT NULL,
   cause VARCHAR NOT NULL,
   fix VARCHAR NOT NULL
+);
+
+-- What each micro-batch of a Structured Streaming query was to read. A batch that was planned twice has two rows.
+CREATE TABLE _raw.stream_offsets (
+  query_id VARCHAR NOT NULL,
+  batch_id BIGINT NOT NULL,
+  planned_at TIMESTAMPTZ,
+  sources VARCHAR NOT NULL  -- JSON: each source's offset as written, by its position or name
+);
+
+-- The folder that holds all that a file source has read so far. It gains a row when that folder widens.
+CREATE TABLE _raw.stream_folders (
+  query_id VARCHAR NOT NULL,
+  source VARCHAR NOT NULL,
+  folder VARCHAR NOT NULL
+);
+
+-- Crawl state: the stream checkpoint folders, and how far each has been read.
+CREATE TABLE _raw.stream_cursors (
+  location VARCHAR NOT NULL,
+  query_id VARCHAR NOT NULL,
+  metadata_tag VARCHAR NOT NULL,
+  batches VARCHAR NOT NULL,  -- JSON: ranges
+  newest_tag VARCHAR
 );

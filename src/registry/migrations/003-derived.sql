@@ -8,6 +8,7 @@ CREATE TABLE _derived.tables (
   delta_id VARCHAR,
   first_version BIGINT,
   latest_version BIGINT,
+  unread_version BIGINT,  -- the newest that exists beyond latest_version, and could not be read
   status VARCHAR NOT NULL,
   description VARCHAR,
   first_commit_at TIMESTAMPTZ,
@@ -23,7 +24,8 @@ CREATE TABLE _derived.names (
   key VARCHAR NOT NULL,
   kind VARCHAR NOT NULL,
   name VARCHAR NOT NULL,
-  location VARCHAR NOT NULL
+  location VARCHAR NOT NULL,
+  catalog VARCHAR
 );
 
 -- What the engine recorded, and what the files show.
@@ -54,6 +56,9 @@ CREATE TABLE _derived.commits (
   rows_added BIGINT,
   rows_updated BIGINT,
   rows_deleted BIGINT,
+  txn_app_id VARCHAR,
+  txn_version BIGINT,
+  borrows_files BOOLEAN NOT NULL,
   has_evidence BOOLEAN NOT NULL
 );
 
@@ -82,6 +87,8 @@ CREATE TABLE _derived.states (
   delta_id VARCHAR,
   declared_name VARCHAR,
   description VARCHAR,
+  created_time BIGINT,
+  has_generated BOOLEAN NOT NULL,
   partition_columns VARCHAR NOT NULL,
   properties VARCHAR NOT NULL,
   protocol VARCHAR
@@ -120,6 +127,15 @@ CREATE TABLE _derived.schema_changes (
   previous_value VARCHAR
 );
 
+-- The columns of past versions that the newest schema has under another name, or (NULL) not at all.
+CREATE TABLE _derived.renames (
+  table_id BIGINT NOT NULL,
+  from_version BIGINT NOT NULL,
+  to_version BIGINT NOT NULL,
+  column_name VARCHAR NOT NULL,
+  current_name VARCHAR
+);
+
 CREATE TABLE _derived.edges (
   target_table_id BIGINT NOT NULL,
   target_version BIGINT NOT NULL,
@@ -131,7 +147,7 @@ CREATE TABLE _derived.edges (
   changes_from_version BIGINT,
   evidence VARCHAR NOT NULL,
   certainty VARCHAR NOT NULL,
-  within_table BOOLEAN NOT NULL,  -- a write that reads its own table's previous version: column lineage only
+  within_table BOOLEAN NOT NULL,  -- a write that reads its own table as it stands: column lineage only
   mapping_id BIGINT,
   expression_texts VARCHAR        -- JSON: the expressions that hold this run's literals
 );

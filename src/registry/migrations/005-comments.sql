@@ -21,7 +21,7 @@ COMMENT ON COLUMN commits.committed_at IS 'in_commit_time, else writer_time, els
 COMMENT ON COLUMN commits.modified_at IS 'The commit file''s time when first read. Copying a table changes it.';
 COMMENT ON COLUMN commits.operation IS 'As the engine named it: WRITE, MERGE, OPTIMIZE and so on.';
 COMMENT ON COLUMN commits.user_name IS 'Who made the commit. See user_source.';
-COMMENT ON COLUMN commits.job_id IS 'The job or pipeline, from the engine or else the stamp.';
+COMMENT ON COLUMN commits.job_id IS 'The job or pipeline: from the engine, else the stamp, else txn_app_id.';
 COMMENT ON COLUMN commits.engine IS 'The writer and its version.';
 COMMENT ON COLUMN commits.read_version IS 'The version of this same table on which the write began. Never an upstream version.';
 COMMENT ON COLUMN commits.sql_text IS 'The SQL in the commit''s stamp.';
@@ -46,6 +46,8 @@ COMMENT ON COLUMN commits.started_at IS 'When the write began, from the stamp.';
 COMMENT ON COLUMN commits.time_source IS 'Which time committed_at is: in-commit, writer or file.';
 COMMENT ON COLUMN commits.writer_time IS 'commitInfo.timestamp: the writer''s clock.';
 COMMENT ON COLUMN commits.in_commit_time IS 'commitInfo.inCommitTimestamp.';
+COMMENT ON COLUMN commits.txn_app_id IS 'The streaming query or idempotent writer.';
+COMMENT ON COLUMN commits.txn_version IS 'That writer''s batch number.';
 
 COMMENT ON VIEW file_actions IS 'One row per file that a commit added or removed. A checkpoint''s files are not here.';
 COMMENT ON COLUMN file_actions.table_id IS 'Joins to tables.table_id.';
@@ -105,7 +107,7 @@ COMMENT ON COLUMN lineage.earliest_possible_version IS 'For an inferred edge, th
 COMMENT ON COLUMN lineage.changes_from_version IS 'The first version of an incremental read. NULL counts as the whole snapshot.';
 COMMENT ON COLUMN lineage.evidence IS 'What the edge rests on: declared, sql, clone, restore, files or stream.';
 COMMENT ON COLUMN lineage.job_id IS 'The job that made the commit.';
-COMMENT ON COLUMN lineage.source_type IS 'table, or for an external source also location or topic.';
+COMMENT ON COLUMN lineage.source_type IS 'table, or for an external source also location, topic or stream.';
 
 COMMENT ON VIEW column_lineage IS 'One row per source column that shaped a target column or whole rows, within one table too.';
 COMMENT ON COLUMN column_lineage.source_table_id IS 'The source''s table_id. NULL for a source outside the crawled lake.';
@@ -120,6 +122,22 @@ COMMENT ON COLUMN column_lineage.target_column IS 'The column that was written. 
 COMMENT ON COLUMN column_lineage.kind IS 'direct (the value flows) or indirect (it only has an influence).';
 COMMENT ON COLUMN column_lineage.transformation IS 'identity, transformation, aggregation; conditional, window; filter, join, group_by, sort.';
 COMMENT ON COLUMN column_lineage.expression IS 'The SQL as written, followed through CTEs.';
+COMMENT ON COLUMN column_lineage.evidence IS 'As in lineage, or within a table also predicate or generated.';
+
+COMMENT ON VIEW column_graph IS 'Column lineage over all versions, with columns followed through renames to their names today.';
+COMMENT ON COLUMN column_graph.source_table_id IS 'The source''s table_id. NULL for an external source.';
+COMMENT ON COLUMN column_graph.source_table IS 'The source''s name.';
+COMMENT ON COLUMN column_graph.source_column IS 'The column that is read, by its name today.';
+COMMENT ON COLUMN column_graph.target_table_id IS 'The target''s table_id.';
+COMMENT ON COLUMN column_graph.target_table IS 'The target''s name.';
+COMMENT ON COLUMN column_graph.target_column IS 'The column that is written, by its name today. NULL for whole rows.';
+COMMENT ON COLUMN column_graph.kind IS 'As in column_lineage.';
+COMMENT ON COLUMN column_graph.transformation IS 'As in column_lineage.';
+COMMENT ON COLUMN column_graph.expression IS 'As last written.';
+COMMENT ON COLUMN column_graph.first_target_version IS 'The first write with this edge.';
+COMMENT ON COLUMN column_graph.last_target_version IS 'The last write with this edge.';
+COMMENT ON COLUMN column_graph.source_dropped IS 'Whether the source column has since been dropped.';
+COMMENT ON COLUMN column_graph.target_dropped IS 'Whether the target column has since been dropped.';
 
 COMMENT ON VIEW data_lineage IS 'One row per edge of lineage, with its column mappings as a list.';
 COMMENT ON COLUMN data_lineage.source_table_id IS 'The source''s table_id. NULL for a source outside the crawled lake.';
@@ -181,3 +199,18 @@ COMMENT ON COLUMN problems.severity IS 'error (not read; every crawl tries again
 COMMENT ON COLUMN problems.table_id IS 'Joins to tables.table_id.';
 COMMENT ON COLUMN problems.table_name IS 'The table''s name.';
 COMMENT ON COLUMN problems.file IS 'The log file concerned, if any.';
+
+COMMENT ON VIEW coverage IS 'How much of its data-changing history each table''s writers have explained.';
+COMMENT ON COLUMN coverage.table_id IS 'Joins to tables.table_id.';
+COMMENT ON COLUMN coverage.table_name IS 'The table''s name.';
+COMMENT ON COLUMN coverage.writer IS 'The engine''s family: Spark, Databricks, delta-rs and so on.';
+COMMENT ON COLUMN coverage.commits IS 'Commits that changed data.';
+COMMENT ON COLUMN coverage.with_user IS 'Those whose user the engine or a stamp recorded.';
+COMMENT ON COLUMN coverage.with_source IS 'Those with an edge, or known to have read no other table.';
+COMMENT ON COLUMN coverage.with_exact_version IS 'Those of with_source whose every edge is exact.';
+COMMENT ON COLUMN coverage.with_columns IS 'Those of with_source whose every edge has column lineage.';
+
+COMMENT ON VIEW aliases IS 'Other names for tables and locations.';
+COMMENT ON COLUMN aliases.name IS 'The name, or a location prefix as jobs write it.';
+COMMENT ON COLUMN aliases.target IS 'The location or name that it stands for.';
+COMMENT ON COLUMN aliases.origin IS 'command, configuration, or learned from a stamp.';

@@ -11,7 +11,7 @@ SELECT c.* EXCLUDE (user_name, job_id, run_id),
   coalesce(c.user_name, s.user_name, c.tagged_user) AS user_name,
   CASE WHEN c.user_name IS NOT NULL THEN 'engine' WHEN s.user_name IS NOT NULL THEN 'stamp'
     WHEN c.tagged_user IS NOT NULL THEN 'file-tag' END AS user_source,
-  coalesce(c.job_id, s.job_id) AS job_id,
+  coalesce(c.job_id, s.job_id, c.txn_app_id) AS job_id,
   coalesce(c.run_id, s.run_id) AS run_id,
   s.job_version, s.started_at, s.sql_text, s.note
 FROM _derived.commits c
@@ -21,7 +21,8 @@ CREATE VIEW commits AS
 SELECT c.table_id, t.table_name, c.version, c.committed_at, r.modified_at, c.operation, c.user_name, c.job_id, c.engine,
   c.read_version, c.sql_text, c.files_added, c.files_removed, c.bytes_added, c.rows_added, r.commit_info,
   c.rows_updated, c.rows_deleted, c.effect, c.user_source, c.user_id, c.job_name, c.job_version, c.run_id,
-  c.notebook, c.cluster_id, c.query_id, c.note, c.started_at, c.time_source, c.writer_time, c.in_commit_time
+  c.notebook, c.cluster_id, c.query_id, c.note, c.started_at, c.time_source, c.writer_time, c.in_commit_time,
+  c.txn_app_id, c.txn_version
 FROM _derived.attributed_commits c
 JOIN _raw.commits r ON r.table_id = c.table_id AND r.version = c.version
 JOIN _derived.tables t ON t.table_id = c.table_id;
@@ -67,9 +68,24 @@ WHERE NOT e.within_table;
 CREATE VIEW column_lineage AS
 SELECT e.source_table_id, e.source_table, e.source_version, e.target_table_id, e.target_table, e.target_version,
   e.certainty, m.source_column, m.target_column, m.kind, m.transformation,
-  coalesce(m.expression, json_extract_string(e.expression_texts, '$[' || m.expression_index || ']')) AS expression
+  coalesce(m.expression, json_extract_string(e.expression_texts, '$[' || m.expression_index || ']')) AS expression,
+  e.evidence
 FROM _derived.named_edges e
 JOIN _derived.mappings m ON m.mapping_id = e.mapping_id;
+
+CREATE VIEW column_graph AS
+SELECT l.source_table_id, l.source_table, coalesce(s.current_name, l.source_column) AS source_column,
+  l.target_table_id, l.target_table, coalesce(t.current_name, l.target_column) AS target_column, l.kind, l.transformation,
+  first(l.expression ORDER BY l.target_version DESC, l.expression) AS expression,
+  min(l.target_version) AS first_target_version, max(l.target_version) AS last_target_version,
+  s.table_id IS NOT NULL AND s.current_name IS NULL AS source_dropped,
+  t.table_id IS NOT NULL AND t.current_name IS NULL AS target_dropped
+FROM column_lineage l
+LEFT JOIN _derived.renames s ON s.table_id = l.source_table_id AND s.column_name = l.source_column
+  AND l.source_version BETWEEN s.from_version AND s.to_version
+LEFT JOIN _derived.renames t ON t.table_id = l.target_table_id AND t.column_name = l.target_column
+  AND l.target_version BETWEEN t.from_version AND t.to_version
+GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 12, 13;
 
 CREATE VIEW data_lineage AS
 SELECT
@@ -116,6 +132,39 @@ FROM _derived.attributed_commits c
 JOIN _derived.tables t ON t.table_id = c.table_id
 WHERE c.effect <> 'none'
 GROUP BY c.run_id, c.job_id, c.table_id, t.table_name, CASE WHEN c.run_id IS NULL THEN c.version END;
+
+-- A commit that is known to have read no other table has all the lineage that it can have.
+CREATE VIEW _derived.commit_coverage AS
+SELECT *, has_source AND coalesce(all_exact, true) AS has_exact_version, has_source AND coalesce(all_columns, true) AS has_columns
+FROM (
+  SELECT c.table_id, c.version, c.operation, c.txn_app_id, e.all_exact, e.all_columns, e.any_inferred,
+    CASE WHEN c.engine ILIKE 'databricks%' THEN 'Databricks' WHEN c.engine ILIKE 'apache-spark%' THEN 'Spark'
+      WHEN c.engine ILIKE 'delta-rs%' THEN 'delta-rs' WHEN c.engine ILIKE 'trino%' THEN 'Trino'
+      WHEN c.engine ILIKE '%flink%' OR c.engine LIKE '%DeltaSink%' THEN 'Flink'
+      ELSE nullif(regexp_extract(c.engine, '^[A-Za-z][A-Za-z _]*'), '') END AS writer,
+    coalesce(c.user_source IN ('engine', 'stamp'), false) AS has_user,
+    e.target_version IS NOT NULL OR coalesce(s.names_sources OR c.operation = 'CONVERT', false) AS has_source
+  FROM _derived.attributed_commits c
+  LEFT JOIN _derived.stamps s ON s.table_id = c.table_id AND s.version = c.version
+  LEFT JOIN (
+    SELECT target_table_id, target_version, bool_and(certainty = 'exact') AS all_exact,
+      bool_and(mapping_id IS NOT NULL) AS all_columns, bool_or(certainty = 'inferred' AND evidence IN ('sql', 'declared')) AS any_inferred
+    FROM _derived.edges WHERE NOT within_table GROUP BY 1, 2
+  ) e ON e.target_table_id = c.table_id AND e.target_version = c.version
+  WHERE c.effect <> 'none');
+
+CREATE VIEW coverage AS
+SELECT c.table_id, t.table_name, c.writer, count(*) AS commits, count(*) FILTER (WHERE has_user) AS with_user,
+  count(*) FILTER (WHERE has_source) AS with_source, count(*) FILTER (WHERE has_exact_version) AS with_exact_version,
+  count(*) FILTER (WHERE has_columns) AS with_columns
+FROM _derived.commit_coverage c
+JOIN _derived.tables t ON t.table_id = c.table_id
+GROUP BY 1, 2, 3;
+
+CREATE VIEW aliases AS
+SELECT name, target, origin FROM _decisions.aliases
+UNION ALL
+SELECT name, location, 'learned' FROM _derived.names WHERE kind = 'learned';
 
 CREATE VIEW crawl_runs AS
 SELECT run_id, started_at, finished_at, roots::JSON::VARCHAR[] AS roots,

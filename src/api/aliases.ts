@@ -1,0 +1,35 @@
+import { aliasName, setAlias } from "../ingest/aliases.js";
+import { refresh } from "../ingest/derive.js";
+import type { AliasRow } from "../model/answers.js";
+import { hasCode } from "../model/errors.js";
+import { looksLikeLocation } from "../model/location.js";
+import { findTable } from "../query/find-table.js";
+import { writeRegistry } from "../registry/publish.js";
+import { canonicalLocation } from "../storage/local-path.js";
+
+/** The alias is kept by location, so it outlasts a table that is dropped and written again. */
+export async function addAlias(file: string, text: string, table: string): Promise<AliasRow> {
+  const name = aliasName(text);
+  return writeRegistry(file, { create: false }, async (database) => {
+    await refresh(database);
+    const target = await findTable(database, table).then(
+      (found) => found.location,
+      (error: unknown) => {
+        // A location need not be crawled yet, but a name that finds nothing is a typing mistake.
+        const isPlace = looksLikeLocation(table) || (looksLikeLocation(name) && table.includes("/"));
+        if (isPlace && hasCode(error, "unknown-table")) return canonicalLocation(table);
+        throw error;
+      },
+    );
+    await setAlias(database, name, target);
+    return { name, target, origin: "command" };
+  });
+}
+
+export async function removeAlias(file: string, text: string): Promise<void> {
+  const name = aliasName(text);
+  await writeRegistry(file, { create: false }, async (database) => {
+    await refresh(database);
+    await setAlias(database, name, null);
+  });
+}

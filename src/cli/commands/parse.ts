@@ -1,0 +1,99 @@
+import type { Command } from "commander";
+import type { ExtractedSqlLineage } from "../../api/parse.js";
+import { DeltaLineageError } from "../../model/errors.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
+import { readText } from "../input.js";
+import { tableLines } from "../output/layout.js";
+import { print } from "../output/print.js";
+
+interface EdgeRow {
+  source_table: string;
+  source_column: string | null;
+  target_table: string | null;
+  target_column: string | null;
+  kind: string | null;
+  transformation: string | null;
+  expression: string | null;
+}
+
+const columns = [
+  "source_table",
+  "source_column",
+  "target_table",
+  "target_column",
+  "kind",
+  "transformation",
+  "expression",
+];
+
+export function addParseCommand(program: Command): void {
+  defineCommand(
+    program,
+    "parse",
+    "the column lineage of a SQL file; with --db, using the known schemas",
+    "parse load.sql --dialect trino",
+  )
+    .argument("<file>", "a statement or script, or - for standard input")
+    .option("--dialect <name>", "the SQL's dialect (default: databricks, which includes Spark's)")
+    .action(async (file: string, flags: CommonOptions & { dialect?: string }) => {
+      const sql = await readText(file);
+      if (sql.trim() === "")
+        throw new DeltaLineageError("usage", "There is no SQL to read.", "Give a statement or a script.");
+      const { dialect } = flags;
+      const lineage =
+        flags.db === undefined
+          ? await (await import("../../api/parse.js")).parseSql(null, sql, dialect)
+          : await registryOf(flags).parse(sql, { dialect });
+      const rows = edgeRows(lineage);
+      const caveats = lineage.problems.map(({ code, message }) => `${message} (${code})`);
+      print(flags.format, { rows, columns, caveats, lines: () => edgeLines(rows, caveats.length > 0) });
+    });
+}
+
+/** A table that is read with no known column gets a row of its own. */
+function edgeRows({ columns: edges, tables }: ExtractedSqlLineage): EdgeRow[] {
+  const rows = edges.map(
+    ({ source, target, kind, transformation, expression }): EdgeRow => ({
+      source_table: source.table,
+      source_column: source.column,
+      target_table: target.table || null,
+      target_column: target.column,
+      kind,
+      transformation,
+      expression,
+    }),
+  );
+  const covered = new Set(edges.map(({ source, target }) => `${source.table}\0${target.table}`));
+  for (const { source, target } of tables) {
+    if (covered.has(`${source}\0${target}`)) continue;
+    covered.add(`${source}\0${target}`);
+    rows.push({
+      source_table: source,
+      source_column: null,
+      target_table: target || null,
+      target_column: null,
+      kind: null,
+      transformation: null,
+      expression: null,
+    });
+  }
+  return rows;
+}
+
+function edgeLines(rows: readonly EdgeRow[], hasProblems: boolean): string[] {
+  if (rows.length === 0) return [hasProblems ? "No lineage could be read." : "The SQL reads no table."];
+  const dotted = (table: string | null, column: string | null): string =>
+    [table, column].filter((part) => part !== null).join(".");
+  return tableLines(rows, [
+    { title: "Source", cell: (row) => dotted(row.source_table, row.source_column) },
+    {
+      title: "Target",
+      cell: (row) =>
+        row.target_column === null
+          ? `${row.target_table ?? "result"} (rows)`
+          : dotted(row.target_table, row.target_column),
+    },
+    { title: "How", cell: (row) => row.transformation ?? "table only" },
+    { title: "Expression", cell: (row) => row.expression ?? "" },
+  ]);
+}

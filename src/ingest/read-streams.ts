@@ -1,0 +1,180 @@
+import type { LimitFunction } from "p-limit";
+import { type Offsets, readOffsets, readQueryId, readSourceFolder } from "../delta/stream-checkpoint.js";
+import type { Database } from "../duckdb/database.js";
+import { asInteger, asObject } from "../model/json.js";
+import { childOf, commonFolder } from "../model/location.js";
+import type { Problem } from "../model/problem.js";
+import { inRanges, mergeRanges, type Range, rangesOf } from "../model/ranges.js";
+import type { Storage, StoredFile } from "../storage/storage.js";
+import type { StreamChange } from "./derive.js";
+import { isReadFailure, problemOf } from "./read-log.js";
+
+interface StreamCursor {
+  readonly location: string;
+  readonly query_id: string;
+  readonly metadata_tag: string;
+  readonly batches: readonly Range[];
+  /** Of the newest batch read. Spark plans a batch again when someone deletes its offsets. */
+  readonly newest_tag: string | null;
+}
+
+interface Batch extends Offsets {
+  readonly batchId: number;
+}
+
+/** Archives streaming queries' offsets, which Spark deletes after 100 batches. */
+export class StreamArchive {
+  readonly changes: StreamChange[] = [];
+  private readonly offsets: object[] = [];
+  private readonly newFolders: object[] = [];
+
+  private constructor(
+    private readonly storage: Storage,
+    private readonly limit: LimitFunction,
+    private readonly cursors: Map<string, StreamCursor>,
+    private readonly folders: Map<string, string>,
+  ) {}
+
+  static async load(database: Database, storage: Storage, limit: LimitFunction): Promise<StreamArchive> {
+    const cursors = await database.all<StreamCursor>(
+      "SELECT * REPLACE (batches::JSON AS batches) FROM _raw.stream_cursors",
+    );
+    const folders = await database.all<{ key: string; folder: string }>(
+      "SELECT query_id || '/' || source AS key, min(folder) AS folder FROM _raw.stream_folders GROUP BY ALL",
+    );
+    return new StreamArchive(
+      storage,
+      limit,
+      new Map(cursors.map((c) => [c.location, c])),
+      new Map(folders.map((f) => [f.key, f.folder])),
+    );
+  }
+
+  locations(): string[] {
+    return [...this.cursors.keys()];
+  }
+
+  queryIds(): string[] {
+    return [...this.cursors.values()].map((cursor) => cursor.query_id);
+  }
+
+  /** Reads what is new in one checkpoint folder. */
+  async read(location: string): Promise<Problem[]> {
+    const problems: Problem[] = [];
+    const attempt = async <Result>(file: string | null, work: () => Promise<Result>): Promise<Result | undefined> => {
+      try {
+        return await work();
+      } catch (error) {
+        if (!isReadFailure(error)) throw error;
+        // Spark deletes old offsets all the time.
+        if (error.code !== "not-found") problems.push(problemOf(error, null, file));
+        return undefined;
+      }
+    };
+    await attempt(null, async () => {
+      const cursor = await this.identify(location);
+      if (!cursor) return;
+      const listed = numbered(await this.files(childOf(location, "offsets")));
+      const newest = cursor.batches.at(-1)?.[1] ?? -1;
+      const seen = listed.get(newest)?.stat().tag === cursor.newest_tag ? cursor.batches : [];
+      const wanted = [...listed].filter(([batchId]) => !inRanges(seen, batchId));
+      const read = await this.limit.map(wanted, ([batchId, file]) =>
+        attempt(file.location, async (): Promise<Batch> => ({ ...(await readOffsets(file)), batchId })),
+      );
+      const batches = read.filter((batch) => batch !== undefined);
+      await this.readFolders(cursor, batches);
+      this.keep(cursor, seen, batches, listed);
+    });
+    return problems;
+  }
+
+  async save(database: Database): Promise<void> {
+    await database.run("TRUNCATE _raw.stream_cursors");
+    const cursors = [...this.cursors.values()].map((cursor) => ({
+      ...cursor,
+      batches: JSON.stringify(cursor.batches),
+    }));
+    await database.insert("_raw", "stream_cursors", cursors);
+    if (this.offsets.length === 0) return;
+    await database.insert("_raw", "stream_folders", this.newFolders);
+    await database.run("CREATE TABLE _raw.new_offsets AS FROM _raw.stream_offsets LIMIT 0");
+    await database.insert("_raw", "new_offsets", this.offsets);
+    await database.run(
+      "INSERT INTO _raw.stream_offsets FROM _raw.new_offsets EXCEPT FROM _raw.stream_offsets; DROP TABLE _raw.new_offsets",
+    );
+  }
+
+  /** A checkpoint that was deleted and started again is another query. */
+  private async identify(location: string): Promise<StreamCursor | null> {
+    const metadata = (await this.files(location)).find(({ name }) => name === "metadata");
+    const known = this.cursors.get(location);
+    if (!metadata) {
+      this.cursors.delete(location);
+      return null;
+    }
+    const metadata_tag = metadata.stat().tag;
+    if (known?.metadata_tag === metadata_tag) return known;
+    return { location, query_id: await readQueryId(metadata), metadata_tag, batches: [], newest_tag: null };
+  }
+
+  private keep(
+    cursor: StreamCursor,
+    seen: readonly Range[],
+    batches: readonly Batch[],
+    listed: ReadonlyMap<number, StoredFile>,
+  ): void {
+    const { query_id } = cursor;
+    for (const { batchId, plannedAt, sources } of batches) {
+      this.offsets.push({ query_id, batch_id: batchId, planned_at: plannedAt, sources: JSON.stringify(sources) });
+    }
+    const added = rangesOf(batches.map(({ batchId }) => batchId));
+    if (added[0]) this.changes.push({ query_id, from_batch: added[0][0] });
+    const all = mergeRanges([...seen, ...added]);
+    this.cursors.set(cursor.location, {
+      ...cursor,
+      batches: all,
+      newest_tag: listed.get(all.at(-1)?.[1] ?? -1)?.stat().tag ?? null,
+    });
+  }
+
+  /** A file source's offset is only a number. The paths are in its own log, under `sources`. */
+  private async readFolders({ location, query_id }: StreamCursor, batches: readonly Batch[]): Promise<void> {
+    const entries = new Map<string, Set<number>>();
+    for (const [source, offset] of batches.flatMap(({ sources }) => Object.entries(sources))) {
+      const entry = asInteger(asObject(offset)["logOffset"]);
+      if (entry !== null && /^[\w-]+$/.test(source))
+        entries.set(source, (entries.get(source) ?? new Set<number>()).add(entry));
+    }
+    for (const [source, wanted] of entries) {
+      const files = [...numbered(await this.files(`${location}/sources/${source}`))].filter(([entry]) =>
+        wanted.has(entry),
+      );
+      const key = `${query_id}/${source}`;
+      const found = await this.limit.map(files, ([, file]) => readSourceFolder(file).catch(unlessTransient));
+      const folders = [...found, this.folders.get(key)].filter((folder) => typeof folder === "string");
+      const folder = folders.length > 0 ? folders.reduce(commonFolder) : undefined;
+      if (folder === undefined || folder === this.folders.get(key)) continue;
+      this.folders.set(key, folder);
+      this.newFolders.push({ query_id, source, folder });
+      this.changes.push({ query_id, from_batch: 0 });
+    }
+  }
+
+  private async files(folder: string): Promise<readonly StoredFile[]> {
+    return (await this.limit(() => this.storage.list(folder))).files;
+  }
+}
+
+/** Other entries can name the folder, so one that is gone or too large is no loss. */
+function unlessTransient(error: unknown): null {
+  if (isReadFailure(error) && (error.code === "not-found" || error.code === "bad-log-file")) return null;
+  throw error;
+}
+
+function numbered(files: readonly StoredFile[]): Map<number, StoredFile> {
+  return new Map(
+    files
+      .filter(({ name }) => /^\d{1,15}(?:\.compact)?$/.test(name))
+      .map((file) => [Number.parseInt(file.name, 10), file]),
+  );
+}

@@ -1,0 +1,107 @@
+import type { Advice, UnresolvedName } from "../model/doctor.js";
+import { foldersOf, looksLikeLocation } from "../model/location.js";
+import type { Reader } from "../registry/read.js";
+
+const MOST_ADVICE = 5;
+
+const SPARK = `import delta_lineage as lineage
+
+lineage.sql(spark, "INSERT INTO silver.orders SELECT ...", job="load_orders")
+lineage.write(df, job="load_orders").mode("append").saveAsTable("silver.orders")`;
+
+const DELTALAKE = `import delta_lineage as lineage
+
+stamp = lineage.commit_properties(sources=[orders], sql=sql, job="load_orders")  # orders: the DeltaTable that was read
+write_deltalake(target, rows, mode="append", commit_properties=stamp)`;
+
+const ANY_WRITER = `userMetadata = '{"user": "etl", "sql": "INSERT INTO ...", "sources": [{"table": "orders", "version": 2}]}'`;
+
+const SNIPPETS: Readonly<Record<string, string>> = { Spark: SPARK, Databricks: SPARK, "delta-rs": DELTALAKE };
+
+// These offer no way to add to a commit.
+const CANNOT_STAMP = new Set(["Trino", "Flink", "XTable", "DuckDB"]);
+
+interface Gap {
+  readonly remedy: "checkpoint" | "stale" | "stamp" | "versions" | "sql";
+  readonly writer: string | null;
+  readonly commits: number;
+  readonly tables: string[];
+}
+
+// Each commit counts once, for the change that would help it most.
+const GAPS = `
+  SELECT remedy, writer, sum(commits) AS commits, list(table_name ORDER BY commits DESC, table_name)[:3] AS tables
+  FROM (
+    SELECT remedy, CASE WHEN remedy NOT IN ('checkpoint', 'stale') THEN writer END AS writer, table_name, count(*) AS commits
+    FROM (
+      SELECT c.writer, t.table_name, CASE
+          WHEN NOT c.has_source AND c.operation = 'STREAMING UPDATE' AND c.writer IS DISTINCT FROM 'Flink' THEN 'checkpoint'
+          WHEN p.table_id IS NOT NULL THEN 'stale'
+          WHEN NOT c.has_source THEN 'stamp'
+          WHEN c.operation IN ('STREAMING UPDATE', 'CLONE', 'RESTORE', 'CONVERT') THEN NULL
+          WHEN NOT c.has_user THEN 'stamp'
+          WHEN c.any_inferred THEN 'versions'
+          WHEN NOT c.has_columns THEN 'sql' END AS remedy
+      FROM _derived.commit_coverage c
+      JOIN _derived.tables t ON t.table_id = c.table_id AND t.status = 'active'
+      LEFT JOIN (FROM _derived.problems WHERE code = 'stale-stamp') p ON p.table_id = c.table_id AND p.version = c.version)
+    WHERE remedy IS NOT NULL GROUP BY ALL)
+  GROUP BY ALL ORDER BY remedy, writer`;
+
+/** The few changes that would explain the most commits. */
+export async function adviceFor(reader: Reader, names: readonly UnresolvedName[]): Promise<Advice[]> {
+  const gaps = await reader.rows<Gap>(GAPS);
+  const advice = [...gaps.flatMap(adviceOnGap), ...adviceOnNames(names)];
+  return advice.sort((a, b) => b.commits - a.commits).slice(0, MOST_ADVICE);
+}
+
+function adviceOnGap({ remedy, writer, commits, tables }: Gap): Advice[] {
+  if (CANNOT_STAMP.has(writer ?? "")) return [];
+  const jobs = writer === null ? "the jobs whose engine is not named" : `the ${writer} jobs`;
+  const action = {
+    checkpoint: "Crawl the streams' checkpoint folders. No job has to change.",
+    stale: "Stop stamps outliving their write, or alias the table that they name; `delta-lineage problems` lists them.",
+    stamp: `Stamp the writes of ${jobs}, which adds their user and sources.`,
+    versions: `Have ${jobs} stamp the source versions that they read.`,
+    sql: `Add the SQL to the stamps of ${jobs}, for column lineage.`,
+  }[remedy];
+  const snippet =
+    remedy === "checkpoint"
+      ? "delta-lineage crawl ROOT --checkpoints CHECKPOINT_FOLDER"
+      : remedy === "stale"
+        ? 'spark.conf.unset("spark.databricks.delta.commitInfo.userMetadata")  # after each write'
+        : (SNIPPETS[writer ?? ""] ?? ANY_WRITER);
+  return [{ action, commits, tables, snippet }];
+}
+
+function adviceOnNames(names: readonly UnresolvedName[]): Advice[] {
+  const unsure = names.filter((name) => name.kind !== "external");
+  if (unsure.length === 0) return [];
+  const commands = unsure.flatMap(({ name, candidates }) =>
+    candidates
+      .slice(0, 2)
+      .map(({ location }) => `delta-lineage alias add ${aliasPair(name, location).map(shellWord).join(" ")}`),
+  );
+  return [
+    {
+      action: "Say which table each of these names means. They are guesses, so run only those that are right.",
+      commits: unsure.reduce((sum, name) => sum + name.commits, 0),
+      tables: [],
+      snippet: [...new Set(commands)].slice(0, 6).join("\n"),
+    },
+  ];
+}
+
+/** For a path, the prefixes before the folders that the two share, so that one alias covers a whole mount. */
+function aliasPair(name: string, location: string): [string, string] {
+  if (!looksLikeLocation(name)) return [name, location];
+  const parent = (path: string): string => path.slice(0, path.lastIndexOf("/"));
+  const sameEnd = foldersOf(name).at(-1) === foldersOf(location).at(-1);
+  return sameEnd && foldersOf(name).length > 1 && foldersOf(location).length > 1
+    ? aliasPair(parent(name), parent(location))
+    : [name, location];
+}
+
+function shellWord(text: string): string {
+  return /^\w[\w./:=-]*$|^\/[\w./=-]*$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}

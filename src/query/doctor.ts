@@ -1,0 +1,114 @@
+import type { Catalog, CatalogTable } from "../lineage/catalog.js";
+import { unique } from "../model/collections.js";
+import type { Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "../model/doctor.js";
+import { parseReference } from "../model/reference.js";
+import { isoTime } from "../model/time.js";
+import type { Reader } from "../registry/read.js";
+import { adviceFor } from "./advice.js";
+import { durationArgument } from "./arguments.js";
+import { loadCatalog } from "./catalog.js";
+import { nearest } from "./find-table.js";
+import { lakeGaps } from "./history.js";
+
+const DAY = 86_400_000;
+const DEFAULT_RETENTION = "interval 30 days";
+const SUMS = ["commits", "with_user", "with_source", "with_exact_version", "with_columns"]
+  .map((count) => `coalesce(sum(${count}), 0) AS ${count}`)
+  .join(", ");
+const NO_COMMITS: Coverage = { commits: 0, with_user: 0, with_source: 0, with_exact_version: 0, with_columns: 0 };
+// Finding a misspelling compares a name with every table's, so only the most used names get that.
+const NAMES_SPELL_CHECKED = 200;
+
+/** How much of the lake's history is explained, what is about to be lost, and what would help most. */
+export async function doctor(reader: Reader, options: DoctorOptions): Promise<Diagnosis> {
+  const stated = options.interval === undefined ? null : durationArgument(options.interval);
+  const [total = NO_COMMITS] = await reader.rows<Coverage>(`SELECT ${SUMS} FROM coverage`);
+  const by_writer = await reader.rows<Diagnosis["by_writer"][number]>(
+    `SELECT writer, ${SUMS} FROM coverage GROUP BY writer ORDER BY sum(commits) DESC, writer`,
+  );
+  const by_table = await reader.all<Diagnosis["by_table"][number]>(
+    `FROM (SELECT table_id, table_name, ${SUMS} FROM coverage GROUP BY 1, 2)
+     ORDER BY commits - with_source DESC, commits - with_user DESC, table_name`,
+  );
+  const [runs] = await reader.rows<{ last: number | null; longest: number | null }>(
+    `SELECT max(time) AS last, max(time - before) AS longest
+     FROM (SELECT epoch_ms(started_at) AS time, lag(epoch_ms(started_at)) OVER (ORDER BY run_id) AS before
+       FROM _raw.crawl_runs ORDER BY run_id DESC LIMIT 10)`,
+  );
+  const lastCrawl = runs?.last ?? Date.now();
+  const interval = stated ?? Math.max(runs?.longest ?? 0, DAY);
+  const names = await unresolvedNames(reader, await loadCatalog(reader));
+  return {
+    total,
+    by_writer,
+    by_table,
+    crawl_interval_seconds: Math.round(interval / 1000),
+    expiring: await expiringLogs(reader, lastCrawl, Math.max(lastCrawl + interval, Date.now())),
+    names,
+    advice: await adviceFor(reader, names),
+    caveats: await lakeGaps(reader, null),
+  };
+}
+
+async function expiringLogs(reader: Reader, lastCrawl: number, nextCrawl: number): Promise<ExpiringLog[]> {
+  const tables = await reader.all<{ table_id: number; table_name: string; properties: Record<string, string> | null }>(
+    `SELECT t.table_id, t.table_name, s.properties::JSON AS properties
+     FROM _derived.tables t LEFT JOIN _derived.states s ON s.table_id = t.table_id AND s.to_version = t.latest_version
+     WHERE t.status = 'active' ORDER BY t.table_name`,
+  );
+  const expiring = tables.flatMap(({ table_id, table_name, properties }) => {
+    const setting = (key: string): string | undefined =>
+      Object.entries(properties ?? {}).find(([name]) => name.toLowerCase() === key.toLowerCase())?.[1];
+    if (setting("delta.enableExpiredLogCleanup")?.toLowerCase() === "false") return [];
+    const retention = setting("delta.logRetentionDuration") ?? DEFAULT_RETENTION;
+    const deadline = lastCrawl + (intervalMillis(retention) ?? 30 * DAY);
+    return deadline <= nextCrawl ? [{ table_id, table_name, retention, crawl_by: isoTime(deadline) }] : [];
+  });
+  return expiring.sort((a, b) => Date.parse(a.crawl_by) - Date.parse(b.crawl_by));
+}
+
+const UNIT_MILLIS: Readonly<Record<string, number>> = {
+  week: 7 * DAY,
+  day: DAY,
+  hour: DAY / 24,
+  minute: 60_000,
+  second: 1000,
+  millisecond: 1,
+};
+
+/** Spark's spelling: `interval 1 week 2 days`. */
+function intervalMillis(text: string): number | null {
+  const parts = [...text.toLowerCase().matchAll(/(\d{1,9}(?:\.\d+)?)\s*(week|day|hour|minute|second|millisecond)/g)];
+  return parts.length === 0
+    ? null
+    : parts.reduce((sum, [, count, unit]) => sum + Number(count) * (UNIT_MILLIS[unit ?? ""] ?? 0), 0);
+}
+
+async function unresolvedNames(reader: Reader, catalog: Catalog): Promise<UnresolvedName[]> {
+  const sources = await reader.all<{ name: string; commits: number; readers: number[] }>(
+    `SELECT source_name AS name, count(*) AS commits, list(DISTINCT target_table_id) AS readers FROM _derived.edges
+     WHERE source_table_id IS NULL AND source_type IN ('table', 'location') GROUP BY 1 ORDER BY 2 DESC, 1`,
+  );
+  const active = catalog.all().filter((table) => table.status === "active");
+  const tableNames = active.map((table) => table.table_name);
+  return sources.map(({ name, commits, readers }, rank): UnresolvedName => {
+    const reference = parseReference(name);
+    const found = catalog.resolve(reference, Number.POSITIVE_INFINITY);
+    const describe = (tables: readonly CatalogTable[]): UnresolvedName["candidates"] =>
+      tables
+        .map(({ table_name, location }) => ({ table_name, location }))
+        .sort((a, b) => (a.location < b.location ? -1 : 1));
+    if (found.kind === "ambiguous") return { name, kind: "ambiguous", commits, candidates: describe(found.candidates) };
+    const namesakes = catalog.namesakes(reference).flatMap((id) => catalog.table(id) ?? []);
+    const spellings = namesakes.length === 0 && rank < NAMES_SPELL_CHECKED ? nearest(name, tableNames, "spelling") : [];
+    const similar = unique([
+      ...namesakes,
+      ...spellings.flatMap((near) => active.filter((table) => table.table_name === near)),
+    ]);
+    // A table that itself reads the name, as a copy of a database table does, is not what the name means.
+    const candidates = describe(
+      similar.filter((table) => table.status === "active" && !readers.includes(table.table_id)),
+    );
+    return { name, kind: candidates.length > 0 ? "near-miss" : "external", commits, candidates };
+  });
+}

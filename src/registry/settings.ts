@@ -1,0 +1,53 @@
+import type { Database } from "../duckdb/database.js";
+import { looksLikeLocation } from "../model/location.js";
+import { fold } from "../model/reference.js";
+import type { LineageSettings } from "../model/settings.js";
+
+interface Setting {
+  readonly kind: string;
+  readonly name: string | null;
+  readonly value: string;
+}
+
+const CONFIGURED = `
+  SELECT 'alias' AS kind, name, target AS value FROM _decisions.aliases WHERE origin = 'configuration'
+  UNION ALL SELECT kind, location, value FROM _decisions.settings`;
+
+/** An alias added by command wins over a configured one of the same name. */
+export async function loadSettings(reader: Pick<Database, "rows">): Promise<LineageSettings> {
+  const rows = [
+    ...(await reader.rows<Setting>(`${CONFIGURED} ORDER BY ALL`)),
+    ...(await reader.rows<Setting>(
+      "SELECT 'alias' AS kind, name, target AS value FROM _decisions.aliases WHERE origin = 'command'",
+    )),
+  ];
+  const of = (kind: string): [string, string][] =>
+    rows.filter((row) => row.kind === kind).map((row) => [row.name ?? "", row.value]);
+  const aliases = of("alias");
+  return {
+    aliases: Object.fromEntries(
+      aliases.filter(([name]) => !looksLikeLocation(name)).map(([name, target]) => [fold(name), target]),
+    ),
+    mounts: Object.fromEntries(aliases.filter(([name]) => looksLikeLocation(name))),
+    catalogs: Object.fromEntries(of("catalog")),
+    dialect: of("dialect")[0]?.[1],
+  };
+}
+
+/** Replaces what the configuration said before, and tells whether that changed anything. */
+export async function saveConfigured(database: Database, settings: LineageSettings): Promise<boolean> {
+  const stored = async (): Promise<string> => JSON.stringify(await database.rows(`${CONFIGURED} ORDER BY ALL`));
+  const before = await stored();
+  await database.run("DELETE FROM _decisions.aliases WHERE origin = 'configuration'; TRUNCATE _decisions.settings");
+  const aliases = Object.entries({ ...settings.aliases, ...settings.mounts });
+  await database.insert(
+    "_decisions",
+    "aliases",
+    aliases.map(([name, target]) => ({ name, target, origin: "configuration" })),
+  );
+  await database.insert<object>("_decisions", "settings", [
+    ...Object.entries(settings.catalogs ?? {}).map(([location, value]) => ({ kind: "catalog", location, value })),
+    ...(settings.dialect === undefined ? [] : [{ kind: "dialect", value: settings.dialect }]),
+  ]);
+  return before !== (await stored());
+}
