@@ -8,7 +8,6 @@ from pathlib import Path
 import pyspark
 import pytest
 from pyspark.sql import SparkSession
-from pyspark.sql.connect.session import SparkSession as ConnectSession
 
 import delta_lineage
 from spark_lake import local_spark
@@ -42,7 +41,10 @@ def classic(server: SparkSession) -> SparkSession:
 
 
 @pytest.fixture
-def connect(server: SparkSession, monkeypatch: pytest.MonkeyPatch) -> Iterator[ConnectSession]:
+def connect(server: SparkSession, monkeypatch: pytest.MonkeyPatch) -> Iterator[object]:
+    # Imported late, so that `-k "not connect"` runs without the client's dependencies.
+    from pyspark.sql.connect.session import SparkSession as ConnectSession
+
     monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
     session = ConnectSession(f"sc://127.0.0.1:{server.conf.get('spark.connect.grpc.binding.port')}")
     yield session

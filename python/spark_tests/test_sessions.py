@@ -134,7 +134,7 @@ def test_unknown_internals_cost_only_part_of_the_stamp(
     assert "not on this cluster" in warning
 
 
-def test_a_refused_setting_does_not_fail_the_write(
+def test_a_setting_that_connect_refuses_does_not_fail_the_write(
     connect: SparkSession, tables: Tables, monkeypatch: pytest.MonkeyPatch, caplog: pytest.LogCaptureFixture
 ) -> None:
     table = tables.empty()
