@@ -75,6 +75,10 @@ export function withQuotedNames(dialect: Dialect): Dialect {
   return WITH_QUOTED_NAMES.get(dialect) ?? dialect;
 }
 
+export function isSpark({ name }: Dialect): boolean {
+  return name === "spark" || name === "databricks";
+}
+
 export const DIALECTS: readonly string[] = ALL.map((dialect) => dialect.name);
 
 /** The name in `DIALECTS` that `name` stands for, or null. */

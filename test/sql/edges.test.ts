@@ -24,6 +24,7 @@ test.for<[string, ...string[]]>([
     "SELECT sum(c) n FROM (SELECT CASE sku WHEN 'a' THEN 1 END c FROM sales)",
     "sku indirect conditional: sum(CASE sku WHEN 'a' THEN 1 END)",
   ],
+  ["SELECT rank() OVER w n FROM sales WINDOW w AS (ORDER BY day)", "day indirect window: rank() OVER (ORDER BY day)"],
   ["SELECT rank() OVER (ORDER BY day) n FROM sales", "day indirect window: rank() OVER (ORDER BY day)"],
   [
     "SELECT 1 n FROM sales WHERE qty BETWEEN 1 AND 2 AND sku = 'a'",

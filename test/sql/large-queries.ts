@@ -21,6 +21,13 @@ export const LARGE_QUERIES: {
     edges: (n) => n,
   },
   {
+    name: "replaced columns",
+    size: 2000,
+    sql: (n) =>
+      `SELECT * REPLACE (${times(n, (i) => `-a${i} AS a${i}`).join(", ")}) FROM (SELECT ${times(n, (i) => `a${i}`).join(", ")} FROM s)`,
+    edges: (n) => n,
+  },
+  {
     name: "UNION branches",
     size: 500,
     sql: (n) => times(n, (i) => `SELECT a, b FROM s${i}`).join(" UNION ALL "),

@@ -34,6 +34,8 @@ test.for([
   ["nested calls", `SELECT ${"f(".repeat(5000)}a${")".repeat(5000)} FROM s`],
   ["nested brackets", "(".repeat(100_000)],
   ["subscripts", `SELECT a${"[0]".repeat(5000)} FROM s`],
+  ["name parts", `SELECT a${".a".repeat(100_000)} FROM s`],
+  ["names among tables", `SELECT ${times(4000, (i) => `a${i}`).join()} FROM ${times(4000, (i) => `s${i}`).join()}`],
   ["characters", `SELECT '${"x".repeat(LIMITS.characters)}'`],
   [
     "columns",

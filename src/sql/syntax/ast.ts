@@ -42,6 +42,15 @@ export interface Call {
   /** ORDER BY among the arguments or in WITHIN GROUP. */
   readonly order: readonly Expr[];
   readonly over: Window | null;
+  /** Set where the script has defined the function. */
+  readonly routine?: Routine;
+}
+
+export interface Routine {
+  readonly parameters: readonly string[];
+  /** The names in RETURNS TABLE. */
+  readonly columns: readonly string[];
+  readonly body: Expr;
 }
 
 export interface Argument {
@@ -50,7 +59,7 @@ export interface Argument {
   readonly name: string | null;
 }
 
-export interface Window {
+export interface Window extends Span {
   readonly base: string | null;
   readonly keys: readonly Expr[];
 }
@@ -99,6 +108,8 @@ export interface View {
   /** Both are set once the body is parsed, since the body may refer to the view. */
   query: Query | null;
   recursive: boolean;
+  /** A temporary table, which later statements can change. */
+  readonly isTable?: boolean;
 }
 
 /** A point in a table's history. Its value is the literal in `slot`, which differs from run to run. */
@@ -170,6 +181,7 @@ export interface Target {
   readonly dataset: SqlDataset | null;
   readonly location: string | null;
   readonly at: number;
+  readonly temporary?: View;
 }
 
 /** Rows of a query that go into a target. */
@@ -182,6 +194,7 @@ export interface Load {
   readonly match: "position" | "name" | "define" | "guess";
   readonly columns: readonly string[];
   readonly partitions: readonly { readonly name: string; readonly fixed: boolean }[];
+  readonly empties?: boolean;
   /** What it does to the rows already there: REPLACE WHERE, ON CONFLICT. */
   readonly existing: { readonly table: Factor; readonly action: Action; readonly rowsAlias: string | null } | null;
 }
@@ -198,7 +211,7 @@ export interface Action {
   readonly sees: "both" | "source" | "target";
   readonly conditions: readonly Expr[];
   readonly assignments: readonly Assignment[];
-  /** INSERT VALUES with no column list. */
+  /** INSERT VALUES with no column list. A star stands for the source's row. */
   readonly row: readonly Expr[] | null;
   /** `SET *` or `INSERT *`, with the columns that it leaves out. */
   readonly allExcept: readonly string[] | null;
@@ -211,7 +224,7 @@ export interface Change {
   readonly target: Target;
   /** Null where `from` holds the target. */
   readonly table: Factor | null;
-  readonly own: TableRead;
+  readonly own: Readable;
   readonly from: From | null;
   readonly on: readonly Expr[];
   readonly actions: readonly Action[];
@@ -232,7 +245,8 @@ export type Statement =
       /** Flink's computed and virtual columns, which an INSERT leaves out. */
       readonly virtual?: readonly string[];
       /** The table whose columns it copies, without their data. */
-      readonly like?: TableRead;
+      readonly like?: Readable;
+      readonly empties?: boolean;
       readonly reads: readonly Readable[];
     }
   | { readonly kind: "views"; readonly views: readonly View[]; readonly temporary: boolean; readonly at: number }

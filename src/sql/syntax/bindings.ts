@@ -1,6 +1,6 @@
 import type { SqlDataset } from "../../model/sql-lineage.js";
 import type { Finding } from "../problems.js";
-import type { Point, Readable, TableRead, Target, View } from "./ast.js";
+import type { Point, Readable, Routine, TableRead, Target, View } from "./ast.js";
 
 /** What table names mean at the point that parsing has reached, and the datasets met so far. */
 export class Bindings {
@@ -15,6 +15,8 @@ export class Bindings {
   readonly ctes: Map<string, View>[] = [];
   /** Session variables, in lower case. */
   readonly variables = new Set<string>();
+  /** Functions whose body is SQL, by upper-case name. */
+  readonly routines = new Map<string, Routine>();
   catalog: string | null = null;
   schema: string | null = null;
   /** COPY INTO gives the format of its files after their path. */
@@ -44,6 +46,11 @@ export class Bindings {
     const read: TableRead = { kind: "table", index, dataset: this.qualify(dataset), point, changesFrom };
     this.reads.push(read);
     return read;
+  }
+
+  /** What a name outside FROM stands for: no CTE hides it. */
+  stored(dataset: SqlDataset): Readable {
+    return (dataset.kind === "name" ? this.temporaryView(dataset.parts) : undefined) ?? this.read(dataset);
   }
 
   target(dataset: SqlDataset | null, at: number, location: string | null = null): Target {

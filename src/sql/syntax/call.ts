@@ -45,7 +45,10 @@ export function readCall(cursor: Cursor, written: string, from: number): Span & 
       cursor.next();
       over = readWindow(cursor);
     } else if (name === "NTH_VALUE" && (cursor.is("FROM", "FIRST") || cursor.is("FROM", "LAST"))) cursor.at += 2;
-    else if (!skipNullHandling(cursor)) return { kind: "call", name, args, filter, order, over, from, to: cursor.at };
+    else if (!skipNullHandling(cursor)) {
+      const routine = cursor.bindings.routines.get(name);
+      return { kind: "call", name, args, filter, order, over, routine, from, to: cursor.at };
+    }
   }
 }
 
@@ -64,7 +67,8 @@ function readArguments(cursor: Cursor, name: string, order: Expr[]): Argument[] 
     args.push({ name: null, expr: cursor.expression() });
     if (!cursor.take(",")) cursor.expect("AS");
     cursor.skipTo();
-  } else if (!cursor.is(")")) {
+  } else if (cursor.take("ORDER", "BY")) order.push(...readSortKeys(cursor));
+  else if (!cursor.is(")")) {
     skipLeadingWords(cursor, name, count);
     const separators = name.startsWith("JSON_") ? [...ARGUMENT_SEPARATORS, "VALUE", ":"] : ARGUMENT_SEPARATORS;
     do {
@@ -124,6 +128,7 @@ function atTrailingUnit(cursor: Cursor, name: string, index: number, count: numb
 
 function readArgument(cursor: Cursor, call: string): Argument {
   let name: string | null = null;
+  if (cursor.dialect.name === "postgres") cursor.take("VARIADIC");
   if (call === "JSON_OBJECT" && cursor.peek(1).kind === "string") cursor.take("KEY");
   if (isName(cursor.peek()) && ["=>", ":="].includes(cursor.peek(1).key)) {
     name = cursor.name();
@@ -176,7 +181,8 @@ export function readSortKeys(cursor: Cursor): Expr[] {
 
 /** A window's name, or its definition in brackets. */
 export function readWindow(cursor: Cursor): Window {
-  if (!cursor.take("(")) return { base: cursor.name(), keys: [] };
+  const from = cursor.at;
+  if (!cursor.take("(")) return { base: cursor.name(), keys: [], from, to: cursor.at };
   const first = cursor.peek();
   const base = isName(first) && !WINDOW_CLAUSES.has(first.key) && !FRAME_WORDS.has(first.key) ? cursor.name() : null;
   const keys: Expr[] = [];
@@ -190,5 +196,5 @@ export function readWindow(cursor: Cursor): Window {
     if (FRAME_WORDS.has(cursor.peek().key) || TIME_UNITS.has(cursor.peek().key)) cursor.next();
     else keys.push(cursor.expression());
   }
-  return { base, keys };
+  return { base, keys, from, to: cursor.at };
 }

@@ -1,10 +1,10 @@
 /** MERGE, UPDATE and DELETE. */
 import type { SqlDataset } from "../../model/sql-lineage.js";
-import type { Action, Assignment, Change, Expr, Factor, From, TableRead } from "./ast.js";
+import type { Action, Assignment, Change, Expr, Factor, From } from "./ast.js";
 import type { Cursor } from "./cursor.js";
 import { aim, type Draft } from "./draft.js";
 import { readConditions } from "./expression.js";
-import { readAlias } from "./factor.js";
+import { readAlias, starAt } from "./factor.js";
 import { crossJoin, readFrom, readSteps } from "./from.js";
 import { readOrdering } from "./select.js";
 import { readDataset } from "./table-name.js";
@@ -14,17 +14,18 @@ export function action(at: number, parts: Partial<Action>): Action {
 }
 
 /** A statement's own target as a table that it reads. A CTE of the same name does not hide it. */
-export function ownTable(
-  cursor: Cursor,
-  dataset: SqlDataset,
-  at: number,
-): Factor & { kind: "named"; source: TableRead } {
-  const source = cursor.bindings.read(dataset);
-  const name = source.dataset.kind === "name" ? source.dataset.parts : [source.dataset.path];
+export function ownTable(cursor: Cursor, dataset: SqlDataset, at: number): Factor & { kind: "named" } {
+  const source = cursor.bindings.stored(dataset);
+  const named = source.kind === "table" ? source.dataset : dataset;
+  const name = named.kind === "name" ? named.parts : [named.path];
   return { kind: "named", source, name, alias: { name: null, columns: [] }, at };
 }
 
-function readTarget(cursor: Cursor, draft: Draft, statement: "merge" | "update" | "delete") {
+export function readTarget(
+  cursor: Cursor,
+  draft: Draft,
+  statement: "merge" | "update" | "delete",
+): Omit<Change, "from" | "actions"> & { table: Factor & { kind: "named" } } {
   cursor.take("ONLY");
   const at = cursor.at;
   const dataset = readDataset(cursor);
@@ -34,7 +35,7 @@ function readTarget(cursor: Cursor, draft: Draft, statement: "merge" | "update" 
     cursor.skip();
   }
   const table = { ...ownTable(cursor, dataset, at), alias: readAlias(cursor) };
-  return { kind: "change", ...writing, table, own: table.source, on: [], evolvesSchema: false } as const;
+  return { kind: "change", ...writing, table, own: table.source, on: [], evolvesSchema: false };
 }
 
 export function readMerge(cursor: Cursor, draft: Draft): Change {
@@ -57,7 +58,7 @@ export function readMerge(cursor: Cursor, draft: Draft): Change {
   return { ...head, from, on, actions, evolvesSchema };
 }
 
-function sameOnBothSides(cursor: Cursor, ...sides: readonly Factor[]): Expr {
+export function sameOnBothSides(cursor: Cursor, ...sides: readonly Factor[]): Expr {
   const span = { from: cursor.at, to: cursor.at + 1 };
   const column = cursor.name();
   const operands = sides.map((side): Expr => {
@@ -91,6 +92,12 @@ function readMergeAction(cursor: Cursor): Partial<Action> {
   if (cursor.take("UPDATE", "SET")) return { assignments: readAssignments(cursor) };
   if (cursor.take("INSERT", "BY", "NAME") || cursor.take("UPDATE", "BY", "NAME") || cursor.take("INSERT", "ROW")) {
     return { allExcept: [] };
+  }
+  // DuckDB's bare UPDATE and INSERT take the source's row by position.
+  const isBare = ["WHEN", ";"].includes(cursor.peek(1).key) || cursor.peek(2).key === "POSITION";
+  if (isBare && cursor.takeOne("UPDATE", "INSERT") !== null) {
+    cursor.take("BY", "POSITION");
+    return { row: [starAt(cursor.at)] };
   }
   if (!cursor.take("INSERT")) cursor.fail("UPDATE SET, INSERT or DELETE");
   const columns = cursor.is("(") ? cursor.bracketedList(() => cursor.path()) : null;
@@ -151,11 +158,13 @@ function findTargetInFrom(
   if (from === null || table.alias.name !== null) return change;
   const name = table.name.at(-1)?.toLowerCase();
   for (const factor of factorsOf(from)) {
-    if (factor.kind !== "named" || factor.source.kind !== "table") continue;
+    if (factor.kind !== "named" || (factor.source.kind === "view" && !factor.source.isTable)) continue;
     const isSame =
       factor.alias.name === null && factor.name.join(".").toLowerCase() === table.name.join(".").toLowerCase();
     if (!isSame && factor.alias.name?.toLowerCase() !== name) continue;
-    const writing = aim(cursor, draft, change.statement, factor.source.dataset, table.at);
+    const dataset: SqlDataset =
+      factor.source.kind === "table" ? factor.source.dataset : { kind: "name", parts: factor.name };
+    const writing = aim(cursor, draft, change.statement, dataset, table.at);
     return { ...change, ...writing, table: null, own: factor.source };
   }
   return change;

@@ -1,9 +1,10 @@
 /** CREATE and REPLACE of tables and views, CLONE, and CACHE TABLE. */
 import type { SqlDataset } from "../../model/sql-lineage.js";
-import type { Query, TableRead, View } from "./ast.js";
+import type { Query, Readable, View } from "./ast.js";
 import type { Cursor } from "./cursor.js";
 import { aim, type Draft, load, touch } from "./draft.js";
 import { bindTable, NO_ALIAS, selectAll } from "./factor.js";
+import { readFunctionDefinition } from "./function.js";
 import { atQuery } from "./keywords.js";
 import { recovering } from "./recovery.js";
 import { findOption, pathDataset, readDataset, readPoint } from "./table-name.js";
@@ -11,10 +12,11 @@ import { isName, nameOf, words } from "./tokens.js";
 
 const MODIFIERS = words(`
   OR REPLACE REFRESH ALTER GLOBAL LOCAL TEMP TEMPORARY VOLATILE TRANSIENT EXTERNAL MATERIALIZED STREAMING LIVE
-  INCREMENTAL PRIVATE UNLOGGED SECURE DYNAMIC ICEBERG HYBRID RECURSIVE TRANSACTIONAL MANAGED FOREIGN SNAPSHOT FORCE`);
+  INCREMENTAL PRIVATE UNLOGGED SECURE DYNAMIC ICEBERG HYBRID RECURSIVE TRANSACTIONAL MANAGED FOREIGN SNAPSHOT FORCE
+  INTERACTIVE SCOPED`);
 /** Objects that move no data when they are created. */
 const INERT_OBJECTS = words(`
-  DATABASE SCHEMA CATALOG NAMESPACE INDEX UNIQUE BLOOMFILTER FUNCTION MACRO VOLUME LOCATION CONNECTION SEQUENCE ROLE
+  DATABASE SCHEMA CATALOG NAMESPACE INDEX UNIQUE BLOOMFILTER VOLUME LOCATION CONNECTION SEQUENCE ROLE
   USER SHARE RECIPIENT WIDGET SECRET STAGE FILE TYPE EXTENSION SYSTEM WAREHOUSE`);
 const NOT_COLUMNS = words("CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK WATERMARK PERIOD");
 
@@ -23,7 +25,7 @@ interface Clauses {
   columns: string[] | null;
   typedPartitions: string[];
   virtual: string[];
-  like?: TableRead;
+  like?: Readable;
   location: string | null;
   format: string | null;
 }
@@ -33,6 +35,10 @@ export function readCreate(cursor: Cursor, draft: Draft): void {
   const modifiers = new Set<string>();
   cursor.take("CREATE");
   while (MODIFIERS.has(cursor.peek().key)) modifiers.add(cursor.next().key);
+  if (cursor.is("FUNCTION") || cursor.is("MACRO")) {
+    readFunctionDefinition(cursor);
+    return;
+  }
   if (INERT_OBJECTS.has(cursor.peek().key)) {
     cursor.skipTo();
     return;
@@ -54,14 +60,16 @@ export function readCreate(cursor: Cursor, draft: Draft): void {
   if (isTemporary && (hasRows || (object === "VIEW" && clauses.location !== null))) {
     const files = clauses.location !== null && !hasRows ? pathDataset(clauses.location, clauses.format) : null;
     const isGlobal = modifiers.has("GLOBAL") && object === "VIEW";
-    defineTemporary(
-      cursor,
-      draft,
-      isGlobal ? `global_temp.${name}` : name,
-      files ? [] : (clauses.columns ?? []),
-      at,
-      files,
-    );
+    const columns = files ? [] : (clauses.columns ?? []);
+    const head = { name: isGlobal ? `global_temp.${name}` : name, columns, isTable: object === "TABLE" };
+    defineTemporary(cursor, draft, head, at, files);
+    return;
+  }
+  // In Flink, and with a format or a location, only the name is temporary: the rows are outside.
+  if (isTemporary && object === "TABLE" && cursor.dialect.name !== "flink" && !clauses.location && !clauses.format) {
+    addTemporary(cursor, draft, { name, columns: [], isTable: true }, { kind: "values", rows: [] }, at);
+    const { target } = aim(cursor, draft, "other", dataset, at);
+    draft.statements.push({ ...touch(target, "defines", clauses.columns), like: clauses.like });
     return;
   }
   const writing = aim(cursor, draft, cursor.is("CLONE") ? "clone" : statement, dataset, at, clauses.location);
@@ -79,13 +87,13 @@ export function readCreate(cursor: Cursor, draft: Draft): void {
   const location = readClauses(cursor).location ?? clauses.location;
   const located =
     location === clauses.location ? writing : aim(cursor, draft, writing.statement, dataset, at, location);
-  // MySQL adds the query's columns to the listed ones; everywhere else the list renames them.
+  // MySQL and Flink add the query's columns to the listed ones; everywhere else the list renames them.
   draft.statements.push(
     load(
       located,
       query,
       "define",
-      cursor.dialect.name === "mysql" && object === "TABLE" ? [] : (clauses.columns ?? []),
+      ["mysql", "flink"].includes(cursor.dialect.name) && object === "TABLE" ? [] : (clauses.columns ?? []),
     ),
   );
 }
@@ -119,15 +127,22 @@ function readRecursiveRows(cursor: Cursor, name: string, columns: readonly strin
 /** Reads up to the query, the CLONE or the end. Engines have dozens of clauses here; few bear on lineage. */
 function readClauses(cursor: Cursor): Clauses {
   const clauses: Clauses = { columns: null, typedPartitions: [], virtual: [], location: null, format: null };
-  if (cursor.is("(") && !atQuery(cursor, 1)) {
+  const { close } = cursor.peek();
+  if (cursor.is("(", "LIKE") && !cursor.tokens.slice(cursor.at, close).some(({ key }) => key === ",")) {
+    cursor.at += 2;
+    clauses.like = cursor.bindings.stored(readDataset(cursor));
+    cursor.skipTo();
+    cursor.expect(")");
+  } else if (cursor.is("(") && !atQuery(cursor, 1)) {
     const definitions = readDefinitions(cursor);
     clauses.columns = definitions?.map(({ name }) => name) ?? null;
     clauses.virtual = (definitions ?? []).filter(({ virtual }) => virtual).map(({ name }) => name);
   }
   while (!cursor.is(";") && !cursor.is("CLONE") && !atRows(cursor)) {
-    if (cursor.take("USING") || cursor.take("STORED", "AS")) clauses.format = cursor.path().at(-1) ?? null;
+    if (cursor.take("USING") || cursor.take("STORED", "AS"))
+      clauses.format = cursor.peek().kind === "string" ? cursor.string() : (cursor.path().at(-1) ?? null);
     else if (cursor.take("LIKE")) {
-      clauses.like = cursor.bindings.read(readDataset(cursor));
+      clauses.like = cursor.bindings.stored(readDataset(cursor));
       clauses.columns = null;
     } else if (cursor.is("LOCATION") && cursor.peek(1).kind === "string") {
       cursor.next();
@@ -180,8 +195,7 @@ function readDefinitions(cursor: Cursor): { name: string; typed: boolean; virtua
 export function defineTemporary(
   cursor: Cursor,
   draft: Draft,
-  name: string,
-  columns: readonly string[],
+  head: TemporaryHead,
   at: number,
   files: SqlDataset | null = null,
 ): void {
@@ -190,8 +204,14 @@ export function defineTemporary(
     while (!cursor.is(";")) cursor.next();
     return true;
   });
-  const view: View = { kind: "view", name, columns, query, recursive: false };
-  cursor.bindings.temporaryViews.set(name.toLowerCase(), view);
+  addTemporary(cursor, draft, head, query, at);
+}
+
+type TemporaryHead = Pick<View, "name" | "columns" | "isTable">;
+
+export function addTemporary(cursor: Cursor, draft: Draft, head: TemporaryHead, query: Query, at: number): void {
+  const view: View = { kind: "view", ...head, query, recursive: false };
+  cursor.bindings.temporaryViews.set(head.name.toLowerCase(), view);
   draft.statements.push({ kind: "views", views: [view], temporary: true, at });
 }
 
@@ -205,5 +225,5 @@ export function readCache(cursor: Cursor, draft: Draft): void {
   const at = cursor.at;
   const name = cursor.path().join(".");
   readClauses(cursor);
-  if (!cursor.is(";")) defineTemporary(cursor, draft, name, [], at);
+  if (!cursor.is(";")) defineTemporary(cursor, draft, { name, columns: [] }, at);
 }

@@ -86,7 +86,7 @@ export class Cursor {
     const parts = [this.name()];
     while (this.is(".") && isName(this.peek(1))) {
       this.at++;
-      parts.push(this.name());
+      if (parts.push(this.name()) > LIMITS.nesting) this.#refuseDepth();
     }
     return parts;
   }
@@ -153,7 +153,10 @@ export class Cursor {
 
   /** Counts one more level until the enclosing `nested` ends. */
   deepen(): void {
-    if (++this.depth <= LIMITS.nesting) return;
+    if (++this.depth > LIMITS.nesting) this.#refuseDepth();
+  }
+
+  #refuseDepth(): never {
     const detail = `the statement nests deeper than ${LIMITS.nesting} levels, so its column lineage is missing. Split it with CTEs.`;
     throw new GiveUp({ code: "sql-too-large", at: this.at, detail });
   }

@@ -18,10 +18,14 @@ export function aim(
   at: number,
   location: string | null = null,
 ): { statement: StatementKind; target: Target } {
-  if (dataset?.kind === "name" && cursor.bindings.temporaryView(dataset.parts) && !statement.startsWith("create")) {
-    cursor.refuse("Changing a temporary view or table in this way", at);
-  }
-  draft.writing = { statement, target: cursor.bindings.target(dataset, at, location) };
+  const isExisting = dataset?.kind === "name" && !statement.startsWith("create");
+  const temporary = isExisting ? cursor.bindings.temporaryView(dataset.parts) : undefined;
+  // Spark hands such a write on to the table under the view.
+  if (temporary && !temporary.isTable) cursor.refuse("Writing through a temporary view", at);
+  const target = temporary
+    ? { index: -1, dataset, location, at, temporary }
+    : cursor.bindings.target(dataset, at, location);
+  draft.writing = { statement, target };
   return draft.writing;
 }
 

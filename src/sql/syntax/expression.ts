@@ -125,6 +125,8 @@ function readOperator(cursor: Cursor): string | null {
   const { key, kind } = cursor.peek();
   // `SELECT a div, b` names a column.
   if (kind === "word" && key !== "AND" && key !== "OR" && ENDS_OPERAND.has(cursor.peek(1).key)) return null;
+  // DuckDB's `LIMIT 10%`.
+  if (key === "%" && [";", ")", "OFFSET"].includes(cursor.peek(1).key)) return null;
   let operator: string;
   if (STANDARD_SYMBOLS.has(key) || key === "AND" || key === "OR" || key === "DIV") {
     operator = cursor.next().key;

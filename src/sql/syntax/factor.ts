@@ -82,13 +82,25 @@ function atFunction(cursor: Cursor): boolean {
 function readTable(cursor: Cursor): Factor {
   const at = cursor.at;
   const dataset = readDataset(cursor);
+  const changes = cursor.dialect.name === "snowflake" && cursor.is("CHANGES", "(");
+  if (changes) {
+    cursor.next();
+    cursor.skip();
+  }
   const point = readPoint(cursor);
+  if (changes && cursor.is("END", "(")) cursor.next();
   // In `FROM my-table`, "my" is no table.
   const following = cursor.peek();
   if (following.kind === "symbol" && ![",", ")", ";", "(", "|>"].includes(following.key))
     cursor.fail("an alias or a clause");
   if (cursor.is("(")) cursor.skip();
-  return { ...bindTable(cursor, dataset, at, point), alias: readAliasAmongOptions(cursor) };
+  // DuckDB has `AT (VERSION => 3)` after the alias.
+  const early = cursor.dialect.name === "duckdb" ? readAliasAmongOptions(cursor) : null;
+  const read = early ? (point ?? readPoint(cursor)) : point;
+  const table = changes
+    ? bindTable(cursor, dataset, at, null, { kind: "unknown" })
+    : bindTable(cursor, dataset, at, read);
+  return { ...table, alias: early ?? readAliasAmongOptions(cursor) };
 }
 
 function readNameInString(cursor: Cursor): Factor {
@@ -119,6 +131,7 @@ function readFunction(cursor: Cursor): Factor {
     if (FILE_READERS.has(name)) return readFiles(cursor, name, at);
     if (name === "TABLE_CHANGES" || name === "TABLE_CHANGES_BY_PATH") return readChanges(cursor, name, at);
     if (TIME_WINDOWS.has(name)) return readTimeWindow(cursor, at);
+    if (name === "JSON_TABLE") return readJsonTable(cursor, at);
     const call = readCall(cursor, name, at);
     return { kind: "generator", call, ordinality: cursor.take("WITH", "ORDINALITY"), alias: NO_ALIAS, at };
   };
@@ -167,6 +180,25 @@ function readChanges(cursor: Cursor, name: string, at: number): Factor {
   cursor.expect(")");
   const dataset = name === "TABLE_CHANGES" ? datasetOf(splitName(first)) : pathDataset(first, "delta");
   return bindTable(cursor, dataset, at, points[1] ?? null, points[0] ?? { kind: "unknown" });
+}
+
+/** Every column comes from the document, whatever its path. */
+function readJsonTable(cursor: Cursor, at: number): Factor {
+  cursor.expect("(");
+  const args = [{ name: null, expr: cursor.expression() }];
+  cursor.skipTo("PASSING");
+  cursor.expect(")");
+  const call = {
+    kind: "call",
+    name: "JSON_TABLE",
+    args,
+    filter: null,
+    order: [],
+    over: null,
+    from: at,
+    to: cursor.at,
+  } as const;
+  return { kind: "generator", call, ordinality: false, alias: NO_ALIAS, at };
 }
 
 function readTimeWindow(cursor: Cursor, at: number): Factor {

@@ -20,7 +20,7 @@ export function readInsert(cursor: Cursor, draft: Draft, shared: From | null): v
   cursor.takeOne("IGNORE");
   let byName = false;
   cursor.take("WITH", "SCHEMA", "EVOLUTION");
-  cursor.take("OVERWRITE");
+  const overwrites = cursor.take("OVERWRITE");
   if ((cursor.is("ALL") || cursor.is("FIRST")) && ["INTO", "WHEN"].includes(cursor.peek(1).key)) {
     readInsertAll(cursor, draft);
     return;
@@ -29,15 +29,11 @@ export function readInsert(cursor: Cursor, draft: Draft, shared: From | null): v
     draft.statements.push(load(readDirectory(cursor, draft), readRows(), "define"));
     return;
   }
+  if (cursor.is("ONCE", "INTO")) cursor.next();
   cursor.take("INTO");
   if (cursor.is("TABLE") && cursor.peek(1).key !== ".") cursor.next();
   const at = cursor.at;
   const dataset = readDataset(cursor);
-  const temporary = dataset.kind === "name" ? cursor.bindings.temporaryView(dataset.parts) : undefined;
-  if (temporary && atQuery(cursor)) {
-    appendToTemporary(cursor, draft, temporary, readRows(), at);
-    return;
-  }
   const writing = aim(cursor, draft, "insert", dataset, at);
   const alias = cursor.is("AS") && !atQuery(cursor, 1) ? readAlias(cursor) : NO_ALIAS;
   let columns = alias.columns;
@@ -59,7 +55,13 @@ export function readInsert(cursor: Cursor, draft: Draft, shared: From | null): v
     action: changed,
     rowsAlias,
   };
-  draft.statements.push({ ...load(writing, query, byName ? "name" : "position", columns), partitions, existing });
+  const empties = overwrites && partitions.length === 0;
+  draft.statements.push({
+    ...load(writing, query, byName ? "name" : "position", columns),
+    partitions,
+    existing,
+    empties,
+  });
 }
 
 function skipInsertOption(cursor: Cursor): boolean {
@@ -118,18 +120,6 @@ function readDirectory(cursor: Cursor, draft: Draft) {
     else if (!cursor.take("WITH", "SERDEPROPERTIES")) cursor.skip();
   }
   return aim(cursor, draft, "insert", pathDataset(path ?? cursor.fail("a path before the query"), format), at);
-}
-
-function appendToTemporary(cursor: Cursor, draft: Draft, before: View, rows: Query, at: number): void {
-  const first = selectAll({ kind: "named", source: before, name: [before.name], alias: NO_ALIAS, at });
-  const query: Query = {
-    kind: "set",
-    first,
-    rest: [{ operator: "union", distinct: false, byName: false, query: rows, at }],
-  };
-  const view: View = { ...before, columns: [], query, recursive: false };
-  cursor.bindings.temporaryViews.set(before.name.toLowerCase(), view);
-  draft.statements.push({ kind: "views", views: [view], temporary: false, at });
 }
 
 /** Snowflake's and Oracle's multi-table INSERT, where the query comes last. */

@@ -1,4 +1,5 @@
 /** Statements that move no data between tables: they have a target and nothing else, or set up the session. */
+import { defineTemporary } from "./create.js";
 import type { Cursor } from "./cursor.js";
 import { aim, type Draft, load, touch } from "./draft.js";
 import { atQuery } from "./keywords.js";
@@ -29,7 +30,7 @@ export function readMaintenance(cursor: Cursor, draft: Draft): boolean {
   if (fillers) {
     cursor.next();
     while (fillers.has(cursor.peek().key) && ![";", "."].includes(cursor.peek(1).key)) cursor.next();
-    if (!cursor.is(";")) cursor.list(() => touchNext(cursor, draft, "keeps"));
+    if (!cursor.is(";")) cursor.list(() => touchNext(cursor, draft, "keeps", key === "TRUNCATE"));
   } else if (key === "ALTER" || key === "DROP") readAlterOrDrop(cursor, draft);
   else if (cursor.take("COMMENT", "ON")) readComment(cursor, draft);
   else if (key === "USE") readUse(cursor);
@@ -39,9 +40,9 @@ export function readMaintenance(cursor: Cursor, draft: Draft): boolean {
   return true;
 }
 
-function touchNext(cursor: Cursor, draft: Draft, schema: "keeps" | "alters"): void {
+function touchNext(cursor: Cursor, draft: Draft, schema: "keeps" | "alters", empties = false): void {
   const at = cursor.at;
-  draft.statements.push(touch(aim(cursor, draft, "other", readDataset(cursor), at).target, schema));
+  draft.statements.push({ ...touch(aim(cursor, draft, "other", readDataset(cursor), at).target, schema), empties });
 }
 
 function readAlterOrDrop(cursor: Cursor, draft: Draft): void {
@@ -57,7 +58,9 @@ function readAlterOrDrop(cursor: Cursor, draft: Draft): void {
     const { bindings } = cursor;
     const temporary = dataset.kind === "name" ? bindings.temporaryView(dataset.parts) : undefined;
     if (temporary && verb === "DROP") bindings.temporaryViews.delete(temporary.name.toLowerCase());
-    else if (object === "VIEW" && cursor.is("AS") && atQuery(cursor, 1) && !temporary) {
+    else if (temporary && cursor.is("AS")) defineTemporary(cursor, draft, { name: temporary.name, columns: [] }, at);
+    else if (temporary) cursor.refuse("Altering a temporary table or view", at);
+    else if (object === "VIEW" && cursor.is("AS") && atQuery(cursor, 1)) {
       cursor.next();
       draft.statements.push(load(aim(cursor, draft, "create-view", dataset, at), cursor.query(), "define"));
       if (!cursor.is(";")) cursor.fail("the end of the statement");

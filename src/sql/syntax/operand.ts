@@ -34,6 +34,8 @@ function readPrimary(cursor: Cursor): Expr {
     return { kind: "subquery", query: readQueryInBrackets(cursor), exists: true, from, to: cursor.at };
   }
   if (cursor.is("*")) return readStar(cursor, [], from);
+  const star = readNamePattern(cursor);
+  if (star) return star;
   if (cursor.is("[") || cursor.is("ARRAY", "[") || cursor.is("MAP", "[")) return readArray(cursor);
   if (cursor.is("{") || cursor.is("MAP", "{")) return readStruct(cursor);
   if (atInterval(cursor)) return readInterval(cursor);
@@ -132,6 +134,24 @@ function readStar(cursor: Cursor, qualifier: readonly string[], from: number): E
   }
 }
 
+/** Hive's pattern for all columns but some. */
+function readNamePattern(cursor: Cursor): Expr | null {
+  const from = cursor.at;
+  const ahead = cursor.peek(1).key === "." ? 2 : 0;
+  const except = /^`\(([\w|]+)\)\?\+\.\+`$/.exec(cursor.peek(ahead).text)?.[1]?.split("|");
+  if (except === undefined) return null;
+  const qualifier = cursor.path().slice(0, -1);
+  return {
+    kind: "star",
+    qualifier,
+    except: except.map((name) => [name]),
+    replace: [],
+    rename: [],
+    from,
+    to: cursor.at,
+  };
+}
+
 function readAs(cursor: Cursor): string {
   cursor.take("AS");
   return cursor.name();
@@ -166,9 +186,12 @@ function readStruct(cursor: Cursor): Expr {
   cursor.expect("{");
   const args: { name: string | null; expr: Expr }[] = [];
   while (!cursor.is("}")) {
-    const key = cursor.next();
-    cursor.expect(":");
-    args.push({ name: isName(key) ? nameOf(key) : cursor.literals.value(key.slot), expr: cursor.expression() });
+    if (cursor.is("*") || cursor.peek(2).key === "*") args.push({ name: null, expr: cursor.expression() });
+    else {
+      const key = cursor.next();
+      cursor.expect(":");
+      args.push({ name: isName(key) ? nameOf(key) : cursor.literals.value(key.slot), expr: cursor.expression() });
+    }
     if (!cursor.take(",")) break;
   }
   cursor.expect("}");
@@ -209,6 +232,11 @@ function readSuffix(cursor: Cursor, base: Expr): Expr | null {
     cursor.next();
     const name = cursor.name();
     return cursor.is("(") ? readMethod(cursor, base, name) : { kind: "field", base, name, from, to: cursor.at };
+  }
+  const [inner, other] = base.kind === "brackets" ? base.items : [];
+  if (inner?.kind === "name" && !other && cursor.is(".", "*")) {
+    cursor.next();
+    return readStar(cursor, inner.parts, from);
   }
   if (cursor.is(".", "*")) cursor.refuse("Expanding a computed struct with .*");
   if (cursor.is("[")) return { kind: "element", base, indexes: readIndexes(cursor), from, to: cursor.at };

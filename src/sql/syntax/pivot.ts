@@ -27,8 +27,9 @@ function readPivot(cursor: Cursor): Pivot {
   if (cursor.is("(", "ANY") || atQuery(cursor, 1)) cursor.skip();
   else values = cursor.bracketedList(() => readNamed(cursor));
   if (cursor.take("DEFAULT", "ON", "NULL")) cursor.skip();
+  const groups = cursor.take("GROUP", "BY") ? cursor.list(() => cursor.name()) : null;
   cursor.expect(")");
-  return { kind: "pivot", aggregates, keys, values, groups: null, alias: readAlias(cursor), at };
+  return { kind: "pivot", aggregates, keys, values, groups, alias: readAlias(cursor), at };
 }
 
 function readColumn(cursor: Cursor): Expr {

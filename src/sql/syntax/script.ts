@@ -1,12 +1,13 @@
 import type { Dialect } from "../dialects.js";
 import { findingOf } from "../problems.js";
 import type { Literals } from "../shape.js";
-import type { From, Script, Statement, View } from "./ast.js";
+import type { From, Script, Statement } from "./ast.js";
 import { readDelete, readMerge, readUpdate } from "./change.js";
-import { readCache, readCreate } from "./create.js";
+import { addTemporary, readCache, readCreate } from "./create.js";
 import { Cursor } from "./cursor.js";
 import { aim, type Draft, load } from "./draft.js";
 import { readExpression } from "./expression.js";
+import { readApplyChanges } from "./flow.js";
 import { readFrom } from "./from.js";
 import { readCopy, readInsert, readLoadData } from "./insert.js";
 import { atQuery } from "./keywords.js";
@@ -16,7 +17,7 @@ import { readQuery, readQueryBody, readWith } from "./query.js";
 import { readDataset } from "./table-name.js";
 import { type Token, words } from "./tokens.js";
 
-const PROCEDURAL = words("CALL EXEC EXECUTE IF WHILE FOR REPEAT CASE DO APPLY UNLOAD EXPORT IMPORT");
+const PROCEDURAL = words("CALL EXEC EXECUTE IF WHILE FOR REPEAT CASE DO UNLOAD EXPORT IMPORT");
 
 export function parseScript(
   tokens: readonly Token[],
@@ -51,11 +52,17 @@ export function parseScript(
 function readStatement(cursor: Cursor, draft: Draft): void {
   skipBlockOpening(cursor);
   if (cursor.is(";")) return;
+  if (cursor.take("CREATE", "FLOW")) {
+    cursor.skipTo("AS");
+    cursor.expect("AS");
+  }
   const at = cursor.at;
   if (cursor.is("WITH")) draft.statements.push({ kind: "views", views: readWith(cursor), temporary: false, at });
   const { key, kind } = cursor.peek();
   if (key === "INSERT" || key === "UPSERT" || cursor.is("REPLACE", "INTO")) readInsert(cursor, draft, null);
   else if (key === "MERGE") draft.statements.push(readMerge(cursor, draft));
+  else if (cursor.is("APPLY", "CHANGES") || cursor.is("AUTO", "CDC"))
+    draft.statements.push(readApplyChanges(cursor, draft));
   else if (key === "UPDATE") draft.statements.push(readUpdate(cursor, draft));
   else if (key === "DELETE") draft.statements.push(readDelete(cursor, draft));
   else if (key === "CREATE" || key === "REPLACE") readCreate(cursor, draft);
@@ -120,7 +127,5 @@ function readBareQuery(cursor: Cursor, draft: Draft): void {
     draft.statements.push(load(writing, query, writing.statement === "select" ? "guess" : "define"));
     return;
   }
-  const view: View = { kind: "view", name: temporary, columns: [], query, recursive: false };
-  cursor.bindings.temporaryViews.set(view.name.toLowerCase(), view);
-  draft.statements.push({ kind: "views", views: [view], temporary: true, at });
+  addTemporary(cursor, draft, { name: temporary, columns: [], isTable: true }, query, at);
 }

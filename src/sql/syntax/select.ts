@@ -114,6 +114,12 @@ function readItem(cursor: Cursor): SelectItem {
     cursor.next();
     return { aliases: [alias], expr: cursor.expression() };
   }
+  if (name === "duckdb" && cursor.is("COLUMNS", "(", "*") && [",", "FROM"].includes(cursor.afterBrackets(1).key)) {
+    cursor.at += 2;
+    const star = cursor.expression();
+    cursor.expect(")");
+    return { aliases: [], expr: star };
+  }
   const expr = cursor.expression();
   const hasAs = cursor.take("AS");
   if (cursor.is("(") && (hasAs || expr.kind === "call")) {
@@ -171,7 +177,7 @@ export function readOrdering(cursor: Cursor): { keys: Expr[]; windows: Map<strin
     } else if (cursor.takeOne("LIMIT", "OFFSET") !== null) {
       // A count is no sort key, but a subquery in it is read.
       if (!cursor.take("ALL")) keys.push(...cursor.list(() => cursor.expression()).filter(isSubquery));
-      cursor.takeOne("ROWS", "ROW", "PERCENT");
+      cursor.takeOne("ROWS", "ROW", "PERCENT", "%");
     } else if (cursor.take("FETCH")) {
       cursor.skipTo("ONLY", "TIES");
       cursor.next();

@@ -1,5 +1,5 @@
 /** MERGE, UPDATE and DELETE, and what an INSERT does to the rows that are already there. */
-import type { Action, Change, Factor, Load, Target } from "../syntax/ast.js";
+import type { Action, Change, Expr, Factor, Load, Target } from "../syntax/ast.js";
 import { type Context, newScope, type Schema, type Scope } from "./context.js";
 import type { Assigned } from "./edges.js";
 import { siteIn, traceDefinition } from "./expression.js";
@@ -12,7 +12,7 @@ import { CONSTANT } from "./value.js";
 
 export function traceChange(context: Context, change: Change, rows: Rows): Placement {
   const schema = targetSchema(context, change.target);
-  traceTable(context, change.own, change.target.at, schema);
+  if (change.own.kind === "table") traceTable(context, change.own, change.target.at, schema);
   const target = scopeOf(context, change.table, rows);
   // A table function in FROM may use the target's columns.
   const source = newScope(change.statement === "merge" ? null : target, rows);
@@ -34,7 +34,10 @@ export function traceChange(context: Context, change: Change, rows: Rows): Place
     const scope = scopes[action.sees];
     const assigned = traceAction(context, scope, own, schema, action);
     if (action.allExcept) return assignAll(context, change, source.slots, schema, action);
-    return action.row ? assignRow(context, change.target, scope, schema, action) : { assigned, isComplete: true };
+    if (action.row?.[0]?.kind === "star") return assignRow(context, change.target, source.slots, schema, action.at);
+    return action.row
+      ? assignRow(context, change.target, traceRow(context, scope, action.row), schema, action.at)
+      : { assigned, isComplete: true };
   });
   return {
     assigned: placements.flatMap(({ assigned }) => assigned),
@@ -50,9 +53,10 @@ export function traceExisting(
   querySlots: readonly Slot[],
   rows: Rows,
 ): readonly Assigned[] {
-  if (load.existing?.table.kind !== "named" || load.existing.table.source.kind !== "table") return [];
+  if (load.existing?.table.kind !== "named") return [];
   const schema = targetSchema(context, load.target);
-  traceTable(context, load.existing.table.source, load.target.at, schema);
+  const { source } = load.existing.table;
+  if (source.kind === "table") traceTable(context, source, load.target.at, schema);
   const own = scopeOf(context, load.existing.table, rows);
   const given = new Set(incoming.map(({ name }) => name));
   const omitted = (schema ?? []).filter((field) => !given.has(field.name));
@@ -104,10 +108,13 @@ function spelled(schema: Schema, path: readonly string[]): string {
   return names.join(".");
 }
 
-function assignRow(context: Context, target: Target, scope: Scope, schema: Schema, { row, at }: Action): Placement {
-  const slots = (row ?? []).map((expr) =>
+function traceRow(context: Context, scope: Scope, row: readonly Expr[]): Slot[] {
+  return row.map((expr) =>
     column(expr.kind === "name" ? (expr.parts.at(-1) ?? null) : null, traceDefinition(siteIn(context, scope), expr)),
   );
+}
+
+function assignRow(context: Context, target: Target, slots: readonly Slot[], schema: Schema, at: number): Placement {
   if (schema)
     return byPosition(
       context,
@@ -117,7 +124,10 @@ function assignRow(context: Context, target: Target, scope: Scope, schema: Schem
     );
   const detail = `the schema of ${targetLabel(target)} is unknown, so its columns were named after the values, though INSERT matches by position. List the columns in the statement, or supply the schema.`;
   context.findings.push({ code: "unknown-target-schema", at, detail });
-  return { assigned: slots.flatMap(({ name, value }) => (name === null ? [] : [{ name, value }])), isComplete: false };
+  return {
+    assigned: slots.filter(isColumn).flatMap(({ name, value }) => (name === null ? [] : [{ name, value }])),
+    isComplete: false,
+  };
 }
 
 /** `SET *` and `INSERT *` fill each of the target's columns from the source's column of that name. */

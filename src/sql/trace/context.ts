@@ -26,6 +26,8 @@ export interface Context {
   /** Passed in because expressions and queries contain each other. */
   readonly query: (context: Context, query: Query, outer: Scope | null) => Relation;
   readonly views: Map<View, Relation>;
+  /** In the order that they were defined. */
+  readonly temporaryViews: View[];
   /** Each read, and the schema that the script had given its table at the time. */
   readonly tables: Map<number, Relation & { readonly created: Schema }>;
   /** The columns of tables that the script has created, by `datasetKey`. */
@@ -56,6 +58,10 @@ export interface Scope {
   slots: Slot[];
   readonly rows: Rows;
   windows: ReadonlyMap<string, Window>;
+  /** Set while the select list is traced. If that list names just one column, `onlyName` is where it does. */
+  selecting?: { readonly onlyName: number | null };
+  /** DuckDB shows a derived table the tables to its left without LATERAL. A name means them only as a last resort. */
+  readonly isLastResort?: boolean;
 }
 
 export function newScope(outer: Scope | null, rows: Rows): Scope {

@@ -24,6 +24,9 @@ export class Templates {
   }
 }
 
+/** An edge is kept and stored, so it counts for more than a step that is only followed. */
+const EDGE_STEPS = 8;
+
 type Visited = Map<Effect, Set<Value>>;
 
 /** Calls `reach` for each stored column under `root`, with the outermost text on the way to it. */
@@ -78,6 +81,7 @@ export function collectEdges(
       (kind === "indirect" || before === "aggregation" || before === transformation || transformation === "identity")
     )
       return;
+    spend(context, EDGE_STEPS);
     table.columns.add(stored.path[0] ?? "");
     table.mappings.set(key, {
       sourceColumn,

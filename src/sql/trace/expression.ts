@@ -1,9 +1,23 @@
-import type { Call, Expr, Span, Star, Window } from "../syntax/ast.js";
+import type { Call, Expr, Routine, Span, Star, Window } from "../syntax/ast.js";
+import { namesIn } from "../syntax/names-in.js";
 import { type Context, type Scope, spend } from "./context.js";
-import { CONDITIONALS, isAggregate, KEEPS_FIELDS, ORDERED_SETS, PICKS_FROM_FIRST, STRUCTS } from "./functions.js";
+import {
+  CASTS,
+  CONDITIONALS,
+  isAggregate,
+  KEEPS_FIELDS,
+  MAPS_ELEMENTS,
+  ORDERED_SETS,
+  PARSERS,
+  PICKS_FROM_FIRST,
+  REARRANGES,
+  STRUCTS,
+} from "./functions.js";
 import { type Aliases, resolve } from "./names.js";
 import { column, type Slot, valueOf } from "./relation.js";
+import { routineScope } from "./routine.js";
 import { expandStar } from "./star.js";
+import { castTo, layoutOfSchema, structOf } from "./struct.js";
 import { unreadable } from "./table.js";
 import { needsBrackets, type Substitution, type Text, textOf } from "./text.js";
 import { computed, CONSTANT, type Effect, fieldOf, gap, type Input, through, type Value, withText } from "./value.js";
@@ -13,17 +27,18 @@ export interface Site {
   readonly context: Context;
   readonly scope: Scope;
   readonly aliases: Aliases | null;
-  /** Lambda parameters in scope, in lower case. */
-  readonly parameters: readonly string[];
+  /** Lambda parameters in scope, in lower case. One is a constant where its call counts all of the array as an input. */
+  readonly parameters: ReadonlyMap<string, Value> | null;
   readonly substitutions: Substitution[];
   /** The aggregate and window calls met, which tells GROUP BY ALL what to leave out. */
   readonly aggregates: Call[];
   /** What each name in it stands for. */
   readonly named: Value[];
+  readonly inAggregate?: boolean;
 }
 
 export function siteIn(context: Context, scope: Scope, aliases: Aliases | null = null): Site {
-  return { context, scope, aliases, parameters: [], substitutions: [], aggregates: [], named: [] };
+  return { context, scope, aliases, parameters: null, substitutions: [], aggregates: [], named: [] };
 }
 
 /** The text of what `site` has traced, with the columns of CTEs spelled out. */
@@ -53,20 +68,22 @@ export function traceExpression(site: Site, expr: Expr): Value {
       return fieldOf(traceExpression(site, expr.base), expr.name);
     case "element":
       return elementOf(traceExpression(site, expr.base), all("transformation", expr.indexes));
-    case "operation":
+    case "operation": {
+      const [first] = expr.operands;
+      const isCast = first && !expr.infix && site.context.tokens[first.to]?.key === "::";
+      if (isCast) return castTo(site.context, traceExpression(site, first), first.to + 1);
       return computed(all("transformation", expr.operands));
+    }
     case "brackets":
       return expr.items.length === 1 && expr.items[0]
         ? traceExpression(site, expr.items[0])
-        : computed(all("transformation", expr.items));
+        : traceStruct(site, { name: "STRUCT", args: expr.items.map((item) => ({ name: null, expr: item })) });
     case "case":
       return computed([...all("conditional", expr.conditions), ...all("transformation", expr.results)], true);
     case "call":
       return traceCall(site, expr);
-    case "lambda": {
-      const parameters = [...site.parameters, ...expr.parameters.map((name) => name.toLowerCase())];
-      return traceExpression({ ...site, parameters }, expr.body);
-    }
+    case "lambda":
+      return traceLambda(site, expr, CONSTANT);
     case "subquery": {
       const { slots, rows } = site.context.query(site.context, expr.query, site.scope);
       site.scope.rows.parents.push(rows);
@@ -85,6 +102,14 @@ function traceAll(site: Site, effect: Effect, exprs: readonly Expr[]): Input[] {
   );
 }
 
+/** `element` is what its first parameter stands for. */
+function traceLambda(site: Site, lambda: Expr & { kind: "lambda" }, element: Value): Value {
+  const parameters = new Map(site.parameters);
+  for (const [index, name] of lambda.parameters.entries())
+    parameters.set(name.toLowerCase(), index === 0 ? element : CONSTANT);
+  return traceExpression({ ...site, parameters }, lambda.body);
+}
+
 /** Fields can be followed through an element, but not through the index that picked it. */
 function elementOf(base: Value, indexes: readonly Input[], effect: Effect = "transformation"): Value {
   const index = computed([...indexes]);
@@ -99,9 +124,15 @@ export function traceStar(site: Site, star: Star & Span): readonly Slot[] {
 function traceName(site: Site, expr: Expr & { kind: "name" }): Value {
   const { context } = site;
   const { parts, from, to } = expr;
-  if (site.parameters.includes(parts[0]?.toLowerCase() ?? "")) return CONSTANT;
+  const parameter = site.parameters?.get(parts[0]?.toLowerCase() ?? "");
+  if (parameter) return parts.slice(1).reduce(fieldOf, parameter);
   const isQuoted = context.tokens[from]?.kind === "quoted";
-  const value = resolve(context, site.scope, { parts, at: from, isQuoted }, site.aliases);
+  const value = resolve(
+    context,
+    site.scope,
+    { parts, at: from, isQuoted, inAggregate: site.inAggregate },
+    site.aliases,
+  );
   site.named.push(value);
   if (value.kind === "computed" && value.text) {
     const isAlone =
@@ -117,12 +148,15 @@ function traceName(site: Site, expr: Expr & { kind: "name" }): Value {
   return value;
 }
 
-function traceCall(site: Site, call: Call & Span): Value {
+function traceCall(around: Site, call: Call & Span): Value {
   const { name } = call;
   const args = call.args.map((argument) => argument.expr);
   const aggregates = isAggregate(name) || (call.order.length > 0 && call.over === null);
+  const site = aggregates && call.over === null ? { ...around, inAggregate: true } : around;
   if (aggregates || call.over) site.aggregates.push(call);
-  if (STRUCTS.has(name)) return traceStruct(site, call);
+  if (call.routine) return traceRoutine(site, call, call.routine);
+  const structured = traceStructured(site, call, args);
+  if (structured) return structured;
   const effect = aggregates ? "aggregation" : "transformation";
   const context = [
     ...traceAll(site, "conditional", call.filter ? [call.filter] : []),
@@ -145,16 +179,53 @@ function traceCall(site: Site, call: Call & Span): Value {
     return computed([{ value: picked, effect: "identity" }, ...context], true);
   }
   // `count(*)` counts rows, whatever their columns.
-  const counted = name === "COUNT" || name === "COUNT_BIG" ? args.filter((arg) => arg.kind !== "star") : args;
+  const countsRows =
+    (name === "COUNT" || name === "COUNT_BIG") && site.context.tokens[call.from + 2]?.key !== "DISTINCT";
+  const counted = countsRows ? args.filter((arg) => arg.kind !== "star") : args;
   return computed(
     [...traceAll(site, effect, counted), ...context],
     KEEPS_FIELDS.has(name) && context.every((input) => input.effect !== "aggregation"),
   );
 }
 
+function traceRoutine(site: Site, call: Call, routine: Routine): Value {
+  const args = call.args.map(({ expr }) => traceExpression(site, expr));
+  const scope = routineScope(site.scope, call, routine, args);
+  const queries = scope.rows.parents.length;
+  const result = traceExpression({ ...siteIn(site.context, scope), aggregates: site.aggregates }, routine.body);
+  // Where the body is a look-up, the arguments pick its row.
+  const keys = scope.rows.parents.length > queries ? through("conditional", args) : [];
+  return computed([...through("transformation", [result]), ...keys], true);
+}
+
+/** Calls that build a struct or carry one through, so that its fields can be followed. Null for any other. */
+function traceStructured(site: Site, call: Call, args: readonly Expr[]): Value | null {
+  const [first, second] = args;
+  if (STRUCTS.has(call.name)) return traceStruct(site, call);
+  if (first === undefined || call.over) return null;
+  if (CASTS.has(call.name)) return castTo(site.context, traceExpression(site, first), first.to + 1);
+  if (REARRANGES.has(call.name)) {
+    const array = traceExpression(site, first);
+    const picks = args
+      .slice(1)
+      .map((arg) => (arg.kind === "lambda" ? traceLambda(site, arg, array) : traceExpression(site, arg)));
+    return elementOf(array, through("transformation", picks));
+  }
+  if (MAPS_ELEMENTS.has(call.name) && second?.kind === "lambda" && args.length === 2) {
+    const array = traceExpression(site, first);
+    const own = second.parameters[0]?.toLowerCase();
+    // If the elements are not used, the array still says how many there are.
+    const isUsed = namesIn([second.body]).some(({ parts }) => parts[0]?.toLowerCase() === own);
+    return elementOf(traceLambda(site, second, array), through("transformation", isUsed ? [] : [array]));
+  }
+  if (!PARSERS.has(call.name) || second === undefined) return null;
+  return { ...computed(traceAll(site, "transformation", args)), layout: () => layoutOfSchema(site.context, second) };
+}
+
 function traceWindow(site: Site, window: Window, at: number): Input[] {
   const inputs = traceAll(site, "window", window.keys);
   const visited = new Set<string>();
+  const before = site.substitutions.length;
   for (let name = window.base?.toLowerCase(); name !== undefined && !visited.has(name); ) {
     visited.add(name);
     const named = site.scope.windows.get(name);
@@ -162,12 +233,16 @@ function traceWindow(site: Site, window: Window, at: number): Input[] {
     inputs.push(
       ...(named ? traceAll(site, "window", named.keys) : through("window", [gap({ code: "sql-syntax", at, detail })])),
     );
+    if (named && visited.size === 1 && window.to === window.from + 1) {
+      const text = textOf(site.context.tokens, named, site.substitutions.slice(before));
+      site.substitutions.push({ from: window.from, to: window.to, text });
+    }
     name = named?.base?.toLowerCase();
   }
   return inputs;
 }
 
-function traceStruct(site: Site, call: Call): Value {
+function traceStruct(site: Site, call: Pick<Call, "name" | "args">): Value {
   const { tokens, literals } = site.context;
   const members = call.args.flatMap(({ name, expr }, index) => {
     if (expr.kind === "star") {
@@ -188,11 +263,6 @@ function traceStruct(site: Site, call: Call): Value {
     const key = tokens[call.args[index - 1]?.expr.from ?? -1];
     return [{ name: key?.kind === "string" ? literals.value(key.slot) : "", value: traceDefinition(site, expr) }];
   });
-  const struct = computed(
-    through(
-      "transformation",
-      members.map((member) => member.value),
-    ),
-  );
-  return members.some((member) => member.name === "") ? struct : { ...struct, members };
+  const struct = structOf(members);
+  return members.some((member) => member.name === "") ? computed(through("transformation", [struct])) : struct;
 }

@@ -1,4 +1,5 @@
 import type { Transformation } from "../../model/sql-lineage.js";
+import { isSpark } from "../dialects.js";
 import type { Alias, Expr, Factor, From, Join } from "../syntax/ast.js";
 import { type Context, newScope, type Scope, type Source, spend } from "./context.js";
 import { siteIn, textAt, traceExpression } from "./expression.js";
@@ -62,13 +63,13 @@ function traceFactor(context: Context, scope: Scope, factor: Factor): Side {
       return only(aliased(slots, factor.alias, factor.name));
     }
     case "derived": {
-      const seesLeft = factor.lateral || context.dialect.name === "duckdb";
-      const { slots, rows } = context.query(context, factor.query, seesLeft ? scope : scope.outer);
+      const unasked = context.dialect.name === "duckdb" ? { ...scope, isLastResort: true } : scope.outer;
+      const { slots, rows } = context.query(context, factor.query, factor.lateral ? scope : unasked);
       scope.rows.parents.push(rows);
       return only(aliased(slots, factor.alias, []));
     }
     case "nested": {
-      const inner = newScope(scope, scope.rows);
+      const inner = newScope({ ...scope, isLastResort: true }, scope.rows);
       traceFrom(context, inner, factor.from);
       return factor.alias.name === null ? inner : only(aliased(inner.slots, factor.alias, []));
     }
@@ -132,9 +133,11 @@ function traceJoin(context: Context, scope: Scope, join: Join): void {
   if (keys.length > 0) scope.slots = mergeKeys(context, scope, right.slots, join, keys);
   else for (const slot of right.slots) scope.slots.push(slot);
   scope.sources.push(...right.sources);
+  if (keys.length > 0 && isSpark(context.dialect))
+    scope.sources = scope.sources.map((source) => withKeysFirst(context, source, keys));
   useForRows(context, scope, "join", join.on);
   if (left) {
-    scope.sources = [...left.sources];
+    scope.sources = scope.sources.slice(0, left.sources.length);
     // Spark moves the keys of USING to the front here too.
     const movesKeys = keys.length > 0 && context.dialect.name !== "duckdb";
     scope.slots = movesKeys
@@ -147,6 +150,14 @@ function traceJoin(context: Context, scope: Scope, join: Join): void {
         ]
       : [...left.slots];
   }
+}
+
+/** In Spark, `t.*` too lists the keys of USING first. */
+function withKeysFirst(context: Context, source: Source, keys: readonly { name: string }[]): Source {
+  const first = new Set<Slot>(keys.flatMap(({ name }) => lookUp(source.slots, name).columns));
+  if ([...first].every((slot, index) => source.slots[index] === slot)) return source;
+  spend(context, source.slots.length);
+  return { ...source, slots: [...first, ...source.slots.filter((slot) => !first.has(slot))] };
 }
 
 function sharedNames(context: Context, left: readonly Slot[], right: readonly Slot[], at: number) {

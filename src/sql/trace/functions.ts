@@ -20,13 +20,23 @@ export const CONDITIONALS = words("IF IFF IIF NVL2");
 /** They return one of their arguments, or elements of it, unchanged; so a field of the result is that field of the argument. */
 export const KEEPS_FIELDS = words(`
   COALESCE NVL IFNULL ARRAY ARRAY_DISTINCT ARRAY_COMPACT FLATTEN COLLECT_LIST COLLECT_SET ARRAY_AGG LIST ANY_VALUE
-  ARBITRARY FIRST LAST FIRST_VALUE LAST_VALUE`);
+  ARBITRARY FIRST LAST FIRST_VALUE LAST_VALUE LAG LEAD`);
 
 /** As above, but only for the first argument. The others say which element or row. */
 export const PICKS_FROM_FIRST = words("ELEMENT_AT TRY_ELEMENT_AT GET MAX_BY MIN_BY ARG_MAX ARG_MIN NTH_VALUE");
 
 /** WITHIN GROUP gives these their input, where for others it only orders it. */
 export const ORDERED_SETS = words("PERCENTILE_CONT PERCENTILE_DISC MODE MEDIAN RANK DENSE_RANK PERCENT_RANK CUME_DIST");
+
+/** They keep, drop or reorder the elements of their first argument, as the others say. */
+export const REARRANGES = words("FILTER LIST_FILTER SLICE REVERSE SHUFFLE");
+
+export const MAPS_ELEMENTS = words("TRANSFORM LIST_TRANSFORM ARRAY_TRANSFORM");
+
+export const CASTS = words("CAST TRY_CAST SAFE_CAST");
+
+/** Their second argument is the schema of their result. */
+export const PARSERS = words("FROM_JSON FROM_CSV FROM_XML");
 
 export const STRUCTS = words("STRUCT STRUCT_PACK NAMED_STRUCT ROW ARRAYS_ZIP");
 

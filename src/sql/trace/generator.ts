@@ -3,6 +3,7 @@ import type { Call, Span } from "../syntax/ast.js";
 import { words } from "../syntax/tokens.js";
 import { type Site, textAt, traceExpression } from "./expression.js";
 import { column, renamed, type Slot, wildcard } from "./relation.js";
+import { routineScope } from "./routine.js";
 import { fieldsAsSlots } from "./star.js";
 import { computed, CONSTANT, fieldNames, fieldOf, through, type Value } from "./value.js";
 
@@ -43,6 +44,12 @@ export function traceGenerator(site: Site, call: Call & Span, names: readonly st
       names,
     ),
   });
+  if (call.routine?.body.kind === "subquery") {
+    const scope = routineScope(site.scope, call, call.routine, args);
+    const { slots, rows } = site.context.query(site.context, call.routine.body.query, scope);
+    site.scope.rows.parents.push(rows);
+    return { slots: renamed(renamed(slots, call.routine.columns), names) };
+  }
   const name = call.name.replace(/^((POS)?EXPLODE|INLINE)_OUTER$/, "$1");
   const first = args.slice(0, 1);
   if (name === "EXPLODE" || name === "POSEXPLODE") {
@@ -67,13 +74,21 @@ export function traceGenerator(site: Site, call: Call & Span, names: readonly st
     return { slots: slots.map((slot, index) => (isLast(index) ? { ...slot, mayBePair: true } : slot)) };
   }
   if (name === "INLINE") return { slots: spread(from(first, true), names, call) };
-  if (name === "UNNEST")
+  if (name === "UNNEST") {
+    const [only, other] = call.args.map(({ expr }) => expr);
+    const built = only?.kind === "call" && other === undefined ? only : undefined;
+    if (built?.name === "STRUCT" || built?.name === "STRUCT_PACK")
+      return { slots: spread(from(first, true), [], call) };
+    // Trino's `MAP(keys, values)` gives the same rows as its two arrays side by side.
+    const isMap = built?.name === "MAP" && built.args.length === 2 && names.length > 1;
+    const arrays = isMap ? built.args.map(({ expr }) => traceExpression({ ...site, substitutions: [] }, expr)) : args;
     return traceUnnest(
-      args.map((arg) => from([arg], true)),
+      arrays.map((array) => from([array], true)),
       call,
       names,
       ordinality,
     );
+  }
   if (name === "STACK") return traceStack(site, call, args.slice(1), names, from);
   if (name === "JSON_TUPLE" || name === "PARSE_URL_TUPLE") {
     return named(

@@ -13,6 +13,10 @@ export interface Placement {
 }
 
 export function targetSchema(context: Context, target: Target): Schema {
+  if (target.temporary) {
+    const slots = context.views.get(target.temporary)?.slots;
+    return slots?.every(isColumn) ? slots.map(({ name }) => ({ name: name ?? "", fields: null })) : null;
+  }
   return (
     (target.dataset && context.created.get(datasetKey(target.dataset))) ?? context.answers.targets[target.index] ?? null
   );
@@ -88,11 +92,15 @@ export function byPosition(
 ): Placement {
   const columns = positions(slots, names.length);
   const isPrefix = columns.length < names.length && ["postgres", "redshift"].includes(context.dialect.name);
-  if (columns.length !== names.length && !isPrefix) {
-    const detail = `${columns.length} columns are written to ${names.length} of ${targetLabel(target)}; they were matched from the left. List the target's columns in the statement.`;
-    context.findings.push({ code: "column-mismatch", at: target.at, detail });
-  }
-  const assigned = columns.slice(0, names.length).map(({ value }, index) => ({ name: names[index] ?? "", value }));
+  const fits = columns.length === names.length || isPrefix;
+  const detail = `${columns.length} columns are written to ${names.length} of ${targetLabel(target)}, so lineage is missing for those whose name and position do not both match. List the target's columns in the statement.`;
+  const finding = { code: "column-mismatch", at: target.at, detail } as const;
+  if (!fits) context.findings.push(finding);
+  // One of the two lists is not what the engine saw, and any column may be the one that shifts the rest.
+  const assigned = columns.slice(0, names.length).map(({ name: own, value }, index) => {
+    const name = names[index] ?? "";
+    return { name, value: fits || own?.toLowerCase() === name.toLowerCase() ? value : gap(finding) };
+  });
   return { assigned, isComplete: true };
 }
 

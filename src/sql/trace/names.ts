@@ -1,8 +1,8 @@
 /** Decides which column a name means. Where the SQL and the schemas do not settle that, the answer is a gap. */
+import { isSpark } from "../dialects.js";
 import type { Finding } from "../problems.js";
 import { words } from "../syntax/tokens.js";
-import type { Context, Scope, Source } from "./context.js";
-import { isAggregate } from "./functions.js";
+import { type Context, type Scope, type Source, spend } from "./context.js";
 import { claim, type Column, lookUp, type Slot, valueOf, type Wildcard } from "./relation.js";
 import { computed, CONSTANT, fieldOf, gap, through, type Value } from "./value.js";
 
@@ -11,12 +11,15 @@ export interface Aliases {
   readonly columns: readonly Slot[];
   /** "lateral": only if no table has such a column. "after": in a clause where the alias is the likely meaning. */
   readonly use: "lateral" | "after";
+  /** Whether this alias, outside an aggregate, hides a table's column of the same name. */
+  readonly hides?: (name: string) => boolean;
 }
 
 /** Written like columns, but functions and pseudo-columns. */
 const BUILT_IN = words(`
   current_date current_time current_timestamp current_user current_catalog current_schema current_role current_path
-  current_datetime session_user localtime localtimestamp sysdate systimestamp rownum default grouping__id _metadata
+  current_datetime session_user localtime localtimestamp sysdate systimestamp metadata$action metadata$isupdate
+  default grouping__id _metadata
   input__file__name metadata$filename metadata$file_row_number _partitiontime _partitiondate _table_suffix`);
 
 /** Dialects in which a table's name can stand for its row: `to_json(t)`. */
@@ -26,6 +29,7 @@ export interface Reference {
   readonly parts: readonly string[];
   readonly at: number;
   readonly isQuoted: boolean;
+  readonly inAggregate?: boolean;
 }
 
 export function resolve(context: Context, scope: Scope, reference: Reference, aliases: Aliases | null): Value {
@@ -34,15 +38,18 @@ export function resolve(context: Context, scope: Scope, reference: Reference, al
   const within = (value: Value) => fields.reduce(fieldOf, value);
   const ownAlias = aliases ? lookUp(aliases.columns, name).columns.at(-1) : undefined;
   let open: Wildcard[] = [];
-  let isAlsoOuter = false;
+  let outside: "no" | "perhaps" | "yes" = "no";
+  if (ownAlias && parts.length === 1 && !reference.inAggregate && aliases?.hides?.(name)) return ownAlias.value;
   for (let level: Scope | null = scope; level !== null; level = level.outer) {
     const qualified = resolveQualified(context, level, parts, at);
     // An inner table hides an outer one of the same name only for the columns that it has.
     if (qualified === "missing") return resolveOutside(context, level.outer, parts, at);
     if (qualified) return qualified;
+    // Looking through every table is cheap, but with thousands of them and of names it adds up.
+    spend(context, level.sources.length >> 1);
     // A bare name belongs to the innermost query that has it; `o.id` may still mean an outer table.
     if (open.length > 0) {
-      isAlsoOuter ||= lookUp(level.slots, name).columns.length > 0;
+      if (outside !== "yes" && !level.isLastResort) outside = holds(level, name) ?? outside;
       continue;
     }
     const found = lookUp(level.slots, name);
@@ -67,14 +74,11 @@ export function resolve(context: Context, scope: Scope, reference: Reference, al
     return variable.value;
   }
   if (!reference.isQuoted && BUILT_IN.has(name.toLowerCase())) return CONSTANT;
+  if (context.dialect.name === "ansi" && name.toLowerCase() === "rownum") return CONSTANT;
   if (fields.at(-1)?.toLowerCase() === "nextval") return CONSTANT;
   const [row] = NAMES_ROWS.has(context.dialect.name) ? sourcesNamed(scope, parts) : [];
   if (open.length === 0) {
     return row ? computed(through("transformation", row.slots.map(valueOf))) : gap(unknownColumn(parts.join("."), at));
-  }
-  if (isAlsoOuter && !isSubject(context, at)) {
-    const detail = `${name} could be a column of the outer query or of ${labels(open)}, whose schema is unknown, so its lineage is missing. Put its table in front of it.`;
-    return choose(context, open, parts, { code: "ambiguous-column", at, detail });
   }
   if (row) {
     const detail = `${name} could be a column or the whole row of a table whose schema is unknown, so its lineage is missing. Supply the schema.`;
@@ -86,7 +90,15 @@ export function resolve(context: Context, scope: Scope, reference: Reference, al
       ? within(ownAlias.value)
       : choose(context, open, parts, aliasOrColumn(name, open, at));
   }
-  return fromWildcards(context, open, parts, at);
+  if (outside === "no" || isInner(context, scope, reference, outside)) return fromWildcards(context, open, parts, at);
+  const detail = `${name} could be a column of the outer query or of ${labels(open)}, whose schema is unknown, so its lineage is missing. Put its table in front of it.`;
+  return choose(context, open, parts, { code: "ambiguous-column", at, detail });
+}
+
+function holds(scope: Scope, name: string): "yes" | "perhaps" | null {
+  const { columns, wildcards } = lookUp(scope.slots, name);
+  if (columns.length > 0 || wildcards.some((open) => open.seen.has(name.toLowerCase()))) return "yes";
+  return wildcards.length > 0 ? "perhaps" : null;
 }
 
 function sessionVariable(context: Context, parts: readonly string[]) {
@@ -95,22 +107,41 @@ function sessionVariable(context: Context, parts: readonly string[]) {
     : undefined;
 }
 
-/** In `(SELECT id FROM …)` and `(SELECT max(id) FROM …)`, an outer `id` would make the subquery pointless. */
-function isSubject({ tokens }: Context, at: number): boolean {
-  const before = tokens[at - 1]?.key ?? "";
-  return before === "SELECT" || before === "DISTINCT" || (before === "(" && isAggregate(tokens[at - 2]?.key ?? ""));
+/**
+ * Whether a bare name that the outer query may have too belongs to the subquery. Spark refuses an outer column in the
+ * aggregates of a subquery's select list. Elsewhere, the one column that a subquery selects is its own, except that
+ * `id IN (SELECT id FROM s)` runs without complaint where only the outer query has `id`.
+ */
+function isInner(context: Context, scope: Scope, { at, inAggregate }: Reference, outside: "perhaps" | "yes"): boolean {
+  if (!scope.selecting) return false;
+  if (inAggregate && isSpark(context.dialect)) return true;
+  return scope.selecting.onlyName === at && (inAggregate === true || outside === "perhaps");
 }
 
 /** `sales.orders` and `orders` name the same table, whichever of the two FROM used. */
 export function sourcesNamed(scope: Scope, qualifier: readonly string[]): Source[] {
   const wanted = qualifier.map((part) => part.toLowerCase());
-  const matches = scope.sources.filter(({ name }) => {
-    if (name.at(-1) !== wanted.at(-1)) return false;
+  const matches = sourcesEndingIn(scope.sources, wanted.at(-1)).filter(({ name }) => {
     const shared = Math.min(name.length, wanted.length);
     return shared > 0 && name.slice(-shared).every((part, index) => part === wanted[wanted.length - shared + index]);
   });
   const exact = matches.filter(({ name }) => name.length === wanted.length);
   return exact.length > 0 ? exact : matches;
+}
+
+const sourceIndexes = new WeakMap<readonly Source[], { count: number; byName: Map<string | undefined, Source[]> }>();
+
+/** `sources` may grow between calls. */
+function sourcesEndingIn(sources: readonly Source[], last: string | undefined): readonly Source[] {
+  const index = sourceIndexes.get(sources) ?? { count: 0, byName: new Map<string | undefined, Source[]>() };
+  sourceIndexes.set(sources, index);
+  for (const source of sources.slice(index.count)) {
+    const same = index.byName.get(source.name.at(-1)) ?? [];
+    same.push(source);
+    index.byName.set(source.name.at(-1), same);
+  }
+  index.count = sources.length;
+  return index.byName.get(last) ?? [];
 }
 
 function resolveOutside(context: Context, outer: Scope | null, parts: readonly string[], at: number): Value {

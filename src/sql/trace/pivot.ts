@@ -1,4 +1,5 @@
 import type { Expr, Pivot, SelectItem, Unpivot } from "../syntax/ast.js";
+import { namesIn } from "../syntax/names-in.js";
 import { isLiteral } from "../syntax/tokens.js";
 import type { Context, Scope } from "./context.js";
 import { siteIn, textAt, traceExpression } from "./expression.js";
@@ -56,30 +57,12 @@ function cellName(context: Context, value: SelectItem, aggregate: SelectItem, ag
 
 /** The columns that an expression names, which a pivot consumes. */
 function columnNames(scope: Scope, expr: Expr): string[] {
-  const all = (exprs: readonly Expr[]) => exprs.flatMap((inner) => columnNames(scope, inner));
-  switch (expr.kind) {
-    case "name": {
-      const table = expr.parts.findLastIndex(
-        (part, index) =>
-          index < expr.parts.length - 1 && scope.sources.some(({ name }) => name.at(-1) === part.toLowerCase()),
-      );
-      return expr.parts.slice(table + 1, table + 2);
-    }
-    case "field":
-      return all([expr.base]);
-    case "element":
-      return all([expr.base, ...expr.indexes]);
-    case "operation":
-      return all(expr.operands);
-    case "brackets":
-      return all(expr.items);
-    case "case":
-      return all([...expr.conditions, ...expr.results]);
-    case "call":
-      return all([...expr.args.map((argument) => argument.expr), ...expr.order, ...(expr.filter ? [expr.filter] : [])]);
-    default:
-      return [];
-  }
+  return namesIn([expr]).flatMap(({ parts }) => {
+    const table = parts.findLastIndex(
+      (part, index) => index < parts.length - 1 && scope.sources.some(({ name }) => name.at(-1) === part.toLowerCase()),
+    );
+    return parts.slice(table + 1, table + 2);
+  });
 }
 
 export function traceUnpivot(context: Context, scope: Scope, unpivot: Unpivot): Slot[] {
@@ -87,6 +70,8 @@ export function traceUnpivot(context: Context, scope: Scope, unpivot: Unpivot): 
   const values = unpivot.valueColumns.map((name, index) =>
     column(name, anyOf(groups.map((group) => group[index] ?? CONSTANT))),
   );
+  // A null gives no row, so these columns count even where nothing selects their values.
+  for (const { value } of values) scope.rows.uses.push({ value, transformation: "filter", text: null, weak: true });
   const kept = without(
     scope.slots,
     unpivot.groups.flat().flatMap((expr) => columnNames(scope, expr)),

@@ -10,6 +10,8 @@ export interface Column {
   readonly name: string | null;
   readonly value: Value;
   readonly span?: Span;
+  /** How an outer query can refer to an expression that has no alias. */
+  readonly engineName?: string | null;
   /** From `explode` with no alias, which for a map gives two columns in its place: `key` and `value`. */
   readonly mayBePair?: boolean;
 }
@@ -139,10 +141,12 @@ export function lookUp(slots: readonly Slot[], name: string): { columns: readonl
     const slot = slots[index.count];
     if (slot?.kind === "wildcard") {
       if (!slot.isEmpty) index.wildcards.push(slot);
-    } else if (slot?.name) {
-      const same = index.columns.get(slot.name.toLowerCase());
+    } else if (slot) {
+      const own = (slot.name ?? slot.engineName)?.toLowerCase();
+      if (!own) continue;
+      const same = index.columns.get(own);
       if (same) same.push(slot);
-      else index.columns.set(slot.name.toLowerCase(), [slot]);
+      else index.columns.set(own, [slot]);
       if (slot.mayBePair) index.pairs.push(slot);
     }
   }

@@ -14,6 +14,7 @@ import { fieldNamed, place, type Placement } from "./load.js";
 import { traceQuery, traceViews } from "./query.js";
 import { isColumn, newRows, type Rows } from "./relation.js";
 import { traceReadable } from "./table.js";
+import { writeTemporary } from "./temporary.js";
 import type { Text } from "./text.js";
 import { CONSTANT } from "./value.js";
 
@@ -45,6 +46,7 @@ export function traceScript({ script, ...input }: TraceInput): Trace {
     ...input,
     query: traceQuery,
     views: new Map(),
+    temporaryViews: [],
     tables: new Map(),
     created: new Map(),
     virtual: new Map(),
@@ -57,7 +59,9 @@ export function traceScript({ script, ...input }: TraceInput): Trace {
   const traceAll = (statements: readonly Statement[]) =>
     statements.flatMap((statement) => traceSafely(context, templates, statement));
   const writes = traceAll(script.statements);
-  const writesRows = script.statements.some(({ kind }) => kind === "load" || kind === "change");
+  const writesRows = script.statements.some(
+    (one) => (one.kind === "load" || one.kind === "change") && !one.target.temporary,
+  );
   const temporaryWrites = writesRows ? [] : traceAll(script.statements.flatMap(asPermanent));
   return { writes, temporaryWrites, texts: templates.texts, findings: context.findings, steps: context.steps };
 }
@@ -79,12 +83,16 @@ function asPermanent(statement: Statement): Load[] {
 
 function traceSafely(context: Context, templates: Templates, statement: Statement): TracedWrite[] {
   const head =
-    "target" in statement
+    "target" in statement && !statement.target.temporary
       ? { kind: statement.statement, target: statement.target.dataset, location: statement.target.location }
       : null;
   try {
     const rows = newRows();
     const placement = traceStatement(context, statement, rows);
+    if (placement && "target" in statement && statement.target.temporary) {
+      const columns = statement.kind === "touch" ? (statement.columns ?? copiedColumns(context, statement)) : null;
+      writeTemporary(context, statement.target.temporary, statement, { assigned: placement.assigned, rows, columns });
+    }
     if (head === null || placement === null) return [];
     for (const choose of context.postponed.splice(0)) choose();
     const own = ownRead(context, statement);
@@ -127,6 +135,7 @@ function traceStatement(context: Context, statement: Statement, rows: Rows): Pla
       return { assigned: [], isComplete: false };
     case "views":
       traceViews(context, statement.views, null);
+      if (statement.temporary) context.temporaryViews.push(...statement.views.filter((view) => !view.isTable));
       return null;
     case "variable": {
       const value = statement.value
@@ -144,7 +153,9 @@ function copiedColumns(context: Context, { like, target }: Statement & { kind: "
 }
 
 function ownRead(context: Context, statement: Statement): number | undefined {
-  return statement.kind === "change" ? context.answers.firstReads[statement.own.index] : undefined;
+  return statement.kind === "change" && statement.own.kind === "table"
+    ? context.answers.firstReads[statement.own.index]
+    : undefined;
 }
 
 function topLevelNames(statement: Statement, assigned: readonly Assigned[]): string[] {

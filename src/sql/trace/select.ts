@@ -1,5 +1,7 @@
 import type { Transformation } from "../../model/sql-lineage.js";
+import { isSpark } from "../dialects.js";
 import type { Expr, Select, SelectItem } from "../syntax/ast.js";
+import { namesIn } from "../syntax/names-in.js";
 import { hasVariable } from "../syntax/tokens.js";
 import { type Context, newScope, type Scope } from "./context.js";
 import { type Site, siteIn, traceDefinition, traceStar } from "./expression.js";
@@ -7,7 +9,7 @@ import { traceFrom, useForRows } from "./from.js";
 import { GENERATORS, TIME_WINDOWS } from "./functions.js";
 import { traceGenerator } from "./generator.js";
 import type { Aliases } from "./names.js";
-import { column, isColumn, lookUp, newRows, type Relation, type Slot, valueOf, wildcard } from "./relation.js";
+import { column, isColumn, lookUp, newRows, type Relation, renamed, type Slot, valueOf, wildcard } from "./relation.js";
 import { gap, type Value } from "./value.js";
 
 export function traceSelect(context: Context, select: Select, outer: Scope | null): Relation {
@@ -21,24 +23,45 @@ export function traceSelect(context: Context, select: Select, outer: Scope | nul
   const named: Slot[] = [];
   const lateral: Aliases = { columns: named, use: "lateral" };
   const aggregated = new Set<Value>();
+  if (outer) scope.selecting = { onlyName: onlyName(select) };
   for (const item of select.items) {
     const site = siteIn(context, scope, aliasReuse === "none" ? null : lateral);
-    for (const slot of traceItem(site, item)) {
+    for (const slot of traceItem(site, item, slots.length)) {
       slots.push(slot);
       if (item.aliases.length > 0) named.push(slot);
       if (site.aggregates.length > 0 || site.named.some((value) => aggregated.has(value)))
         aggregated.add(valueOf(slot));
     }
   }
+  scope.selecting = undefined;
   if (aliasReuse === "select-and-where") useForRows(context, scope, "filter", select.where, lateral);
   const output: Output = { context, scope, slots, named, aliases: { columns: slots, use: "after" } };
   if (select.groupBy !== "all") useKeys(output, "group_by", select.groupBy);
   else for (const value of slots.map(valueOf)) if (!aggregated.has(value)) use(scope, "group_by", value);
-  useForRows(context, scope, "filter", select.having, output.aliases);
+  useForRows(context, scope, "filter", select.having, { ...output.aliases, hides: hiddenInHaving(output, select) });
   if (select.distinct?.length === 0) useForDistinct({ slots, rows: scope.rows });
   useKeys(output, "group_by", select.distinct ?? []);
-  useKeys(output, "sort", select.orderBy);
+  // Other engines look in the select list only for a key that is a bare name.
+  const hides = (name: string) => isSpark(context.dialect) && lookUp(named, name).columns.length > 0;
+  useKeys({ ...output, aliases: { ...output.aliases, hides } }, "sort", select.orderBy);
   return { slots, rows: scope.rows };
+}
+
+function onlyName({ items }: Select): number | null {
+  const names = namesIn(items.map((item) => item.expr));
+  return names.length === 1 ? (names[0]?.from ?? null) : null;
+}
+
+/** After grouping, a table's column that is no key is out of reach, so its name can only be the alias. */
+function hiddenInHaving({ named }: Output, { groupBy, items, having }: Select): Aliases["hides"] {
+  if (groupBy.length === 0 || having.length === 0) return undefined;
+  const bare = items.map((item) => item.expr).filter((expr) => expr.kind === "name");
+  const keys = new Set(
+    [...bare, ...(groupBy === "all" ? [] : groupBy)].map((key) =>
+      key.kind === "name" ? key.parts.at(-1)?.toLowerCase() : undefined,
+    ),
+  );
+  return (name) => !keys.has(name.toLowerCase()) && lookUp(named, name).columns.length > 0;
 }
 
 /** Grouping by Spark's `window(ts, …)` makes a struct called `window`, which the select list can use. */
@@ -59,8 +82,8 @@ function use(scope: Scope, transformation: Transformation, value: Value): void {
   scope.rows.uses.push({ value, transformation, text: null });
 }
 
-function traceItem(site: Site, { expr, aliases }: SelectItem): readonly Slot[] {
-  if (expr.kind === "star") return traceStar(site, expr);
+function traceItem(site: Site, { expr, aliases }: SelectItem, position: number): readonly Slot[] {
+  if (expr.kind === "star") return renamed(traceStar(site, expr), aliases);
   if (expr.kind === "call" && (GENERATORS.has(expr.name) || aliases.length > 1)) {
     // Here UNNEST takes one array; any other argument is an option.
     return traceGenerator(site, expr.name === "UNNEST" ? { ...expr, args: expr.args.slice(0, 1) } : expr, aliases)
@@ -74,7 +97,25 @@ function traceItem(site: Site, { expr, aliases }: SelectItem): readonly Slot[] {
   const value = traceDefinition(site, expr);
   const name = aliases[0] ?? impliedName(site.context, expr, value);
   if (expr.kind === "unreadable" && name === null) return [wildcard("a part that could not be read", expr.finding)];
-  return [{ kind: "column", name, value, span: expr }];
+  return [
+    {
+      kind: "column",
+      name,
+      value,
+      span: expr,
+      engineName: name === null ? ownName(site.context, expr, position) : null,
+    },
+  ];
+}
+
+/** What the engine calls an expression that has no alias, where that is plain: `sum(amount)`, or `_c1` in Hive. */
+function ownName(context: Context, expr: Expr, position: number): string | null {
+  if (context.dialect.name === "hive") return `_c${position}`;
+  if (expr.kind !== "call" || expr.over || expr.filter || expr.args.length !== 1) return null;
+  const argument = expr.args[0]?.expr;
+  if (argument?.kind === "name" && argument.from === expr.from + 2) return `${expr.name}(${argument.parts.at(-1)})`;
+  const countsRows = expr.name === "COUNT" && (argument?.kind === "star" || argument?.kind === "constant");
+  return countsRows ? (isSpark(context.dialect) ? "count(1)" : "count_star()") : null;
 }
 
 /** The name that engines give a column with no alias. */

@@ -2,6 +2,7 @@ import type { Span, Star } from "../syntax/ast.js";
 import { type Context, type Scope, spend } from "./context.js";
 import { findIn, resolve, sourcesNamed, unknownColumn } from "./names.js";
 import { type Column, column, lookUp, type Slot, wildcard, without } from "./relation.js";
+import { structOf } from "./struct.js";
 import { computed, fieldNames, fieldOf, gap, through, type Value } from "./value.js";
 
 /** The columns of `*`, `t.*` or `struct.*`, after EXCEPT, REPLACE and RENAME. */
@@ -12,24 +13,24 @@ export function expandStar(
   replacements: readonly Column[],
 ): readonly Slot[] {
   let slots = listed(context, scope, star);
-  spend(context, slots.length * (1 + replacements.length + star.rename.length));
+  spend(context, slots.length * (1 + star.rename.length + star.except.filter((path) => path.length > 1).length));
   const dropped: string[] = [];
   for (const path of star.except) {
     const isQualified = path.length > 1 && sourcesNamed(scope, path.slice(0, 1)).length > 0;
     const [name = "", ...fields] = isQualified ? path.slice(1) : path;
     if (fields.length > 0) {
       const struct = findIn(context, slots, [name], star.from);
-      if (struct) slots = replaced(slots, name, column(name, withoutField(struct, fields)), star);
+      if (struct) slots = replaced(slots, name, column(name, withoutField(struct, fields)), star.from);
     } else if (isQualified) {
       const own = new Set(sourcesNamed(scope, path.slice(0, 1)).flatMap((source) => source.slots));
       slots = slots.flatMap((slot) => (own.has(slot) ? without([slot], [name]) : [slot]));
     } else dropped.push(name);
   }
   if (dropped.length > 0) slots = without(slots, dropped);
-  for (const replacement of replacements) slots = replaced(slots, replacement.name ?? "", replacement, star);
+  if (replacements.length > 0) slots = replaceColumns(context, slots, replacements, star.from);
   for (const { name, to } of star.rename) {
     const value = findIn(context, slots, [name], star.from) ?? gap(unknownColumn(name, star.from));
-    slots = replaced(slots, name, column(to, value), star);
+    slots = replaced(slots, name, column(to, value), star.from);
   }
   return slots;
 }
@@ -60,23 +61,33 @@ function withoutField(struct: Value, [name = "", ...deeper]: readonly string[]):
     return deeper.length > 0 ? [{ name: field, value: withoutField(fieldOf(struct, field), deeper) }] : [];
   });
   if (!members) return computed(through("transformation", [struct]), true);
-  return {
-    ...computed(
-      through(
-        "transformation",
-        members.map((member) => member.value),
-      ),
-    ),
-    members,
-  };
+  return structOf(members);
 }
 
-function replaced(slots: readonly Slot[], name: string, replacement: Column, star: Span): readonly Slot[] {
+/** Puts each replacement in the place of the column that has its name. */
+export function replaceColumns(
+  context: Context,
+  slots: readonly Slot[],
+  replacements: readonly Column[],
+  at: number,
+): readonly Slot[] {
+  const known = new Map<Slot | undefined, Column>(
+    replacements.map((one) => [lookUp(slots, one.name ?? "").columns[0], one]),
+  );
+  let result: readonly Slot[] = slots.map((slot) => known.get(slot) ?? slot);
+  for (const one of replacements.filter(({ name }) => lookUp(slots, name ?? "").columns.length === 0)) {
+    spend(context, result.length);
+    result = replaced(result, one.name ?? "", one, at);
+  }
+  return result;
+}
+
+function replaced(slots: readonly Slot[], name: string, replacement: Column, at: number): readonly Slot[] {
   const { columns, wildcards } = lookUp(slots, name);
   if (columns.length > 0) return slots.map((slot) => (slot === columns[0] ? replacement : slot));
   const [open] = wildcards;
   // It is somewhere among unknown columns: an empty wildcard after it keeps it from having a position.
-  const finding = open?.finding ?? unknownColumn(name, star.from);
+  const finding = open?.finding ?? unknownColumn(name, at);
   const rest = without(slots, [name]);
   const after = rest.findLastIndex((slot) => slot.kind === "wildcard");
   const marker = { ...wildcard(open?.label ?? name, finding), isEmpty: true };

@@ -30,7 +30,12 @@ export interface Computed {
   readonly keepsFields: boolean;
   /** Set for a struct that the query builds. */
   readonly members?: readonly Member[];
+  /** Set for a struct whose fields are declared, and all come from the same inputs. */
+  readonly layout?: () => Layout | null;
 }
+
+/** The names of a struct's fields, each with its own fields. */
+export type Layout = ReadonlyMap<string, () => Layout | null>;
 
 export interface Member {
   readonly name: string;
@@ -111,7 +116,10 @@ function findField(value: Stored | Computed, name: string): Value {
   const [only] = value.inputs;
   if (value.inputs.length === 1 && only?.effect === "identity" && membersOf(value)) return fieldOf(only.value, name);
   const text = value.text && append(value.text, `.${name}`);
-  if (!value.keepsFields) return computed(through("transformation", [value]), false, text);
+  if (!value.keepsFields) {
+    const layout = () => [...(value.layout?.() ?? [])].find(([field]) => matches({ name: field }))?.[1]() ?? null;
+    return { ...computed(through("transformation", [value]), false, text), ...(value.layout && { layout }) };
+  }
   const inputs = value.inputs.map((input) =>
     isDirect(input.effect) ? { ...input, value: fieldOf(input.value, name) } : input,
   );
@@ -130,6 +138,8 @@ function membersOf(value: Value): readonly Member[] | undefined {
 export function fieldNames(value: Value): readonly string[] | null {
   let at: Value | undefined = value;
   while (at?.kind === "computed" && at.keepsFields) at = at.inputs.find((input) => isDirect(input.effect))?.value;
+  const layout = at?.kind === "computed" ? at.layout?.() : null;
+  if (layout) return [...layout.keys()];
   const fields = at?.kind === "stored" ? at.fields : at?.kind === "computed" ? at.members : null;
   return fields?.length ? fields.map((field) => field.name) : null;
 }

@@ -148,7 +148,7 @@ CREATE TABLE t AS SELECT geo.id, geo.city FROM events geo
 --> t.id <- events.id; t.city <- events.geo.city
 -- case: a lambda that hides a table alias
 CREATE TABLE t AS SELECT transform(e.tags, e -> e.id) a, zip_with(tags, props, (a, b) -> a + b + id) b FROM events e
---> t.a <- events.tags; t.b <- events.tags, events.props, events.id
+--> t.a <- events.tags.id; t.b <- events.tags, events.props, events.id
 -- case: collected structs
 CREATE TABLE t AS SELECT sort_array(collect_list(struct(day, qty)))[0].qty q FROM sales
 --> t.q <- sales.qty, sales.day
@@ -218,14 +218,14 @@ CACHE TABLE pair; CACHE LAZY TABLE c OPTIONS ('storageLevel' 'DISK_ONLY') SELECT
 --> t.v <- pair.v
 -- case: a temporary table that is filled later (postgres)
 CREATE TEMP TABLE x (a int, b int); INSERT INTO x (b, a) SELECT id, qty FROM sales; INSERT INTO pair SELECT * FROM x
---> x.a <- sales.qty; x.b <- sales.id; pair.k <- x.a; pair.v <- x.b
+--> pair.k <- sales.qty; pair.v <- sales.id
 -- case: a temporary table that grows (duckdb)
 CREATE TEMP TABLE x AS SELECT k FROM pair; INSERT INTO x SELECT id FROM sales; CREATE TABLE t AS FROM x
 --> t.k <- pair.k, sales.id
 -- case: a temporary table that is trimmed (duckdb)
 CREATE TEMP TABLE x AS SELECT k FROM pair; DELETE FROM x WHERE k < 0; CREATE TABLE t AS FROM x
 --> t.k <- pair.k
---problems: sql-unsupported
+--rows: filter pair.k
 -- case: use between statements (no schemas)
 USE a; CREATE TEMP VIEW w AS SELECT x FROM s; USE DATABASE b; CREATE TABLE t AS SELECT x FROM w
 --> b.t.x <- a.s.x

@@ -84,6 +84,35 @@ INSERT INTO ${env}.gold.pair SELECT id, qty FROM ${env}.silver.sales WHERE day =
 CREATE TABLE t AS SELECT k FROM pair
 --> t.k <- pair.k
 --problems: unknown-dialect
+-- case: too few columns keep only those whose name and position agree
+INSERT INTO daily SELECT day, sku AS region FROM sales
+--> daily.day <- sales.day
+--problems: column-mismatch
+-- case: a subquery's filter between two unknown tables (no schemas)
+CREATE TABLE t AS SELECT x FROM a WHERE EXISTS (SELECT 1 FROM b WHERE b.id = a.id AND flag)
+--> t.x <- a.x
+--rows: filter a.id, b.id
+--problems: ambiguous-column
+-- case: a subquery selects a name that the outer query is known to have
+CREATE TABLE t AS SELECT (SELECT v FROM inbox i WHERE i.k = p.k) m FROM pair p
+--problems: ambiguous-column
+-- case: a subquery's only column is its own (no schemas)
+CREATE TABLE t AS SELECT (SELECT lower(v) FROM b WHERE b.k = a.k) m, (SELECT v + w FROM c) n FROM a
+--> t.m <- b.v
+--problems: ambiguous-column
+-- case: spark allows no outer column in a subquery's aggregate (no schemas)
+CREATE TABLE t AS SELECT (SELECT sum(q * p) FROM b WHERE b.k = a.k) m FROM a
+--> t.m <- b.p, b.q
+-- case: other engines do allow one (postgres, no schemas)
+CREATE TABLE t AS SELECT (SELECT sum(q * p) FROM b WHERE b.k = a.k) m FROM a
+--problems: ambiguous-column
+-- case: a derived table's names are its own (duckdb, no schemas)
+CREATE TABLE t AS SELECT s.y FROM a JOIN (SELECT k, y FROM b) s ON a.k = s.k
+--> t.y <- b.y
+-- case: a write through a temporary view
+CREATE TEMP VIEW w AS SELECT * FROM pair; INSERT INTO w SELECT id, qty FROM sales
+--> w.k <- pair.k; w.v <- pair.v
+--problems: sql-unsupported
 -- case: a name of the outer query or of an unknown inner table
 CREATE TABLE t AS SELECT (SELECT max(v) FROM inbox WHERE id = k) m FROM pair
 --> t.m <- inbox.v
@@ -91,5 +120,5 @@ CREATE TABLE t AS SELECT (SELECT max(v) FROM inbox WHERE id = k) m FROM pair
 --problems: ambiguous-column
 -- case: more names than columns
 CREATE VIEW w (a, b, c) AS SELECT * FROM pair
---> w.a <- pair.k; w.b <- pair.v
+--tables: pair > w
 --problems: column-mismatch

@@ -157,3 +157,39 @@ SELECT label, n FROM wide LATERAL VIEW explode(map('a', q1, 'b', q2)) x AS label
 -- case: rows built to be unnested (trino)
 SELECT q FROM wide CROSS JOIN UNNEST(ARRAY[ROW(q1, r1), ROW(q2, r2)]) x (q, r)
 --> .q <- wide.q1, wide.q2
+-- case: a table's star lists the keys of using first
+CREATE VIEW t (a, b, c) AS SELECT f.* FROM feed f JOIN pair USING (k)
+--> t.a <- feed.k; t.b <- feed.v; t.c <- feed.op
+-- case: in other engines it keeps its order (postgres)
+CREATE VIEW t (a, b, c) AS SELECT f.* FROM feed f JOIN pair USING (k)
+--> t.a <- feed.v; t.b <- feed.k; t.c <- feed.op
+-- case: having means the alias unless the name is a key or aggregated
+CREATE TABLE t AS SELECT sum(price) qty, max(day) id FROM sales GROUP BY sku HAVING qty > 1 AND min(id) > 0
+--> t.qty <- sales.price; t.id <- sales.day
+--rows: group_by sales.sku; filter sales.id, sales.price
+-- case: unpivoted columns decide which rows there are
+CREATE TABLE t AS SELECT id FROM wide UNPIVOT (v FOR q IN (q1, q2))
+--> t.id <- wide.id
+--rows: filter wide.q1, wide.q2
+-- case: an aggregate is called by its text
+CREATE TABLE t AS SELECT `sum(qty)` a FROM (SELECT SUM(s.qty) FROM sales s)
+--> t.a <- sales.qty
+-- case: an expression is called by its position (hive)
+CREATE TABLE t AS SELECT s._c1 a FROM (SELECT sku, max(qty) FROM sales GROUP BY sku) s
+--> t.a <- sales.qty
+-- case: a pattern for all columns but some (hive)
+CREATE TABLE t AS SELECT `(op|k)?+.+` FROM feed
+--> t.v <- feed.v
+-- case: distinct rows are counted by their columns
+CREATE TABLE t AS SELECT count(DISTINCT *) n FROM pair
+--> t.n <- pair.k, pair.v
+-- case: aliases for a star (trino)
+CREATE TABLE t AS SELECT p.* AS (a, b) FROM pair p
+--> t.a <- pair.k; t.b <- pair.v
+-- case: columns of a star, at a version, with a share as the limit (duckdb)
+CREATE TABLE t AS SELECT COLUMNS(* EXCLUDE (k)) FROM pair p AT (VERSION => 2) LIMIT 10%
+--> t.v <- pair.v
+--tables: pair@2 > t
+-- case: a pivot with its own groups (duckdb)
+CREATE TABLE t AS FROM sales PIVOT (sum(qty) FOR sku IN ('a') GROUP BY day)
+--> t.day <- sales.day; t.a <- sales.qty, sales.sku

@@ -218,6 +218,7 @@ CREATE TABLE t PARTITION BY DATE(ts) AS SELECT ts, (SELECT p.value FROM UNNEST(p
 -- case: fields of unnest with no alias (bigquery, no schemas)
 CREATE TABLE t AS SELECT (SELECT value.n FROM UNNEST(params) WHERE key = 'a') a FROM s
 --> t.a <- s.params.value.n
+--problems: ambiguous-column
 -- case: comma joins without schemas (no schemas)
 CREATE TABLE t AS SELECT i.brand, sum(ss.price) total FROM store_sales ss, item i WHERE ss.item = i.item GROUP BY i.brand ORDER BY total DESC, brand LIMIT 100
 --> t.brand <- item.brand; t.total <- store_sales.price

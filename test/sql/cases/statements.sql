@@ -16,9 +16,8 @@ INSERT INTO TABLE pair REPLACE WHERE k BETWEEN 1 AND 5 SELECT id, qty FROM sales
 INSERT INTO pair (SELECT id, qty FROM sales) UNION ALL (SELECT k, v FROM pair2 ORDER BY v LIMIT 3)
 --> pair.k <- sales.id, pair2.k; pair.v <- sales.qty, pair2.v
 -- case: insert table
-INSERT INTO pair TABLE feed
---> pair.k <- feed.v; pair.v <- feed.k
---problems: column-mismatch
+INSERT INTO pair TABLE pair2
+--> pair.k <- pair2.k; pair.v <- pair2.v
 -- case: from before select
 INSERT INTO pair FROM sales SELECT id, qty WHERE day > '2024'
 --> pair.k <- sales.id; pair.v <- sales.qty
@@ -163,3 +162,12 @@ DECLARE OR REPLACE VARIABLE top INT; SET VAR top = (SELECT max(n) FROM a); CREAT
 -- case: a bare select
 SELECT k, v + 1 FROM pair
 --> .k <- pair.k; .v + 1 <- pair.v
+-- case: a bare update and insert go by position (duckdb)
+MERGE INTO pair USING (SELECT id k, qty FROM sales) s USING (k) WHEN MATCHED THEN UPDATE WHEN NOT MATCHED THEN INSERT
+--> pair.k <- sales.id; pair.v <- sales.qty
+-- case: a table's changes (snowflake)
+INSERT INTO pair SELECT k, v FROM feed CHANGES (INFORMATION => DEFAULT) AT (OFFSET => -60) WHERE METADATA$ACTION = 'INSERT'
+--> pair.k <- feed.k; pair.v <- feed.v
+-- case: listed columns are added to the query's (flink)
+CREATE TABLE t (note STRING) WITH ('connector' = 'delta') AS SELECT k FROM pair
+--> t.k <- pair.k
