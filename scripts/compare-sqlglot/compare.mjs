@@ -1,15 +1,23 @@
 // Compares column lineage and its speed with sqlglot's. Build first; add --verbose to list the disagreements.
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { cpSync, existsSync } from "node:fs";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import fc from "fast-check";
-import { runnerImport } from "vite";
 import { loadSqlAnalyzer } from "../../dist/sql/analyzer.js";
 import { extractSqlLineage } from "../../dist/sql/extract.js";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const venv = here("../../.tools/compare-sqlglot");
-const fromTests = async (name) => (await runnerImport(here(`../../test/sql/${name}.ts`), { configFile: false })).module;
+const compiled = `${venv}/tests`;
+const fromTests = (name) => import(pathToFileURL(`${compiled}/${name}.js`).href);
+
+/** The tests' queries are TypeScript, which Node 20 does not run. */
+function compileTests(...names) {
+  const files = names.map((name) => here(`../../test/sql/${name}.ts`));
+  const options = ["--ignoreConfig", "--noCheck", "--module", "nodenext", "--outDir", compiled];
+  execFileSync("npx", ["tsc", ...options, ...files], { cwd: here("../.."), stdio: "inherit" });
+  cpSync(here("../../test/sql/cases"), `${compiled}/cases`, { recursive: true });
+}
 
 function python(args, input) {
   return execFileSync(`${venv}/bin/python`, args, { input, maxBuffer: 1 << 28, encoding: "utf8" });
@@ -62,6 +70,7 @@ async function microsecondsPerRepeat(count = 100_000) {
 if (!existsSync(venv)) execFileSync("python3", ["-m", "venv", venv]);
 python(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", here("requirements.txt")]);
 
+compileTests("case-files", "generated-queries", "large-queries");
 const { CASES } = await fromTests("case-files");
 const { GENERATED_SCHEMAS, generatedQuery } = await fromTests("generated-queries");
 const { LARGE_QUERIES } = await fromTests("large-queries");
