@@ -16,4 +16,4 @@ rmSync(DB, { force: true });
 show("crawl", "fixtures/lake");
 show("who", "clean_orders", "v2");
 show("sql", COLUMN_LINEAGE);
-console.log(`\nAsk your own questions, such as:\n  node dist/cli/main.js history clean_orders --db ${DB}`);
+console.log(`\nAsk your own questions, such as:\n  node dist/cli/main.js taint raw_orders@v6 --db ${DB}`);

@@ -25,6 +25,27 @@ export type { Advice, Coverage, Diagnosis, DoctorOptions, ExpiringLog, Unresolve
 export { DeltaLineageError, type ErrorCode } from "./model/errors.js";
 export type { Int64, Json, JsonObject } from "./model/json.js";
 export type { SchemaChange } from "./model/schema.js";
+export type {
+  Affected,
+  BlameOptions,
+  ChangeKind,
+  Hop,
+  Impact,
+  ImpactLevel,
+  Insight,
+  LabelRow,
+  ObjectType,
+  RepairStep,
+  Risk,
+  SpreadRow,
+  Suspect,
+  Taint,
+  TaintCertainty,
+  TaintOptions,
+  TaintOrigin,
+  TaintRow,
+  TraceOptions,
+} from "./model/questions.js";
 export type { LineageSettings } from "./model/settings.js";
 export type { ColumnKind, SqlProblem, Transformation } from "./model/sql-lineage.js";
 export {

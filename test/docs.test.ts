@@ -12,7 +12,7 @@ const blocks = (text: string, language: string) =>
 test("the manual's commands run", { timeout: 300_000 }, async () => {
   const { folder } = testLake();
   cpSync(FIXTURE_LAKE, join(folder, "fixtures/lake"), { recursive: true });
-  const commands = blocks(page("docs/commands.md"), "sh").join("");
+  const commands = blocks(page("docs/commands.md") + page("docs/questions.md"), "sh").join("");
   expect(await shell(commands, { cwd: folder })).toMatchObject({ code: 0 });
 
   const offered = [...(await cli(["--help"])).stdout.split("Commands:")[1].matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(
@@ -22,10 +22,23 @@ test("the manual's commands run", { timeout: 300_000 }, async () => {
   expect(offered.filter((name) => !commands.includes(`delta-lineage ${name}`))).toEqual([]);
 });
 
+test("the incident goes from the wrong number to the repair plan, as printed", async () => {
+  const { folder } = testLake();
+  cpSync(FIXTURE_LAKE, join(folder, "fixtures/lake"), { recursive: true });
+  const text = page("docs/incident.md");
+  const { code, stdout } = await shell(blocks(text, "sh").join(""), { cwd: folder });
+  const shown = blocks(text, "text")
+    .join("")
+    .split("\n")
+    .filter((line) => line !== "…");
+  expect([code, shown.filter((line) => !stdout.split("\n").includes(line))]).toEqual([0, []]);
+  expect(shown.length).toBeGreaterThan(15);
+});
+
 test("the manual's queries find rows", async () => {
   const lake = testLake();
   await lake.registry.crawl(FIXTURE_LAKE);
-  const queries = blocks(page("docs/registry.md"), "sql");
+  const queries = blocks(page("docs/registry.md") + page("docs/questions.md"), "sql");
   expect(queries.length).toBeGreaterThan(4);
   for (const query of queries) expect(await lake.rows(query), query).not.toEqual([]);
 });

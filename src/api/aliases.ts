@@ -1,17 +1,15 @@
 import { aliasName, setAlias } from "../ingest/aliases.js";
-import { refresh } from "../ingest/derive.js";
 import type { AliasRow } from "../model/answers.js";
 import { hasCode } from "../model/errors.js";
 import { looksLikeLocation } from "../model/location.js";
 import { findTable } from "../query/find-table.js";
-import { writeRegistry } from "../registry/publish.js";
 import { canonicalLocation } from "../storage/local-path.js";
+import { decide } from "./decisions.js";
 
 /** The alias is kept by location, so it outlasts a table that is dropped and written again. */
 export async function addAlias(file: string, text: string, table: string): Promise<AliasRow> {
   const name = aliasName(text);
-  return writeRegistry(file, { create: false }, async (database) => {
-    await refresh(database);
+  return decide(file, async (database) => {
     const target = await findTable(database, table).then(
       (found) => found.location,
       (error: unknown) => {
@@ -28,8 +26,7 @@ export async function addAlias(file: string, text: string, table: string): Promi
 
 export async function removeAlias(file: string, text: string): Promise<void> {
   const name = aliasName(text);
-  await writeRegistry(file, { create: false }, async (database) => {
-    await refresh(database);
+  await decide(file, async (database) => {
     await setAlias(database, name, null);
   });
 }

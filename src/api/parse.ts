@@ -1,8 +1,12 @@
+import { dialectOfEngine } from "../evidence/engine-facts.js";
+import { readStamp } from "../evidence/stamp.js";
+import { parseCommitInfo } from "../model/commit-info.js";
+import type { StarTest } from "../query/impact.js";
 import { datasetReference } from "../evidence/stamp-target.js";
 import { TableFacts } from "../ingest/table-facts.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { DEFAULT_DIALECT } from "../model/settings.js";
-import type { SchemaField, SqlDataset } from "../model/sql-lineage.js";
+import type { SchemaField, SqlDataset, SqlRead } from "../model/sql-lineage.js";
 import { parseTime } from "../model/time.js";
 import { loadCatalog } from "../query/catalog.js";
 import type { Reader } from "../registry/read.js";
@@ -23,29 +27,60 @@ export async function parseSql(
     throw new DeltaLineageError("usage", `"${dialect}" is not a known dialect.`, `Use one of ${DIALECTS.join(", ")}.`);
   }
   if (!reader) return extractSqlLineage(sql, { dialect: dialect ?? DEFAULT_DIALECT });
-  const script = (await loadSqlAnalyzer()).prepare(
-    sql,
-    dialect ?? (await loadSettings(reader)).dialect ?? DEFAULT_DIALECT,
-  );
-  const catalog = await loadCatalog(reader);
-  const facts = new TableFacts(reader);
-  await facts.load(script.datasets.flatMap((dataset) => catalog.candidates(datasetReference(dataset))));
+  const { dialect: configured = DEFAULT_DIALECT } = await loadSettings(reader);
+  return (await tracerOf(reader))(sql, dialect ?? configured, null);
+}
 
-  const schemaOf = (
-    dataset: SqlDataset | null,
-    version: number | null,
-    timestamp: string | null,
-  ): readonly SchemaField[] | null => {
-    const found = dataset && catalog.resolve(datasetReference(dataset), Number.POSITIVE_INFINITY);
-    if (found?.kind !== "table") return null;
-    const { table_id, latest_version } = found.table;
-    const atTime = timestamp === null ? latest_version : facts.timeline(table_id).versionAt(parseTime(timestamp) ?? -1);
-    return facts.schemaAt(table_id, version ?? atTime)?.fields ?? null;
+const NEW_COLUMN = "delta_lineage_new_column";
+
+/** Traces a commit's SQL again, as if the table had one more column, and sees whether that is read. */
+export function starTest(reader: Reader): StarTest {
+  let tracer: Promise<Tracer> | undefined;
+  return async (tableId, { table_id, version }) => {
+    const [commit] = await reader.rows<{
+      sql_text: string | null;
+      commit_info: string | null;
+      engine: string | null;
+      operation: string | null;
+    }>(
+      "SELECT sql_text, commit_info, engine, operation FROM commits WHERE table_id = $table_id AND version = $version",
+      { table_id, version },
+    );
+    if (!commit?.sql_text) return commit?.operation === "CLONE" ? true : null;
+    const stamped = readStamp(parseCommitInfo(commit.commit_info))?.dialect;
+    const dialect =
+      stamped ?? dialectOfEngine(commit.engine) ?? (await loadSettings(reader)).dialect ?? DEFAULT_DIALECT;
+    tracer ??= tracerOf(reader);
+    const { columns, problems } = await (await tracer)(commit.sql_text, dialect, tableId);
+    if (columns.some(({ source }) => source.column === NEW_COLUMN)) return true;
+    const isPlain = columns.length > 0 && problems.every(({ code }) => code === "unknown-target-schema");
+    return isPlain || !commit.sql_text.includes("*") ? false : null;
   };
-  return flattenLineage(
-    script.trace({
-      source: (read) => schemaOf(read.dataset, read.version, read.timestamp),
-      target: (dataset) => schemaOf(dataset, null, null),
-    }),
-  );
+}
+
+/** With `widened`, that table has one more column and the targets' schemas are left out, so that nothing is cut to fit. */
+type Tracer = (sql: string, dialect: string, widened: number | null) => Promise<ExtractedSqlLineage>;
+
+async function tracerOf(reader: Reader): Promise<Tracer> {
+  const [analyzer, catalog, facts] = [await loadSqlAnalyzer(), await loadCatalog(reader), new TableFacts(reader)];
+  return async (sql, dialect, widened) => {
+    const script = analyzer.prepare(sql, dialect);
+    await facts.load(script.datasets.flatMap((dataset) => catalog.candidates(datasetReference(dataset))));
+    const schemaOf = (dataset: SqlDataset | null, read?: SqlRead): readonly SchemaField[] | null => {
+      const found = dataset && catalog.resolve(datasetReference(dataset), Number.POSITIVE_INFINITY);
+      if (found?.kind !== "table") return null;
+      const { table_id, latest_version } = found.table;
+      const atTime = read?.timestamp
+        ? facts.timeline(table_id).versionAt(parseTime(read.timestamp) ?? -1)
+        : latest_version;
+      const fields = facts.schemaAt(table_id, read?.version ?? atTime)?.fields ?? null;
+      return fields && table_id === widened ? [...fields, { name: NEW_COLUMN, fields: [] }] : fields;
+    };
+    return flattenLineage(
+      script.trace({
+        source: (read) => schemaOf(read.dataset, read),
+        target: (dataset) => (widened === null ? schemaOf(dataset) : null),
+      }),
+    );
+  };
 }

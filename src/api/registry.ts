@@ -14,6 +14,7 @@ import type {
 } from "../model/answers.js";
 import type { CrawlOptions, CrawlSummary, RebuildSummary } from "../model/crawl.js";
 import type { Diagnosis, DoctorOptions } from "../model/doctor.js";
+import { type LineageQuestions, lineageQuestions } from "./lineage-questions.js";
 import type { ExtractedSqlLineage } from "./parse.js";
 import { pointArgument } from "../query/arguments.js";
 import { audit } from "../query/audit.js";
@@ -28,7 +29,7 @@ import { type Reader, readRegistry } from "../registry/read.js";
  * One registry file. Each call sees the file as last published, and holds nothing open afterwards.
  * A table is a name, a location or a table id. Failures are DeltaLineageErrors.
  */
-export interface Registry {
+export interface Registry extends LineageQuestions {
   readonly file: string;
   /** Reads what is new under folders and `s3://` URLs. What cannot be read is counted in `errors`, and not thrown. */
   crawl(roots: string | readonly string[], options?: CrawlOptions): Promise<CrawlSummary>;
@@ -68,6 +69,7 @@ export function openRegistry(file: string = process.env["DELTA_LINEAGE_DB"] || "
   };
 
   return {
+    ...lineageQuestions(file, read),
     file,
     async crawl(roots, options = {}) {
       const { crawl } = await import("../ingest/crawl.js");

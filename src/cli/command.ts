@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { openRegistry, type Registry } from "../api/registry.js";
 import { FORMATS, type Format } from "./output/print.js";
 
-export const EXIT = { failed: 1, usage: 2, partial: 3, busy: 75 } as const;
+export const EXIT = { failed: 1, usage: 2, partial: 3, condition: 4, busy: 75 } as const;
 
 export interface CommonOptions {
   readonly db?: string;
@@ -22,7 +22,7 @@ export function defineCommand(program: Command, name: string, summary: string, .
     );
 }
 
-export function registryOf(options: CommonOptions): Registry {
+export function registryOf(options: Pick<CommonOptions, "db">): Registry {
   return openRegistry(options.db);
 }
 

@@ -1,6 +1,6 @@
 import { groupBy } from "../model/collections.js";
 import { childOf } from "../model/location.js";
-import type { Storage, StoredFile } from "../storage/storage.js";
+import type { Listing, ListOptions, Storage, StoredFile } from "../storage/storage.js";
 
 export const LOG_FOLDER = "_delta_log";
 
@@ -18,6 +18,8 @@ export interface Checkpoint {
 /** Sorted by version. `_last_checkpoint` is only a hint, so the listing alone decides. */
 export interface LogListing {
   readonly folder: string;
+  /** Whether the oldest files are listed too. */
+  readonly fromStart: boolean;
   readonly commits: readonly CommitFile[];
   readonly checkpoints: readonly Checkpoint[];
   /** Named like commits, with a version past 2^53. */
@@ -37,9 +39,20 @@ function padded(version: number): string {
 }
 
 /** Lists the log of the table at `location`. Versions below `from` may be left out. */
-export async function listLog(storage: Storage, location: string, from = 0): Promise<LogListing> {
-  const folder = childOf(location, LOG_FOLDER);
-  const { files } = await storage.list(folder, from > 0 ? { startAfter: padded(from) } : {});
+export function listLog(storage: Storage, location: string, from = 0): Promise<LogListing> {
+  return listFolder(storage, childOf(location, LOG_FOLDER), from > 0 ? { startAfter: padded(from) } : {});
+}
+
+/** The oldest version that the log can give. Where `log` lacks its start, this lists no more than it takes to find that. */
+export async function oldestReplayable(storage: Storage, log: LogListing): Promise<number | null> {
+  const enough = ({ files }: Listing): boolean =>
+    files.some(({ name }) => name === commitName(0) || CHECKPOINT.test(name));
+  const { commits, checkpoints } = log.fromStart ? log : await listFolder(storage, log.folder, { enough });
+  return commits[0]?.version === 0 ? 0 : (checkpoints[0]?.version ?? null);
+}
+
+async function listFolder(storage: Storage, folder: string, options: ListOptions): Promise<LogListing> {
+  const { files } = await storage.list(folder, options);
   const commits: CommitFile[] = [];
   const parts: CommitFile[] = [];
   const outOfRange: StoredFile[] = [];
@@ -51,7 +64,13 @@ export async function listLog(storage: Storage, location: string, from = 0): Pro
     else outOfRange.push(file);
   }
   const byName = (a: CommitFile, b: CommitFile): number => (a.file.name < b.file.name ? -1 : 1);
-  return { folder, commits: commits.sort(byName), checkpoints: assemble(parts.sort(byName)), outOfRange };
+  return {
+    folder,
+    fromStart: options.startAfter === undefined,
+    commits: commits.sort(byName),
+    checkpoints: assemble(parts.sort(byName)),
+    outOfRange,
+  };
 }
 
 function assemble(parts: readonly CommitFile[]): Checkpoint[] {

@@ -64,12 +64,13 @@ async function compare(database: Database, id: number, { version, file }: Commit
   const [stored] = await database.rows<{ digest: number }>(`SELECT digest FROM _raw.commits WHERE ${here}`, key);
   if ((await readCommit(file, () => {})).digest === stored?.digest) return { same: true };
 
-  const [{ count = 0 } = {}] = await database.rows<{ count: number }>(
+  const [counted] = await database.rows<{ count: number }>(
     `SELECT (SELECT count(commit_info) FROM _raw.commits WHERE ${here})
        + (SELECT count(*) FROM _raw.file_actions WHERE ${here} AND NOT from_checkpoint)
        + (SELECT count(*) FROM _raw.log_actions WHERE ${here} AND NOT from_checkpoint) AS count`,
     key,
   );
+  const count = counted?.count ?? 0;
   const start = new Digest();
   const actions: Action[] = [];
   let seen = 0;

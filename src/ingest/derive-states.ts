@@ -1,3 +1,4 @@
+import { labelsOf } from "../delta/labels.js";
 import { protocolWarnings } from "../delta/protocol-warnings.js";
 import { renamesOf, replayStates, type StateAction, schemaChangesOf, type TableState } from "../delta/table-states.js";
 import type { Database } from "../duckdb/database.js";
@@ -38,6 +39,7 @@ export async function deriveStates(database: Database): Promise<void> {
   await database.run(`DELETE FROM _derived.states WHERE ${changed};
     DELETE FROM _derived.schema_changes WHERE ${changed};
     DELETE FROM _derived.renames WHERE ${changed};
+    DELETE FROM _derived.labels WHERE ${changed};
     DELETE FROM _derived.problems WHERE stage = 'state' AND ${changed}`);
   const stored = await database.all<{ schema_id: number }>("SELECT DISTINCT schema_id FROM _derived.schema_columns");
   const schemaIds = new Set(stored.map((row) => row.schema_id));
@@ -46,6 +48,7 @@ export async function deriveStates(database: Database): Promise<void> {
     columns: await database.writer("_derived", "schema_columns"),
     changes: await database.writer("_derived", "schema_changes"),
     renames: await database.writer("_derived", "renames"),
+    labels: await database.writer("_derived", "labels"),
     problems: await database.writer("_derived", "problems"),
   };
 
@@ -66,6 +69,8 @@ export async function deriveStates(database: Database): Promise<void> {
         out.changes.add({ ...change, table_id, position });
       }
       for (const rename of renamesOf(states)) out.renames.add({ ...rename, table_id });
+      for (const label of states.slice(-1).flatMap(({ metadata }) => labelsOf(metadata)))
+        out.labels.add({ ...label, table_id });
       for (const problem of problemsOf(table, states)) out.problems.add({ ...problem, table_id, stage: "state" });
     }
   }

@@ -1,7 +1,7 @@
 import type { Database } from "../duckdb/database.js";
 import type { LineageSettings } from "../model/settings.js";
 import { Catalog, type CatalogName, type CatalogTable, nameKey, ownNames } from "../lineage/catalog.js";
-import { nameTables } from "../lineage/table-names.js";
+import { nameTables, qualifiedName } from "../lineage/table-names.js";
 import { unique } from "../model/collections.js";
 import { contentId } from "../model/content-id.js";
 import { mergeRanges, type Range, rangesOf } from "../model/ranges.js";
@@ -67,7 +67,11 @@ export async function deriveTables(database: Database, settings: LineageSettings
   const fingerprints = new Map(previous.map((row) => [row.table_id, row.fingerprint]));
   const rows = (await database.all<TableFacts>(TABLE_FACTS)).map((facts) => describe(facts, settings));
   const tableNames = nameTables(rows);
-  const tables = rows.map((row) => ({ ...row, table_name: tableNames.get(row) ?? row.location }));
+  const tables = rows.map((row) => ({
+    ...row,
+    ...qualifiedName(row),
+    table_name: tableNames.get(row) ?? row.location,
+  }));
   await database.run("TRUNCATE _derived.tables");
   await database.insert("_derived", "tables", tables);
   const names = rows.flatMap((row) => row.names);

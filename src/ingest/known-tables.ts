@@ -11,6 +11,8 @@ export interface Cursor {
   readonly anchor: { readonly name: string; readonly tag: string } | null;
   /** The next listing may leave out the versions below this. */
   readonly listFrom: number;
+  /** The oldest version that the log in storage can still give, and so the oldest that a RESTORE can reach. */
+  readonly restorableFrom: number | null;
 }
 
 export interface KnownTable {
@@ -33,11 +35,13 @@ interface StoredTable {
   anchor_name: string | null;
   anchor_tag: string | null;
   list_from: number | null;
+  restorable_from: number | null;
   delta_ids: string[] | null;
 }
 
 const STORED_TABLES = `
   SELECT e.*, c.commits::JSON AS commits, c.checkpoints::JSON AS checkpoints, c.anchor_name, c.anchor_tag, c.list_from,
+    c.restorable_from,
     s.delta_ids
   FROM (
     SELECT table_id, arg_max(location, sequence) AS location, arg_max(status, sequence) AS status, count(*) AS events
@@ -81,6 +85,7 @@ export class KnownTables {
           checkpoints: row.checkpoints ?? [],
           anchor: row.anchor_name === null ? null : { name: row.anchor_name, tag: row.anchor_tag ?? "" },
           listFrom: row.list_from ?? 0,
+          restorableFrom: row.restorable_from,
         },
       }),
     );
@@ -99,7 +104,7 @@ export class KnownTables {
   }
 
   create(location: string): KnownTable {
-    const cursor = { commits: [], checkpoints: [], anchor: null, listFrom: 0 };
+    const cursor = { commits: [], checkpoints: [], anchor: null, listFrom: 0, restorableFrom: null };
     const table: KnownTable = {
       id: this.nextId(location),
       deltaIds: [],
@@ -143,6 +148,7 @@ export class KnownTables {
         anchor_name: cursor.anchor?.name,
         anchor_tag: cursor.anchor?.tag,
         list_from: cursor.listFrom,
+        restorable_from: cursor.restorableFrom,
       })),
     );
   }

@@ -1,9 +1,16 @@
 import type { LimitFunction } from "p-limit";
 import { readCheckpoint } from "../delta/checkpoint.js";
 import { readCommit } from "../delta/commit.js";
-import { type Checkpoint, type CommitFile, commitName, type LogListing, newestVersion } from "../delta/log-listing.js";
+import {
+  type Checkpoint,
+  type CommitFile,
+  commitName,
+  type LogListing,
+  newestVersion,
+  oldestReplayable,
+} from "../delta/log-listing.js";
 import { type DeltaLineageError, hasCode } from "../model/errors.js";
-import { childOf } from "../model/location.js";
+import { childOf, isS3 } from "../model/location.js";
 import { type Problem, warning } from "../model/problem.js";
 import {
   describeRanges,
@@ -87,15 +94,33 @@ export async function readLog(reader: LogReader, table: KnownTable, log: LogList
 
   const gaps = missingCommits(log, commits);
   const retry = [...problems.map((problem) => problem.version ?? 0), ...gaps.map(([from]) => from - 1)];
-  const known = { commits, checkpoints, anchor: null, listFrom: 0 };
+  const known = { commits, checkpoints, anchor: null, listFrom: 0, restorableFrom: null };
   const anchor = anchorOf(log, known, tags);
   const settled = anchor !== null && inRanges(replayableRanges(commits, checkpoints), newestKnown(known));
   const listFrom = settled && log.outOfRange.length === 0 ? lowest([newestKnown(known), ...retry]) : 0;
   return {
-    cursor: { commits, checkpoints, anchor, listFrom },
+    cursor: {
+      commits,
+      checkpoints,
+      anchor,
+      listFrom,
+      restorableFrom: await restorableFrom(reader.storage, table.cursor, log),
+    },
     changedFrom: stored.length > 0 ? lowest(stored) : null,
     problems: [...problems, ...listingProblems(log, gaps, known)],
   };
+}
+
+/** Cleanup runs when a checkpoint is written, so on S3 only a new checkpoint is worth another request. */
+async function restorableFrom(storage: Storage, cursor: Cursor, log: LogListing): Promise<number | null> {
+  const hasNewCheckpoint = (log.checkpoints.at(-1)?.version ?? -1) > newestKnown(cursor);
+  if (isS3(log.folder) && !log.fromStart && !hasNewCheckpoint) return cursor.restorableFrom;
+  try {
+    return await oldestReplayable(storage, log);
+  } catch (error) {
+    if (isReadFailure(error)) return null;
+    throw error;
+  }
 }
 
 /** Queues no more than the limit allows, so that a log of a million commits does not make a million promises. */

@@ -40,3 +40,14 @@ function partsOf({ location, declaredName }: Nameable): string[] {
     ? [...parents, declaredName ?? own]
     : [...parents, own, declaredName];
 }
+
+/** A table's name in two parts, as SQL tools show one. */
+export function qualifiedName({ location, declaredName }: Nameable): {
+  database_name: string | null;
+  short_name: string;
+} {
+  const folders = foldersOf(location);
+  const parts = declaredName?.split(".") ?? folders.slice(-1);
+  const parent = parts.at(-2) ?? folders.at(-2);
+  return { database_name: parent === undefined ? null : schemaName(parent), short_name: parts.at(-1) ?? location };
+}

@@ -13,6 +13,7 @@ export type ErrorCode =
   | "registry-failed"
   | "unknown-table"
   | "ambiguous-table"
+  | "unknown-column"
   | "unknown-version"
   | "unknown-state"
   | "query-failed";

@@ -1,3 +1,4 @@
+import type { SchemaChange } from "./schema.js";
 import type { Int64 } from "./json.js";
 
 // By hand, because loading Intl would cost a short command a tenth of its time.
@@ -13,4 +14,26 @@ export function counted(count: Int64, noun: string): string {
 export function oneOf(choices: readonly string[], most = 10): string {
   const shown = choices.length > most ? [...choices.slice(0, most), `${choices.length - most} more`] : choices;
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} or ${shown.at(-1)}`;
+}
+
+export function describeSchemaChange(change: SchemaChange): string {
+  const { column_name: column, data_type: type } = change;
+  switch (change.change) {
+    case "create":
+      return type === null
+        ? "created"
+        : `created with ${type.slice("struct<".length, -1).replaceAll(/,(?=\D)/g, ", ")}`;
+    case "add":
+      return `added ${column} (${type})`;
+    case "drop":
+      return `dropped ${column} (${change.previous_type})`;
+    case "rename":
+      return `renamed ${change.previous_name} to ${column}`;
+    case "retype":
+      return `changed ${column} from ${change.previous_type} to ${type}`;
+    case "reorder":
+      return `reordered to ${change.value}`;
+    default:
+      return `${change.change} of ${column}: ${change.previous_value ?? "not set"} → ${change.value ?? "not set"}`;
+  }
 }

@@ -2,7 +2,7 @@ import type { Catalog, CatalogTable } from "../lineage/catalog.js";
 import { unique } from "../model/collections.js";
 import type { Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "../model/doctor.js";
 import { parseReference } from "../model/reference.js";
-import { isoTime } from "../model/time.js";
+import { intervalMillis, isoTime } from "../model/time.js";
 import type { Reader } from "../registry/read.js";
 import { adviceFor } from "./advice.js";
 import { durationArgument } from "./arguments.js";
@@ -65,23 +65,6 @@ async function expiringLogs(reader: Reader, lastCrawl: number, nextCrawl: number
     return deadline <= nextCrawl ? [{ table_id, table_name, retention, crawl_by: isoTime(deadline) }] : [];
   });
   return expiring.sort((a, b) => Date.parse(a.crawl_by) - Date.parse(b.crawl_by));
-}
-
-const UNIT_MILLIS: Readonly<Record<string, number>> = {
-  week: 7 * DAY,
-  day: DAY,
-  hour: DAY / 24,
-  minute: 60_000,
-  second: 1000,
-  millisecond: 1,
-};
-
-/** Spark's spelling: `interval 1 week 2 days`. */
-function intervalMillis(text: string): number | null {
-  const parts = [...text.toLowerCase().matchAll(/(\d{1,9}(?:\.\d+)?)\s*(week|day|hour|minute|second|millisecond)/g)];
-  return parts.length === 0
-    ? null
-    : parts.reduce((sum, [, count, unit]) => sum + Number(count) * (UNIT_MILLIS[unit ?? ""] ?? 0), 0);
 }
 
 async function unresolvedNames(reader: Reader, catalog: Catalog): Promise<UnresolvedName[]> {

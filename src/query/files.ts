@@ -9,14 +9,14 @@ import { type Coverage, findVersion } from "./versions.js";
 /** `identity` is the path in one spelling, plus the deletion vector. */
 export type LiveFile = FileRow & { readonly identity: string };
 
-// A remove may spell a path absolutely, or with a scheme, where its add did not.
+/** SQL for `path` in one spelling, in table `$id`. A remove may give it absolutely, or with a scheme, where its add did not. */
+export const PLAIN_PATH = `regexp_replace(
+  regexp_replace(regexp_replace(path, '^file:(//(localhost)?)?/', '/'), '^s3[an]:', 's3:'),
+  (SELECT '^(' || string_agg(DISTINCT regexp_escape(location), '|') || ')/' FROM _raw.table_events WHERE table_id = $id), '')`;
+
 const LIVE_FILES = `
-  WITH homes AS (
-    SELECT '^(' || string_agg(DISTINCT regexp_escape(location), '|') || ')/' AS pattern FROM _raw.table_events WHERE table_id = $id
-  ), actions AS (
-    SELECT *, regexp_replace(
-        regexp_replace(regexp_replace(path, '^file:(//(localhost)?)?/', '/'), '^s3[an]:', 's3:'),
-        (SELECT pattern FROM homes), '') || chr(0) || coalesce(vector_id, '') AS identity
+  WITH actions AS (
+    SELECT *, ${PLAIN_PATH} || chr(0) || coalesce(vector_id, '') AS identity
     FROM _raw.file_actions
     WHERE table_id = $id AND action <> 'cdc'
       AND CASE WHEN from_checkpoint THEN version = $base ELSE version > $base AND version <= $version END

@@ -28,6 +28,8 @@ test.each([
   lake.table("long").create().appends(2, 3000);
   await lake.crawl();
   await lake.registry.addAlias("main.silver.orders", "clean_orders");
+  await lake.registry.addTags("customers.email", ["pii"]);
+  await lake.registry.setOwner("customers", "crm");
   await lake.registry.rebuild();
   const counts = JSON.parse(await python(READ_EVERY_VIEW, [lake.db], { interpreter }));
   expect(Object.keys(counts)).toEqual(expect.arrayContaining(["tables", "commits", "data_lineage", "problems"]));
@@ -35,6 +37,29 @@ test.each([
     expect(count, view).toBeGreaterThan(0);
     expect(await lake.column(`SELECT count(*) FROM "${view}"`), view).toEqual([count]);
   }
+});
+
+test.each([tools.oldDuckdbPython, tools.python])("get_lineage works in a plain client: %s", async (interpreter) => {
+  const lake = testLake();
+  await lake.registry.crawl(FIXTURE_LAKE);
+  const script = `import duckdb, json, sys
+db = duckdb.connect(sys.argv[1], read_only=True, config={"autoinstall_known_extensions": False})
+print(json.dumps([db.execute(f"SELECT distance, source_object_name, target_column_name FROM get_lineage({args})").fetchall() for args in sys.argv[2:]]))`;
+  const questions = [
+    "'lake.raw_orders.total_price', 'COLUMN', 'DOWNSTREAM'",
+    "'agg_daily_sales', 'TABLE', 'UPSTREAM', 2",
+  ];
+  expect(JSON.parse(await python(script, [lake.db, ...questions], { interpreter }))).toEqual([
+    [
+      [1, "raw_orders", "amount"],
+      [2, "clean_orders", "total_revenue"],
+      [2, "clean_orders", "revenue"],
+    ],
+    [
+      [1, "clean_orders", null],
+      [2, "raw_orders", null],
+    ],
+  ]);
 });
 
 test("files, rows and schema agree with deltalake at every version, also from its checkpoint", async () => {

@@ -1,7 +1,6 @@
 import type { Audit, PropertyChange, SourceRow } from "../../model/answers.js";
 import type { Int64, Json } from "../../model/json.js";
-import type { SchemaChange } from "../../model/schema.js";
-import { grouped } from "../../model/words.js";
+import { describeSchemaChange, grouped } from "../../model/words.js";
 import { cardLines, paragraph } from "./layout.js";
 import { inert, shortBytes, shortTime, valueText } from "./text.js";
 
@@ -122,28 +121,6 @@ function describeSource(source: SourceRow): string {
   }[source.certainty];
   const external = source.source_table_id === null ? "; not a crawled table" : "";
   return `${source.source_table}${read} (${EVIDENCE[source.evidence] ?? source.evidence}; ${sureness}${external})`;
-}
-
-export function describeSchemaChange(change: SchemaChange): string {
-  const { column_name: column, data_type: type } = change;
-  switch (change.change) {
-    case "create":
-      return type === null
-        ? "created"
-        : `created with ${type.slice("struct<".length, -1).replaceAll(/,(?=\D)/g, ", ")}`;
-    case "add":
-      return `added ${column} (${type})`;
-    case "drop":
-      return `dropped ${column} (${change.previous_type})`;
-    case "rename":
-      return `renamed ${change.previous_name} to ${column}`;
-    case "retype":
-      return `changed ${column} from ${change.previous_type} to ${type}`;
-    case "reorder":
-      return `reordered to ${change.value}`;
-    default:
-      return `${change.change} of ${column}: ${change.previous_value ?? "not set"} → ${change.value ?? "not set"}`;
-  }
 }
 
 export function describePropertyChange({ name, before, after }: PropertyChange): string {

@@ -79,7 +79,8 @@ CREATE TABLE _raw.cursors (
   checkpoints VARCHAR NOT NULL,  -- JSON: versions
   anchor_name VARCHAR,
   anchor_tag VARCHAR,
-  list_from BIGINT NOT NULL
+  list_from BIGINT NOT NULL,
+  restorable_from BIGINT         -- the oldest version that the log in storage can still give
 );
 
 -- Crawl state: what the last visit to each location could not read.

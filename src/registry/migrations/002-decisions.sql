@@ -14,3 +14,20 @@ CREATE TABLE _decisions.settings (
   location VARCHAR,
   value VARCHAR NOT NULL
 );
+
+-- Tags and owners. A column is named as it was at `version`, so that its label follows a rename.
+CREATE TABLE _decisions.labels (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  column_name VARCHAR,
+  kind VARCHAR NOT NULL,  -- tag, or owner
+  value VARCHAR NOT NULL
+);
+
+-- Someone's word that a version no longer holds the data of a bad one.
+CREATE TABLE _decisions.repairs (
+  bad_table_id BIGINT NOT NULL,
+  bad_version BIGINT NOT NULL,
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL
+);

@@ -4,6 +4,8 @@ CREATE SCHEMA _derived;
 CREATE TABLE _derived.tables (
   table_id BIGINT NOT NULL,
   table_name VARCHAR NOT NULL,
+  short_name VARCHAR NOT NULL,
+  database_name VARCHAR,  -- the parent folder, or the qualifier of a declared name
   location VARCHAR NOT NULL,
   delta_id VARCHAR,
   first_version BIGINT,
@@ -134,6 +136,14 @@ CREATE TABLE _derived.renames (
   to_version BIGINT NOT NULL,
   column_name VARCHAR NOT NULL,
   current_name VARCHAR
+);
+
+-- The tags and owners in each table's newest metadata.
+CREATE TABLE _derived.labels (
+  table_id BIGINT NOT NULL,
+  column_name VARCHAR,
+  kind VARCHAR NOT NULL,
+  value VARCHAR NOT NULL
 );
 
 CREATE TABLE _derived.edges (

@@ -79,7 +79,9 @@ SELECT l.source_table_id, l.source_table, coalesce(s.current_name, l.source_colu
   first(l.expression ORDER BY l.target_version DESC, l.expression) AS expression,
   min(l.target_version) AS first_target_version, max(l.target_version) AS last_target_version,
   s.table_id IS NOT NULL AND s.current_name IS NULL AS source_dropped,
-  t.table_id IS NOT NULL AND t.current_name IS NULL AS target_dropped
+  t.table_id IS NOT NULL AND t.current_name IS NULL AS target_dropped,
+  first(l.evidence ORDER BY l.target_version DESC, l.evidence) AS evidence,
+  first(l.certainty ORDER BY l.target_version DESC, l.certainty) AS certainty
 FROM column_lineage l
 LEFT JOIN _derived.renames s ON s.table_id = l.source_table_id AND s.column_name = l.source_column
   AND l.source_version BETWEEN s.from_version AND s.to_version
@@ -160,6 +162,32 @@ SELECT c.table_id, t.table_name, c.writer, count(*) AS commits, count(*) FILTER 
 FROM _derived.commit_coverage c
 JOIN _derived.tables t ON t.table_id = c.table_id
 GROUP BY 1, 2, 3;
+
+-- A label follows its column through renames, and passes to the table that takes its table's place.
+CREATE VIEW _derived.decided_labels AS
+SELECT l.rowid AS row, t.table_id, coalesce(r.current_name, l.column_name) AS column_name, l.kind, l.value
+FROM _decisions.labels l
+JOIN _derived.tables own ON own.table_id = l.table_id
+JOIN _derived.tables t ON t.location = own.location AND (t.table_id = own.table_id OR (own.status = 'replaced' AND t.status = 'active'))
+LEFT JOIN _derived.renames r ON r.table_id = l.table_id AND r.column_name = l.column_name
+  AND l.version BETWEEN r.from_version AND r.to_version
+WHERE r.table_id IS NULL OR r.current_name IS NOT NULL;
+
+-- There is one owner, and one of each tag. What a command set wins over the log.
+CREATE VIEW _derived.current_labels AS
+SELECT l.table_id, t.table_name, l.column_name, l.kind, l.value, l.origin
+FROM (
+  SELECT table_id, column_name, kind, value, 'command' AS origin FROM _derived.decided_labels
+  UNION ALL SELECT table_id, column_name, kind, value, 'log' FROM _derived.labels) l
+JOIN _derived.tables t ON t.table_id = l.table_id
+QUALIFY row_number() OVER (
+  PARTITION BY l.table_id, l.column_name, l.kind, CASE l.kind WHEN 'tag' THEN lower(l.value) END ORDER BY l.origin, l.value) = 1;
+
+CREATE VIEW tags AS
+SELECT table_id, table_name, column_name, value AS tag, origin FROM _derived.current_labels WHERE kind = 'tag';
+
+CREATE VIEW owners AS
+SELECT table_id, table_name, column_name, value AS owner, origin FROM _derived.current_labels WHERE kind = 'owner';
 
 CREATE VIEW aliases AS
 SELECT name, target, origin FROM _decisions.aliases

@@ -138,6 +138,8 @@ COMMENT ON COLUMN column_graph.first_target_version IS 'The first write with thi
 COMMENT ON COLUMN column_graph.last_target_version IS 'The last write with this edge.';
 COMMENT ON COLUMN column_graph.source_dropped IS 'Whether the source column has since been dropped.';
 COMMENT ON COLUMN column_graph.target_dropped IS 'Whether the target column has since been dropped.';
+COMMENT ON COLUMN column_graph.evidence IS 'As last written.';
+COMMENT ON COLUMN column_graph.certainty IS 'As last written.';
 
 COMMENT ON VIEW data_lineage IS 'One row per edge of lineage, with its column mappings as a list.';
 COMMENT ON COLUMN data_lineage.source_table_id IS 'The source''s table_id. NULL for a source outside the crawled lake.';
@@ -214,3 +216,17 @@ COMMENT ON VIEW aliases IS 'Other names for tables and locations.';
 COMMENT ON COLUMN aliases.name IS 'The name, or a location prefix as jobs write it.';
 COMMENT ON COLUMN aliases.target IS 'The location or name that it stands for.';
 COMMENT ON COLUMN aliases.origin IS 'command, configuration, or learned from a stamp.';
+
+COMMENT ON VIEW tags IS 'The tags of tables and columns.';
+COMMENT ON COLUMN tags.table_id IS 'Joins to tables.table_id.';
+COMMENT ON COLUMN tags.table_name IS 'The table''s name.';
+COMMENT ON COLUMN tags.column_name IS 'By its name today. NULL for the whole table.';
+COMMENT ON COLUMN tags.tag IS 'The tag.';
+COMMENT ON COLUMN tags.origin IS 'command, or log: a table property or a column''s metadata.';
+
+COMMENT ON VIEW owners IS 'The owners of tables and columns.';
+COMMENT ON COLUMN owners.table_id IS 'Joins to tables.table_id.';
+COMMENT ON COLUMN owners.table_name IS 'The table''s name.';
+COMMENT ON COLUMN owners.column_name IS 'By its name today. NULL for the whole table.';
+COMMENT ON COLUMN owners.owner IS 'The owner.';
+COMMENT ON COLUMN owners.origin IS 'command, or log: a table property or a column''s metadata.';

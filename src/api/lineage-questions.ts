@@ -1,0 +1,91 @@
+import type { Answer } from "../model/answers.js";
+import type {
+  BlameOptions,
+  ChangeKind,
+  Hop,
+  Impact,
+  Insight,
+  LabelRow,
+  SpreadRow,
+  Suspect,
+  Taint,
+  TaintOptions,
+  TaintOrigin,
+  TraceOptions,
+} from "../model/questions.js";
+import type { Reader } from "../registry/read.js";
+
+/** A subject is `TABLE`, `TABLE@v2` or `TABLE.column`. Every answer's caveats say what it could not see. */
+export interface LineageQuestions {
+  upstream(subject: string, options?: TraceOptions): Promise<Answer<Hop>>;
+  downstream(subject: string, options?: TraceOptions): Promise<Answer<Hop>>;
+  /** Both directions. */
+  lineage(subject: string, options?: TraceOptions): Promise<Answer<Hop>>;
+  /** Every step on any way from one subject to the other. */
+  path(from: string, to: string, options?: Pick<TraceOptions, "at" | "directOnly">): Promise<Answer<Hop>>;
+  /** Which versions of which tables hold a bad write's data. A string is `TABLE@v2` or `TABLE@v2..v5`. */
+  taint(origin: string | TaintOrigin, options?: TaintOptions): Promise<Taint>;
+  /** Keeps `fixedIn` for later questions about the same bad versions, in place of what was kept before. */
+  recordRepairs(origin: string | TaintOrigin, options: Pick<TaintOptions, "fixedIn">): Promise<void>;
+  /** What changed upstream, nearest and most unusual first. */
+  blame(subject: string, options?: BlameOptions): Promise<Answer<Suspect>>;
+  impact(table: string, change: ChangeKind, options?: { readonly column?: string }): Promise<Impact>;
+  tags(subject?: string): Promise<Answer<LabelRow>>;
+  addTags(subject: string, tags: readonly string[]): Promise<void>;
+  /** With no tags, removes all. */
+  removeTags(subject: string, tags?: readonly string[]): Promise<void>;
+  owners(subject?: string): Promise<Answer<LabelRow>>;
+  /** Null removes the owner. */
+  setOwner(subject: string, owner: string | null): Promise<void>;
+  /** Every column that a tagged one flows into. */
+  spread(tag: string): Promise<Answer<SpreadRow>>;
+  insights(): Promise<Answer<Insight>>;
+}
+
+type Read = <Result>(work: (reader: Reader) => Promise<Result>) => Promise<Result>;
+
+/** Each question loads on demand, so that it does not slow the others' start. */
+export function lineageQuestions(file: string, read: Read): LineageQuestions {
+  const tracing =
+    (...directions: Hop["direction"][]): LineageQuestions["upstream"] =>
+    (subject, options = {}) =>
+      read(async (reader) => (await import("../query/trace.js")).trace(reader, subject, directions, options));
+  const labels =
+    (kind: "tag" | "owner"): LineageQuestions["tags"] =>
+    (subject) =>
+      read(async (reader) => (await import("../query/labels.js")).labels(reader, kind, subject));
+  const originOf = (origin: string | TaintOrigin): TaintOrigin =>
+    typeof origin === "string" ? { table: origin } : origin;
+  const decisions = (): Promise<typeof import("./decisions.js")> => import("./decisions.js");
+  return {
+    upstream: tracing("upstream"),
+    downstream: tracing("downstream"),
+    lineage: tracing("upstream", "downstream"),
+    path: (from, to, options = {}) =>
+      read(async (reader) => (await import("../query/path.js")).path(reader, from, to, options)),
+    taint: (origin, options = {}) =>
+      read(async (reader) => (await import("../query/taint.js")).taint(reader, originOf(origin), options)),
+    recordRepairs: async (origin, options) => (await decisions()).recordRepairs(file, originOf(origin), options),
+    blame: (subject, options = {}) =>
+      read(async (reader) => (await import("../query/blame.js")).blame(reader, subject, options)),
+    impact: (table, change, options = {}) =>
+      read(async (reader) => {
+        const [{ impact }, { starTest }] = await Promise.all([import("../query/impact.js"), import("./parse.js")]);
+        return impact(reader, starTest(reader), table, change, options.column);
+      }),
+    tags: labels("tag"),
+    addTags: async (subject, tags) => (await decisions()).label(file, "tag", subject, tags, "add"),
+    removeTags: async (subject, tags = []) => (await decisions()).label(file, "tag", subject, tags, "remove"),
+    owners: labels("owner"),
+    setOwner: async (subject, owner) =>
+      (await decisions()).label(
+        file,
+        "owner",
+        subject,
+        owner === null ? [] : [owner],
+        owner === null ? "remove" : "add",
+      ),
+    spread: (tag) => read(async (reader) => (await import("../query/labels.js")).spread(reader, tag)),
+    insights: () => read(async (reader) => (await import("../query/insights.js")).insights(reader)),
+  };
+}

@@ -1,0 +1,140 @@
+import type { Command } from "commander";
+import type { Answer } from "../../model/answers.js";
+import { groupBy } from "../../model/collections.js";
+import type { Insight, LabelRow, SpreadRow } from "../../model/questions.js";
+import { grouped } from "../../model/words.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
+import { cardLines, tableLines } from "../output/layout.js";
+import { print } from "../output/print.js";
+import { inert } from "../output/text.js";
+
+type LabelFlags = CommonOptions & { readonly remove?: boolean };
+
+const INSIGHTS_SHOWN = 10;
+const HEADINGS: Readonly<Record<Insight["insight"], string>> = {
+  "most-depended-on": "Most depended on",
+  "no-known-reader": "No known reader",
+  "duplicate-pipeline": "Duplicate pipelines",
+  stale: "Behind their sources",
+  trend: "Loads, the older half against the newer",
+};
+
+export function addLabelCommands(program: Command): void {
+  defineCommand(
+    program,
+    "tag",
+    "list, add or remove the tags of tables and columns",
+    "tag customers.email pii",
+    "tag customers.email pii --remove",
+    "tag",
+  )
+    .argument("[subject]", "TABLE or TABLE.column (default: list every tag)")
+    .argument("[tags...]", "the tags to add")
+    .option("--remove", "remove these tags, or with none given, all")
+    .action(async (subject: string | undefined, tags: string[], flags: LabelFlags) => {
+      const registry = registryOf(flags);
+      if (subject !== undefined && flags.remove) await registry.removeTags(subject, tags);
+      else if (subject !== undefined && tags.length > 0) await registry.addTags(subject, tags);
+      printLabels(flags, "Tag", await registry.tags(subject));
+    });
+
+  defineCommand(
+    program,
+    "owner",
+    "list, set or remove the owners of tables and columns",
+    "owner agg_daily_sales finance",
+    "owner",
+  )
+    .argument("[subject]", "TABLE or TABLE.column (default: list every owner)")
+    .argument("[owner]", "the owner to set")
+    .option("--remove", "remove the owner")
+    .action(async (subject: string | undefined, owner: string | undefined, flags: LabelFlags) => {
+      const registry = registryOf(flags);
+      if (subject !== undefined && (flags.remove || owner !== undefined))
+        await registry.setOwner(subject, flags.remove ? null : (owner ?? null));
+      printLabels(flags, "Owner", await registry.owners(subject));
+    });
+
+  defineCommand(program, "spread", "every column that a tagged one flows into, and how", "spread pii")
+    .argument("<tag>", "a tag, such as pii")
+    .action(async (tag: string, flags: CommonOptions) => {
+      const answer = await registryOf(flags).spread(tag);
+      const columns = [
+        "table_id",
+        "table_name",
+        "column_name",
+        "how",
+        "distance",
+        "path",
+        "evidence",
+        "certainty",
+        "owner",
+      ];
+      print(flags.format, { ...answer, columns, lines: () => spreadLines(answer.rows) });
+    });
+
+  defineCommand(
+    program,
+    "insights",
+    "key tables, unread ones, duplicate pipelines, stale tables and load trends",
+  ).action(async (flags: CommonOptions) => {
+    const answer = await registryOf(flags).insights();
+    print(flags.format, {
+      ...answer,
+      columns: ["insight", "table_id", "table_name", "detail"],
+      lines: () => insightLines(answer.rows),
+    });
+  });
+}
+
+function nameOf({ table_name, column_name }: Pick<LabelRow, "table_name" | "column_name">): string {
+  return column_name === null ? table_name : `${table_name}.${column_name}`;
+}
+
+function printLabels({ format }: CommonOptions, title: string, answer: Answer<LabelRow>): void {
+  const lines = (): string[] =>
+    answer.rows.length === 0
+      ? [`No ${title.toLowerCase()} is set.`]
+      : tableLines(answer.rows, [
+          { title: "Name", cell: nameOf },
+          { title, cell: (row) => row.value },
+          { title: "From", cell: (row) => row.origin },
+        ]);
+  print(format, { ...answer, columns: ["table_id", "table_name", "column_name", "value", "origin"], lines });
+}
+
+function spreadLines(rows: readonly SpreadRow[]): string[] {
+  const how = {
+    tagged: "tagged",
+    copy: "a copy",
+    transformed: "transformed",
+    aggregated: "aggregated",
+    condition: "only as a condition",
+    unknown: "unknown: no column lineage",
+  };
+  return tableLines(rows, [
+    { title: "Column", cell: nameOf },
+    { title: "How", cell: (row) => how[row.how] },
+    {
+      title: "From",
+      cell: (row) => (row.distance === 0 ? "" : `${row.path.at(-2)} (${row.evidence}, ${row.certainty})`),
+    },
+    { title: "Owner", cell: (row) => row.owner ?? "unknown" },
+  ]);
+}
+
+function insightLines(insights: readonly Insight[]): string[] {
+  const groups = groupBy(insights, (row) => row.insight);
+  return (Object.keys(HEADINGS) as Insight["insight"][]).flatMap((kind, at) => {
+    const rows = groups.get(kind) ?? [];
+    const shown =
+      rows.length === 0
+        ? ["  none found"]
+        : cardLines(rows.slice(0, INSIGHTS_SHOWN).map((row) => [`  ${row.table_name}`, inert(row.detail)]));
+    const more =
+      rows.length > INSIGHTS_SHOWN
+        ? [`  and ${grouped(rows.length - INSIGHTS_SHOWN)} more; --format csv lists all`]
+        : [];
+    return [...(at > 0 ? [""] : []), HEADINGS[kind], ...shown, ...more];
+  });
+}

@@ -1,0 +1,115 @@
+import type { Command } from "commander";
+import type { RepairStep, Taint, TaintRow } from "../../model/questions.js";
+import { describeRanges } from "../../model/ranges.js";
+import { type CommonOptions, defineCommand, registryOf, repeatable } from "../command.js";
+import { cardLines, paragraph, tableLines } from "../output/layout.js";
+import { print } from "../output/print.js";
+import { inert } from "../output/text.js";
+
+interface TaintFlags extends CommonOptions {
+  readonly run?: string;
+  readonly job?: string;
+  readonly column?: string;
+  readonly fixedIn?: string[];
+  readonly record?: boolean;
+}
+
+const columns = [
+  "table_id",
+  "table_name",
+  "from_version",
+  "to_version",
+  "certainty",
+  "reason",
+  "owner",
+  "last_clean_version",
+  "can_restore",
+  "restore_note",
+  "jobs",
+];
+
+export function addTaintCommand(program: Command): void {
+  defineCommand(
+    program,
+    "taint",
+    "which versions of which tables hold a bad load's data, and how to repair them",
+    "taint raw_orders@v6",
+    "taint raw_orders@v4..v6 --column total_price",
+    "taint --run load-20240108 --fixed-in raw_orders@v9",
+  )
+    .argument("[versions]", "TABLE@v2 or TABLE@v2..v5")
+    .option("--run <id>", "all that this run wrote")
+    .option("--job <id>", "all that this job wrote")
+    .option("--column <name>", "only this column is wrong")
+    .option(
+      "--fixed-in <version>",
+      "a version known to be repaired: v5 of the bad table, or TABLE@v5 (repeatable)",
+      repeatable,
+    )
+    .option(
+      "--record",
+      "keep these repairs, in place of those kept before, for later questions about the same versions",
+    )
+    .action(async (table: string | undefined, flags: TaintFlags) => {
+      const registry = registryOf(flags);
+      const [origin, options] = [
+        { table, run: flags.run, job: flags.job },
+        { column: flags.column, fixedIn: flags.fixedIn },
+      ];
+      if (flags.record) await registry.recordRepairs(origin, options);
+      const taint = await registry.taint(origin, options);
+      const steps = new Map(taint.plan.map((step) => [step.table_id, step]));
+      const rows = taint.rows.map((row) => {
+        const {
+          last_clean_version = null,
+          can_restore = null,
+          restore_note = null,
+          jobs = null,
+        } = steps.get(row.table_id) ?? {};
+        return { ...row, last_clean_version, can_restore, restore_note, jobs };
+      });
+      print(flags.format, { rows, columns, caveats: taint.caveats, lines: () => taintLines(taint) });
+    });
+}
+
+function taintLines({ rows, plan }: Taint): string[] {
+  if (rows.length === 0) return ["That commit changed no data, so no version is known to hold any of it."];
+  const versions = ({ from_version: from, to_version: to }: TaintRow): string =>
+    to === null ? `v${from} to now` : describeRanges([[from, to]]);
+  return [
+    ...tableLines(rows, [
+      { title: "Table", cell: (row) => row.table_name },
+      { title: "Versions", cell: versions },
+      { title: "Certainty", cell: (row) => row.certainty },
+      { title: "Why", cell: (row) => row.reason },
+      ...(rows.some((row) => row.owner !== null)
+        ? [{ title: "Owner", cell: (row: TaintRow) => row.owner ?? "unknown" }]
+        : []),
+    ]),
+    "",
+    ...(plan.length === 0
+      ? paragraph("No table's newest version is known to hold it.")
+      : ["Repair plan, sources first", ...plan.flatMap(stepLines)]),
+  ];
+}
+
+function stepLines(step: RepairStep, index: number): string[] {
+  const { last_clean_version: clean, jobs } = step;
+  const verdict = { yes: "can be restored", no: "cannot be restored", unknown: "may not be restorable" }[
+    step.can_restore
+  ];
+  const rerun = [...jobs, ...(step.has_unnamed_writes ? ["the writes that name no job"] : [])];
+  return [
+    "",
+    ...paragraph(`${index + 1}. ${step.table_name}${step.owner === null ? "" : ` (owner: ${step.owner})`}`),
+    ...cardLines([
+      [
+        "   Last clean",
+        inert(
+          clean === null ? "no known version; rebuild the table" : `v${clean}, which ${verdict}: ${step.restore_note}`,
+        ),
+      ],
+      ["   Then rerun", inert(rerun.join(", "))],
+    ]),
+  ];
+}

@@ -1,0 +1,197 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { Hop, ObjectType, Suspect } from "../../model/questions.js";
+import { type CommonOptions, defineCommand, registryOf, wholeNumber } from "../command.js";
+import { cardLines, paragraph, tableLines } from "../output/layout.js";
+import { print } from "../output/print.js";
+import { inert, shortTime } from "../output/text.js";
+import { hopText, treeLines } from "../output/tree.js";
+
+interface TraceFlags extends CommonOptions {
+  readonly column?: string;
+  readonly depth?: number | "all";
+  readonly at?: string;
+  readonly directOnly?: boolean;
+  readonly type?: ObjectType[];
+}
+
+const HOP_KEYS: readonly (keyof Hop)[] = [
+  "direction",
+  "distance",
+  "name",
+  "type",
+  "source_table_id",
+  "source_table",
+  "source_column",
+  "source_version",
+  "earliest_possible_version",
+  "changes_from_version",
+  "target_table_id",
+  "target_table",
+  "target_column",
+  "target_version",
+  "evidence",
+  "certainty",
+  "transformation",
+  "expression",
+  "job_id",
+  "commits",
+  "last_seen_at",
+  "status",
+];
+const SUSPECT_KEYS: readonly (keyof Suspect)[] = [
+  "distance",
+  "table_id",
+  "table_name",
+  "version",
+  "committed_at",
+  "user_name",
+  "job_id",
+  "finding",
+  "detail",
+  "score",
+];
+const SUBJECT = "TABLE, TABLE@v2 or TABLE.column";
+
+const QUESTIONS = {
+  upstream: ["where a table, version or column comes from", ["upstream"]],
+  downstream: ["what a table, version or column feeds", ["downstream"]],
+  lineage: ["both upstream and downstream", ["upstream", "downstream"]],
+} as const;
+
+function depth(text: string): number | "all" {
+  if (text === "all") return text;
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("Give a whole number, or all.");
+  return wholeNumber(text);
+}
+
+function types(text: string, earlier: readonly string[] = []): string[] {
+  return [
+    ...earlier,
+    ...text
+      .toLowerCase()
+      .split(",")
+      .map((type) => type.trim().replace(/ies$/, "y").replace(/s$/, "")),
+  ];
+}
+
+export function addTraceCommands(program: Command): void {
+  for (const name of ["upstream", "downstream", "lineage"] as const) {
+    const [summary, directions] = QUESTIONS[name];
+    defineCommand(
+      program,
+      name,
+      summary,
+      `${name} clean_orders`,
+      `${name} clean_orders@v2`,
+      `${name} clean_orders.amount --depth all`,
+    )
+      .argument("<subject>", SUBJECT)
+      .option("--column <name>", "the column, where TABLE.column would be unclear")
+      .option("--depth <n>", "how many steps to follow, or all (default: 5)", depth)
+      .option("--at <time>", "the graph as it stood then")
+      .option("--direct-only", "follow a column only where its value flows, not where it filters, joins or picks")
+      .option("--type <types>", "keep only these, such as table or job (repeatable)", types)
+      .action(async (subject: string, flags: TraceFlags) => {
+        const { column, at, directOnly } = flags;
+        const answer = await registryOf(flags)[name](subject, {
+          column,
+          depth: flags.depth,
+          at,
+          directOnly,
+          types: flags.type,
+        });
+        const title = column === undefined ? subject : `${subject}.${column}`;
+        const section = (direction: Hop["direction"]): string[] => {
+          const hops = answer.rows.filter((hop) => hop.direction === direction);
+          if (hops.length === 0)
+            return paragraph(`Nothing ${flags.type ? "of that type " : ""}is known to be ${direction} of ${title}.`);
+          const heading = `${direction === "upstream" ? "Upstream" : "Downstream"} of ${title}`;
+          return flags.type
+            ? [...paragraph(heading), "", ...flatLines(hops)]
+            : treeLines(heading, hops, /@(?:v?\d+|latest)(?:\.|$)/i.test(subject));
+        };
+        print(flags.format, {
+          ...answer,
+          columns: HOP_KEYS,
+          lines: () => directions.flatMap((direction, index) => [...(index > 0 ? [""] : []), ...section(direction)]),
+        });
+      });
+  }
+
+  defineCommand(
+    program,
+    "path",
+    "how one table or column reaches another, with each expression",
+    "path raw_orders.total_price agg_daily_sales.total_revenue",
+  )
+    .argument("<from>", SUBJECT)
+    .argument("<to>", SUBJECT)
+    .option("--at <time>", "the graph as it stood then")
+    .option("--direct-only", "follow a column only where its value flows")
+    .action(async (from: string, to: string, flags: TraceFlags) => {
+      const answer = await registryOf(flags).path(from, to, { at: flags.at, directOnly: flags.directOnly });
+      print(flags.format, {
+        ...answer,
+        columns: HOP_KEYS,
+        lines: () =>
+          answer.rows.length > 0 ? pathLines(answer.rows) : paragraph(`No way from ${from} to ${to} is known.`),
+      });
+    });
+
+  defineCommand(
+    program,
+    "blame",
+    "what changed upstream of a number that looks wrong",
+    "blame agg_daily_sales.total_revenue --since 2024-01-07",
+  )
+    .argument("<subject>", SUBJECT)
+    .option("--column <name>", "the column, where TABLE.column would be unclear")
+    .option("--since <time>", "a time, or an age such as 3d (default: the week before the table's newest commit)")
+    .option("--depth <n>", "how many steps to follow (default: all)", depth)
+    .action(async (subject: string, flags: TraceFlags & { since?: string }) => {
+      const answer = await registryOf(flags).blame(subject, {
+        column: flags.column,
+        since: flags.since,
+        depth: flags.depth,
+      });
+      print(flags.format, { ...answer, columns: SUSPECT_KEYS, lines: () => suspectLines(answer.rows) });
+    });
+}
+
+function flatLines(hops: readonly Hop[]): string[] {
+  return tableLines(hops, [
+    { title: "Steps", cell: (hop) => String(hop.distance), align: "right" },
+    { title: "Type", cell: (hop) => hop.type },
+    { title: "Name", cell: (hop) => hop.name },
+    {
+      title: "By way of",
+      cell: (hop) => `${hop.source_table} → ${hop.target_table} (${hop.evidence}, ${hop.certainty})`,
+    },
+  ]);
+}
+
+function pathLines(hops: readonly Hop[]): string[] {
+  const end = (table: string, column: string | null): string => (column === null ? table : `${table}.${column}`);
+  return hops.flatMap((hop) => [
+    ...paragraph(
+      `${hop.distance}. ${end(hop.source_table, hop.source_column)} → ${end(hop.target_table, hop.target_column)}`,
+    ),
+    ...cardLines([
+      [
+        " ",
+        `${inert(hop.expression ?? "expressions unknown")}\n(${inert(hopText([{ ...hop, transformation: null }]))})`,
+      ],
+    ]),
+  ]);
+}
+
+function suspectLines(suspects: readonly Suspect[]): string[] {
+  if (suspects.length === 0) return ["Nothing unusual is on record upstream in that time."];
+  return tableLines(suspects, [
+    { title: "Steps", cell: (row) => String(row.distance), align: "right" },
+    { title: "Commit", cell: (row) => `${row.table_name} v${row.version}` },
+    { title: "Time (UTC)", cell: (row) => shortTime(row.committed_at) },
+    { title: "By", cell: (row) => row.user_name ?? row.job_id ?? "unknown" },
+    { title: "What changed", cell: (row) => row.detail },
+  ]);
+}

@@ -1,0 +1,85 @@
+import { groupBy, unique } from "../../model/collections.js";
+import type { Hop } from "../../model/questions.js";
+import { describeRanges, mergeRanges, type Range } from "../../model/ranges.js";
+import { counted } from "../../model/words.js";
+import { inert, screenWidth, widthOf, wrap } from "./text.js";
+
+const endKey = (table: number | string, column: string | null): string =>
+  JSON.stringify([table, column?.toLowerCase()]);
+const sourceKey = (hop: Hop): string => endKey(hop.source_table_id ?? hop.source_table, hop.source_column);
+const targetKey = (hop: Hop): string => endKey(hop.target_table_id, hop.target_column);
+
+/** The hops of one direction as a tree. What was already shown is not opened again, so cycles and diamonds end. */
+export function treeLines(title: string, hops: readonly Hop[], byVersion: boolean): string[] {
+  const up = hops[0]?.direction === "upstream";
+  const [near, far] = up ? [targetKey, sourceKey] : [sourceKey, targetKey];
+  const tableOf = (hop: Hop, end: "near" | "far"): number | string =>
+    (end === "near") === up ? hop.target_table_id : (hop.source_table_id ?? hop.source_table);
+  const byTable = groupBy(hops, (hop) => `${tableOf(hop, "near")}/${hop.distance}`);
+  const opened = new Set<Hop>();
+  const lines = wrap(inert(title), screenWidth());
+
+  const draw = (children: readonly Hop[], indent: string): void => {
+    const groups = [...groupBy(children, far).values()];
+    for (const hop of children) opened.add(hop);
+    for (const [at, group] of groups.entries()) {
+      const [first] = group;
+      if (!first) continue;
+      const [branch, below] = at === groups.length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
+      const sameTable = unique(group.map((hop) => hop.distance + 1)).flatMap(
+        (distance) => byTable.get(`${tableOf(first, "far")}/${distance}`) ?? [],
+      );
+      const next = sameTable.filter((hop) => leadsOn(far(first), near(hop)));
+      const fresh = next.filter((hop) => !opened.has(hop));
+      const text = `${nodeText(group, byVersion)}  (${hopText(group, byVersion)})${fresh.length === 0 && next.length > 0 ? ", see above" : ""}`;
+      const wrapped = wrap(inert(text), Math.max(20, screenWidth() - widthOf(indent) - 5));
+      lines.push(
+        ...wrapped.map((line, index) => (index === 0 ? indent + branch + line : `${indent}${below}  ${line}`)),
+      );
+      draw(fresh, indent + below);
+    }
+  };
+  draw(
+    hops.filter((hop) => hop.distance === 1),
+    "",
+  );
+  return lines;
+}
+
+/** A whole table stands for each of its columns, and a struct for its fields. */
+function leadsOn(reached: string, left: string): boolean {
+  const [a, b] = [reached, left].map((key) => (JSON.parse(key) as [unknown, string | null])[1]);
+  return !a || !b || `${a}.`.startsWith(`${b}.`) || `${b}.`.startsWith(`${a}.`);
+}
+
+function nodeText(group: readonly Hop[], byVersion: boolean): string {
+  const versions = group.flatMap((hop): Range[] => {
+    if (hop.direction === "downstream") return [[hop.target_version, hop.target_version]];
+    return hop.source_version === null ? [] : [[hop.changes_from_version ?? hop.source_version, hop.source_version]];
+  });
+  return `${group[0]?.name}${byVersion && versions.length > 0 ? ` ${describeRanges(mergeRanges(versions))}` : ""}`;
+}
+
+export function hopText(group: readonly Hop[], byVersion = false): string {
+  const all = (read: (hop: Hop) => string | null): string =>
+    unique(group.flatMap((hop) => read(hop) ?? [])).join(" and ");
+  const newest = group.reduce((a, b) => (b.target_version > a.target_version ? b : a));
+  const commits = byVersion ? unique(group.map((hop) => hop.target_version)).length : newest.commits;
+  const ways = [...groupBy(group, (hop) => hop.transformation)].flatMap(([how, hops]) =>
+    how === null ? [] : how === "identity" ? "copied" : `${how.replace("_", " ")}: ${hops.at(-1)?.expression}`,
+  );
+  const state = {
+    current: "",
+    stopped: `stopped ${newest.last_seen_at.slice(0, 10)}`,
+    unknown: `last seen ${newest.last_seen_at.slice(0, 10)}`,
+  };
+  return [
+    ...ways,
+    `${all((hop) => hop.evidence)}, ${all((hop) => (hop.certainty === "unknown" ? "version unknown" : hop.certainty))}`,
+    newest.job_id && `job ${all((hop) => hop.job_id)}`,
+    counted(commits, "commit"),
+    !byVersion && state[newest.status],
+  ]
+    .filter(Boolean)
+    .join("; ");
+}

@@ -1,0 +1,203 @@
+/** What the lineage questions take and return. Columns go by their names today. */
+import type { TimeName } from "./answers.js";
+import type { Certainty } from "./claim.js";
+
+export const OBJECT_TYPES = [
+  "table",
+  "view",
+  "query",
+  "procedure",
+  "job",
+  "metric",
+  "report",
+  "dashboard",
+  "api",
+  "location",
+  "topic",
+  "stream",
+] as const;
+export type ObjectType = (typeof OBJECT_TYPES)[number];
+
+export interface TraceOptions {
+  /** For a name that could be either a table or a column. */
+  readonly column?: string;
+  /** The default is 5. */
+  readonly depth?: number | "all";
+  /** The graph as it stood then. */
+  readonly at?: TimeName;
+  /** Follow a column only where its value flows, and not where it filters, joins or picks. */
+  readonly directOnly?: boolean;
+  readonly types?: readonly ObjectType[];
+}
+
+/** One step. Without a version in the question it sums up many commits, and has the versions of the newest. */
+export interface Hop {
+  direction: "upstream" | "downstream";
+  distance: number;
+  /** The object that this step reaches. */
+  name: string;
+  type: ObjectType;
+  source_table_id: number | null;
+  source_table: string;
+  source_column: string | null;
+  source_version: number | null;
+  earliest_possible_version: number | null;
+  changes_from_version: number | null;
+  target_table_id: number;
+  target_table: string;
+  /** In a column's lineage, null where the source shapes whole rows or the columns are unknown. */
+  target_column: string | null;
+  target_version: number;
+  evidence: string;
+  certainty: Certainty;
+  /** In a column's lineage, null where the step's columns are unknown. */
+  transformation: string | null;
+  expression: string | null;
+  job_id: string | null;
+  commits: number;
+  last_seen_at: string;
+  /** Whether writes still make this edge. Unknown where the later ones do not record their sources. */
+  status: "current" | "stopped" | "unknown";
+}
+
+export interface TaintOrigin {
+  /** `TABLE@v2`, or `TABLE@v2..v5`. */
+  readonly table?: string;
+  readonly run?: string;
+  readonly job?: string;
+}
+
+export interface TaintOptions {
+  readonly column?: string;
+  /** Versions that a person knows to be repaired: `v5` of the bad table, or `TABLE@v5`. */
+  readonly fixedIn?: readonly string[];
+}
+
+export type TaintCertainty = "certain" | "likely" | "possible";
+
+/** A run of versions that are affected equally surely. */
+export interface TaintRow {
+  table_id: number;
+  table_name: string;
+  from_version: number;
+  /** Null while the newest version is affected. */
+  to_version: number | null;
+  certainty: TaintCertainty;
+  /** How the run began, with the hop's evidence. */
+  reason: string;
+  owner: string | null;
+}
+
+export interface RepairStep {
+  table_id: number;
+  table_name: string;
+  owner: string | null;
+  /** Null where no known version is clean. */
+  last_clean_version: number | null;
+  /** Whether log cleanup and VACUUM still allow a RESTORE to it. */
+  can_restore: "yes" | "no" | "unknown";
+  restore_note: string;
+  /** The jobs that wrote it since, and whether some writes name none. */
+  jobs: string[];
+  has_unnamed_writes: boolean;
+}
+
+export interface Taint {
+  rows: TaintRow[];
+  /** The tables that are still affected, sources before their readers. */
+  plan: RepairStep[];
+  caveats: string[];
+}
+
+export interface BlameOptions {
+  readonly column?: string;
+  /** The default is the week before the table's newest commit. */
+  readonly since?: TimeName;
+  readonly depth?: number | "all";
+}
+
+export interface Suspect {
+  distance: number;
+  table_id: number;
+  table_name: string;
+  version: number;
+  committed_at: string;
+  user_name: string | null;
+  job_id: string | null;
+  finding: "expression" | "sql" | "schema" | "restore" | "writer" | "row-count";
+  detail: string;
+  /** From 0 to 1: how unusual it is. */
+  score: number;
+}
+
+export const CHANGE_KINDS = [
+  "add-column",
+  "drop-column",
+  "alter-column",
+  "rename-column",
+  "drop-table",
+  "truncate-table",
+] as const;
+export type ChangeKind = (typeof CHANGE_KINDS)[number];
+
+export const IMPACT_LEVELS = ["none", "low", "medium", "high", "critical"] as const;
+export type ImpactLevel = (typeof IMPACT_LEVELS)[number];
+
+export interface Affected {
+  type: ObjectType;
+  name: string;
+  table_id: number | null;
+  /** `possible` where a step has no column lineage. */
+  effect: "breaks" | "other-data" | "possible";
+  distance: number;
+  path: string[];
+  evidence: string;
+  certainty: Certainty;
+  owner: string | null;
+}
+
+export interface Risk {
+  kind: "business" | "system" | "overall";
+  level: "high";
+  reason: string;
+  recommendation: string;
+}
+
+export interface Impact {
+  table_name: string;
+  change: ChangeKind;
+  column: string | null;
+  level: ImpactLevel;
+  rows: Affected[];
+  risks: Risk[];
+  caveats: string[];
+}
+
+export interface LabelRow {
+  table_id: number;
+  table_name: string;
+  /** Null for the whole table. */
+  column_name: string | null;
+  value: string;
+  origin: "command" | "log";
+}
+
+export interface SpreadRow {
+  table_id: number;
+  table_name: string;
+  column_name: string | null;
+  /** The most revealing way that it gets there. `unknown` is a reader with no column lineage. */
+  how: "tagged" | "copy" | "transformed" | "aggregated" | "condition" | "unknown";
+  distance: number;
+  path: string[];
+  evidence: string | null;
+  certainty: Certainty | null;
+  owner: string | null;
+}
+
+export interface Insight {
+  insight: "most-depended-on" | "no-known-reader" | "duplicate-pipeline" | "stale" | "trend";
+  table_id: number;
+  table_name: string;
+  detail: string;
+}

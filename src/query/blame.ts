@@ -1,0 +1,239 @@
+import type { Answer } from "../model/answers.js";
+import { getOrAdd, groupBy, unique } from "../model/collections.js";
+import type { BlameOptions, Suspect } from "../model/questions.js";
+import type { SchemaChange } from "../model/schema.js";
+import { isoTime } from "../model/time.js";
+import { describeSchemaChange, grouped } from "../model/words.js";
+import type { Reader } from "../registry/read.js";
+import { timeArgument } from "./arguments.js";
+import { type GraphCommit, GraphStore, type GraphTable, sameColumn, shownColumn } from "./graph/store.js";
+import { findSubject, requireTable } from "./graph/subject.js";
+import { walk } from "./trace.js";
+
+const WEEK = 7 * 86_400_000;
+const LOADS_COMPARED = 30;
+
+type Finding = Pick<Suspect, "version" | "finding" | "detail" | "score">;
+
+/** A table upstream, and its columns that matter. Null among them means any. */
+interface Lead {
+  readonly table: GraphTable;
+  readonly columns: ReadonlySet<string | null>;
+  readonly since: number;
+}
+
+/** What changed upstream of a table or column, nearest and most unusual first. */
+export async function blame(reader: Reader, text: string, options: BlameOptions): Promise<Answer<Suspect>> {
+  const store = await GraphStore.open(reader);
+  const subject = await findSubject(store, text, options.column);
+  const own = await store.table(requireTable(subject));
+  const until =
+    subject.version === null ? Number.POSITIVE_INFINITY : (own.timeline.timeAtOrBefore(subject.version) ?? 0);
+  const since =
+    options.since === undefined ? Math.min(until, own.commits.at(-1)?.time ?? 0) - WEEK : timeArgument(options.since);
+  const { steps, caveats } = await walk(store, { ...subject, version: null }, "upstream", {
+    depth: options.depth ?? "all",
+  });
+
+  const reached = new Map([[own.id, { distance: 0, columns: new Set([subject.column]) }]]);
+  for (const { to, distance } of steps) {
+    if (typeof to.node === "number")
+      getOrAdd(reached, to.node, () => ({ distance, columns: new Set<string | null>() })).columns.add(to.column);
+  }
+  const rows: Suspect[] = [];
+  for (const [id, { distance, columns }] of reached) {
+    const lead = { table: await store.table(id), columns, since };
+    const findings = [...(await codeChanges(store, lead)), ...(await schemaChanges(store, lead)), ...oddWrites(lead)];
+    for (const { version, ...finding } of findings) {
+      const commit = lead.table.commitAt.get(version);
+      if (!commit || commit.time < since || commit.time > until) continue;
+      const { user_name, job_id } = commit;
+      rows.push({
+        distance,
+        table_id: id,
+        table_name: lead.table.name,
+        version,
+        committed_at: isoTime(commit.time),
+        user_name,
+        job_id,
+        ...finding,
+      });
+    }
+  }
+  rows.sort((a, b) => a.distance - b.distance || b.score - a.score || b.version - a.version);
+  const period = options.since === undefined ? [`This covers the time since ${isoTime(since)}.`] : [];
+  return { rows, caveats: [...subject.caveats, ...period, ...caveats] };
+}
+
+function matters({ columns }: Lead, column: string | null): boolean {
+  return column === null || [...columns].some((wanted) => wanted === null || sameColumn(wanted, column));
+}
+
+const DATES = /\d{4}-?\d\d-?\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?/g;
+const LITERALS = /'(?:[^']|'')*'|\b\d+(?:\.\d+)?\b/g;
+
+/** A daily job changes its dates at every run, and perhaps other literals too. Only a literal that had been steady counts. */
+function hasChanged(now: string, last: string, earlier: string | undefined): boolean {
+  const plain = (text: string): string =>
+    text
+      .replace(/\/\*.*?\*\/|--[^\n]*/gs, " ")
+      .replace(/\s+/g, " ")
+      .replace(DATES, "0")
+      .replace(/\bAS OF \d+/gi, "")
+      .toLowerCase();
+  const [a, b] = [plain(now), plain(last)];
+  if (a === b) return false;
+  if (a.replace(LITERALS, "?") !== b.replace(LITERALS, "?") || earlier === undefined) return true;
+  const [literals = [], lastLiterals, earlierLiterals] = [a, b, plain(earlier)].map(
+    (text) => text.match(LITERALS) ?? [],
+  );
+  return literals.some((literal, at) => literal !== lastLiterals?.[at] && lastLiterals?.[at] === earlierLiterals?.[at]);
+}
+
+/** Compares each load with the one before it by the same job. */
+async function codeChanges(store: GraphStore, lead: Lead): Promise<Finding[]> {
+  const { table } = lead;
+  const stamps = await store.reader.all<{ version: number; sql_text: string | null; job_version: string | null }>(
+    "SELECT version, sql_text, job_version FROM _derived.stamps WHERE table_id = $id AND NOT stale",
+    { id: table.id },
+  );
+  const stampAt = new Map(stamps.map((stamp) => [stamp.version, stamp]));
+  /** The expressions that matter, by what they shape. */
+  const logicOf = (commit: GraphCommit | undefined): Map<string, string> => {
+    const flows = (table.edgesAt.get(commit?.version ?? -1) ?? []).flatMap((edge) =>
+      edge.evidence === "restore" ? [] : (store.flows(edge) ?? []),
+    );
+    const groups = groupBy(
+      flows.filter((flow) => matters(lead, flow.target)),
+      (flow) => (flow.target === null ? `the ${flow.transformation.replace("_by", "ing")}` : shownColumn(flow.target)),
+    );
+    return new Map(
+      [...groups].map(([what, group]) => [
+        what,
+        unique(group.map((flow) => flow.expression))
+          .sort()
+          .join("; "),
+      ]),
+    );
+  };
+  const loads = table.commits.filter(
+    ({ effect, job_id }) =>
+      effect !== "none" && effect !== "restore" && (job_id !== null || (effect !== "update" && effect !== "delete")),
+  );
+  return [
+    ...groupBy(
+      loads,
+      ({ job_id, effect }) => `${job_id}/${effect === "update" || effect === "delete" ? effect : ""}`,
+    ).values(),
+  ].flatMap((runs) =>
+    runs.flatMap((commit, at): Finding[] => {
+      const [last, earlier] = [runs[at - 1], runs[at - 2]];
+      if (!last || commit.time < lead.since) return [];
+      const { version } = commit;
+      const [now, then, before] = [logicOf(commit), logicOf(last), logicOf(earlier)];
+      const changed =
+        now.size === 0 || then.size === 0
+          ? []
+          : unique([...now.keys(), ...then.keys()]).filter((what) =>
+              hasChanged(now.get(what) ?? "", then.get(what) ?? "", before.get(what)),
+            );
+      if (changed.length > 0) {
+        return changed.map((what) => ({
+          version,
+          finding: "expression",
+          detail: `${what}: ${then.get(what) ?? "none"} → ${now.get(what) ?? "none"}`,
+          score: 1,
+        }));
+      }
+      const [stamp, lastStamp, earlierStamp] = [commit, last, earlier].map((run) => stampAt.get(run?.version ?? -1));
+      const sqlChanged =
+        stamp?.sql_text &&
+        lastStamp?.sql_text &&
+        last.version > 0 &&
+        hasChanged(stamp.sql_text, lastStamp.sql_text, earlierStamp?.sql_text ?? undefined);
+      const codeChanged = stamp?.job_version && lastStamp?.job_version && stamp.job_version !== lastStamp.job_version;
+      const details = [
+        sqlChanged && `the SQL differs from that of v${last.version}`,
+        codeChanged && `the job's code went from ${lastStamp.job_version} to ${stamp.job_version}`,
+      ].filter(Boolean);
+      return details.length > 0 ? [{ version, finding: "sql", detail: details.join("; "), score: 0.4 }] : [];
+    }),
+  );
+}
+
+async function schemaChanges(store: GraphStore, lead: Lead): Promise<Finding[]> {
+  const changes = await store.reader.rows<SchemaChange & { version: number }>(
+    "FROM _derived.schema_changes WHERE table_id = $id AND change NOT IN ('create', 'comment') ORDER BY version, position",
+    { id: lead.table.id },
+  );
+  return changes.map((change) => {
+    const column =
+      change.column_name &&
+      store.nameToday(
+        lead.table.id,
+        change.change === "drop" ? change.version - 1 : change.version,
+        change.column_name,
+      );
+    return {
+      version: change.version,
+      finding: "schema",
+      detail: describeSchemaChange(change),
+      score: matters(lead, column) && change.change !== "add" ? 0.9 : 0.2,
+    };
+  });
+}
+
+/** Restores, writers who are strangers to the table, and loads of an unusual size. */
+function oddWrites({ table, since }: Lead): Finding[] {
+  const findings: Finding[] = [];
+  const writers = new Map<string, number>();
+  const sizes = new Map<string, number[]>();
+  for (const [earlier, commit] of table.commits.filter(({ effect }) => effect !== "none").entries()) {
+    const { version, effect, user_name, job_id, rows_added } = commit;
+    const names = [user_name && `user ${user_name}`, job_id && `job ${job_id}`].filter(
+      (name) => typeof name === "string",
+    );
+    const usual = getOrAdd(sizes, effect === "overwrite" ? effect : "", () => []);
+    const isLoad = rows_added !== null && effect !== "delete" && effect !== "update" && effect !== "restore";
+    if (commit.time >= since) {
+      const strangers = names.filter((name) => (writers.get(name) ?? 0) < earlier / 10);
+      if (effect === "restore")
+        findings.push({
+          version,
+          finding: "restore",
+          detail: `restored to v${table.edgesAt.get(version)?.[0]?.source_version ?? "?"}`,
+          score: 0.9,
+        });
+      if (strangers.length > 0) {
+        findings.push({
+          version,
+          finding: "writer",
+          detail: `${commit.operation ?? "a write"} by ${strangers.join(" and ")}, not a usual writer here`,
+          score: earlier < 3 ? 0.4 : 0.7,
+        });
+      }
+      if (isLoad) findings.push(...oddSize(version, Number(rows_added), usual.slice(-LOADS_COMPARED)));
+    }
+    for (const name of names) writers.set(name, (writers.get(name) ?? 0) + 1);
+    if (isLoad) usual.push(Number(rows_added));
+  }
+  return findings;
+}
+
+function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
+}
+
+/** Far means by half as much again, and well outside the loads' own scatter. */
+function oddSize(version: number, rows: number, earlier: readonly number[]): Finding[] {
+  const usual = median(earlier);
+  const factor = Math.max(rows + 1, usual + 1) / Math.min(rows + 1, usual + 1);
+  if (
+    earlier.length < 3 ||
+    factor < 1.5 ||
+    Math.abs(rows - usual) <= 5 * median(earlier.map((size) => Math.abs(size - usual)))
+  )
+    return [];
+  const score = Math.round(Math.min(1, 0.6 + Math.log10(factor) * 0.7) * 100) / 100;
+  return [{ version, finding: "row-count", detail: `${grouped(rows)} rows, where ${grouped(usual)} are usual`, score }];
+}

@@ -1,0 +1,34 @@
+import { counted, oneOf } from "../../model/words.js";
+import type { Reader } from "../../registry/read.js";
+import type { GraphCommit, GraphTable } from "./store.js";
+
+function listed(tables: readonly GraphTable[]): string {
+  return oneOf(tables.map((table) => table.name).sort(), 5).replace(/ or (?=[^,]*$)/, " and ");
+}
+
+/** What a walk towards sources could not see in these tables. */
+export function unknownSources(
+  tables: readonly GraphTable[],
+  counts: (table: GraphTable, commit: GraphCommit) => boolean = () => true,
+): string[] {
+  const unsourced = tables.filter((table) =>
+    table.commits.some((commit) => !commit.has_source && counts(table, commit)),
+  );
+  const incomplete = tables.filter(({ commits }) => commits.length !== (commits.at(-1)?.version ?? 0) + 1);
+  const some = (found: readonly GraphTable[], what: string): string[] =>
+    found.length === 0
+      ? []
+      : [`${found.length} of these tables ${found.length === 1 ? "has" : "have"} ${what}: ${listed(found)}.`];
+  return [...some(unsourced, "commits with no recorded source"), ...some(incomplete, "commits that no crawl saw")];
+}
+
+/** Any write that does not say what it read may be a reader. */
+export async function unknownReaders(reader: Reader): Promise<string[]> {
+  const [row] = await reader.rows<{ tables: number }>(
+    "SELECT count(DISTINCT table_id) AS tables FROM _derived.commit_coverage WHERE NOT has_source",
+  );
+  const writes = row?.tables
+    ? `${counted(row.tables, "table")} in the lake ${row.tables === 1 ? "has" : "have"} commits with no recorded source, and may be reached too. `
+    : "";
+  return [`${writes}Readers that write no Delta table are not seen.`];
+}

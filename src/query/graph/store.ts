@@ -1,0 +1,214 @@
+import { Timeline } from "../../lineage/timeline.js";
+import type { Certainty, Effect } from "../../model/claim.js";
+import { getOrAdd, groupBy } from "../../model/collections.js";
+import type { Int64 } from "../../model/json.js";
+import type { ObjectType } from "../../model/questions.js";
+import type { Reader } from "../../registry/read.js";
+
+export interface GraphCommit {
+  readonly version: number;
+  readonly time: number;
+  readonly operation: string | null;
+  readonly effect: Effect;
+  readonly user_name: string | null;
+  readonly job_id: string | null;
+  readonly run_id: string | null;
+  readonly rows_added: Int64 | null;
+  /** Whether anything says what it read, even if that is nothing. */
+  readonly has_source: boolean;
+  /** Some of its SQL was not understood, so its mappings may lack columns. */
+  readonly has_gaps: boolean;
+}
+
+export interface GraphEdge {
+  readonly target_table_id: number;
+  readonly target_version: number;
+  readonly source_table_id: number | null;
+  readonly source_table: string;
+  readonly source_type: ObjectType;
+  readonly source_version: number | null;
+  readonly earliest_possible_version: number | null;
+  readonly changes_from_version: number | null;
+  readonly evidence: string;
+  readonly certainty: Certainty;
+  readonly within_table: boolean;
+  readonly mapping_id: number | null;
+  readonly expression_texts: readonly string[] | null;
+}
+
+/** A column mapping, with both columns by their names today. A dropped column's name starts with DROPPED. */
+export interface Flow {
+  readonly source: string;
+  readonly target: string | null;
+  readonly kind: string;
+  readonly transformation: string;
+  readonly expression: string;
+}
+
+export const DROPPED = "\0";
+
+export interface GraphTable {
+  readonly id: number;
+  readonly name: string;
+  readonly status: string;
+  readonly latest: number;
+  readonly isPartitioned: boolean;
+  readonly commits: readonly GraphCommit[];
+  readonly commitAt: ReadonlyMap<number, GraphCommit>;
+  readonly timeline: Timeline;
+  /** The edges into it, oldest first. */
+  readonly edges: readonly GraphEdge[];
+  readonly edgesAt: ReadonlyMap<number, readonly GraphEdge[]>;
+}
+
+interface StoredMapping {
+  mapping_id: number;
+  source_column: string;
+  target_column: string | null;
+  kind: string;
+  transformation: string;
+  expression: string | null;
+  expression_index: number | null;
+}
+
+interface Rename {
+  table_id: number;
+  from_version: number;
+  to_version: number;
+  column_name: string;
+  current_name: string | null;
+}
+
+/** A crawled table by its id, or an external source by its name. */
+export type NodeId = number | string;
+
+export function sourceOf(edge: GraphEdge): NodeId {
+  return edge.source_table_id ?? edge.source_table;
+}
+
+const COMMITS = `
+  SELECT c.version, epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.user_name, c.job_id, c.run_id, c.rows_added,
+    coalesce(k.has_source, true) AS has_source,
+    c.version IN (SELECT version FROM _derived.problems
+      WHERE table_id = $id AND stage = 'lineage' AND code NOT IN ('ambiguous-name', 'several-statements')) AS has_gaps
+  FROM _derived.attributed_commits c LEFT JOIN _derived.commit_coverage k USING (table_id, version)
+  WHERE c.table_id = $id AND epoch_ms(c.committed_at) <= $at ORDER BY c.version`;
+
+/** The part of the lineage graph that one question walks, loaded a table at a time, as it stood at `at`. */
+export class GraphStore {
+  private readonly tables = new Map<number, Promise<GraphTable>>();
+  private readonly readers = new Map<NodeId, Promise<number[]>>();
+  private readonly mappings = new Map<number, readonly StoredMapping[]>();
+  private renames: Map<string, Rename[]> = new Map();
+
+  private constructor(
+    readonly reader: Reader,
+    private readonly at: number,
+  ) {}
+
+  static async open(reader: Reader, at = Number.MAX_SAFE_INTEGER): Promise<GraphStore> {
+    const store = new GraphStore(reader, at);
+    store.renames = groupBy(await reader.all<Rename>("FROM _derived.renames"), (r) => `${r.table_id}/${r.column_name}`);
+    return store;
+  }
+
+  table(id: number): Promise<GraphTable> {
+    return getOrAdd(this.tables, id, () => this.load(id));
+  }
+
+  /** The tables with an edge from `node`. That may be the table itself. */
+  async readersOf(node: NodeId): Promise<GraphTable[]> {
+    const ids = await getOrAdd(this.readers, node, async () => {
+      const column = typeof node === "number" ? "source_table_id" : "source_name";
+      const rows = await this.reader.rows<{ id: number }>(
+        `SELECT DISTINCT target_table_id AS id FROM _derived.edges WHERE ${column} = $node`,
+        { node },
+      );
+      return rows.map((row) => row.id);
+    });
+    const tables: GraphTable[] = [];
+    for (const id of ids) tables.push(await this.table(id));
+    return tables.sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** Null where the edge has no column lineage. Its target must have been loaded. */
+  flows(edge: GraphEdge): Flow[] | null {
+    const mappings = edge.mapping_id === null ? undefined : this.mappings.get(edge.mapping_id);
+    return (
+      mappings?.map((mapping) => ({
+        source: this.nameToday(edge.source_table_id, edge.source_version, mapping.source_column),
+        target:
+          mapping.target_column && this.nameToday(edge.target_table_id, edge.target_version, mapping.target_column),
+        kind: mapping.kind,
+        transformation: mapping.transformation,
+        expression: mapping.expression ?? edge.expression_texts?.[mapping.expression_index ?? -1] ?? "",
+      })) ?? null
+    );
+  }
+
+  nameToday(tableId: number | null, version: number | null, column: string): string {
+    const spans = version === null ? undefined : this.renames.get(`${tableId}/${column}`);
+    const rename = spans?.find(
+      ({ from_version, to_version }) => from_version <= (version ?? 0) && (version ?? 0) <= to_version,
+    );
+    return rename ? (rename.current_name ?? DROPPED + column) : column;
+  }
+
+  private async load(id: number): Promise<GraphTable> {
+    const { reader, at } = this;
+    const [[row], commits, allEdges] = await Promise.all([
+      reader.rows<{ name: string; status: string; latest: number | null; partitioned: boolean }>(
+        `SELECT table_name AS name, CASE WHEN epoch_ms(gone_at) > $at THEN 'active' ELSE status END AS status, latest_version AS latest,
+           EXISTS (FROM _derived.states WHERE table_id = $id AND partition_columns <> '[]') AS partitioned
+         FROM _derived.tables WHERE table_id = $id`,
+        { id, at },
+      ),
+      reader.all<GraphCommit>(COMMITS, { id, at }),
+      reader.all<GraphEdge>(
+        `SELECT * REPLACE (expression_texts::JSON AS expression_texts) FROM _derived.named_edges WHERE target_table_id = $id
+         ORDER BY target_version, source_table, source_version`,
+        { id },
+      ),
+    ]);
+    const commitAt = new Map(commits.map((commit) => [commit.version, commit]));
+    const edges = allEdges.filter((edge) => commitAt.has(edge.target_version));
+    await this.loadMappings(edges);
+    const latest = row?.latest ?? -1;
+    return {
+      id,
+      name: row?.name ?? "",
+      status: row?.status ?? "missing",
+      latest,
+      isPartitioned: row?.partitioned ?? false,
+      commits,
+      commitAt,
+      timeline: new Timeline(
+        commits.map((c) => c.version),
+        commits.map((c) => c.time),
+        latest,
+      ),
+      edges,
+      edgesAt: groupBy(edges, (edge) => edge.target_version),
+    };
+  }
+
+  private async loadMappings(edges: readonly GraphEdge[]): Promise<void> {
+    const ids = [...new Set(edges.flatMap((edge) => edge.mapping_id ?? []))].filter((id) => !this.mappings.has(id));
+    if (ids.length === 0) return;
+    const rows = await this.reader.all<StoredMapping>(
+      "FROM _derived.mappings WHERE mapping_id IN (SELECT unnest($ids::JSON::BIGINT[])) ORDER BY mapping_id, position",
+      { ids },
+    );
+    for (const [id, mappings] of groupBy(rows, (row) => row.mapping_id)) this.mappings.set(id, mappings);
+  }
+}
+
+/** A struct and its fields count as each other. */
+export function sameColumn(a: string, b: string): boolean {
+  const [x, y] = [a.toLowerCase(), b.toLowerCase()];
+  return x === y || x.startsWith(`${y}.`) || y.startsWith(`${x}.`);
+}
+
+export function shownColumn(column: string): string {
+  return column.startsWith(DROPPED) ? `${column.slice(1)} (dropped)` : column;
+}

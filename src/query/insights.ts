@@ -1,0 +1,67 @@
+import type { Answer } from "../model/answers.js";
+import type { Insight } from "../model/questions.js";
+import type { Reader } from "../registry/read.js";
+import { unknownReaders } from "./graph/blind-spots.js";
+
+// Each table's newest write that names another table, per job: what its pipelines read today.
+const CURRENT = `
+  WITH RECURSIVE active AS (FROM _derived.tables WHERE status = 'active'),
+  between_tables AS (FROM _derived.edges WHERE source_table_id IS DISTINCT FROM target_table_id AND target_table_id IN (SELECT table_id FROM active)),
+  links AS (SELECT DISTINCT source_table_id AS source, target_table_id AS target FROM between_tables WHERE source_table_id IS NOT NULL),
+  newest AS (FROM between_tables QUALIFY target_version = max(target_version) OVER (PARTITION BY target_table_id))`;
+
+const QUERIES: Readonly<Record<Insight["insight"], string>> = {
+  "most-depended-on": `${CURRENT},
+    top AS (SELECT source, count(*) AS direct FROM links GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 200),
+    reach(root, target) AS (FROM links SEMI JOIN top USING (source) UNION SELECT root, l.target FROM reach r JOIN links l ON l.source = r.target)
+    SELECT table_id, table_name, format('{} downstream, {} of them direct', count(*), any_value(direct)) AS detail
+    FROM reach JOIN top ON source = root JOIN active ON table_id = root WHERE target <> root
+    GROUP BY 1, 2 ORDER BY count(*) DESC, table_name LIMIT 10`,
+
+  "no-known-reader": `${CURRENT}
+    SELECT table_id, table_name, coalesce('last written ' || strftime(last_commit_at, '%Y-%m-%d'), 'no commit known') AS detail
+    FROM active WHERE table_id NOT IN (SELECT source FROM links) ORDER BY last_commit_at, table_name`,
+
+  "duplicate-pipeline": `${CURRENT},
+    signatures AS (
+      SELECT l.target_table_id AS table_id,
+        list_sort(list(DISTINCT concat_ws('|', coalesce(l.source_table_id::VARCHAR, l.source_table), l.source_column, l.transformation,
+          regexp_replace(lower(l.expression), '\\s+|[a-z_]\\w*\\.', '', 'g')))) AS signature
+      FROM column_lineage l SEMI JOIN newest USING (target_table_id, target_version)
+      WHERE l.source_table_id IS DISTINCT FROM l.target_table_id GROUP BY 1)
+    SELECT a.table_id, t.table_name, 'same sources and expressions as ' || array_to_string(list_sort(list(o.table_name))[:5], ', ') AS detail
+    FROM signatures a JOIN signatures b ON a.signature = b.signature AND a.table_id <> b.table_id
+    JOIN active t ON t.table_id = a.table_id JOIN active o ON o.table_id = b.table_id GROUP BY 1, 2 ORDER BY 2`,
+
+  stale: `${CURRENT}
+    SELECT t.table_id, t.table_name, format('last read {} v{} ({}), which has changed {} since {}', s.table_name, e.source_version, e.certainty,
+      CASE count(*) WHEN 1 THEN 'once' ELSE count(*) || ' times' END, strftime(min(c.committed_at), '%Y-%m-%d %H:%M')) AS detail
+    FROM newest e JOIN active t ON t.table_id = e.target_table_id JOIN active s ON s.table_id = e.source_table_id
+    JOIN _derived.commits c ON c.table_id = s.table_id AND c.version > e.source_version AND c.effect <> 'none'
+    GROUP BY t.table_id, t.table_name, s.table_name, e.source_version, e.certainty ORDER BY min(c.committed_at), 2`,
+
+  // The newer half of a table's last 20 loads against the older half.
+  trend: `
+    WITH loads AS (
+      SELECT table_id, table_name, rows_out, epoch(ended_at - started_at) AS seconds,
+        row_number() OVER (PARTITION BY table_id ORDER BY to_version DESC) AS age, least(20, count(*) OVER (PARTITION BY table_id)) AS total
+      FROM load_history SEMI JOIN (FROM _derived.tables WHERE status = 'active') USING (table_id)
+      WHERE rows_out IS DISTINCT FROM 0
+    ), halves AS (
+      SELECT table_id, table_name, total,
+        avg(rows_out) FILTER (age * 2 > total) AS old_rows, avg(rows_out) FILTER (age * 2 <= total) AS new_rows,
+        avg(seconds) FILTER (age * 2 > total) AS old_time, avg(seconds) FILTER (age * 2 <= total) AS new_time
+      FROM loads WHERE age <= total AND total >= 4 GROUP BY ALL)
+    SELECT table_id, table_name, format('over {} loads: rows {}, time {}', total,
+      coalesce(format('{:.0f} → {:.0f}', old_rows, new_rows), 'unknown'), coalesce(format('{:.0f} s → {:.0f} s', old_time, new_time), 'unknown')) AS detail
+    FROM halves WHERE coalesce(old_rows + new_rows, old_time + new_time) IS NOT NULL
+    ORDER BY greatest(abs(new_rows - old_rows) / (old_rows + 1), abs(new_time - old_time) / (abs(old_time) + 1)) DESC, table_name`,
+};
+
+export async function insights(reader: Reader): Promise<Answer<Insight>> {
+  const rows: Insight[] = [];
+  for (const insight of Object.keys(QUERIES) as Insight["insight"][]) {
+    for (const row of await reader.rows<Omit<Insight, "insight">>(QUERIES[insight])) rows.push({ insight, ...row });
+  }
+  return { rows, caveats: await unknownReaders(reader) };
+}

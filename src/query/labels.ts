@@ -1,0 +1,105 @@
+import type { Answer } from "../model/answers.js";
+import { DeltaLineageError } from "../model/errors.js";
+import type { LabelRow, SpreadRow } from "../model/questions.js";
+import { oneOf } from "../model/words.js";
+import type { Reader } from "../registry/read.js";
+import { unknownReaders } from "./graph/blind-spots.js";
+import { type Link, linksOutOf, linkTarget, type Point, pointKey } from "./graph/links.js";
+import { GraphStore, sameColumn, shownColumn } from "./graph/store.js";
+import { findSubject, requireTable } from "./graph/subject.js";
+
+export type LabelKind = "tag" | "owner";
+
+/** Of the whole lake, of a table and its columns, or of one column. */
+export async function labels(reader: Reader, kind: LabelKind, text?: string): Promise<Answer<LabelRow>> {
+  const subject = text === undefined ? null : await findSubject(await GraphStore.open(reader), text);
+  const rows = await reader.rows<LabelRow>(
+    `SELECT table_id, table_name, column_name, value, origin FROM _derived.current_labels
+     WHERE kind = $kind AND ($id IS NULL OR table_id = $id) AND ($column IS NULL OR column_name = $column)
+     ORDER BY table_name, column_name NULLS FIRST, value`,
+    { kind, id: subject && requireTable(subject), column: subject?.column ?? null },
+  );
+  return { rows, caveats: [...(subject?.caveats ?? [])] };
+}
+
+/** A column with no owner of its own has its table's. */
+export async function ownersOf(reader: Reader): Promise<(tableId: number, column?: string | null) => string | null> {
+  const { rows } = await labels(reader, "owner");
+  const owners = new Map(rows.map((row) => [pointKey({ node: row.table_id, column: row.column_name }), row.value]));
+  return (node, column = null) =>
+    owners.get(pointKey({ node, column })) ?? owners.get(pointKey({ node, column: null })) ?? null;
+}
+
+// From the most revealing to the least. A way is as revealing as its weakest step.
+const WAYS: readonly SpreadRow["how"][] = ["tagged", "copy", "transformed", "aggregated", "unknown", "condition"];
+const WAY_OF: Readonly<Record<string, SpreadRow["how"]>> = {
+  identity: "copy",
+  transformation: "transformed",
+  aggregation: "aggregated",
+};
+
+/** Every column that a tagged one flows into, also by jobs that have stopped: their data may still be there. */
+export async function spread(reader: Reader, tag: string): Promise<Answer<SpreadRow>> {
+  const store = await GraphStore.open(reader);
+  const ownerOf = await ownersOf(reader);
+  const tagged = await reader.rows<{ table_id: number; table_name: string; column_name: string | null }>(
+    `SELECT DISTINCT l.table_id, l.table_name, coalesce(l.column_name, c.column_name) AS column_name
+     FROM _derived.current_labels l JOIN _derived.tables t USING (table_id)
+     LEFT JOIN _derived.states s ON s.table_id = t.table_id AND s.to_version = t.latest_version AND l.column_name IS NULL
+     LEFT JOIN _derived.schema_columns c ON c.schema_id = s.schema_id AND c.parent_position IS NULL
+     WHERE l.kind = 'tag' AND lower(l.value) = lower($tag) ORDER BY ALL`,
+    { tag },
+  );
+  if (tagged.length === 0) {
+    const known = [...new Set((await labels(reader, "tag")).rows.map((row) => row.value))];
+    const hint = known.length > 0 ? `Use ${oneOf(known)}.` : "Tag a column with `delta-lineage tag TABLE.column TAG`.";
+    throw new DeltaLineageError("not-found", `Nothing has the tag "${tag}".`, hint);
+  }
+
+  const best = new Map<string, SpreadRow>();
+  const queue: { point: Point; row: SpreadRow }[] = [];
+  const reach = (
+    point: Point & { node: number },
+    table_name: string,
+    how: SpreadRow["how"],
+    from: SpreadRow | null,
+    link: Link | null,
+  ): void => {
+    const known = best.get(pointKey(point));
+    if (known && WAYS.indexOf(known.how) <= WAYS.indexOf(how)) return;
+    const column_name = point.column && shownColumn(point.column);
+    const path = [...(from?.path ?? []), column_name === null ? table_name : `${table_name}.${column_name}`];
+    const { evidence = null, certainty = null } = link?.newest ?? {};
+    const row = {
+      table_id: point.node,
+      table_name,
+      column_name,
+      how,
+      distance: path.length - 1,
+      path,
+      evidence,
+      certainty,
+      owner: ownerOf(point.node, point.column),
+    };
+    best.set(pointKey(point), row);
+    // A filter shapes a table's rows, but puts the value in none of its columns.
+    if (point.column !== null || how !== "condition") queue.push({ point, row });
+  };
+  for (const { table_id, table_name, column_name } of tagged)
+    reach({ node: table_id, column: column_name }, table_name, "tagged", null, null);
+  for (const { point, row } of queue) {
+    for (const link of await linksOutOf(store, point)) {
+      const step = link.flow === null ? "unknown" : (WAY_OF[link.flow.transformation] ?? "condition");
+      // One field of a struct that is copied whole stays that field.
+      const target = linkTarget(link);
+      const field =
+        step === "copy" && point.column && link.flow && sameColumn(point.column, link.flow.source)
+          ? point.column.slice(link.flow.source.length)
+          : "";
+      const how = WAYS[Math.max(WAYS.indexOf(step), WAYS.indexOf(row.how))] ?? step;
+      reach({ node: link.table.id, column: target.column && target.column + field }, link.table.name, how, row, link);
+    }
+  }
+  const rows = [...best.values()].sort((a, b) => WAYS.indexOf(a.how) - WAYS.indexOf(b.how) || a.distance - b.distance);
+  return { rows, caveats: await unknownReaders(reader) };
+}

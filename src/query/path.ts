@@ -1,0 +1,72 @@
+import type { Answer } from "../model/answers.js";
+import { groupBy, unique } from "../model/collections.js";
+import type { Hop, TraceOptions } from "../model/questions.js";
+import type { Reader } from "../registry/read.js";
+import { timeArgument } from "./arguments.js";
+import { pointKey } from "./graph/links.js";
+import { GraphStore, sameColumn, shownColumn } from "./graph/store.js";
+import { findSubject, type Subject } from "./graph/subject.js";
+import { hopOf, type Step, walk } from "./trace.js";
+
+export type PathOptions = Pick<TraceOptions, "at" | "directOnly">;
+
+/** Every step on any way from one table, column or version to the other. */
+export async function path(
+  reader: Reader,
+  fromText: string,
+  toText: string,
+  options: PathOptions,
+): Promise<Answer<Hop>> {
+  const at = options.at === undefined ? undefined : timeArgument(options.at);
+  const store = await GraphStore.open(reader, at);
+  const [a, b] = [await findSubject(store, fromText, undefined, at), await findSubject(store, toText, undefined, at)];
+  const forward = await between(store, a, b, options);
+  const backward = forward.rows.length > 0 ? null : await between(store, b, a, options);
+  const caveats = [...a.caveats, ...b.caveats];
+  if (backward?.rows.length)
+    return { rows: backward.rows, caveats: [`It is ${toText} that reaches ${fromText}.`, ...caveats] };
+  return { rows: forward.rows, caveats: forward.rows.length > 0 ? caveats : [...caveats, ...forward.caveats] };
+}
+
+async function between(
+  store: GraphStore,
+  source: Subject,
+  target: Subject,
+  options: PathOptions,
+): Promise<Answer<Hop>> {
+  // The walk starts at the end that says more.
+  const fromTarget =
+    source.column === null && source.version === null && (target.column !== null || target.version !== null);
+  const [start, goal] = fromTarget ? [target, source] : [source, target];
+  const { steps, caveats } = await walk(store, start, fromTarget ? "upstream" : "downstream", {
+    ...options,
+    depth: "all",
+  });
+  const arrives = ({ to, link }: Step): boolean =>
+    to.node === goal.node &&
+    (goal.column === null || to.column === null || sameColumn(to.column, goal.column)) &&
+    (goal.version === null || fromTarget || link.newest.target_version <= goal.version);
+
+  const leadingTo = groupBy(steps, (step) => pointKey(step.to));
+  const kept = new Set(steps.filter(arrives));
+  for (const step of kept) {
+    if (pointKey(step.from) !== pointKey(start))
+      for (const earlier of leadingTo.get(pointKey(step.from)) ?? []) kept.add(earlier);
+  }
+  const farthest = [...kept].reduce((most, step) => Math.max(most, step.distance), 0);
+  const rows = steps
+    .filter((step) => kept.has(step))
+    .map((step) => {
+      const hop = hopOf({ ...step, distance: fromTarget ? farthest + 1 - step.distance : step.distance }, "downstream");
+      return step.link.flow ? hop : { ...hop, expression: computedColumns(store, step) };
+    });
+  return { rows: rows.sort((x, y) => x.distance - y.distance), caveats: [...caveats] };
+}
+
+function computedColumns(store: GraphStore, { link }: Step): string | null {
+  const items = store.flows(link.newest)?.flatMap(({ target, expression }) => {
+    const name = target && shownColumn(target);
+    return name === null ? [] : [expression === name ? name : `${expression} AS ${name}`];
+  });
+  return items?.length ? unique(items).join(", ") : null;
+}

@@ -1,0 +1,234 @@
+/** Follows bad data through one table's history, file by file. */
+import type { Range } from "../model/ranges.js";
+import { claimsFullOverwrite, type FileChange } from "./graph/files.js";
+import type { GraphCommit, GraphEdge, GraphTable } from "./graph/store.js";
+import { readRange } from "./graph/version-walk.js";
+
+export const CLEAN = 0;
+export const POSSIBLE = 1;
+export const LIKELY = 2;
+export const CERTAIN = 3;
+
+export interface Intake {
+  readonly level: number;
+  readonly reason: string;
+}
+
+export interface VersionTaint extends Intake {
+  /** Of the files that the commit added as new data, and of those that it removed: what an incremental reader meets. */
+  readonly added: number;
+  readonly removed: number;
+}
+
+export interface Replay {
+  readonly table: GraphTable;
+  readonly files: ReadonlyMap<number, readonly FileChange[]>;
+  readonly bad: ReadonlySet<number>;
+  readonly fixed: ReadonlySet<number>;
+  readonly fullOverwrites: ReadonlySet<number>;
+  /** Partial overwrites that replaced whole partitions, and so copied no old row. */
+  readonly wholePartitions: ReadonlySet<number>;
+  /** What a commit takes in from other tables, or with a null commit, what unseen commits before `time` may have. */
+  intake(commit: GraphCommit | null, period: Range): Intake;
+  /** Whether an edge puts values in the target, and does not only test them. */
+  copiesRows(edge: GraphEdge): boolean;
+}
+
+interface BadFile {
+  readonly level: number;
+  readonly partition: string | null;
+}
+
+type BadFiles = Map<string, BadFile>;
+
+// Stands for damage that is in no known file: rows that a bad delete took, or commits that nobody saw.
+const SOMEWHERE = "\0";
+const NOTHING: Intake = { level: CLEAN, reason: "" };
+
+export function worst(...intakes: Intake[]): Intake {
+  return intakes.reduce((a, b) => (b.level > a.level ? b : a), NOTHING);
+}
+
+function highest(files: Iterable<BadFile>): number {
+  let level = CLEAN;
+  for (const file of files) level = Math.max(level, file.level);
+  return level;
+}
+
+/** The taint of every version, by version. Clean ones are there too. */
+export function replayTaint(replay: Replay): Map<number, VersionTaint> {
+  const { table } = replay;
+  const restored = table.edges.flatMap((edge) =>
+    edge.evidence === "restore" ? [readRange(edge) ?? ([0, edge.target_version] as const)] : [],
+  );
+  const snapshots = new Map<number, BadFiles>();
+  const result = new Map<number, VersionTaint>();
+  let live: BadFiles = new Map();
+  let previous: GraphCommit | undefined;
+
+  const crossGap = (to: number, until: number): void => {
+    const from = (previous?.version ?? -1) + 1;
+    if (from > to) return;
+    const bad = [...replay.bad].some((version) => from <= version && version <= to);
+    const unseen = replay.intake(null, [previous?.time ?? 0, until]).level > CLEAN;
+    const level = bad || unseen || live.size > 0 ? POSSIBLE : CLEAN;
+    live = new Map(level === CLEAN ? [] : [[SOMEWHERE, { level, partition: null }]]);
+    const taint = { level, reason: "commits that no crawl saw", added: level, removed: level };
+    // A run needs only its two ends.
+    for (const version of previous || bad ? [from, to] : []) result.set(version, taint);
+  };
+
+  for (const commit of table.commits) {
+    const { version } = commit;
+    crossGap(version - 1, commit.time);
+    const before = highest(live.values());
+    const changes = (replay.files.get(version) ?? []).filter((change) => !change.from_checkpoint);
+    const step =
+      commit.effect === "restore"
+        ? restore(replay, commit, changes, snapshots, live)
+        : write(replay, commit, changes, live, result, previous);
+    live = replay.fixed.has(version) ? new Map() : step.live;
+    const level = highest(live.values());
+    const weakened =
+      level < before
+        ? `the ${commit.operation ?? "change"} in v${version} may have removed it, but its files do not prove that`
+        : "";
+    result.set(version, {
+      level,
+      reason: step.reason || weakened,
+      added: Math.min(step.added, level),
+      removed: step.removed,
+    });
+    if (restored.some(([from, to]) => from <= version && version <= to)) snapshots.set(version, new Map(live));
+    previous = commit;
+  }
+  crossGap(table.latest, Number.MAX_SAFE_INTEGER);
+  return result;
+}
+
+interface Outcome {
+  readonly live: BadFiles;
+  readonly added: number;
+  readonly removed: number;
+  readonly reason: string;
+}
+
+function write(
+  replay: Replay,
+  commit: GraphCommit,
+  changes: readonly FileChange[],
+  live: BadFiles,
+  earlier: ReadonlyMap<number, VersionTaint>,
+  previous: GraphCommit | undefined,
+): Outcome {
+  const { version, effect } = commit;
+  const before = highest(live.values());
+  const intake = worst(
+    replay.bad.has(version) ? { level: CERTAIN, reason: "the bad write" } : NOTHING,
+    effect === "none" ? NOTHING : replay.intake(commit, [previous?.time ?? 0, commit.time]),
+    fromItself(replay, commit, earlier, before),
+  );
+  const gone = changes.flatMap(({ action, file }) => {
+    const bad = action === "remove" ? live.get(file) : undefined;
+    if (bad) live.delete(file);
+    return bad ?? [];
+  });
+  const removed = highest(gone);
+  const keepsOldRows = effect !== "overwrite" && !replay.wholePartitions.has(version);
+  if (commit.operation === "TRUNCATE" || replay.fullOverwrites.has(version)) live.clear();
+
+  // Compaction keeps every row. Any other rewrite may have dropped or mended the bad ones.
+  const inheritable = effect === "none" ? CERTAIN : POSSIBLE;
+  const rowsStayPut = effect === "none" || effect === "delete" || effect === "partial-overwrite";
+  const byPartition = new Map<string | null, number>();
+  for (const { partition, level } of keepsOldRows ? gone : []) {
+    const key = rowsStayPut ? partition : null;
+    byPartition.set(key, Math.max(byPartition.get(key) ?? CLEAN, Math.min(level, inheritable)));
+  }
+  let added = CLEAN;
+  const adds = changes.filter(({ action }) => action === "add");
+  for (const { file, partition_values: partition } of adds) {
+    const inherited = Math.max(byPartition.get(partition) ?? CLEAN, byPartition.get(null) ?? CLEAN);
+    const level = Math.max(intake.level, inherited, live.get(file)?.level ?? CLEAN);
+    if (level > CLEAN) live.set(file, { level, partition });
+    added = Math.max(added, level);
+  }
+  if (intake.level > CLEAN && (adds.length === 0 || effect === "delete")) {
+    live.set(SOMEWHERE, { level: Math.max(intake.level, live.get(SOMEWHERE)?.level ?? CLEAN), partition: null });
+  }
+  // Incremental readers skip a commit that only rearranges files.
+  if (effect === "none") return { live, added: intake.level, removed: CLEAN, reason: intake.reason };
+  const decides = intake.level > CLEAN && intake.level >= highest(live.values());
+  return { live, added: Math.max(added, intake.level), removed, reason: decides ? intake.reason : "" };
+}
+
+/** A load that reads its own table, and a stream whose state outlives its overwrites. */
+function fromItself(
+  replay: Replay,
+  commit: GraphCommit,
+  earlier: ReadonlyMap<number, VersionTaint>,
+  before: number,
+): Intake {
+  const { table } = replay;
+  const loads = ({ effect }: GraphCommit): boolean =>
+    effect === "append" || effect === "overwrite" || effect === "partial-overwrite";
+  if (commit.effect === "overwrite" && !claimsFullOverwrite(commit))
+    return { level: before, reason: "the stream's state lives on" };
+  const readsItself = (edge: GraphEdge, reader: GraphCommit | undefined): boolean =>
+    edge.source_table_id === table.id &&
+    !["generated", "predicate", "restore"].includes(edge.evidence) &&
+    // REPLACE WHERE only tests the table's own columns.
+    (!edge.within_table || (reader !== undefined && loads(reader) && replay.copiesRows(edge)));
+  if (
+    !commit.has_source &&
+    loads(commit) &&
+    before > CLEAN &&
+    table.edges.some((edge) => readsItself(edge, table.commitAt.get(edge.target_version)))
+  ) {
+    return { level: POSSIBLE, reason: "a write with no recorded source, in a table that is known to read itself" };
+  }
+  const reads = (table.edgesAt.get(commit.version) ?? []).filter((edge) => readsItself(edge, commit));
+  return worst(
+    ...reads.map((edge) => {
+      const level =
+        edge.source_version === null ? Math.min(before, POSSIBLE) : (earlier.get(edge.source_version)?.level ?? CLEAN);
+      return {
+        level: Math.min(level, edge.certainty === "exact" ? CERTAIN : LIKELY),
+        reason: `read its own v${edge.source_version ?? "?"} (${edge.evidence}, ${edge.certainty})`,
+      };
+    }),
+  );
+}
+
+function restore(
+  replay: Replay,
+  commit: GraphCommit,
+  changes: readonly FileChange[],
+  snapshots: ReadonlyMap<number, BadFiles>,
+  before: BadFiles,
+): Outcome {
+  const edge = replay.table.edgesAt.get(commit.version)?.find(({ evidence }) => evidence === "restore");
+  const [from, to] = (edge && readRange(edge)) ?? [0, commit.version];
+  const live: BadFiles = new Map();
+  for (const [version, files] of snapshots) {
+    const cap = version !== edge?.source_version ? POSSIBLE : edge.certainty === "exact" ? CERTAIN : LIKELY;
+    for (const [name, file] of from <= version && version <= to ? files : []) {
+      live.set(name, { ...file, level: Math.max(Math.min(file.level, cap), live.get(name)?.level ?? CLEAN) });
+    }
+  }
+  // A version that no crawl saw may be as bad as its neighbours.
+  if (!snapshots.has(to) && to < commit.version && before.size > 0 && to > (replay.table.commits[0]?.version ?? 0))
+    live.set(SOMEWHERE, { level: POSSIBLE, partition: null });
+  if (replay.bad.has(commit.version)) live.set(SOMEWHERE, { level: CERTAIN, partition: null });
+  const levelOf = (files: BadFiles, wanted: string): number =>
+    highest(changes.flatMap(({ action, file }) => (action === wanted ? (files.get(file) ?? []) : [])));
+  const reason = replay.bad.has(commit.version)
+    ? "the bad write"
+    : `restored to v${edge?.source_version ?? "?"} (${edge?.certainty ?? "unknown"})`;
+  return {
+    live,
+    added: replay.bad.has(commit.version) ? CERTAIN : levelOf(live, "add"),
+    removed: levelOf(before, "remove"),
+    reason,
+  };
+}

@@ -1,0 +1,149 @@
+import { getOrAdd } from "../model/collections.js";
+import { DeltaLineageError } from "../model/errors.js";
+import type { RepairStep, Taint, TaintOptions, TaintOrigin, TaintRow } from "../model/questions.js";
+import { counted } from "../model/words.js";
+import type { Reader } from "../registry/read.js";
+import { pointArgument } from "./arguments.js";
+import { unknownReaders, unknownSources } from "./graph/blind-spots.js";
+import { GraphStore } from "./graph/store.js";
+import { findSubject, requireTable } from "./graph/subject.js";
+import { ownersOf } from "./labels.js";
+import { inDependencyOrder, repairStep } from "./repair-plan.js";
+import { type Incident, spreadTaint } from "./taint-spread.js";
+import { findVersion } from "./versions.js";
+
+export interface TableVersion {
+  readonly table_id: number;
+  readonly version: number;
+}
+
+export interface FoundIncident {
+  readonly bad: readonly TableVersion[];
+  readonly fixed: readonly TableVersion[];
+  readonly column: string | null;
+  readonly caveats: readonly string[];
+}
+
+const CERTAINTIES = ["possible", "possible", "likely", "certain"] as const;
+
+/** Which versions of which tables hold a bad write's data, and how to be rid of it. */
+export async function taint(reader: Reader, origin: TaintOrigin, options: TaintOptions): Promise<Taint> {
+  const store = await GraphStore.open(reader);
+  const found = await findIncident(store, origin, options);
+  const recorded = await recordedRepairs(reader, found.bad);
+  const incident: Incident = {
+    bad: byTable(found.bad),
+    fixed: byTable([...found.fixed, ...recorded]),
+    column: found.column,
+  };
+  const tainted = inDependencyOrder(await spreadTaint(store, incident));
+  const ownerOf = await ownersOf(reader);
+
+  const rows = tainted.flatMap(({ table, runs }) =>
+    runs.map(
+      (run): TaintRow => ({
+        table_id: table.id,
+        table_name: table.name,
+        from_version: run.from,
+        to_version: run.to === table.latest ? null : run.to,
+        certainty: CERTAINTIES[run.level] ?? "possible",
+        reason: run.reason || "what an earlier write left",
+        owner: ownerOf(table.id),
+      }),
+    ),
+  );
+  const plan: RepairStep[] = [];
+  for (const entry of tainted.filter(
+    ({ table, runs }) => table.status === "active" && runs.at(-1)?.to === table.latest,
+  )) {
+    plan.push(await repairStep(reader, entry, ownerOf(entry.table.id)));
+  }
+  const firstBad = new Map(tainted.map(({ table, runs }) => [table.id, runs[0]?.from ?? 0]));
+  const caveats = [
+    ...found.caveats,
+    ...(recorded.length > 0 ? [`${counted(recorded.length, "recorded repair")} taken into account.`] : []),
+    ...unknownSources(
+      tainted.map(({ table }) => table),
+      (table, { version }) => version > (firstBad.get(table.id) ?? 0),
+    ),
+    ...(await unknownReaders(reader)),
+  ];
+  return { rows, plan, caveats };
+}
+
+export async function findIncident(
+  store: GraphStore,
+  { table, run, job }: TaintOrigin,
+  options: TaintOptions,
+): Promise<FoundIncident> {
+  const { reader } = store;
+  const usage = (cause: string): DeltaLineageError =>
+    new DeltaLineageError("usage", cause, "Give TABLE@v2, TABLE@v2..v5, --run ID or --job ID.");
+  const [, name = table, from, to] =
+    /^(.+?)(?:@(v?\d+|latest)(?:(?:\.\.|-|:)(v?\d+|latest))?)?$/is.exec(table ?? "") ?? [];
+  const byWriter = run !== undefined || job !== undefined;
+  if (!byWriter && from === undefined) throw usage("No bad version is named.");
+  if (name === undefined && options.column !== undefined) throw usage("A column needs its table.");
+
+  const subject =
+    name === undefined ? null : await findSubject(store, from === undefined ? name : `${name}@${from}`, options.column);
+  const id = subject && requireTable(subject);
+  const last =
+    to === undefined
+      ? (subject?.version ?? null)
+      : (await findVersion(reader, pointArgument(String(id), { version: to }))).version;
+  if (last !== null && last < (subject?.version ?? 0)) throw usage("The range ends before it begins.");
+  const bad = await reader.rows<TableVersion>(
+    `SELECT table_id, version FROM _derived.attributed_commits
+     WHERE ($id IS NULL OR table_id = $id) AND ($first IS NULL OR version BETWEEN $first AND $last)
+       AND ($run IS NULL OR run_id = $run) AND ($job IS NULL OR job_id = $job) AND (effect <> 'none' OR $first = $last)
+     ORDER BY committed_at, table_id, version`,
+    { id, first: subject?.version ?? null, last, run: run ?? null, job: job ?? null },
+  );
+  // A version that is known only from a checkpoint has no commit.
+  if (bad.length === 0 && !byWriter && id !== null && last !== null && last === subject?.version)
+    bad.push({ table_id: id, version: last });
+  if (bad.length === 0) {
+    throw new DeltaLineageError(
+      "unknown-version",
+      "No commit that changed data matches.",
+      "The load_history view lists the runs and jobs, and `history` the versions.",
+    );
+  }
+
+  const fixed: TableVersion[] = [];
+  for (const text of options.fixedIn ?? []) {
+    if (id === null && !text.includes("@"))
+      throw new DeltaLineageError("usage", `"${text}" names no table.`, "Write the repair as TABLE@v5.");
+    const repair = await findVersion(
+      reader,
+      text.includes("@") ? pointArgument(text, {}) : pointArgument(String(id), { version: text }),
+    );
+    const table_id = repair.table.table_id;
+    if (table_id === id && repair.version <= (bad[0]?.version ?? 0)) {
+      throw new DeltaLineageError(
+        "usage",
+        `The repair, v${repair.version}, is not after the bad version.`,
+        "Give the first version that is right again.",
+      );
+    }
+    fixed.push({ table_id, version: repair.version });
+  }
+  return { bad, fixed, column: subject?.column ?? null, caveats: subject?.caveats ?? [] };
+}
+
+/** A repair of one bad write says nothing about another, so it counts only where it was recorded for all of them. */
+function recordedRepairs(reader: Reader, bad: readonly TableVersion[]): Promise<TableVersion[]> {
+  return reader.rows<TableVersion>(
+    `SELECT table_id, version FROM (SELECT DISTINCT * FROM _decisions.repairs)
+     SEMI JOIN (SELECT unnest($ids::JSON::BIGINT[]) AS bad_table_id, unnest($versions::JSON::BIGINT[]) AS bad_version) USING (bad_table_id, bad_version)
+     GROUP BY ALL HAVING count(*) = $count`,
+    { ids: bad.map((entry) => entry.table_id), versions: bad.map((entry) => entry.version), count: bad.length },
+  );
+}
+
+function byTable(entries: readonly TableVersion[]): Map<number, Set<number>> {
+  const versions = new Map<number, Set<number>>();
+  for (const { table_id, version } of entries) getOrAdd(versions, table_id, () => new Set()).add(version);
+  return versions;
+}

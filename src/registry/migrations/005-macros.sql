@@ -1,0 +1,106 @@
+-- get_lineage, after Databend's and Snowflake's function. Like the views, it must run in DuckDB 1.1 with no extension.
+
+-- Every spelling that a table answers to, dotted and in lower case. A name finds a spelling that ends in it.
+CREATE VIEW _derived.spellings AS
+SELECT n.table_id, n.kind, t.status,
+  CASE WHEN n.kind = 'folder' OR (n.kind = 'declared' AND NOT contains(n.name, '.'))
+    THEN replace(replace(regexp_replace(lower(n.location), '[^/]*$', ''), '.db/', '/'), '/', '.') ELSE '.' END || lower(n.name) AS spelling
+FROM _derived.names n JOIN _derived.tables t USING (table_id)
+WHERE n.kind IN ('folder', 'declared', 'alias', 'learned')
+UNION ALL SELECT table_id, 'shown', status, '.' || lower(table_name) FROM _derived.tables
+UNION ALL SELECT table_id, 'shown', status, '.' || lower(location) FROM _derived.tables;
+
+-- A node is a table's id, or an external source's name. In a table's lineage the column is ''.
+CREATE VIEW _derived.graph_edges AS
+SELECT false AS of_columns, coalesce(source_table_id::VARCHAR, source_table) AS source, '' AS source_column,
+  target_table_id::VARCHAR AS target, '' AS target_column, source_table_id, source_table, target_table_id,
+  json_object('evidence', arg_max(evidence, target_version), 'certainty', arg_max(certainty, target_version),
+    'job_id', arg_max(job_id, target_version), 'first_target_version', min(target_version),
+    'last_target_version', max(target_version)) AS process
+FROM lineage WHERE source_table_id IS DISTINCT FROM target_table_id
+GROUP BY source_table_id, source_table, target_table_id
+UNION ALL
+SELECT true, coalesce(source_table_id::VARCHAR, source_table), source_column, target_table_id::VARCHAR, target_column,
+  source_table_id, source_table, target_table_id,
+  json_object('evidence', arg_max(evidence, last_target_version), 'certainty', arg_max(certainty, last_target_version),
+    'transformations', list_sort(list(DISTINCT transformation)), 'expression', arg_max(expression, last_target_version),
+    'first_target_version', min(first_target_version), 'last_target_version', max(last_target_version))
+FROM column_graph
+WHERE target_column IS NOT NULL AND NOT source_dropped AND NOT target_dropped
+  AND (source_table_id IS DISTINCT FROM target_table_id OR source_column <> target_column)
+GROUP BY source_table_id, source_table, source_column, target_table_id, target_column;
+
+-- The one node and column that a name means. It fails, and does not return nothing, for a name that is unknown.
+CREATE MACRO _derived.lineage_start(wanted, object_type) AS TABLE
+WITH words AS (
+  SELECT CASE WHEN upper(object_type) NOT IN ('TABLE', 'VIEW', 'STAGE', 'COLUMN')
+    THEN error('get_lineage: the object type must be TABLE, VIEW, STAGE or COLUMN')
+    ELSE string_split(regexp_replace(regexp_replace(lower(wanted), '[`"]|/+$', '', 'g'), '^s3[an]:', 's3:'), '.') END AS parts
+), cuts AS (
+  SELECT parts, unnest(CASE WHEN upper(object_type) = 'COLUMN' THEN range(1, len(parts)) ELSE [len(parts)] END) AS cut FROM words
+), readings AS (
+  SELECT cut, skip, array_to_string(parts[skip + 1:cut], '.') AS object, coalesce(array_to_string(parts[cut + 1:], '.'), '') AS field
+  FROM (SELECT *, unnest(range(0, greatest(1, cut - 1))) AS skip FROM cuts)
+), found AS (
+  SELECT s.table_id::VARCHAR AS node, r.field, r.cut, r.skip, s.status <> 'active' AS gone,
+    NOT (s.kind IN ('shown', 'alias') AND s.spelling = '.' || r.object) AS loose
+  FROM readings r JOIN _derived.spellings s
+    ON ends_with(s.spelling, '.' || r.object) AND (r.skip = 0 OR s.kind IN ('folder', 'declared') OR s.spelling = '.' || r.object)
+  UNION ALL
+  SELECT e.source_name, r.field, r.cut, r.skip, false, true
+  FROM readings r JOIN (SELECT DISTINCT source_name FROM _derived.edges) e ON lower(e.source_name) = r.object AND r.skip = 0
+), columned AS (
+  SELECT * EXCLUDE (field), coalesce(
+    (SELECT min(c.column_name) FROM _derived.tables t
+      JOIN _derived.states s ON s.table_id = t.table_id AND s.to_version = t.latest_version
+      JOIN _derived.schema_columns c ON c.schema_id = s.schema_id WHERE t.table_id::VARCHAR = node AND lower(c.column_name) = field),
+    (SELECT arg_max(current_name, to_version) FROM _derived.renames WHERE table_id::VARCHAR = node AND lower(column_name) = field),
+    CASE WHEN field = '' OR node NOT IN (SELECT table_id::VARCHAR FROM _derived.states WHERE schema_id IS NOT NULL) THEN field END) AS field
+  FROM found
+), best AS (
+  SELECT node, field FROM columned WHERE field IS NOT NULL QUALIFY rank() OVER (ORDER BY cut DESC, skip, loose, gone) = 1
+)
+SELECT CASE count(DISTINCT node) WHEN 1 THEN min(node)
+    WHEN 0 THEN error('get_lineage: the registry has no ' || lower(object_type) || ' ' || wanted)
+    ELSE error('get_lineage: ' || wanted || ' could be several tables; use a table_name from the tables view') END AS node,
+  lower(min(field)) AS field
+FROM best;
+
+CREATE MACRO _derived.lineage_walk(wanted, object_type, direction, max_distance) AS TABLE
+WITH RECURSIVE way AS (
+  SELECT CASE upper(direction) WHEN 'UPSTREAM' THEN true WHEN 'DOWNSTREAM' THEN false
+    ELSE error('get_lineage: the direction must be UPSTREAM or DOWNSTREAM') END AS up
+), steps AS MATERIALIZED (
+  SELECT e.*, CASE WHEN up THEN target ELSE source END AS near, lower(CASE WHEN up THEN target_column ELSE source_column END) AS near_field,
+    CASE WHEN up THEN source ELSE target END AS far, lower(CASE WHEN up THEN source_column ELSE target_column END) AS far_field
+  FROM _derived.graph_edges e, way WHERE of_columns = (upper(object_type) = 'COLUMN')
+), reached(node, field, distance) AS (
+  SELECT node, field, 0 FROM _derived.lineage_start(wanted, object_type), way WHERE up IS NOT NULL
+  UNION
+  SELECT s.far, s.far_field, r.distance + 1
+  FROM reached r JOIN steps s
+    ON s.near = r.node AND (starts_with(s.near_field || '.', r.field || '.') OR starts_with(r.field || '.', s.near_field || '.'))
+  -- No shortest way has more steps than the graph, which ends a walk round a cycle.
+  WHERE r.distance + 1 < least(max_distance, (SELECT count(*) FROM steps))
+), taken AS (
+  SELECT min(r.distance) + 1 AS distance, s.source_table_id, s.source_table, s.source_column, s.target_table_id, s.target_column, s.process
+  FROM reached r LEFT JOIN steps s
+    ON s.near = r.node AND (starts_with(s.near_field || '.', r.field || '.') OR starts_with(r.field || '.', s.near_field || '.'))
+  GROUP BY 2, 3, 4, 5, 6, 7
+)
+SELECT distance,
+  CASE WHEN s.table_id IS NOT NULL THEN s.database_name
+    ELSE nullif(regexp_extract(source_table, '^([^/:]*)\.[^./:]*$', 1), '') END AS source_object_database,
+  coalesce(s.short_name, nullif(regexp_extract(source_table, '^[^/:]*\.([^./:]*)$', 1), ''), source_table) AS source_object_name,
+  nullif(source_column, '') AS source_column_name, source_table_id,
+  t.database_name AS target_object_database, t.short_name AS target_object_name,
+  nullif(target_column, '') AS target_column_name, target_table_id, process
+FROM taken
+LEFT JOIN _derived.tables s ON s.table_id = source_table_id
+LEFT JOIN _derived.tables t ON t.table_id = target_table_id
+WHERE coalesce(target_table_id IS NOT NULL AND distance <= max_distance, false)
+ORDER BY ALL;
+
+CREATE MACRO get_lineage
+  (name, object_type, direction) AS TABLE (FROM _derived.lineage_walk(name, object_type, direction, 5)),
+  (name, object_type, direction, max_distance) AS TABLE (FROM _derived.lineage_walk(name, object_type, direction, max_distance));
