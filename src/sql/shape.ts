@@ -43,18 +43,20 @@ function slotPattern(dialect: Dialect): RegExp {
   const strings = [
     ...(dialect.name === "bigquery" ? ["[rR]?'''[^]*?'''", '[rR]?"""[^]*?"""'] : []),
     quoted("'"),
-    `(?<!${word})(?:[rR]'[^']*'|[eE]${escaped("'")}|[xXbBnN]${quoted("'")})`,
-    String.raw`(?<!${word})\$(?<tag>[A-Za-z_]*)\$(?!\{)[^]*?(?:\$\k<tag>\$|$)`,
+    `(?<!${word})(?:[rR]'[^']*'|[eE]${escaped("'")}|(?:[xXbBnN]|[uU]&)${quoted("'")})`,
+    String.raw`(?<!${word})\$(?<tag>(?:[A-Za-z_]\w{0,63})?)\$(?!\{)[^]*?(?:\$\k<tag>\$|$)`,
     ...(dialect.doubleQuotedStrings ? [quoted('"'), `(?<!${word})[rR]"[^"]*"`] : []),
   ];
-  const digits = String.raw`(?:0[xX][\da-fA-F]+|(?:\d+(?:\.\d*)?|(?<![)\]\x60"])\.\d+)(?:[eE][+-]?\d+)?(?:[bB][dD]|[lLsSyYdDfF])?)`;
+  // Elsewhere `2024_01` is a name.
+  const run = ["duckdb", "postgres"].includes(dialect.name) ? String.raw`\d[\d_]*` : String.raw`\d+`;
+  const digits = String.raw`(?:0[xX][\da-fA-F]+|(?:${run}(?:\.(?:${run})?)?|(?<![)\]\x60"])\.${run})(?:[eE][+-]?${run})?(?:[bB][dD]|[lLsSyYdDfF])?)`;
   const number = String.raw`(?<!${word}|[.}])${digits}(?!${word})|(?<=[\w\x60]@[vV])\d+(?!${word})`;
   const extraComment = { snowflake: "|//", mysql: "|#", bigquery: "|#" }[dialect.name] ?? "";
   const comment = String.raw`(?:--${extraComment})[^\n\r]*|/\*`;
   const unclosed = dialect.doubleQuotedStrings ? `['"][^]*` : "'[^]*";
   const kept = `${quotedNamePattern(dialect)}|${VARIABLE}`;
   // Most characters start none of these, and one cheap test spares them all the alternatives.
-  const starts = String.raw`(?=[\d.'"\x60$\[{/#-]|[A-Za-z]['"])`;
+  const starts = String.raw`(?=[\d.'"\x60$\[{/#-]|[A-Za-z]&?['"])`;
   return new RegExp(`${starts}(?:(${number})|(${comment})|(${strings.join("|")})|${kept}|(${unclosed}))`, "g");
 }
 

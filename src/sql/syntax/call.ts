@@ -75,7 +75,7 @@ function readArguments(cursor: Cursor, name: string, order: Expr[]): Argument[] 
       if (atTrailingUnit(cursor, name, args.length, count)) cursor.skipTo();
       else args.push(readArgument(cursor, name));
       skipNullHandling(cursor);
-      if (cursor.take("ORDER", "BY")) order.push(...readSortKeys(cursor));
+      if (!cursor.take("ORDER", "BY", "ALL") && cursor.take("ORDER", "BY")) order.push(...readSortKeys(cursor));
       skipNullHandling(cursor);
       if (cursor.takeOne("LIMIT", "TO", "USING") !== null) cursor.next();
       if (HAS_OPTIONS.test(name) && OPTION_WORDS.has(cursor.peek().key)) cursor.skipTo(",", "DEFAULT");
@@ -106,7 +106,7 @@ function skipLeadingWords(cursor: Cursor, name: string, count: number): void {
   if (name === "TRIM") {
     if (following !== ")" && following !== ",") cursor.takeOne("BOTH", "LEADING", "TRAILING");
     cursor.take("FROM");
-  } else if (name === "EXTRACT" && count === 1) {
+  } else if ((name === "EXTRACT" || name === "DATE_PART") && count === 1) {
     cursor.skipTo("FROM");
     cursor.expect("FROM");
   } else if ((name === "CONVERT" || name === "TRY_CONVERT") && ["tsql", "redshift"].includes(cursor.dialect.name)) {

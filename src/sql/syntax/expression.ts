@@ -105,7 +105,9 @@ function readChain(cursor: Cursor, flat: Flat, stopAtAnd: boolean): boolean {
 /** Any run of prefix operators is one to the parser: a sign, which is valid wherever an operand is. */
 function readPrefixes(cursor: Cursor, flat: Flat, operator: string): void {
   const from = cursor.at;
-  while (cursor.takeOne("NOT", "!", "-", "+", "~") !== null);
+  // There `@x` is an absolute value; elsewhere it is a parameter.
+  const absolute = ["duckdb", "postgres"].includes(cursor.dialect.name) ? ["@"] : [];
+  while (cursor.takeOne("NOT", "!", "-", "+", "~", ...absolute) !== null);
   if (cursor.at > from && !operator.endsWith("IN")) flat.parts.push("-");
 }
 

@@ -48,6 +48,8 @@ export interface Source {
   readonly element?: Value;
   /** Columns that a query can name, but that `*` does not list. */
   readonly hidden?: readonly Slot[];
+  /** How many of its first columns are keys of USING that the join's result takes from elsewhere. */
+  readonly mergedKeys?: number;
 }
 
 /** The names that one SELECT can use. FROM fills it in, table by table. */

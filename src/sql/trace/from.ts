@@ -133,8 +133,11 @@ function traceJoin(context: Context, scope: Scope, join: Join): void {
   if (keys.length > 0) scope.slots = mergeKeys(context, scope, right.slots, join, keys);
   else for (const slot of right.slots) scope.slots.push(slot);
   scope.sources.push(...right.sources);
-  if (keys.length > 0 && isSpark(context.dialect))
-    scope.sources = scope.sources.map((source) => withKeysFirst(context, source, keys));
+  if (keys.length > 0 && isSpark(context.dialect)) {
+    const isMerged = (source: Source) =>
+      join.side === "full" || right.sources.includes(source) !== (join.side === "right");
+    scope.sources = scope.sources.map((source) => withKeysFirst(context, source, keys, isMerged(source)));
+  }
   useForRows(context, scope, "join", join.on);
   if (left) {
     scope.sources = scope.sources.slice(0, left.sources.length);
@@ -152,12 +155,19 @@ function traceJoin(context: Context, scope: Scope, join: Join): void {
   }
 }
 
-/** In Spark, `t.*` too lists the keys of USING first. */
-function withKeysFirst(context: Context, source: Source, keys: readonly { name: string }[]): Source {
-  const first = new Set<Slot>(keys.flatMap(({ name }) => lookUp(source.slots, name).columns));
-  if ([...first].every((slot, index) => source.slots[index] === slot)) return source;
+/**
+ * In Spark, `t.*` too lists the keys of USING first: those that a join has merged away, latest first, then those that
+ * are still in the result.
+ */
+function withKeysFirst(context: Context, source: Source, keys: readonly { name: string }[], isMerged: boolean): Source {
+  const earlier = source.slots.slice(0, source.mergedKeys ?? 0);
+  const own = keys.flatMap(({ name }) => lookUp(source.slots, name).columns).filter((key) => !earlier.includes(key));
+  if (own.length === 0) return source;
+  const first = new Set<Slot>(isMerged ? [...own, ...earlier] : [...earlier, ...own]);
+  if (!isMerged && [...first].every((slot, index) => source.slots[index] === slot)) return source;
   spend(context, source.slots.length);
-  return { ...source, slots: [...first, ...source.slots.filter((slot) => !first.has(slot))] };
+  const slots = [...first, ...source.slots.filter((slot) => !first.has(slot))];
+  return { ...source, slots, mergedKeys: isMerged ? first.size : earlier.length };
 }
 
 function sharedNames(context: Context, left: readonly Slot[], right: readonly Slot[], at: number) {

@@ -97,7 +97,7 @@ export function traceGenerator(site: Site, call: Call & Span, names: readonly st
     );
   }
   const fixed = FIXED_COLUMNS.get(name);
-  if (fixed) return named(fixed, () => from(args));
+  if (fixed) return named(ordinality ? [...fixed, "ordinality"] : fixed, () => from(args));
   if (SERIES.has(name) || ONE_COLUMN.test(name)) {
     const element = from(args);
     const own =

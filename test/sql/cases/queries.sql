@@ -160,6 +160,9 @@ SELECT q FROM wide CROSS JOIN UNNEST(ARRAY[ROW(q1, r1), ROW(q2, r2)]) x (q, r)
 -- case: a table's star lists the keys of using first
 CREATE VIEW t (a, b, c) AS SELECT f.* FROM feed f JOIN pair USING (k)
 --> t.a <- feed.k; t.b <- feed.v; t.c <- feed.op
+-- case: a key that was merged away stays ahead of a later one
+CREATE VIEW t (a, b, c) AS SELECT f.* FROM (SELECT k FROM pair) p JOIN feed f USING (k) JOIN (SELECT 1 op) o USING (op)
+--> t.a <- feed.k; t.b <- feed.op; t.c <- feed.v
 -- case: in other engines it keeps its order (postgres)
 CREATE VIEW t (a, b, c) AS SELECT f.* FROM feed f JOIN pair USING (k)
 --> t.a <- feed.v; t.b <- feed.k; t.c <- feed.op
@@ -171,6 +174,15 @@ CREATE TABLE t AS SELECT sum(price) qty, max(day) id FROM sales GROUP BY sku HAV
 CREATE TABLE t AS SELECT id FROM wide UNPIVOT (v FOR q IN (q1, q2))
 --> t.id <- wide.id
 --rows: filter wide.q1, wide.q2
+-- case: literals that look like names, and an absolute value (postgres, no schemas)
+CREATE TABLE t AS SELECT 1_000.5 * @a x, U&'b' || $q1$ c $q1$ || d y FROM s
+--> t.x <- s.a; t.y <- s.d
+-- case: a unit before from (snowflake, no schemas)
+CREATE TABLE t AS SELECT date_part(year FROM d) y FROM s
+--> t.y <- s.d
+-- case: an aggregate that is ordered by all (duckdb, no schemas)
+CREATE TABLE t AS SELECT list(a ORDER BY ALL) y FROM s
+--> t.y <- s.a
 -- case: an aggregate is called by its text
 CREATE TABLE t AS SELECT `sum(qty)` a FROM (SELECT SUM(s.qty) FROM sales s)
 --> t.a <- sales.qty

@@ -34,6 +34,9 @@ CREATE TABLE t AS SELECT (p).* FROM pair p
 -- case: an object of all columns (snowflake)
 CREATE TABLE t AS SELECT {*} o FROM pair
 --> t.o <- pair.k, pair.v
+-- case: the ordinality of an object's entries (postgres)
+CREATE TABLE t AS SELECT n FROM events, jsonb_each(raw) WITH ORDINALITY e (a, b, n)
+--> t.n <- events.raw
 -- case: json_table (trino)
 CREATE TABLE t AS SELECT j.a FROM events, JSON_TABLE(raw, 'lax $' COLUMNS (a int PATH 'lax $.a')) j
 --> t.a <- events.raw
