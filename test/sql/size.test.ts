@@ -36,6 +36,10 @@ test.for([
   ["subscripts", `SELECT a${"[0]".repeat(5000)} FROM s`],
   ["name parts", `SELECT a${".a".repeat(100_000)} FROM s`],
   ["names among tables", `SELECT ${times(4000, (i) => `a${i}`).join()} FROM ${times(4000, (i) => `s${i}`).join()}`],
+  [
+    "columns of one name",
+    `SELECT ${times(3000, () => "a").join()} FROM (SELECT ${times(3000, () => "a").join()} FROM s)`,
+  ],
   ["characters", `SELECT '${"x".repeat(LIMITS.characters)}'`],
   [
     "columns",

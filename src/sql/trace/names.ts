@@ -45,14 +45,14 @@ export function resolve(context: Context, scope: Scope, reference: Reference, al
     // An inner table hides an outer one of the same name only for the columns that it has.
     if (qualified === "missing") return resolveOutside(context, level.outer, parts, at);
     if (qualified) return qualified;
-    // Looking through every table is cheap, but with thousands of them and of names it adds up.
-    spend(context, level.sources.length >> 1);
+    const found = lookUp(level.slots, name);
+    // Each candidate is cheap, but thousands of them for each of thousands of names are not.
+    spend(context, level.sources.length + found.columns.length + 2 * found.wildcards.length);
     // A bare name belongs to the innermost query that has it; `o.id` may still mean an outer table.
     if (open.length > 0) {
       if (outside !== "yes" && !level.isLastResort) outside = holds(level, name) ?? outside;
       continue;
     }
-    const found = lookUp(level.slots, name);
     if (found.columns.length > 1 && ownAlias && aliases?.use === "after") return within(ownAlias.value);
     if (found.columns.length > 0) return within(onlyColumn(found.columns, name, at));
     const element = level.sources.find(
@@ -187,6 +187,7 @@ function resolveQualified(
 export function findIn(context: Context, slots: readonly Slot[], parts: readonly string[], at: number): Value | null {
   const [name = "", ...fields] = parts;
   const { columns, wildcards } = lookUp(slots, name);
+  spend(context, columns.length + wildcards.length);
   if (columns.length > 0) return fields.reduce(fieldOf, onlyColumn(columns, name, at));
   return wildcards.length > 0 && name.toLowerCase() !== "_metadata"
     ? fromWildcards(context, wildcards, parts, at)
