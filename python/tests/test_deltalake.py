@@ -72,6 +72,7 @@ def test_stamps_a_merge(tmp_path: Path) -> None:
         (["crm.customers", "s3://lake/fx"], [{"table": "crm.customers"}, {"path": "s3://lake/fx"}]),
         ("crm.customers", [{"table": "crm.customers"}]),
         ([Path("landing"), "./landing"], [{"path": str(Path.cwd() / "landing")}]),
+        (["lake/orders"], [{"path": str(Path.cwd() / "lake/orders")}]),
         ([lineage.Source("a", version=0, changes_from=0)], [{"table": "a", "version": 0, "changesFrom": 0}]),
         ([lineage.Source(path="/a", version=3), "file:/a/"], [{"path": "file:/a/"}]),
     ],

@@ -102,7 +102,8 @@ def as_source(value: Any) -> Source:
     if isinstance(value, os.PathLike):
         return Source(path=str(Path(value).resolve()))
     if isinstance(value, str):
-        if value.startswith(("./", "../")):
+        # A slash outside quotes is in no table's name.
+        if "/" in value and "`" not in value and not is_location(value):
             return Source(path=str(Path(value).resolve()))
         return Source(path=value) if is_location(value) else Source(table=value)
     return Source(value.metadata().name, from_uri(value.table_uri), value.version())
