@@ -1,4 +1,5 @@
 import { asInt64, asInteger, asObject, asText, type Int64, isObject, type JsonObject } from "../model/json.js";
+import { DEFAULT_DIALECT } from "../model/settings.js";
 import { asTime } from "../model/time.js";
 
 /** What the engine itself recorded, as opposed to what the writer's code stamped. */
@@ -70,6 +71,11 @@ const ENGINE_DIALECTS: readonly [RegExp, string][] = [
 
 export function dialectOfEngine(engine: string | null): string | null {
   return ENGINE_DIALECTS.find(([pattern]) => pattern.test(engine ?? ""))?.[1] ?? null;
+}
+
+/** Where nothing names a dialect. SQL beside delta-rs runs in DuckDB or DataFusion as a rule, where "a" is a name. */
+export function fallbackDialect(info: JsonObject, sql: string): string {
+  return sql.includes('"') && !sql.includes("`") && isDeltaRs(info) ? "duckdb" : DEFAULT_DIALECT;
 }
 
 export interface Producer {

@@ -66,7 +66,9 @@ export function stampClaims(stamp: Stamp, script: SqlScript | null, context: Sta
       context.effect === "none" ? null : `holds SQL that cannot have made this ${context.operation ?? "commit"}`,
     );
   }
-  if (context.effect === "none") return { fits: true, claims: [], namesSources: false, learnedName, problems };
+  // A restore reads only its own past, whatever a stamp says.
+  if (context.effect === "none" || context.effect === "restore")
+    return { fits: true, claims: [], namesSources: false, learnedName, problems };
 
   const writes = (fitting.length > 0 ? fitting : own).filter((write) => write.kind !== "other");
   for (const { code, message } of lineage?.problems ?? [])

@@ -83,7 +83,10 @@ function sameTarget(a: Reference, b: Reference): boolean {
   return a.name && b.name ? namesAgree(a.name, b.name) : a.path !== null && a.path === b.path;
 }
 
-export function fitsOperation({ kind }: SqlWrite, { effect, operation }: StampContext): boolean {
+export function fitsOperation({ kind }: SqlWrite, { effect, operation, version }: StampContext): boolean {
+  if (operation === "CLONE") return kind === "clone";
+  if (operation === "STREAMING UPDATE") return kind === "select";
+  if (kind === "create-table" && effect === "append" && operation === "WRITE" && version > 0) return false;
   switch (effect) {
     case "none":
       return kind === "other" || (kind === "create-table" && operation?.startsWith("CREATE") === true);
@@ -97,7 +100,7 @@ export function fitsOperation({ kind }: SqlWrite, { effect, operation }: StampCo
       return !["update", "delete", "other"].includes(kind) || /^(?:CREATE|CONVERT)/.test(operation ?? "");
     case "merge":
       // Trino logs UPDATE and DELETE as MERGE.
-      return kind !== "other";
+      return ["merge", "update", "delete", "select"].includes(kind);
     default:
       return true;
   }

@@ -1,4 +1,4 @@
-import type { Claim, Reference } from "../model/claim.js";
+import type { Claim, ReadPoint, Reference } from "../model/claim.js";
 import { asInteger, asObject, asText, isObject, type Json, tryParseJson } from "../model/json.js";
 import { externalReference, pathReference } from "../model/reference.js";
 
@@ -8,6 +8,7 @@ export interface StreamBatch {
   /** The previous batch's offsets. Null for the first batch, or where they expired unread. */
   readonly start: string | null;
   readonly end: string;
+  readonly isFirst: boolean;
   /** The folder that each file source reads. */
   readonly folders: Readonly<Record<string, string>>;
 }
@@ -22,13 +23,15 @@ interface DeltaOffset {
 }
 
 /** A batch reads what lies after the previous batch's offsets, up to and including its own. */
-export function streamClaims({ queryId, start, end, folders }: StreamBatch): Claim[] {
+export function streamClaims({ queryId, start, end, isFirst, folders }: StreamBatch): Claim[] {
   const starts = asObject(start);
+  // Without its start, a batch may have taken nothing from some of several sources.
+  const mayBeIdle = start === null && !isFirst && Object.keys(asObject(end)).length > 1;
   return Object.entries(asObject(end)).flatMap(([key, text]): Claim[] => {
     if (text === starts[key] || text === "-") return [];
     const [from, to] = [starts[key], text].map((offset) => tryParseJson(asText(offset) ?? ""));
     const delta = deltaOffsetOf(to);
-    if (delta) return deltaClaims(deltaOffsetOf(from), delta);
+    if (delta) return deltaClaims(deltaOffsetOf(from), delta, mayBeIdle);
     const folder = Object.hasOwn(folders, key) ? folders[key] : undefined;
     // A source of a kind that we cannot read is still a source.
     const sources = folder
@@ -56,14 +59,15 @@ function deltaOffsetOf(value: Json | undefined): DeltaOffset | null {
   };
 }
 
-function deltaClaims(start: DeltaOffset | null, end: DeltaOffset): Claim[] {
+function deltaClaims(start: DeltaOffset | null, end: DeltaOffset, mayBeIdle: boolean): Claim[] {
   const version = end.inSnapshot || end.index >= 0 ? end.version : end.version - 1;
   // A first batch may be a snapshot or start at a startingVersion option, and its offset does not say which.
   const changesFrom =
     start && start.tableId === end.tableId && !start.inSnapshot && !end.inSnapshot ? start.version : null;
   if (version < (changesFrom ?? 0)) return [];
   const source: Reference = { name: null, path: null, deltaId: end.tableId };
-  return [{ source, evidence: "stream", point: { kind: "version", version }, changesFrom, columns: null }];
+  const point: ReadPoint = mayBeIdle ? { kind: "range", from: version, to: version } : { kind: "version", version };
+  return [{ source, evidence: "stream", point, changesFrom, columns: null }];
 }
 
 /** Kafka's offsets are `{topic: {partition: offset}}`. Null for any other shape. */

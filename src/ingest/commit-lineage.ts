@@ -1,4 +1,4 @@
-import { dialectOfEngine } from "../evidence/engine-facts.js";
+import { dialectOfEngine, fallbackDialect } from "../evidence/engine-facts.js";
 import { readStamp, type Stamp } from "../evidence/stamp.js";
 import { type StampReading, stampClaims } from "../evidence/stamp-claims.js";
 import { datasetReference } from "../evidence/stamp-target.js";
@@ -9,7 +9,6 @@ import type { JsonObject } from "../model/json.js";
 import type { Problem } from "../model/problem.js";
 import type { SqlAnalyzer, SqlScript } from "../model/sql-lineage.js";
 import { loadSqlAnalyzer } from "../sql/analyzer.js";
-import { DEFAULT_DIALECT } from "../model/settings.js";
 import type { EvidenceCommit, LakeView } from "./lake-view.js";
 import { LogEvidence } from "./log-evidence.js";
 import { stampContext } from "./stamp-context.js";
@@ -67,7 +66,11 @@ export class LineageDeriver {
   }
 
   private prepare(commit: EvidenceCommit, info: JsonObject, stamp: Stamp | null): Prepared {
-    const dialect = stamp?.dialect ?? dialectOfEngine(commit.engine) ?? this.lake.settings.dialect ?? DEFAULT_DIALECT;
+    const dialect =
+      stamp?.dialect ??
+      dialectOfEngine(commit.engine) ??
+      this.lake.settings.dialect ??
+      fallbackDialect(info, stamp?.sql ?? "");
     const script = (stamp?.sql && this.analyzer?.prepare(stamp.sql, dialect)) || null;
     const references = [
       ...(stamp?.target ? [stamp.target] : []),

@@ -20,6 +20,8 @@ interface RawCommit extends FileTotals {
   readonly txns: string[] | null;
 }
 
+const LONGEST_COMMIT_MS = 10_000;
+
 /** NULL as soon as one of the values is. */
 const wholeSum = (value: string, where: string): string =>
   `CASE WHEN NOT coalesce(bool_or(${value} IS NULL) FILTER (${where}), false)
@@ -97,6 +99,7 @@ function commitRow(commit: RawCommit): object {
   const rows = rowCountsOf(info, effect, commit);
   // Rewritten, restored and cloned files may carry the tag of whoever first wrote them.
   const wroteItsFiles = (effect === "append" || effect === "overwrite") && facts.operation !== "CLONE";
+  const committed_at = facts.inCommitTime ?? facts.writerTime ?? commit.modified_at;
   const producer = producerOf(info, commit.txns ?? []);
   // A delete, update, merge or restore in a shallow clone adds again what the clone had already borrowed.
   const borrowsFiles =
@@ -104,7 +107,10 @@ function commitRow(commit: RawCommit): object {
   return {
     table_id: commit.table_id,
     version: commit.version,
-    committed_at: facts.inCommitTime ?? facts.writerTime ?? commit.modified_at,
+    committed_at,
+    // A writer reads its clock before its file appears. A file time much later than that is a copy's.
+    visible_at:
+      commit.modified_at - committed_at < LONGEST_COMMIT_MS ? Math.max(committed_at, commit.modified_at) : committed_at,
     time_source: facts.inCommitTime !== null ? "in-commit" : facts.writerTime !== null ? "writer" : "file",
     writer_time: facts.writerTime,
     in_commit_time: facts.inCommitTime,

@@ -8,7 +8,7 @@ import type { Timeline } from "../lineage/timeline.js";
 import { LineageWriter } from "./lineage-writer.js";
 import { TableFacts } from "./table-facts.js";
 
-// New commits; those that took a source to be at what was its newest version, or went by its files' lifetimes;
+// New commits; those that took a source to be at what was its newest version, or went by its times or files;
 // and micro-batches whose offsets have arrived.
 const MARK_FOR_NEW_COMMITS = `
   INSERT INTO _scratch.outdated
@@ -18,7 +18,11 @@ const MARK_FOR_NEW_COMMITS = `
   UNION
   SELECT e.target_table_id, e.target_version FROM _derived.edges e
   JOIN _scratch.changes c ON c.table_id = e.source_table_id
-  WHERE e.source_version >= c.previous_newest OR e.evidence = 'files'
+  JOIN _derived.commits d ON d.table_id = e.target_table_id AND d.version = e.target_version
+  LEFT JOIN (
+    SELECT table_id, min(committed_at) AS oldest FROM _derived.commits JOIN _scratch.changes USING (table_id)
+    WHERE version >= from_version GROUP BY table_id) n ON n.table_id = c.table_id
+  WHERE e.source_version >= c.previous_newest OR e.evidence = 'files' OR (e.certainty <> 'exact' AND d.committed_at >= n.oldest)
   UNION
   SELECT d.table_id, d.version FROM _derived.commits d
   JOIN _scratch.streams s ON s.query_id = d.txn_app_id AND d.txn_version >= s.from_batch`;
@@ -42,7 +46,8 @@ const OUTDATED_COMMITS = `
     FROM (SELECT query_id, source, min(folder) AS folder FROM _raw.stream_folders GROUP BY ALL) GROUP BY query_id
   )
   SELECT d.table_id, d.version, epoch_ms(d.committed_at) AS committed_at, d.operation, d.effect, d.engine, d.read_version,
-    d.borrows_files, d.txn_app_id, r.commit_info, e.plans AS batch_end, s.plans AS batch_start, f.folders AS stream_folders
+    d.borrows_files, d.txn_app_id, d.txn_version, r.commit_info,
+    e.plans AS batch_end, s.plans AS batch_start, f.folders AS stream_folders
   FROM outdated d
   JOIN _raw.commits r USING (table_id, version)
   LEFT JOIN plans e ON e.query_id = d.txn_app_id AND e.batch_id = d.txn_version

@@ -23,6 +23,7 @@ interface TableFacts {
   readonly first_commit_at: number | null;
   readonly last_commit_at: number | null;
   readonly unread: number | null;
+  readonly is_clone: boolean | null;
   readonly states: StateFacts[] | null;
   readonly delta_id: string | null;
   readonly description: string | null;
@@ -49,7 +50,7 @@ const TABLE_FACTS = `
   LEFT JOIN _raw.cursors k USING (table_id)
   LEFT JOIN (
     SELECT table_id, epoch_ms(arg_min(committed_at, version)) AS first_commit_at,
-      epoch_ms(arg_max(committed_at, version)) AS last_commit_at
+      epoch_ms(arg_max(committed_at, version)) AS last_commit_at, bool_or(version = 0 AND operation = 'CLONE') AS is_clone
     FROM _derived.commits GROUP BY table_id) c USING (table_id)
   LEFT JOIN (
     SELECT table_id, 
@@ -124,7 +125,7 @@ function describe(facts: TableFacts, settings: LineageSettings): Described {
         locations,
         declaredNames: states.flatMap((state) => [state.name ?? [], state.pipeline_name ?? []].flat()),
         deltaIds: states.flatMap((state) => state.delta_id ?? []),
-        createdTimes: states.flatMap((state) => state.created_time ?? []),
+        createdTimes: facts.is_clone ? [] : states.flatMap((state) => state.created_time ?? []),
       },
       settings.catalogs ?? {},
     ),

@@ -2,6 +2,7 @@ import type { Database } from "../duckdb/database.js";
 import type { Catalog } from "../lineage/catalog.js";
 import type { Lake } from "../lineage/edges.js";
 import type { Effect } from "../model/claim.js";
+import type { Int64 } from "../model/json.js";
 import type { LineageSettings } from "../model/settings.js";
 import type { TableFacts } from "./table-facts.js";
 
@@ -30,6 +31,7 @@ export interface EvidenceCommit {
   readonly commit_info: string | null;
   readonly borrows_files: boolean;
   readonly txn_app_id: string | null;
+  readonly txn_version: Int64 | null;
   /** The offsets of the commit's micro-batch and of the one before, oldest plan first. */
   readonly batch_end: readonly PlannedOffsets[] | null;
   readonly batch_start: readonly PlannedOffsets[] | null;

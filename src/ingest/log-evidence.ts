@@ -118,11 +118,24 @@ export class LogEvidence {
   }
 }
 
-function batchClaims({ txn_app_id, batch_start, batch_end, stream_folders, committed_at }: EvidenceCommit): Claim[] {
+function batchClaims({
+  txn_app_id,
+  txn_version,
+  batch_start,
+  batch_end,
+  stream_folders,
+  committed_at,
+}: EvidenceCommit): Claim[] {
   // A batch that is planned again after its commit is skipped by the sink, so the plan before the commit is the true one.
   const planOf = (plans: readonly PlannedOffsets[] | null): string | null =>
     (plans?.findLast((plan) => (plan.planned_at ?? 0) <= committed_at) ?? plans?.[0])?.sources ?? null;
   const end = planOf(batch_end);
   if (txn_app_id === null || end === null) return [];
-  return streamClaims({ queryId: txn_app_id, start: planOf(batch_start), end, folders: stream_folders ?? {} });
+  return streamClaims({
+    queryId: txn_app_id,
+    start: planOf(batch_start),
+    end,
+    isFirst: txn_version === 0,
+    folders: stream_folders ?? {},
+  });
 }

@@ -9,15 +9,17 @@ interface StoredFacts {
   readonly latest_version: number | null;
   readonly versions: number[] | null;
   readonly times: number[] | null;
+  readonly visible: number[] | null;
   readonly states: { from: number; to: number; schema_id: number | null }[] | null;
 }
 
 const WANTED = "IN (SELECT unnest($ids::JSON::BIGINT[]))";
 const FACTS = `
-  SELECT t.table_id, coalesce(t.unread_version, t.latest_version) AS latest_version, c.versions, c.times, s.states
+  SELECT t.table_id, coalesce(t.unread_version, t.latest_version) AS latest_version, c.versions, c.times, c.visible, s.states
   FROM _derived.tables t
   LEFT JOIN (
-    SELECT table_id, list(version ORDER BY version) AS versions, list(epoch_ms(committed_at) ORDER BY version) AS times
+    SELECT table_id, list(version ORDER BY version) AS versions, list(epoch_ms(committed_at) ORDER BY version) AS times,
+      list(epoch_ms(visible_at) ORDER BY version) AS visible
     FROM _derived.commits WHERE table_id ${WANTED} GROUP BY table_id) c USING (table_id)
   LEFT JOIN (
     SELECT table_id, list({"from": from_version, "to": to_version, schema_id: schema_id} ORDER BY from_version) AS states
@@ -46,7 +48,7 @@ export class TableFacts {
     const schemaIds = new Set<number>();
     for (const row of await this.database.all<StoredFacts>(FACTS, { ids })) {
       const states = row.states ?? [];
-      const timeline = new Timeline(row.versions ?? [], row.times ?? [], row.latest_version ?? -1);
+      const timeline = new Timeline(row.versions ?? [], row.times ?? [], row.latest_version ?? -1, row.visible ?? []);
       this.tables.set(row.table_id, { timeline, states, starts: states.map((state) => state.from) });
       for (const { schema_id } of states)
         if (schema_id !== null && !this.schemas.has(schema_id)) schemaIds.add(schema_id);

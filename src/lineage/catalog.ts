@@ -1,6 +1,6 @@
 import type { Reference } from "../model/claim.js";
 import { getOrAdd, groupBy, unique } from "../model/collections.js";
-import { foldersOf, isAtOrUnder } from "../model/location.js";
+import { foldersOf, isAtOrUnder, isS3 } from "../model/location.js";
 import { describeReference, fold, parseReference } from "../model/reference.js";
 import { schemaName } from "./table-names.js";
 
@@ -20,6 +20,7 @@ export interface CatalogTable {
   readonly table_name: string;
   readonly location: string;
   readonly status: string;
+  readonly first_version: number | null;
   readonly latest_version: number | null;
   readonly first_commit_at: number | null;
   readonly gone_at: number | null;
@@ -130,7 +131,9 @@ export class Catalog {
       [...groupBy(matches, (match) => match.location).values()].flatMap((m) => this.occupant(m, time)),
     );
     const alive = found.filter((table) => table.gone_at === null || table.gone_at > time);
-    const [table, ...others] = alive.length > 0 || !orGone ? alive : found;
+    const existing = alive.filter((table) => table.first_version !== 0 || (table.first_commit_at ?? 0) <= time);
+    // A lone table that seems younger than its reader is kept: the two clocks may differ.
+    const [table, ...others] = existing.length > 0 && !orGone ? existing : alive.length > 0 || !orGone ? alive : found;
     if (!table) return { kind: "none" };
     return others.length === 0 ? { kind: "table", table } : { kind: "ambiguous", candidates: [table, ...others] };
   }
@@ -155,7 +158,11 @@ export class Catalog {
     if (reference.external) return [];
     const { name, path } = withIdAsName(reference);
     const byPath = path === null ? [] : this.atPath(this.mounted(path));
-    return byPath.length > 0 || name === null ? byPath : this.named(name);
+    if (byPath.length > 0 || name === null) return byPath;
+    const byName = this.named(name);
+    return path === null
+      ? byName
+      : byName.filter((entry) => entry.kind === "alias" || maySpell(this.mounted(path), entry.location));
   }
 
   private mounted(path: string): string {
@@ -194,6 +201,16 @@ export class Catalog {
     const table = tables.findLast((candidate) => (candidate.first_commit_at ?? 0) <= time) ?? tables[0];
     return table ? [table] : [];
   }
+}
+
+/**
+ * Whether a path that is not crawled can still be this location: through a mount, or in a local lake that has been moved.
+ * Another bucket or parent folder is another table, as with development and production.
+ */
+function maySpell(path: string, location: string): boolean {
+  if (isS3(path) && isS3(location)) return false;
+  const end = (text: string): string => foldersOf(text).slice(-2).join("/");
+  return !path.startsWith("/") || isS3(location) || end(path) === end(location);
 }
 
 function withIdAsName(reference: Reference): Reference {

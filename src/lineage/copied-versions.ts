@@ -49,7 +49,9 @@ export function clonedFrom(
   const [namesake, otherNamesake] = twins.filter((table) => namesakes.includes(table.table_id));
   if (namesake && !otherNamesake) return { source: pathReference(namesake.location), point };
   const [twin, otherTwin] = twins;
-  if (twin && !otherTwin && lenders.length === 0 && catalog.hasOpaqueFolder(twin.table_id)) {
+  // A time to the millisecond is as good as an id. A round one may be a tool's default.
+  const isPrecise = (clone.createdTime ?? 0) > 1e12 && (clone.createdTime ?? 0) % 1000 !== 0;
+  if (twin && !otherTwin && lenders.length === 0 && (catalog.hasOpaqueFolder(twin.table_id) || isPrecise)) {
     // The named source could be another clone of it that was never crawled, with versions of its own.
     return { source: pathReference(twin.location), point: { kind: "range", from: 0, to: version } };
   }

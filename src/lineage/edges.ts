@@ -143,14 +143,15 @@ export function sourceVersion(sourceId: number | null, point: ReadPoint, write: 
   if (sourceId === write.tableId && write.readVersion !== null) {
     return { version: write.readVersion, earliest: null, certainty: "exact" };
   }
-  const version = sourceId === write.tableId ? write.version - 1 : source.versionAt(write.committedAt);
-  if (version === null || version < 0) return UNKNOWN;
+  const newest = sourceId === write.tableId ? write.version - 1 : source.versionAt(write.committedAt);
+  if (newest === null || newest < 0) return UNKNOWN;
+  const version = sourceId === write.tableId ? newest : Math.max(newest, source.newestDatedBy(write.committedAt) ?? 0);
 
   // A job reads before it commits, so the newest version at its commit may be too new.
   const begunAt =
     write.startedAt ?? lake.timeline(write.tableId).timeAtOrBefore(write.readVersion ?? write.version - 1);
   const first = write.version === 0 && write.startedAt === null;
-  const earliest = (begunAt === null || first ? null : source.lastKnownAt(begunAt)) ?? 0;
+  const earliest = (begunAt === null || first ? null : source.lastVisibleAt(begunAt)) ?? 0;
   return { version, earliest: Math.min(earliest, version), certainty: "inferred" };
 }
 

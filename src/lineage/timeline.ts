@@ -1,15 +1,24 @@
 /** When each known commit of a table was made. */
 export class Timeline {
   private readonly times: number[] = [];
+  /** The earliest time on this commit or any after it. */
+  private readonly claimed: number[];
+  /** When readers can first have seen each commit. */
+  private readonly visible: number[] = [];
 
   /** `versions` ascend. `newest` is the newest version known to exist, with or without its commit. */
   constructor(
     private readonly versions: readonly number[],
     times: readonly number[],
     private readonly newest: number,
+    visibleAt: readonly number[] = times,
   ) {
     // Clocks differ between writers. As in Delta's time travel, no commit counts as older than the one before it.
     for (const time of times) this.times.push(Math.max(time, this.times.at(-1) ?? time));
+    for (const time of visibleAt) this.visible.push(Math.max(time, this.visible.at(-1) ?? time));
+    this.claimed = [...times];
+    for (let at = times.length - 2; at >= 0; at--)
+      this.claimed[at] = Math.min(times[at] ?? 0, this.claimed[at + 1] ?? 0);
   }
 
   /** The table's newest version at `time`. Null before its history begins, and inside a gap. */
@@ -19,6 +28,16 @@ export class Timeline {
     if (version === undefined) return null;
     const next = this.versions[index + 1] ?? this.newest + 1;
     return next === version + 1 || this.times[index] === time ? version : null;
+  }
+
+  /** The newest version dated `time` or earlier. It is above `versionAt` only where some writer's clock was off. */
+  newestDatedBy(time: number): number | null {
+    return this.versions[lastAtOrBelow(this.claimed, time)] ?? null;
+  }
+
+  /** The newest version that a reader at `time` must have seen. */
+  lastVisibleAt(time: number): number | null {
+    return this.versions[lastAtOrBelow(this.visible, time)] ?? null;
   }
 
   /** The newest version known to have existed at `time`. */

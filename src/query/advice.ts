@@ -4,10 +4,12 @@ import type { Reader } from "../registry/read.js";
 
 const MOST_ADVICE = 5;
 
+const DATAFRAME_WRITE = `
+lineage.write(df, job="load_orders").mode("append").saveAsTable("silver.orders")`;
+
 const SPARK = `import delta_lineage as lineage
 
-lineage.sql(spark, "INSERT INTO silver.orders SELECT ...", job="load_orders")
-lineage.write(df, job="load_orders").mode("append").saveAsTable("silver.orders")`;
+lineage.sql(spark, "INSERT INTO silver.orders SELECT ...", job="load_orders")${DATAFRAME_WRITE}`;
 
 const DELTALAKE = `import delta_lineage as lineage
 
@@ -70,7 +72,7 @@ function adviceOnGap({ remedy, writer, commits, tables }: Gap): Advice[] {
       ? "delta-lineage crawl ROOT --checkpoints CHECKPOINT_FOLDER"
       : remedy === "stale"
         ? 'spark.conf.unset("spark.databricks.delta.commitInfo.userMetadata")  # after each write'
-        : (SNIPPETS[writer ?? ""] ?? ANY_WRITER);
+        : (SNIPPETS[writer ?? ""] ?? ANY_WRITER).replace(remedy === "sql" ? DATAFRAME_WRITE : "", "");
   return [{ action, commits, tables, snippet }];
 }
 

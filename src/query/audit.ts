@@ -78,6 +78,15 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
   for (const { source_table, source_version } of edges.filter((edge) => edge.unseen)) {
     caveats.push(`No crawl has seen ${source_table} v${source_version}, which this commit says that it read.`);
   }
+  const [readsItself] = await reader.rows(
+    "SELECT 1 FROM _derived.edges WHERE target_table_id = $id AND target_version = $version AND within_table AND evidence IN ('sql', 'declared')",
+    key,
+  );
+  if (readsItself && edges.length === 0 && (commit.effect === "append" || commit.effect === "overwrite")) {
+    caveats.push(
+      "Its only source has this table's name. That is taken for this table, but could be a namesake that is not crawled.",
+    );
+  }
   const readsNoTable = commit.effect === "none" || commit.operation === "CONVERT" || stamp?.names_sources;
   const changes = await changesAt(reader, key, before, after);
   return {

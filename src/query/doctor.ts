@@ -1,7 +1,7 @@
 import type { Catalog, CatalogTable } from "../lineage/catalog.js";
 import { unique } from "../model/collections.js";
 import type { Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "../model/doctor.js";
-import { parseReference } from "../model/reference.js";
+import { fold, parseReference } from "../model/reference.js";
 import { intervalMillis, isoTime } from "../model/time.js";
 import type { Reader } from "../registry/read.js";
 import { adviceFor } from "./advice.js";
@@ -82,7 +82,10 @@ async function unresolvedNames(reader: Reader, catalog: Catalog): Promise<Unreso
         .map(({ table_name, location }) => ({ table_name, location }))
         .sort((a, b) => (a.location < b.location ? -1 : 1));
     if (found.kind === "ambiguous") return { name, kind: "ambiguous", commits, candidates: describe(found.candidates) };
-    const namesakes = catalog.namesakes(reference).flatMap((id) => catalog.table(id) ?? []);
+    const namesakes = closest(
+      name,
+      catalog.namesakes(reference).flatMap((id) => catalog.table(id) ?? []),
+    );
     const spellings = namesakes.length === 0 && rank < NAMES_SPELL_CHECKED ? nearest(name, tableNames, "spelling") : [];
     const similar = unique([
       ...namesakes,
@@ -94,4 +97,14 @@ async function unresolvedNames(reader: Reader, catalog: Catalog): Promise<Unreso
     );
     return { name, kind: candidates.length > 0 ? "near-miss" : "external", commits, candidates };
   });
+}
+
+/** The tables that have the most last folders in common with a name or path. */
+function closest(name: string, tables: readonly CatalogTable[]): CatalogTable[] {
+  const wordsOf = (text: string): string[] => fold(text).replaceAll(".db/", "/").split(/[./]/).reverse();
+  const wanted = wordsOf(name);
+  const shared = tables.map(({ location }) =>
+    [...wordsOf(location), null].findIndex((word, at) => word !== wanted[at]),
+  );
+  return tables.filter((_, at) => shared[at] === Math.max(...shared));
 }

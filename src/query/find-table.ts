@@ -14,7 +14,6 @@ import { loadSettings } from "../registry/settings.js";
 import { CATALOG_TABLES } from "./catalog.js";
 
 export interface FoundTable extends CatalogTable {
-  readonly first_version: number | null;
   /** Other tables that have had this location. */
   readonly others: readonly CatalogTable[];
 }

@@ -168,5 +168,6 @@ test("parse shows lineage with no registry, and uses the known schemas with one"
     stdout: expect.stringMatching(/\nsrc,a,dst,x,direct,identity,a\nsrc,b,dst,y,direct,identity,b\n$/),
     stderr: "",
   });
+  expect(await cli(["parse", "-"], { input: "INSERT INTO (((" })).toMatchObject({ code: 3 });
   expect(await cli(["parse", "-", "--dialect", "klingon"], { input })).toMatchObject({ code: 2 });
 });

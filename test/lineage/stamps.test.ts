@@ -1,3 +1,4 @@
+import { utimesSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { readStamp } from "../../src/evidence/stamp.js";
 import { add, hour, info, metaData, protocol, remove, stamp, testLake } from "../support/lake.js";
@@ -309,4 +310,50 @@ describe("names", () => {
     });
     expect([await lake.values(EDGES), await lake.column("SELECT code FROM problems")]).toEqual([[], ["stale-stamp"]]);
   });
+});
+
+test.each([
+  ["MERGE", "INSERT INTO dst SELECT * FROM src"],
+  ["STREAMING UPDATE", "INSERT INTO dst SELECT * FROM src"],
+  ["WRITE", "CREATE TABLE dst AS SELECT * FROM src"],
+])("a %s takes no edge from a left-over %s", async (operation, sql) => {
+  const lake = await withCommit({ operation, ...stamp(sql) });
+  expect([await lake.values(EDGES), await lake.column("SELECT code FROM problems")]).toEqual([[], ["stale-stamp"]]);
+});
+
+test("a source's path rules out a namesake elsewhere, and a table made later does not make a name ambiguous", async () => {
+  const lake = testLake();
+  lake.table("dev/fx").create();
+  lake.table("old/rates").create();
+  lake.table("new/rates").create(["id"], 9);
+  lake
+    .table("out")
+    .create(["id"], 1, stamp({ sources: [{ table: "fx", path: `${lake.folder}/prod/fx`, version: 0 }, "rates"] }));
+  await lake.crawl();
+  expect(await lake.values("SELECT source_table, source_table_id IS NULL FROM lineage ORDER BY 1")).toEqual([
+    ["fx", true],
+    ["old.rates", false],
+  ]);
+});
+
+test("an inferred range allows for a fast clock, and for a commit that was not yet visible", async () => {
+  const lake = testLake();
+  const skewed = lake.table("skewed").create().commit(1, info(50), add("f1"));
+  const slow = lake.table("slow").create().appends(1, 1);
+  utimesSync(slow.path(1), hour(1) / 1000 + 2, hour(1) / 1000 + 2);
+  lake.table("out").create(["id"], 4, stamp({ sources: ["skewed", "slow"], startedAt: hour(1) + 1000 }));
+  await lake.crawl();
+  skewed.appends(2, 3);
+  await lake.crawl();
+  expect(
+    await lake.values("SELECT earliest_possible_version, source_version FROM lineage ORDER BY source_table"),
+  ).toEqual([
+    [0, 3],
+    [0, 1],
+  ]);
+});
+
+test("delta-rs SQL may quote names as DuckDB does", async () => {
+  const lake = await withCommit({ ...deltaRs, sql: 'SELECT "id", "price" AS "amount" FROM src' });
+  expect(await lake.column("SELECT source_column FROM column_lineage ORDER BY 1")).toEqual(["id", "price"]);
 });

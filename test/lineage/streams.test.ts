@@ -12,6 +12,7 @@ const claims = (start: string | null, end: string) =>
     start: start && JSON.stringify({ 0: start }),
     end: JSON.stringify({ 0: end }),
     folders: {},
+    isFirst: start === null,
   });
 const EDGES =
   "SELECT target_version, source_table, changes_from_version, source_version, certainty FROM lineage ORDER BY ALL";
@@ -30,6 +31,16 @@ describe("what a batch read", () => {
     ["a source's first offset", "-", offset(2, -1), [[null, 1]]],
   ])("%s", (_name, start, end, expected) => {
     expect(claims(start, end).map(({ changesFrom, point }) => [changesFrom, point["version"]])).toEqual(expected);
+  });
+
+  test("is not exact where its start is lost and one of its sources may have been idle", () => {
+    const end = JSON.stringify({ 0: offset(3, -1), 1: offset(5, -1) });
+    const kinds = (isFirst) =>
+      streamClaims({ queryId: "q", start: null, end, isFirst, folders: {} }).map(({ point }) => point.kind);
+    expect([kinds(true), kinds(false)]).toEqual([
+      ["version", "version"],
+      ["range", "range"],
+    ]);
   });
 
   test("of Kafka, only the topics that moved; of another kind, an unnamed source", () => {

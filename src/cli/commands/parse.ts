@@ -1,7 +1,8 @@
+import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { ExtractedSqlLineage } from "../../api/parse.js";
 import { DeltaLineageError } from "../../model/errors.js";
-import { type CommonOptions, defineCommand, registryOf } from "../command.js";
+import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
 import { readText } from "../input.js";
 import { tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
@@ -41,12 +42,13 @@ export function addParseCommand(program: Command): void {
         throw new DeltaLineageError("usage", "There is no SQL to read.", "Give a statement or a script.");
       const { dialect } = flags;
       const lineage =
-        flags.db === undefined
+        flags.db === undefined && !existsSync(process.env["DELTA_LINEAGE_DB"] ?? "")
           ? await (await import("../../api/parse.js")).parseSql(null, sql, dialect)
           : await registryOf(flags).parse(sql, { dialect });
       const rows = edgeRows(lineage);
       const caveats = lineage.problems.map(({ code, message }) => `${message} (${code})`);
       print(flags.format, { rows, columns, caveats, lines: () => edgeLines(rows, caveats.length > 0) });
+      if (lineage.problems.some(({ code }) => code.startsWith("sql-"))) process.exitCode = EXIT.partial;
     });
 }
 

@@ -35,6 +35,7 @@ CREATE TABLE _derived.commits (
   table_id BIGINT NOT NULL,
   version BIGINT NOT NULL,
   committed_at TIMESTAMPTZ NOT NULL,
+  visible_at TIMESTAMPTZ NOT NULL,
   time_source VARCHAR NOT NULL,
   writer_time TIMESTAMPTZ,
   in_commit_time TIMESTAMPTZ,
