@@ -53,7 +53,7 @@ export function starTest(reader: Reader): StarTest {
     tracer ??= tracerOf(reader);
     const { columns, problems } = await (await tracer)(commit.sql_text, dialect, tableId);
     if (columns.some(({ source }) => source.column === NEW_COLUMN)) return true;
-    const isPlain = columns.length > 0 && problems.every(({ code }) => code === "unknown-target-schema");
+    const isPlain = problems.every(({ code }) => code === "unknown-target-schema");
     return isPlain || !commit.sql_text.includes("*") ? false : null;
   };
 }

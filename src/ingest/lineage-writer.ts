@@ -64,7 +64,7 @@ export class LineageWriter {
         learned_name: stamp.learnedName,
       });
     }
-    for (const edge of edges) this.addEdge(table_id, version, edge);
+    for (const edge of edges) this.addEdge(table_id, version, edge, problems.length === 0);
     for (const problem of problems) this.out.problems.add({ ...problem, table_id, stage: "lineage" });
     const lookups = getOrAdd(this.lookups, table_id, () => new Set());
     for (const key of keys) lookups.add(key);
@@ -77,12 +77,16 @@ export class LineageWriter {
     await this.database.run(MERGE_SHARED_ROWS);
   }
 
-  private addEdge(table_id: number, version: number, edge: Edge): void {
+  private addEdge(table_id: number, version: number, edge: Edge, isUnderstood: boolean): void {
     // Only SQL has expression texts, and a commit has one script, so all parts index the same list.
     const texts = edge.columns.find((part) => part.expressionTexts.length > 0)?.expressionTexts ?? [];
     const [first, second] = edge.columns;
     const mappings = second ? edge.columns.flatMap((part) => part.mappings) : first?.mappings;
-    const stored = mappings?.length ? getOrAdd(this.byArray, mappings, () => this.store(mappings)) : null;
+    // No mapping means no column, as with count(*), only where all the SQL was understood.
+    const stored =
+      mappings && (mappings.length > 0 || isUnderstood)
+        ? getOrAdd(this.byArray, mappings, () => this.store(mappings))
+        : null;
     this.out.edges.add({
       target_table_id: table_id,
       target_version: version,

@@ -12,7 +12,8 @@ import {
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
-import { type Link, linksOutOf, linkTarget, type Point, pointKey, statusOf } from "./graph/links.js";
+import { type Link, linksOutOf, linkTarget, type Point, pointKey } from "./graph/links.js";
+import { statusByJob } from "./graph/link-status.js";
 import { GraphStore, sameColumn, shownColumn } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { ownersOf } from "./labels.js";
@@ -127,7 +128,8 @@ async function affectedBy(
       const { table, newest } = link;
       const effect = await effectOn(link, from, change, takesStar);
       if (effect === null) continue;
-      if (statusOf(link) === "stopped") {
+      const jobs = [...statusByJob(link)].flatMap(([job, status]) => (status === "stopped" ? [] : [job]));
+      if (jobs.length === 0) {
         if (from.effect === null) stopped.set(table.id, table.name);
         continue;
       }
@@ -142,8 +144,9 @@ async function affectedBy(
         owner: ownerOf(table.id, target.column),
       };
       if (table.id !== subject.node) note({ type: "table", name: table.name, table_id: table.id, ...common });
-      const job = table.commitAt.get(newest.target_version)?.job_id;
-      if (job && newest.evidence !== "generated") note({ type: "job", name: job, table_id: null, ...common });
+      for (const job of newest.evidence === "generated" ? [] : jobs) {
+        if (job !== null) note({ type: "job", name: job, table_id: null, ...common });
+      }
       const key = `${pointKey(target)} ${effect === "possible"}`;
       if (!seen.has(key) && !(table.id === subject.node && target.column === null))
         queue.push({ point: target, path, effect });

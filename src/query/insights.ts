@@ -3,12 +3,13 @@ import type { Insight } from "../model/questions.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
 
-// Each table's newest write that names another table, per job: what its pipelines read today.
+// Each table's newest write that names another table: what its pipeline reads today.
 const CURRENT = `
   WITH RECURSIVE active AS (FROM _derived.tables WHERE status = 'active'),
   between_tables AS (FROM _derived.edges WHERE source_table_id IS DISTINCT FROM target_table_id AND target_table_id IN (SELECT table_id FROM active)),
   links AS (SELECT DISTINCT source_table_id AS source, target_table_id AS target FROM between_tables WHERE source_table_id IS NOT NULL),
-  newest AS (FROM between_tables QUALIFY target_version = max(target_version) OVER (PARTITION BY target_table_id))`;
+  newest AS (FROM between_tables QUALIFY target_version = max(target_version) OVER (PARTITION BY target_table_id)),
+  last_reads AS (FROM newest QUALIFY source_version = max(source_version) OVER (PARTITION BY target_table_id, source_table_id))`;
 
 const QUERIES: Readonly<Record<Insight["insight"], string>> = {
   "most-depended-on": `${CURRENT},
@@ -36,7 +37,7 @@ const QUERIES: Readonly<Record<Insight["insight"], string>> = {
   stale: `${CURRENT}
     SELECT t.table_id, t.table_name, format('last read {} v{} ({}), which has changed {} since {}', s.table_name, e.source_version, e.certainty,
       CASE count(*) WHEN 1 THEN 'once' ELSE count(*) || ' times' END, strftime(min(c.committed_at), '%Y-%m-%d %H:%M')) AS detail
-    FROM newest e JOIN active t ON t.table_id = e.target_table_id JOIN active s ON s.table_id = e.source_table_id
+    FROM last_reads e JOIN active t ON t.table_id = e.target_table_id JOIN active s ON s.table_id = e.source_table_id
     JOIN _derived.commits c ON c.table_id = s.table_id AND c.version > e.source_version AND c.effect <> 'none'
     GROUP BY t.table_id, t.table_name, s.table_name, e.source_version, e.certainty ORDER BY min(c.committed_at), 2`,
 

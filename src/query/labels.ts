@@ -5,7 +5,7 @@ import { oneOf } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
 import { type Link, linksOutOf, linkTarget, type Point, pointKey } from "./graph/links.js";
-import { GraphStore, sameColumn, shownColumn } from "./graph/store.js";
+import { GraphStore, shownColumn } from "./graph/store.js";
 import { findSubject, requireTable } from "./graph/subject.js";
 
 export type LabelKind = "tag" | "owner";
@@ -90,14 +90,8 @@ export async function spread(reader: Reader, tag: string): Promise<Answer<Spread
   for (const { point, row } of queue) {
     for (const link of await linksOutOf(store, point)) {
       const step = link.flow === null ? "unknown" : (WAY_OF[link.flow.transformation] ?? "condition");
-      // One field of a struct that is copied whole stays that field.
-      const target = linkTarget(link);
-      const field =
-        step === "copy" && point.column && link.flow && sameColumn(point.column, link.flow.source)
-          ? point.column.slice(link.flow.source.length)
-          : "";
       const how = WAYS[Math.max(WAYS.indexOf(step), WAYS.indexOf(row.how))] ?? step;
-      reach({ node: link.table.id, column: target.column && target.column + field }, link.table.name, how, row, link);
+      reach({ node: link.table.id, column: linkTarget(link).column }, link.table.name, how, row, link);
     }
   }
   const rows = [...best.values()].sort((a, b) => WAYS.indexOf(a.how) - WAYS.indexOf(b.how) || a.distance - b.distance);

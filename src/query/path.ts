@@ -6,7 +6,7 @@ import { timeArgument } from "./arguments.js";
 import { pointKey } from "./graph/links.js";
 import { GraphStore, sameColumn, shownColumn } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
-import { hopOf, type Step, walk } from "./trace.js";
+import { hopsOf, type Step, walk } from "./trace.js";
 
 export type PathOptions = Pick<TraceOptions, "at" | "directOnly">;
 
@@ -54,12 +54,13 @@ async function between(
       for (const earlier of leadingTo.get(pointKey(step.from)) ?? []) kept.add(earlier);
   }
   const farthest = [...kept].reduce((most, step) => Math.max(most, step.distance), 0);
-  const rows = steps
+  const way = steps
     .filter((step) => kept.has(step))
-    .map((step) => {
-      const hop = hopOf({ ...step, distance: fromTarget ? farthest + 1 - step.distance : step.distance }, "downstream");
-      return step.link.flow ? hop : { ...hop, expression: computedColumns(store, step) };
-    });
+    .map((step) => ({ ...step, distance: fromTarget ? farthest + 1 - step.distance : step.distance }));
+  const rows = hopsOf(way, "downstream", start.version !== null).map((hop, at) => {
+    const step = way[at];
+    return step && !step.link.flow ? { ...hop, expression: computedColumns(store, step) } : hop;
+  });
   return { rows: rows.sort((x, y) => x.distance - y.distance), caveats: [...caveats] };
 }
 

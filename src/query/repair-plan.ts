@@ -21,12 +21,25 @@ export function inDependencyOrder(tainted: ReadonlyMap<number, Tainted>): Tainte
   const ordered: Tainted[] = [];
   while (waiting.size > 0) {
     const ready = [...waiting].filter(([, sources]) => ![...sources].some((id) => waiting.has(id))).map(([id]) => id);
-    for (const id of ready.length > 0 ? ready : [...waiting.keys()].slice(0, 1)) {
+    for (const id of ready.length > 0 ? ready : inFirstCycle(waiting)) {
       waiting.delete(id);
       ordered.push(...[tainted.get(id) ?? []].flat());
     }
   }
   return ordered;
+}
+
+/** The table with the fewest others above it lies on a cycle that waits for nothing else. */
+function inFirstCycle(waiting: ReadonlyMap<number, ReadonlySet<number>>): number[] {
+  const above = [...waiting.keys()].map((id) => {
+    const found = new Set([id]);
+    for (const next of found) for (const source of waiting.get(next) ?? []) if (waiting.has(source)) found.add(source);
+    return { id, count: found.size };
+  });
+  return above
+    .sort((a, b) => a.count - b.count)
+    .slice(0, 1)
+    .map(({ id }) => id);
 }
 
 export async function repairStep(reader: Reader, { table, runs }: Tainted, owner: string | null): Promise<RepairStep> {

@@ -4,7 +4,14 @@ import { parseCommitInfo } from "../model/commit-info.js";
 import { asObject, asText } from "../model/json.js";
 import type { Range } from "../model/ranges.js";
 import { type FileChange, fileChanges, fullOverwrites } from "./graph/files.js";
-import { type GraphCommit, type GraphEdge, type GraphStore, type GraphTable, sameColumn } from "./graph/store.js";
+import {
+  type GraphCommit,
+  type GraphEdge,
+  type GraphStore,
+  type GraphTable,
+  narrowed,
+  sameColumn,
+} from "./graph/store.js";
 import { readRange } from "./graph/version-walk.js";
 import {
   CERTAIN,
@@ -55,12 +62,18 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
     if (incident.column === null || level === CLEAN) return level;
     const sources = [...(columns.get(edge.source_table_id ?? -1) ?? [])];
     const flows = store.flows(edge);
-    const reached = (flows ?? []).flatMap(({ source, target }) =>
-      sources
-        .filter(([name]) => name === EVERY_COLUMN || sameColumn(name, source))
-        .map(([, most]) => [target ?? EVERY_COLUMN, Math.min(level, most)] as const),
-    );
-    if (flows === null || table.commitAt.get(edge.target_version)?.has_gaps) reached.push([EVERY_COLUMN, POSSIBLE]);
+    // What a table's own UPDATE only tested spoils no other column.
+    const reached = (flows ?? [])
+      .filter((flow) => !edge.within_table || flow.target !== null)
+      .flatMap((flow) =>
+        sources
+          .filter(([name]) => name === EVERY_COLUMN || sameColumn(name, flow.source))
+          .map(
+            ([name, most]) => [narrowed(flow, name, "source").target ?? EVERY_COLUMN, Math.min(level, most)] as const,
+          ),
+      );
+    const hasGaps = flows === null || table.commitAt.get(edge.target_version)?.has_gaps;
+    if (hasGaps && !edge.within_table) reached.push([EVERY_COLUMN, POSSIBLE]);
     const own = getOrAdd(columns, table.id, () => new Map<string, number>());
     for (const [name, most] of reached) own.set(name, Math.max(most, own.get(name) ?? CLEAN));
     return reached.reduce((most, [, reachedAt]) => Math.max(most, reachedAt), CLEAN);
@@ -109,8 +122,7 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
     });
     // A generated or updated column takes what the table's other columns hold.
     for (const edge of table.edges) {
-      if (edge.within_table && store.flows(edge)?.every((flow) => flow.target !== null))
-        pass(table, edge, versions.get(edge.target_version)?.level ?? CLEAN);
+      if (edge.within_table) pass(table, edge, versions.get(edge.target_version)?.level ?? CLEAN);
     }
     const runs = runsOf(versions);
     if (runs.length > 0) tainted.set(id, { table, versions, runs });
@@ -197,13 +209,15 @@ function unrecordedIntake(sources: readonly Tainted[], commit: GraphCommit | nul
 
 async function filesOf({ reader }: GraphStore, table: GraphTable): Promise<TableFiles> {
   const files = await fileChanges(reader, table.id, 0);
-  const partials = await reader.all<{ version: number; commit_info: string | null; data_columns: string[] | null }>(
-    `SELECT c.version, r.commit_info, (
+  const partials = !table.commits.some(({ effect }) => effect === "partial-overwrite")
+    ? []
+    : await reader.all<{ version: number; commit_info: string | null; data_columns: string[] | null }>(
+        `SELECT c.version, r.commit_info, (
        SELECT list(column_name) FROM _derived.states s JOIN _derived.schema_columns USING (schema_id)
        WHERE s.table_id = $id AND c.version BETWEEN s.from_version AND s.to_version AND NOT is_partition) AS data_columns
      FROM _derived.commits c JOIN _raw.commits r USING (table_id, version) WHERE c.table_id = $id AND effect = 'partial-overwrite'`,
-    { id: table.id },
-  );
+        { id: table.id },
+      );
   const whole = partials.filter(({ version, commit_info, data_columns }) => {
     if (copiedNoRow(table.commitAt.get(version), files.get(version) ?? [])) return true;
     const predicate = asText(asObject(parseCommitInfo(commit_info)["operationParameters"])["predicate"]) ?? "";

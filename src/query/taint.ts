@@ -64,7 +64,7 @@ export async function taint(reader: Reader, origin: TaintOrigin, options: TaintO
     ...(recorded.length > 0 ? [`${counted(recorded.length, "recorded repair")} taken into account.`] : []),
     ...unknownSources(
       tainted.map(({ table }) => table),
-      (table, { version }) => version > (firstBad.get(table.id) ?? 0),
+      (table, { version }) => version >= (firstBad.get(table.id) ?? 0) && !incident.bad.get(table.id)?.has(version),
     ),
     ...(await unknownReaders(reader)),
   ];

@@ -1,5 +1,5 @@
 import type { Answer } from "../model/answers.js";
-import { unique } from "../model/collections.js";
+import { getOrAdd, unique } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { type Hop, OBJECT_TYPES, type TraceOptions } from "../model/questions.js";
 import { isoTime } from "../model/time.js";
@@ -7,16 +7,8 @@ import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
 import { unknownReaders, unknownSources } from "./graph/blind-spots.js";
-import {
-  type Link,
-  linkSource,
-  linksInto,
-  linksOutOf,
-  linkTarget,
-  type Point,
-  pointKey,
-  statusOf,
-} from "./graph/links.js";
+import { type Link, linkSource, linksInto, linksOutOf, linkTarget, type Point, pointKey } from "./graph/links.js";
+import { statusOf } from "./graph/link-status.js";
 import { GraphStore, shownColumn, sourceOf } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { readRange, type VersionPoint, VersionWalk } from "./graph/version-walk.js";
@@ -95,12 +87,10 @@ export async function walk(
   }
 
   const ids = unique([subject.node, ...steps.map(({ to }) => to.node)]).filter((node) => typeof node === "number");
+  await store.load(ids);
   const tables = await Promise.all(ids.map((id) => store.table(id)));
   const blind = up
-    ? unknownSources(
-        tables,
-        (table, commit) => !versions || versions.crossed.get(table.id)?.has(commit.version) === true,
-      )
+    ? unknownSources(tables, (table, commit) => !versions || versions.hasCrossed(table.id, commit.version))
     : await unknownReaders(store.reader);
   const vague = steps.filter(({ from, link }) => from.column !== null && link.flow === null).length;
   return {
@@ -117,7 +107,17 @@ export async function walk(
   };
 }
 
-export function hopOf({ link, distance }: Step, direction: Direction, status = statusOf(link)): Hop {
+/** With `byVersion`, a step is one commit's, and has the status of the whole link that it is part of. */
+export function hopsOf(steps: readonly Step[], direction: Direction, byVersion: boolean): Hop[] {
+  const statuses = new Map<string, Hop["status"]>();
+  const wholeStatus = ({ table, newest }: Link): Hop["status"] =>
+    getOrAdd(statuses, JSON.stringify([table.id, sourceOf(newest)]), () =>
+      statusOf({ table, edges: table.edges.filter((edge) => sourceOf(edge) === sourceOf(newest)) }),
+    );
+  return steps.map((step) => hopOf(step, direction, byVersion ? wholeStatus(step.link) : statusOf(step.link)));
+}
+
+function hopOf({ link, distance }: Step, direction: Direction, status: Hop["status"]): Hop {
   const { table, edges, newest, flow } = link;
   const commit = table.commitAt.get(newest.target_version);
   const [source_column = null, target_column = null] = [flow?.source, flow?.target].map((column) =>
@@ -150,12 +150,6 @@ export function hopOf({ link, distance }: Step, direction: Direction, status = s
   };
 }
 
-/** One version's step has the status of the link that it is part of. */
-function summedUp(link: Link): Link {
-  const edges = link.table.edges.filter((edge) => sourceOf(edge) === sourceOf(link.newest));
-  return { ...link, edges, newest: edges.at(-1) ?? link.newest };
-}
-
 export async function trace(
   reader: Reader,
   text: string,
@@ -171,14 +165,8 @@ export async function trace(
   const answer: Answer<Hop> = { rows: [], caveats: [...subject.caveats] };
   for (const direction of directions) {
     const { steps, caveats } = await walk(store, subject, direction, options);
-    const statuses = new Map<string, Hop["status"]>();
-    const hops = steps.map((step) => {
-      if (subject.version === null) return hopOf(step, direction);
-      const key = JSON.stringify([step.link.table.id, sourceOf(step.link.newest)]);
-      if (!statuses.has(key)) statuses.set(key, statusOf(summedUp(step.link)));
-      return hopOf(step, direction, statuses.get(key));
-    });
-    answer.rows.push(...(options.types ? ofTypes(hops, steps, options.types) : hops));
+    const hops = hopsOf(steps, direction, subject.version !== null);
+    answer.rows = answer.rows.concat(options.types ? ofTypes(hops, steps, options.types) : hops);
     answer.caveats.push(...caveats);
   }
   return answer;

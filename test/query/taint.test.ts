@@ -219,3 +219,23 @@ test("the repair plan goes sources first, and knows what cleanup and VACUUM have
   ]);
   expect(plan.map((step) => step.restore_note).join()).toMatch(/log cleanup.*VACUUM in v2/);
 });
+
+test("a column's taint follows an UPDATE into another column", async () => {
+  const lake = testLake();
+  const updating = { operation: "UPDATE", readVersion: 0, ...stamp("UPDATE u SET b = a WHERE id > 0") };
+  lake.table("u").create(["id", "a", "b"]).commit(1, info(1, updating), remove("f0"), add("f1"));
+  lake.table("reader").create(["b"], 2, stamp("SELECT b FROM u"));
+  await lake.crawl();
+  expect(await runs(lake, "u@v0", { column: "a" })).toContain("reader 0-now possible");
+});
+
+test("the plan repairs a cycle before what reads it", async () => {
+  const lake = testLake();
+  const from = (...sources: string[]) => stamp({ sources });
+  lake.table("a").create();
+  lake.table("x").create(["id"], 1, from("a@v0")).appends(1, 1, from("y@v0"));
+  lake.table("y").create(["id"], 1, from("x@v0"));
+  lake.table("b_report").create(["id"], 3, from("a@v0", "y@v0"));
+  await lake.crawl();
+  expect((await lake.registry.taint("a@v0")).plan.map((step) => step.table_name)).toEqual(["a", "x", "y", "b_report"]);
+});

@@ -359,3 +359,39 @@ test("insights", async () => {
     ],
   );
 });
+
+test("impact lists every job that still reads, also one statement of several, and not a bare count", async () => {
+  const lake = testLake();
+  for (const name of ["s", "other"]) lake.table(name).create(["id"]);
+  const by = (jobId: string, sql: string) => stamp({ jobId, sql });
+  lake.table("both").create(["id"], 1, by("eu", "SELECT id FROM s")).appends(1, 1, by("us", "SELECT id FROM s"));
+  lake
+    .table("steps")
+    .create(["id"], 1, by("nightly", "SELECT id FROM s"))
+    .appends(1, 1, by("nightly", "SELECT id FROM other"));
+  lake.table("counts").create(["n"], 1, stamp("SELECT count(*) AS n FROM s"));
+  await lake.crawl();
+  expect((await lake.registry.impact("s.id", "drop-column")).rows.map((row) => row.name)).toEqual([
+    "both",
+    "steps",
+    "eu",
+    "us",
+    "nightly",
+  ]);
+  expect((await lake.registry.impact("s", "add-column")).rows).toEqual([]);
+});
+
+test("a field of a struct that is copied whole stays apart from its siblings", async () => {
+  const lake = testLake();
+  const ship = field("ship", { type: "struct", fields: [field("city"), field("zip")] });
+  lake.table("s1").create([ship]);
+  lake.table("s2").create([ship], 1, stamp("SELECT ship FROM s1"));
+  lake.table("zips").create(["z"], 2, stamp("SELECT ship.zip AS z FROM s2"));
+  await lake.crawl();
+  expect(names(await lake.registry.downstream("s1.ship.city"))).toEqual(["1 s2.ship.city"]);
+  expect(names(await lake.registry.upstream("zips.z"))).toEqual(["1 s2.ship.zip", "2 s1.ship.zip"]);
+  expect((await lake.registry.taint("s1@v0", { column: "ship.city" })).rows.map((row) => row.table_name)).toEqual([
+    "s1",
+    "s2",
+  ]);
+});

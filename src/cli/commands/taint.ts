@@ -109,7 +109,7 @@ function stepLines(step: RepairStep, index: number): string[] {
           clean === null ? "no known version; rebuild the table" : `v${clean}, which ${verdict}: ${step.restore_note}`,
         ),
       ],
-      ["   Then rerun", inert(rerun.join(", "))],
+      ["   Then rerun", inert(`${rerun.join(", ")}${clean === null ? "" : `, for every write from v${clean + 1} on`}`)],
     ]),
   ];
 }

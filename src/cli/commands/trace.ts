@@ -50,6 +50,7 @@ const SUSPECT_KEYS: readonly (keyof Suspect)[] = [
   "detail",
   "score",
 ];
+const HAS_VERSION = /@(?:v?\d+|latest)(?:\.|$)/i;
 const SUBJECT = "TABLE, TABLE@v2 or TABLE.column";
 
 const QUESTIONS = {
@@ -108,7 +109,7 @@ export function addTraceCommands(program: Command): void {
           const heading = `${direction === "upstream" ? "Upstream" : "Downstream"} of ${title}`;
           return flags.type
             ? [...paragraph(heading), "", ...flatLines(hops)]
-            : treeLines(heading, hops, /@(?:v?\d+|latest)(?:\.|$)/i.test(subject));
+            : treeLines(heading, hops, HAS_VERSION.test(subject));
         };
         print(flags.format, {
           ...answer,
@@ -134,7 +135,9 @@ export function addTraceCommands(program: Command): void {
         ...answer,
         columns: HOP_KEYS,
         lines: () =>
-          answer.rows.length > 0 ? pathLines(answer.rows) : paragraph(`No way from ${from} to ${to} is known.`),
+          answer.rows.length > 0
+            ? pathLines(answer.rows, HAS_VERSION.test(from) || HAS_VERSION.test(to))
+            : paragraph(`No way from ${from} to ${to} is known.`),
       });
     });
 
@@ -170,11 +173,12 @@ function flatLines(hops: readonly Hop[]): string[] {
   ]);
 }
 
-function pathLines(hops: readonly Hop[]): string[] {
-  const end = (table: string, column: string | null): string => (column === null ? table : `${table}.${column}`);
+function pathLines(hops: readonly Hop[], byVersion: boolean): string[] {
+  const end = (table: string, version: number | null, column: string | null): string =>
+    `${table}${byVersion && version !== null ? `@v${version}` : ""}${column === null ? "" : `.${column}`}`;
   return hops.flatMap((hop) => [
     ...paragraph(
-      `${hop.distance}. ${end(hop.source_table, hop.source_column)} → ${end(hop.target_table, hop.target_column)}`,
+      `${hop.distance}. ${end(hop.source_table, hop.source_version, hop.source_column)} → ${end(hop.target_table, hop.target_version, hop.target_column)}`,
     ),
     ...cardLines([
       [

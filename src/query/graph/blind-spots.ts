@@ -24,11 +24,18 @@ export function unknownSources(
 
 /** Any write that does not say what it read may be a reader. */
 export async function unknownReaders(reader: Reader): Promise<string[]> {
-  const [row] = await reader.rows<{ tables: number }>(
-    "SELECT count(DISTINCT table_id) AS tables FROM _derived.commit_coverage WHERE NOT has_source",
+  const [row] = await reader.rows<{ tables: number; ambiguous: number }>(
+    `SELECT count(DISTINCT table_id) AS tables,
+       (SELECT count(DISTINCT table_id) FROM _derived.problems WHERE code = 'ambiguous-name') AS ambiguous
+     FROM _derived.commit_coverage WHERE NOT has_source`,
   );
   const writes = row?.tables
     ? `${counted(row.tables, "table")} in the lake ${row.tables === 1 ? "has" : "have"} commits with no recorded source, and may be reached too. `
     : "";
-  return [`${writes}Readers that write no Delta table are not seen.`];
+  const unsure = row?.ambiguous
+    ? [
+        `Sources of ${counted(row.ambiguous, "table")} have ambiguous names, and are not followed; \`delta-lineage doctor\` lists them.`,
+      ]
+    : [];
+  return [...unsure, `${writes}Readers that write no Delta table are not seen.`];
 }

@@ -1,6 +1,6 @@
 import { Timeline } from "../../lineage/timeline.js";
 import type { Certainty, Effect } from "../../model/claim.js";
-import { getOrAdd, groupBy } from "../../model/collections.js";
+import { groupBy } from "../../model/collections.js";
 import type { Int64 } from "../../model/json.js";
 import type { ObjectType } from "../../model/questions.js";
 import type { Reader } from "../../registry/read.js";
@@ -86,18 +86,29 @@ export function sourceOf(edge: GraphEdge): NodeId {
   return edge.source_table_id ?? edge.source_table;
 }
 
+const WANTED = "IN (SELECT unnest($ids::JSON::BIGINT[]))";
+const TABLES = `
+  SELECT table_id AS id, table_name AS name, CASE WHEN epoch_ms(gone_at) > $at THEN 'active' ELSE status END AS status,
+    coalesce(latest_version, -1) AS latest,
+    table_id IN (SELECT table_id FROM _derived.states WHERE partition_columns <> '[]') AS isPartitioned
+  FROM _derived.tables WHERE table_id ${WANTED}`;
 const COMMITS = `
-  SELECT c.version, epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.user_name, c.job_id, c.run_id, c.rows_added,
-    coalesce(k.has_source, true) AS has_source,
-    c.version IN (SELECT version FROM _derived.problems
-      WHERE table_id = $id AND stage = 'lineage' AND code NOT IN ('ambiguous-name', 'several-statements')) AS has_gaps
-  FROM _derived.attributed_commits c LEFT JOIN _derived.commit_coverage k USING (table_id, version)
-  WHERE c.table_id = $id AND epoch_ms(c.committed_at) <= $at ORDER BY c.version`;
+  SELECT table_id, version, epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.user_name, c.job_id, c.run_id,
+    c.rows_added, coalesce(k.has_source, true) AS has_source, p.table_id IS NOT NULL AS has_gaps
+  FROM _derived.attributed_commits c
+  LEFT JOIN _derived.commit_coverage k USING (table_id, version)
+  LEFT JOIN (
+    SELECT DISTINCT table_id, version FROM _derived.problems
+    WHERE stage = 'lineage' AND code NOT IN ('ambiguous-name', 'several-statements')) p USING (table_id, version)
+  WHERE c.table_id ${WANTED} AND epoch_ms(c.committed_at) <= $at ORDER BY version`;
+const EDGES = `
+  SELECT * REPLACE (expression_texts::JSON AS expression_texts) FROM _derived.named_edges WHERE target_table_id ${WANTED}
+  ORDER BY target_version, source_table, source_version`;
 
-/** The part of the lineage graph that one question walks, loaded a table at a time, as it stood at `at`. */
+/** The part of the lineage graph that one question walks, loaded as it is reached, as it stood at `at`. */
 export class GraphStore {
-  private readonly tables = new Map<number, Promise<GraphTable>>();
-  private readonly readers = new Map<NodeId, Promise<number[]>>();
+  private readonly tables = new Map<number, GraphTable>();
+  private readonly readers = new Map<NodeId, number[]>();
   private readonly mappings = new Map<number, readonly StoredMapping[]>();
   private renames: Map<string, Rename[]> = new Map();
 
@@ -112,28 +123,59 @@ export class GraphStore {
     return store;
   }
 
-  table(id: number): Promise<GraphTable> {
-    return getOrAdd(this.tables, id, () => this.load(id));
+  async table(id: number): Promise<GraphTable> {
+    await this.load([id]);
+    const table = this.tables.get(id);
+    if (!table) throw new Error(`table ${id} is not in the registry`);
+    return table;
   }
 
   /** The tables with an edge from `node`. That may be the table itself. */
   async readersOf(node: NodeId): Promise<GraphTable[]> {
-    const ids = await getOrAdd(this.readers, node, async () => {
-      const column = typeof node === "number" ? "source_table_id" : "source_name";
-      const rows = await this.reader.rows<{ id: number }>(
-        `SELECT DISTINCT target_table_id AS id FROM _derived.edges WHERE ${column} = $node`,
-        { node },
-      );
-      return rows.map((row) => row.id);
-    });
-    const tables: GraphTable[] = [];
-    for (const id of ids) tables.push(await this.table(id));
+    await this.findReaders([node]);
+    const ids = this.readers.get(node) ?? [];
+    await this.load(ids);
+    const tables = ids.flatMap((id) => this.tables.get(id) ?? []);
+    // A walk asks next who reads these, and one query for all costs no more than one for each.
+    await this.findReaders(ids);
     return tables.sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** Loads many tables with the queries that one would take. */
+  async load(tableIds: readonly number[]): Promise<void> {
+    const { reader, at } = this;
+    const ids = [...new Set(tableIds)].filter((id) => !this.tables.has(id));
+    if (ids.length === 0) return;
+    const [rows, allCommits, allEdges] = await Promise.all([
+      reader.all<Pick<GraphTable, "id" | "name" | "status" | "latest" | "isPartitioned">>(TABLES, { ids, at }),
+      reader.all<GraphCommit & { table_id: number }>(COMMITS, { ids, at }),
+      reader.all<GraphEdge>(EDGES, { ids }),
+    ]);
+    await this.loadMappings(allEdges);
+    const [commitsOf, edgesOf] = [groupBy(allCommits, (c) => c.table_id), groupBy(allEdges, (e) => e.target_table_id)];
+    for (const row of rows) {
+      const commits = commitsOf.get(row.id) ?? [];
+      const commitAt = new Map(commits.map((commit) => [commit.version, commit]));
+      const edges = (edgesOf.get(row.id) ?? []).filter((edge) => commitAt.has(edge.target_version));
+      const timeline = new Timeline(
+        commits.map((c) => c.version),
+        commits.map((c) => c.time),
+        row.latest,
+      );
+      this.tables.set(row.id, {
+        ...row,
+        commits,
+        commitAt,
+        timeline,
+        edges,
+        edgesAt: groupBy(edges, (e) => e.target_version),
+      });
+    }
   }
 
   /** Null where the edge has no column lineage. Its target must have been loaded. */
   flows(edge: GraphEdge): Flow[] | null {
-    const mappings = edge.mapping_id === null ? undefined : this.mappings.get(edge.mapping_id);
+    const mappings = edge.mapping_id === null ? undefined : (this.mappings.get(edge.mapping_id) ?? []);
     return (
       mappings?.map((mapping) => ({
         source: this.nameToday(edge.source_table_id, edge.source_version, mapping.source_column),
@@ -154,42 +196,19 @@ export class GraphStore {
     return rename ? (rename.current_name ?? DROPPED + column) : column;
   }
 
-  private async load(id: number): Promise<GraphTable> {
-    const { reader, at } = this;
-    const [[row], commits, allEdges] = await Promise.all([
-      reader.rows<{ name: string; status: string; latest: number | null; partitioned: boolean }>(
-        `SELECT table_name AS name, CASE WHEN epoch_ms(gone_at) > $at THEN 'active' ELSE status END AS status, latest_version AS latest,
-           EXISTS (FROM _derived.states WHERE table_id = $id AND partition_columns <> '[]') AS partitioned
-         FROM _derived.tables WHERE table_id = $id`,
-        { id, at },
-      ),
-      reader.all<GraphCommit>(COMMITS, { id, at }),
-      reader.all<GraphEdge>(
-        `SELECT * REPLACE (expression_texts::JSON AS expression_texts) FROM _derived.named_edges WHERE target_table_id = $id
-         ORDER BY target_version, source_table, source_version`,
-        { id },
-      ),
-    ]);
-    const commitAt = new Map(commits.map((commit) => [commit.version, commit]));
-    const edges = allEdges.filter((edge) => commitAt.has(edge.target_version));
-    await this.loadMappings(edges);
-    const latest = row?.latest ?? -1;
-    return {
-      id,
-      name: row?.name ?? "",
-      status: row?.status ?? "missing",
-      latest,
-      isPartitioned: row?.partitioned ?? false,
-      commits,
-      commitAt,
-      timeline: new Timeline(
-        commits.map((c) => c.version),
-        commits.map((c) => c.time),
-        latest,
-      ),
-      edges,
-      edgesAt: groupBy(edges, (edge) => edge.target_version),
-    };
+  private async findReaders(wanted: readonly NodeId[]): Promise<void> {
+    const nodes = wanted.filter((node) => !this.readers.has(node));
+    if (nodes.length === 0) return;
+    const rows = await this.reader.all<{ source_table_id: number | null; source_name: string; id: number }>(
+      `SELECT DISTINCT source_table_id, source_name, target_table_id AS id FROM _derived.edges
+       WHERE source_table_id ${WANTED} OR source_name IN (SELECT unnest($names::JSON::VARCHAR[]))`,
+      {
+        ids: nodes.filter((node) => typeof node === "number"),
+        names: nodes.filter((node) => typeof node === "string"),
+      },
+    );
+    const bySource = groupBy(rows, (row): NodeId => row.source_table_id ?? row.source_name);
+    for (const node of nodes) this.readers.set(node, bySource.get(node)?.map((row) => row.id) ?? []);
   }
 
   private async loadMappings(edges: readonly GraphEdge[]): Promise<void> {
@@ -207,6 +226,12 @@ export class GraphStore {
 export function sameColumn(a: string, b: string): boolean {
   const [x, y] = [a.toLowerCase(), b.toLowerCase()];
   return x === y || x.startsWith(`${y}.`) || y.startsWith(`${x}.`);
+}
+
+/** Where a struct is copied whole, one of its fields stays that field. `column` is at the flow's `end`. */
+export function narrowed(flow: Flow, column: string, end: "source" | "target"): Flow {
+  const field = flow.transformation === "identity" && flow.target !== null ? column.slice(flow[end]?.length) : "";
+  return field === "" ? flow : { ...flow, source: flow.source + field, target: flow.target + field };
 }
 
 export function shownColumn(column: string): string {

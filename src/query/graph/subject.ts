@@ -41,8 +41,9 @@ export async function findSubject(
     } catch (error) {
       if (!hasCode(error, "unknown-table")) throw error;
       const external = await findExternal(reader, reading.table);
-      if (external !== null)
-        return { node: external, name: external, version: null, column: reading.column, caveats: [] };
+      const caveats =
+        versionText === undefined ? [] : [`${external} is not a crawled table, so this covers all its versions.`];
+      if (external !== null) return { node: external, name: external, version: null, column: reading.column, caveats };
       // The likeliest misspelling is the one with a suggestion.
       if (
         failure === undefined ||

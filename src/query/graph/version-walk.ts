@@ -1,8 +1,8 @@
 /** The steps from one version: the writes whose data it holds, and the writes that read its data. */
 import { getOrAdd } from "../../model/collections.js";
-import type { Range } from "../../model/ranges.js";
+import { inRanges, mergeRanges, type Range } from "../../model/ranges.js";
 import { fullOverwrites } from "./files.js";
-import { flowsOf, type Link, type Point } from "./links.js";
+import { flowsOf, type Link, type Point, pointKey } from "./links.js";
 import type { GraphEdge, GraphStore, GraphTable } from "./store.js";
 
 /** `writes` are commits of the point's table. With `holding`, also all that those versions hold from before. */
@@ -22,39 +22,69 @@ export function readRange({
     : [changes_from_version ?? earliest_possible_version ?? source_version, source_version];
 }
 
+interface Candidate {
+  readonly table: GraphTable;
+  readonly edge: GraphEdge;
+  readonly range: Range | null;
+}
+
 export class VersionWalk {
   private readonly resets = new Map<number, Promise<number[]>>();
-  /** Commits whose data was walked through, by table, for the caveat on those with no recorded source. */
-  readonly crossed = new Map<number, Set<number>>();
+  private readonly crossed = new Map<number, Range[]>();
+  /** The edges that no point has led along yet, by table and column, so that each is taken once. */
+  private readonly waiting = new Map<string, Candidate[]>();
 
   constructor(private readonly store: GraphStore) {}
 
-  async into({ node, column, writes, holding }: VersionPoint): Promise<Link[]> {
+  /** Whether the walk went through this commit's data. */
+  hasCrossed(tableId: number, version: number): boolean {
+    return inRanges(this.crossed.get(tableId) ?? [], version);
+  }
+
+  async into(point: VersionPoint): Promise<Link[]> {
+    const { node, column, writes, holding } = point;
     if (typeof node !== "number") return [];
     const table = await this.store.table(node);
     const from = holding ? ((await this.resetsOf(table)).findLast((version) => version <= writes[0]) ?? 0) : writes[0];
-    const crossed = getOrAdd(this.crossed, node, () => new Set());
-    for (const { version } of table.commits) if (from <= version && version <= writes[1]) crossed.add(version);
-    const edges = table.edges.filter(({ target_version }) => from <= target_version && target_version <= writes[1]);
-    return edges.flatMap((edge) => this.linksOf(table, edge, column, "target"));
+    this.crossed.set(node, mergeRanges([...(this.crossed.get(node) ?? []), [from, writes[1]]]));
+    const taken = this.take(
+      point,
+      () => table.edges.map((edge) => ({ table, edge, range: null })),
+      ({ edge }) => from <= edge.target_version && edge.target_version <= writes[1],
+    );
+    await this.store.load(taken.flatMap(({ edge }) => edge.source_table_id ?? []));
+    return taken.flatMap(({ edge }) => this.linksOf(table, edge, column, "target"));
   }
 
-  async outOf({ node, column, writes }: VersionPoint): Promise<Link[]> {
+  async outOf(point: VersionPoint): Promise<Link[]> {
+    const { node, column } = point;
     if (typeof node !== "number") return [];
-    const source = await this.store.table(node);
-    const [written] = writes;
+    const [source, readers] = [await this.store.table(node), await this.store.readersOf(node)];
+    const [written] = point.writes;
     const next = (await this.resetsOf(source)).find((version) => version > written) ?? Number.POSITIVE_INFINITY;
-    const reads = (table: GraphTable, edge: GraphEdge): boolean => {
-      const range = readRange(edge);
-      if (range === null)
-        return (table.commitAt.get(edge.target_version)?.time ?? 0) >= (source.timeline.timeAtOrBefore(written) ?? 0);
-      return range[1] >= written && range[0] < (edge.changes_from_version === null ? next : written + 1);
-    };
-    return (await this.store.readersOf(node)).flatMap((table) =>
-      table.edges
-        .filter((edge) => edge.source_table_id === node && reads(table, edge))
-        .flatMap((edge) => this.linksOf(table, edge, column, "source")),
-    );
+    const writtenAt = source.timeline.timeAtOrBefore(written) ?? 0;
+    const all = (): Candidate[] =>
+      readers.flatMap((table) =>
+        table.edges
+          .filter((edge) => edge.source_table_id === node)
+          .map((edge) => ({ table, edge, range: readRange(edge) })),
+      );
+    const reads = ({ table, edge, range }: Candidate): boolean =>
+      range === null
+        ? (table.commitAt.get(edge.target_version)?.time ?? 0) >= writtenAt
+        : range[1] >= written && range[0] < (edge.changes_from_version === null ? next : written + 1);
+    return this.take(point, all, reads).flatMap(({ table, edge }) => this.linksOf(table, edge, column, "source"));
+  }
+
+  private take(point: Point, all: () => Candidate[], wanted: (candidate: Candidate) => boolean): Candidate[] {
+    const waiting = getOrAdd(this.waiting, pointKey(point), all);
+    const taken = waiting.filter(wanted);
+    if (taken.length > 0)
+      this.waiting.set(
+        pointKey(point),
+        waiting.filter((candidate) => !wanted(candidate)),
+      );
+    return taken;
   }
 
   private linksOf(table: GraphTable, edge: GraphEdge, column: string | null, end: "source" | "target"): Link[] {

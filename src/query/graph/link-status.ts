@@ -1,0 +1,65 @@
+/** Whether writes still make a link. */
+import { groupBy } from "../../model/collections.js";
+import type { Hop } from "../../model/questions.js";
+import { type GraphCommit, type GraphEdge, type GraphTable, sourceOf } from "./store.js";
+
+type Status = Hop["status"];
+
+interface History {
+  readonly table: GraphTable;
+  readonly edges: readonly GraphEdge[];
+}
+
+/** For each job that has made the link, null being the writes that name none. */
+export function statusByJob({ table, edges }: History): Map<string | null, Status> {
+  const byJob = groupBy(edges, (edge) => table.commitAt.get(edge.target_version)?.job_id ?? null);
+  return new Map([...byJob].map(([job, own]) => [job, jobStatus(table, own)]));
+}
+
+export function statusOf(link: History): Status {
+  const statuses = [...statusByJob(link).values()];
+  return statuses.includes("current") ? "current" : statuses.includes("unknown") ? "unknown" : "stopped";
+}
+
+function isLoad({ effect }: GraphCommit): boolean {
+  return effect !== "none" && effect !== "delete" && effect !== "update" && effect !== "restore";
+}
+
+/**
+ * A job has stopped making a link when it has written the table without it for longer than it ever did before, or when
+ * others have taken over.
+ */
+function jobStatus(table: GraphTable, edges: readonly GraphEdge[]): Status {
+  const newest = edges.at(-1);
+  const [first, last] = [edges[0], newest].map((edge) => table.commitAt.get(edge?.target_version ?? -1));
+  if (table.status !== "active" || !newest || !first || !last) return "stopped";
+  const later = table.commits.filter(
+    (c) => c.version > last.version && isLoad(c) && (c.run_id === null || c.run_id !== last.run_id),
+  );
+  // A stream's idle source is missing from batch after batch.
+  const idles = newest.evidence === "stream" && later.every((commit) => commit.job_id === last.job_id);
+  if (newest.evidence === "generated" || idles) return "current";
+
+  const had = new Set(edges.map((edge) => edge.target_version));
+  const isOwnLoad = (commit: GraphCommit): boolean =>
+    commit.job_id === last.job_id && commit.has_source && isLoad(commit);
+  const earlierJobs = new Set<string | null>();
+  let [longestPause, pause] = [0, 0];
+  for (const commit of table.commits.filter(({ version }) => version <= last.version)) {
+    earlierJobs.add(commit.job_id);
+    pause = had.has(commit.version) || commit.version < first.version ? 0 : pause + Number(isOwnLoad(commit));
+    longestPause = Math.max(longestPause, pause);
+  }
+  const explained = later.filter((commit) => commit.has_source);
+  const rivals = explained.filter((c) => isOwnLoad(c) || (c.effect === "overwrite" && !earlierJobs.has(c.job_id)));
+  const readsSame = ({ version }: GraphCommit): boolean =>
+    table.edgesAt.get(version)?.some((edge) => sourceOf(edge) === sourceOf(newest)) ?? false;
+  // An append from elsewhere may be a second feed, or the same run's next statement, and not a successor.
+  const succeeded =
+    rivals.some((c) => c.effect === "overwrite" || readsSame(c)) ||
+    (last.job_id !== null && (last.run_id !== null || rivals.length > longestPause + 1));
+  if (rivals.length > longestPause && succeeded) return "stopped";
+  const usualWait = (last.time - first.time) / (had.size - 1);
+  if (had.size >= 3 && (explained.at(-1)?.time ?? 0) - last.time > 5 * usualWait) return "stopped";
+  return rivals.length > longestPause || explained.length < later.length ? "unknown" : "current";
+}
