@@ -47,6 +47,8 @@ export function starTest(reader: Reader): StarTest {
       { table_id, version },
     );
     if (!commit?.sql_text) return commit?.operation === "CLONE" ? true : null;
+    // Only `*`, CLONE and a bare `TABLE t` or `FROM t` take columns without naming them.
+    if (/\bselect\b/i.test(commit.sql_text) && !commit.sql_text.includes("*")) return false;
     const stamped = readStamp(parseCommitInfo(commit.commit_info))?.dialect;
     const dialect =
       stamped ?? dialectOfEngine(commit.engine) ?? (await loadSettings(reader)).dialect ?? DEFAULT_DIALECT;
@@ -54,7 +56,7 @@ export function starTest(reader: Reader): StarTest {
     const { columns, problems } = await (await tracer)(commit.sql_text, dialect, tableId);
     if (columns.some(({ source }) => source.column === NEW_COLUMN)) return true;
     const isPlain = problems.every(({ code }) => code === "unknown-target-schema");
-    return isPlain || !commit.sql_text.includes("*") ? false : null;
+    return isPlain ? false : null;
   };
 }
 
