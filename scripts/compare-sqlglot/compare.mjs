@@ -9,14 +9,14 @@ import { extractSqlLineage } from "../../dist/sql/extract.js";
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const venv = here("../../.tools/compare-sqlglot");
 const compiled = `${venv}/tests`;
-const fromTests = (name) => import(pathToFileURL(`${compiled}/${name}.js`).href);
+const fromTests = (name) => import(pathToFileURL(`${compiled}/test/sql/${name}.js`).href);
 
 /** The tests' queries are TypeScript, which Node 20 does not run. */
 function compileTests(...names) {
   const files = names.map((name) => here(`../../test/sql/${name}.ts`));
-  const options = ["--ignoreConfig", "--noCheck", "--module", "nodenext", "--outDir", compiled];
+  const options = ["--ignoreConfig", "--noCheck", "--module", "nodenext", "--rootDir", ".", "--outDir", compiled];
   execFileSync("npx", ["tsc", ...options, ...files], { cwd: here("../.."), stdio: "inherit" });
-  cpSync(here("../../test/sql/cases"), `${compiled}/cases`, { recursive: true });
+  cpSync(here("../../test/sql/cases"), `${compiled}/test/sql/cases`, { recursive: true });
 }
 
 function python(args, input) {
