@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { CrawlOptions } from "../model/crawl.js";
 import { encodingOf } from "../model/encoding.js";
 import { DeltaLineageError, messageOf } from "../model/errors.js";
-import { looksLikeLocation } from "../model/location.js";
+import { hasScheme, looksLikeLocation } from "../model/location.js";
 import { knownDialect } from "../sql/dialects.js";
 
 export interface Configuration extends CrawlOptions {
@@ -33,7 +33,7 @@ const schema = z.strictObject({
 /** Reads delta-lineage.yaml. Its relative paths start at its own folder. */
 export function readConfiguration(file: string): Configuration {
   const { roots, include, exclude, checkpoints, concurrency, dialect, aliases, mounts } = parse(file);
-  const place = (path: string): string => (/^[a-z][a-z0-9+.-]+:\//i.test(path) ? path : resolve(dirname(file), path));
+  const place = (path: string): string => (hasScheme(path) ? path : resolve(dirname(file), path));
   const targets = (
     entries: Record<string, string> | null | undefined,
     to: (target: string) => string,

@@ -4,7 +4,6 @@ import { parseCommitInfo } from "../model/commit-info.js";
 import type { StarTest } from "../query/impact.js";
 import { datasetReference } from "../evidence/stamp-target.js";
 import { TableFacts } from "../ingest/table-facts.js";
-import { DeltaLineageError } from "../model/errors.js";
 import { DEFAULT_DIALECT } from "../model/settings.js";
 import type { SchemaField, SqlDataset, SqlRead } from "../model/sql-lineage.js";
 import { parseTime } from "../model/time.js";
@@ -12,7 +11,7 @@ import { loadCatalog } from "../query/catalog.js";
 import type { Reader } from "../registry/read.js";
 import { loadSettings } from "../registry/settings.js";
 import { loadSqlAnalyzer } from "../sql/analyzer.js";
-import { DIALECTS, knownDialect } from "../sql/dialects.js";
+import { checkDialect } from "../sql/dialects.js";
 import { type ExtractedSqlLineage, extractSqlLineage, flattenLineage } from "../sql/extract.js";
 
 export type { ExtractedSqlLineage };
@@ -23,9 +22,7 @@ export async function parseSql(
   sql: string,
   dialect: string | undefined,
 ): Promise<ExtractedSqlLineage> {
-  if (dialect !== undefined && knownDialect(dialect) === null) {
-    throw new DeltaLineageError("usage", `"${dialect}" is not a known dialect.`, `Use one of ${DIALECTS.join(", ")}.`);
-  }
+  checkDialect(dialect);
   if (!reader) return extractSqlLineage(sql, { dialect: dialect ?? DEFAULT_DIALECT });
   const { dialect: configured = DEFAULT_DIALECT } = await loadSettings(reader);
   return (await tracerOf(reader))(sql, dialect ?? configured, null);

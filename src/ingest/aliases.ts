@@ -3,7 +3,7 @@ import { DeltaLineageError } from "../model/errors.js";
 import { looksLikeLocation, normalizeLocation } from "../model/location.js";
 import { describeReference, fold, parseReference } from "../model/reference.js";
 import type { LineageSettings } from "../model/settings.js";
-import { DIALECTS, knownDialect } from "../sql/dialects.js";
+import { checkDialect } from "../sql/dialects.js";
 import { canonicalLocation } from "../storage/local-path.js";
 import { derive, rebuild } from "./derive.js";
 
@@ -22,9 +22,7 @@ export function checkedSettings({
   catalogs = {},
   dialect,
 }: LineageSettings): LineageSettings {
-  if (dialect !== undefined && knownDialect(dialect) === null) {
-    throw new DeltaLineageError("usage", `"${dialect}" is not a known dialect.`, `Use one of ${DIALECTS.join(", ")}.`);
-  }
+  checkDialect(dialect);
   const place = (text: string): string => (text.includes("/") ? canonicalLocation(text) : text);
   const rewrite = (
     entries: Readonly<Record<string, string>>,

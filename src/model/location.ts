@@ -57,3 +57,8 @@ export function withoutPartitions(folder: string): string {
   while (names.at(-1)?.includes("=")) names.pop();
   return names.join("/");
 }
+
+/** True for `s3://…` and `dbfs:/…`, and not for a Windows drive. */
+export function hasScheme(text: string): boolean {
+  return /^[a-z][a-z0-9+.-]+:\//i.test(text);
+}

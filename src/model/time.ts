@@ -29,7 +29,7 @@ export function isoTime(millis: number): string {
   return new Date(millis).toISOString();
 }
 
-const DAY = 86_400_000;
+export const DAY = 86_400_000;
 const UNIT_MILLIS: Readonly<Record<string, number>> = {
   week: 7 * DAY,
   day: DAY,

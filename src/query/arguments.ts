@@ -1,9 +1,8 @@
 import type { TimeName, VersionChoice, VersionName } from "../model/answers.js";
 import { DeltaLineageError } from "../model/errors.js";
-import { parseTime } from "../model/time.js";
+import { DAY, parseTime } from "../model/time.js";
 
 const UNITS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
-const DAY = 86_400_000;
 
 const AGE = /^(\d{1,6})\s*([smhdw])$/i;
 

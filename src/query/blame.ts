@@ -2,7 +2,7 @@ import type { Answer } from "../model/answers.js";
 import { getOrAdd, groupBy, unique } from "../model/collections.js";
 import type { BlameOptions, Suspect } from "../model/questions.js";
 import type { SchemaChange } from "../model/schema.js";
-import { isoTime } from "../model/time.js";
+import { DAY, isoTime } from "../model/time.js";
 import { describeSchemaChange, grouped } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
@@ -10,7 +10,7 @@ import { type GraphCommit, GraphStore, type GraphTable, sameColumn, shownColumn 
 import { findSubject, requireTable } from "./graph/subject.js";
 import { walk } from "./trace.js";
 
-const WEEK = 7 * 86_400_000;
+const WEEK = 7 * DAY;
 const LOADS_COMPARED = 30;
 
 type Finding = Pick<Suspect, "version" | "finding" | "detail" | "score">;

@@ -2,7 +2,7 @@ import type { Catalog, CatalogTable } from "../lineage/catalog.js";
 import { unique } from "../model/collections.js";
 import type { Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "../model/doctor.js";
 import { fold, parseReference } from "../model/reference.js";
-import { intervalMillis, isoTime } from "../model/time.js";
+import { DAY, intervalMillis, isoTime } from "../model/time.js";
 import type { Reader } from "../registry/read.js";
 import { adviceFor } from "./advice.js";
 import { durationArgument } from "./arguments.js";
@@ -10,7 +10,6 @@ import { loadCatalog } from "./catalog.js";
 import { nearest } from "./find-table.js";
 import { lakeGaps } from "./history.js";
 
-const DAY = 86_400_000;
 const DEFAULT_RETENTION = "interval 30 days";
 const SUMS = ["commits", "with_user", "with_source", "with_exact_version", "with_columns"]
   .map((count) => `coalesce(sum(${count}), 0) AS ${count}`)

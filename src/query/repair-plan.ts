@@ -2,13 +2,13 @@ import { unique } from "../model/collections.js";
 import { parseCommitInfo } from "../model/commit-info.js";
 import { asInteger, asObject, asText } from "../model/json.js";
 import type { RepairStep } from "../model/questions.js";
-import { intervalMillis } from "../model/time.js";
+import { DAY, intervalMillis } from "../model/time.js";
 import type { Reader } from "../registry/read.js";
 import type { GraphTable } from "./graph/store.js";
 import { stateAt } from "./states.js";
 import type { Tainted } from "./taint-spread.js";
 
-const DEFAULT_FILE_RETENTION = 7 * 86_400_000;
+const DEFAULT_FILE_RETENTION = 7 * DAY;
 
 /** Sources before their readers. In a cycle, the table that was reached first goes first. */
 export function inDependencyOrder(tainted: ReadonlyMap<number, Tainted>): Tainted[] {

@@ -1,3 +1,5 @@
+import { DeltaLineageError } from "../model/errors.js";
+
 /** The differences between dialects that change where a column comes from. Syntax that cannot mislead is accepted in all. */
 export interface Dialect {
   readonly name: string;
@@ -86,6 +88,13 @@ export function knownDialect(name: string): string | null {
   if (DIALECTS.includes(name)) return name;
   const plain = name.toLowerCase().replace(/[\s_-]/g, "");
   return DIALECTS.includes(plain) ? plain : (SYNONYMS.get(plain) ?? null);
+}
+
+/** For a dialect that a person gave, where a misspelling is wrong usage and not a problem in a log. */
+export function checkDialect(dialect: string | undefined): void {
+  if (dialect !== undefined && knownDialect(dialect) === null) {
+    throw new DeltaLineageError("usage", `"${dialect}" is not a known dialect.`, `Use one of ${DIALECTS.join(", ")}.`);
+  }
 }
 
 /** An unknown dialect is read as Databricks SQL, which contains Spark's. */

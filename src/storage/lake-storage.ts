@@ -1,5 +1,5 @@
 import { DeltaLineageError } from "../model/errors.js";
-import { decodePath, isS3, normalizeLocation } from "../model/location.js";
+import { decodePath, hasScheme, isS3, normalizeLocation } from "../model/location.js";
 import { diskStorage } from "./disk.js";
 import type { Storage } from "./storage.js";
 
@@ -16,7 +16,7 @@ export function openLakeStorage(concurrency: number): Storage {
   return {
     async resolveRoot(root) {
       const location = normalizeLocation(/^file:/i.test(root) ? decodePath(root) : root);
-      if (location === "" || (/^[a-z][a-z0-9+.-]+:\//i.test(location) && !isS3(location))) {
+      if (location === "" || (hasScheme(location) && !isS3(location))) {
         throw new DeltaLineageError("usage", `"${root}" cannot be crawled.`, "Give a folder or s3://bucket/prefix.");
       }
       return (await storageOf(location)).resolveRoot(location);

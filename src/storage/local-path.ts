@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { normalizeLocation } from "../model/location.js";
+import { hasScheme, normalizeLocation } from "../model/location.js";
 
 /** A location as a crawl would record it: a local path is made absolute, with its links resolved. */
 export function canonicalLocation(text: string): string {
   const location = normalizeLocation(text);
-  if (/^[a-z][a-z0-9+.-]+:\//i.test(location)) return location;
+  if (hasScheme(location)) return location;
   return existsSync(location) ? realpathSync.native(location) : resolve(location);
 }
