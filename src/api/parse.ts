@@ -1,4 +1,4 @@
-import { dialectOfEngine } from "../evidence/engine-facts.js";
+import { dialectOf } from "../evidence/engine-facts.js";
 import { readStamp } from "../evidence/stamp.js";
 import { parseCommitInfo } from "../model/commit-info.js";
 import type { StarTest } from "../query/impact.js";
@@ -37,18 +37,18 @@ export function starTest(reader: Reader): StarTest {
     const [commit] = await reader.rows<{
       sql_text: string | null;
       commit_info: string | null;
-      engine: string | null;
+
       operation: string | null;
-    }>(
-      "SELECT sql_text, commit_info, engine, operation FROM commits WHERE table_id = $table_id AND version = $version",
-      { table_id, version },
-    );
+    }>("SELECT sql_text, commit_info, operation FROM commits WHERE table_id = $table_id AND version = $version", {
+      table_id,
+      version,
+    });
     if (!commit?.sql_text) return commit?.operation === "CLONE" ? true : null;
     // Only `*`, CLONE and a bare `TABLE t` or `FROM t` take columns without naming them.
     if (/\bselect\b/i.test(commit.sql_text) && !commit.sql_text.includes("*")) return false;
-    const stamped = readStamp(parseCommitInfo(commit.commit_info))?.dialect;
-    const dialect =
-      stamped ?? dialectOfEngine(commit.engine) ?? (await loadSettings(reader)).dialect ?? DEFAULT_DIALECT;
+    const info = parseCommitInfo(commit.commit_info);
+    const { dialect: configured } = await loadSettings(reader);
+    const dialect = dialectOf(info, commit.sql_text, readStamp(info)?.dialect ?? null, configured);
     tracer ??= tracerOf(reader);
     const { columns, problems } = await (await tracer)(commit.sql_text, dialect, tableId);
     if (columns.some(({ source }) => source.column === NEW_COLUMN)) return true;

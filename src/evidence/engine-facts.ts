@@ -69,12 +69,22 @@ const ENGINE_DIALECTS: readonly [RegExp, string][] = [
   [/spark/i, "spark"],
 ];
 
-export function dialectOfEngine(engine: string | null): string | null {
-  return ENGINE_DIALECTS.find(([pattern]) => pattern.test(engine ?? ""))?.[1] ?? null;
+/** The dialect of a commit's SQL: the stamp's, else the engine's, else the configured one. */
+export function dialectOf(
+  info: JsonObject,
+  sql: string,
+  stamped: string | null,
+  configured: string | undefined,
+): string {
+  const byEngine = (): string | undefined => {
+    const engine = engineOf(info) ?? "";
+    return ENGINE_DIALECTS.find(([pattern]) => pattern.test(engine))?.[1];
+  };
+  return stamped ?? byEngine() ?? configured ?? fallbackDialect(info, sql);
 }
 
 /** Where nothing names a dialect. SQL beside delta-rs runs in DuckDB or DataFusion as a rule, where "a" is a name. */
-export function fallbackDialect(info: JsonObject, sql: string): string {
+function fallbackDialect(info: JsonObject, sql: string): string {
   return sql.includes('"') && !sql.includes("`") && isDeltaRs(info) ? "duckdb" : DEFAULT_DIALECT;
 }
 

@@ -1,4 +1,4 @@
-import { dialectOfEngine, fallbackDialect } from "../evidence/engine-facts.js";
+import { dialectOf } from "../evidence/engine-facts.js";
 import { readStamp, type Stamp } from "../evidence/stamp.js";
 import { type StampReading, stampClaims } from "../evidence/stamp-claims.js";
 import { datasetReference } from "../evidence/stamp-target.js";
@@ -66,11 +66,7 @@ export class LineageDeriver {
   }
 
   private prepare(commit: EvidenceCommit, info: JsonObject, stamp: Stamp | null): Prepared {
-    const dialect =
-      stamp?.dialect ??
-      dialectOfEngine(commit.engine) ??
-      this.lake.settings.dialect ??
-      fallbackDialect(info, stamp?.sql ?? "");
+    const dialect = dialectOf(info, stamp?.sql ?? "", stamp?.dialect ?? null, this.lake.settings.dialect);
     const script = (stamp?.sql && this.analyzer?.prepare(stamp.sql, dialect)) || null;
     const references = [
       ...(stamp?.target ? [stamp.target] : []),
