@@ -1,4 +1,5 @@
 import { aliasName, setAlias } from "../ingest/aliases.js";
+import type { RegistryPlace } from "../model/access.js";
 import type { AliasRow } from "../model/answers.js";
 import { hasCode } from "../model/errors.js";
 import { looksLikeLocation } from "../model/location.js";
@@ -7,9 +8,9 @@ import { canonicalLocation } from "../storage/local-path.js";
 import { decide } from "./decisions.js";
 
 /** The alias is kept by location, so it outlasts a table that is dropped and written again. */
-export async function addAlias(file: string, text: string, table: string): Promise<AliasRow> {
+export async function addAlias(place: RegistryPlace, text: string, table: string): Promise<AliasRow> {
   const name = aliasName(text);
-  return decide(file, async (database) => {
+  return decide(place, async (database) => {
     const target = await findTable(database, table).then(
       (found) => found.location,
       (error: unknown) => {
@@ -24,9 +25,9 @@ export async function addAlias(file: string, text: string, table: string): Promi
   });
 }
 
-export async function removeAlias(file: string, text: string): Promise<void> {
+export async function removeAlias(place: RegistryPlace, text: string): Promise<void> {
   const name = aliasName(text);
-  await decide(file, async (database) => {
+  await decide(place, async (database) => {
     await setAlias(database, name, null);
   });
 }

@@ -1,6 +1,7 @@
 /** Writes of what people decide about tables: tags, owners and repairs. */
 import type { Database } from "../duckdb/database.js";
 import { refresh } from "../ingest/derive.js";
+import type { RegistryPlace } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
 import type { TaintOptions, TaintOrigin } from "../model/questions.js";
 import { DROPPED, GraphStore } from "../query/graph/store.js";
@@ -9,8 +10,8 @@ import type { LabelKind } from "../query/labels.js";
 import { findIncident } from "../query/taint.js";
 import { writeRegistry } from "../registry/publish.js";
 
-export function decide<Result>(file: string, work: (database: Database) => Promise<Result>): Promise<Result> {
-  return writeRegistry(file, { create: false }, async (database) => {
+export function decide<Result>(place: RegistryPlace, work: (database: Database) => Promise<Result>): Promise<Result> {
+  return writeRegistry(place, { create: false }, async (database) => {
     await refresh(database);
     return work(database);
   });
@@ -18,13 +19,13 @@ export function decide<Result>(file: string, work: (database: Database) => Promi
 
 /** Adds or removes tags, or sets or removes the owner. To remove with no values is to remove all. */
 export function label(
-  file: string,
+  place: RegistryPlace,
   kind: LabelKind,
   text: string,
   values: readonly string[],
   action: "add" | "remove",
 ): Promise<void> {
-  return decide(file, async (database) => {
+  return decide(place, async (database) => {
     if (values.some((value) => value.trim() === ""))
       throw new DeltaLineageError("usage", `A ${kind} cannot be blank.`, "Give a word.");
     const store = await GraphStore.open(database);
@@ -65,8 +66,8 @@ export function label(
 }
 
 /** Replaces the repairs on record for these bad versions. */
-export function recordRepairs(file: string, origin: TaintOrigin, options: TaintOptions): Promise<void> {
-  return decide(file, async (database) => {
+export function recordRepairs(place: RegistryPlace, origin: TaintOrigin, options: TaintOptions): Promise<void> {
+  return decide(place, async (database) => {
     if (options.column !== undefined)
       throw new DeltaLineageError("usage", "A repair is recorded for a whole write.", "Leave the column out.");
     const { bad, fixed } = await findIncident(await GraphStore.open(database), origin, options);

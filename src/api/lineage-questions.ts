@@ -1,3 +1,4 @@
+import type { RegistryPlace } from "../model/access.js";
 import type { Answer } from "../model/answers.js";
 import type {
   BlameOptions,
@@ -42,10 +43,10 @@ export interface LineageQuestions {
   insights(): Promise<Answer<Insight>>;
 }
 
-type Read = <Result>(work: (reader: Reader) => Promise<Result>) => Promise<Result>;
+export type Read = <Result>(work: (reader: Reader) => Promise<Result>) => Promise<Result>;
 
 /** Each question loads on demand, so that it does not slow the others' start. */
-export function lineageQuestions(file: string, read: Read): LineageQuestions {
+export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuestions {
   const tracing =
     (...directions: Hop["direction"][]): LineageQuestions["upstream"] =>
     (subject, options = {}) =>
@@ -65,7 +66,7 @@ export function lineageQuestions(file: string, read: Read): LineageQuestions {
       read(async (reader) => (await import("../query/path.js")).path(reader, from, to, options)),
     taint: (origin, options = {}) =>
       read(async (reader) => (await import("../query/taint.js")).taint(reader, originOf(origin), options)),
-    recordRepairs: async (origin, options) => (await decisions()).recordRepairs(file, originOf(origin), options),
+    recordRepairs: async (origin, options) => (await decisions()).recordRepairs(place, originOf(origin), options),
     blame: (subject, options = {}) =>
       read(async (reader) => (await import("../query/blame.js")).blame(reader, subject, options)),
     impact: (table, change, options = {}) =>
@@ -74,12 +75,12 @@ export function lineageQuestions(file: string, read: Read): LineageQuestions {
         return impact(reader, starTest(reader), table, change, options.column);
       }),
     tags: labels("tag"),
-    addTags: async (subject, tags) => (await decisions()).label(file, "tag", subject, tags, "add"),
-    removeTags: async (subject, tags = []) => (await decisions()).label(file, "tag", subject, tags, "remove"),
+    addTags: async (subject, tags) => (await decisions()).label(place, "tag", subject, tags, "add"),
+    removeTags: async (subject, tags = []) => (await decisions()).label(place, "tag", subject, tags, "remove"),
     owners: labels("owner"),
     setOwner: async (subject, owner) =>
       (await decisions()).label(
-        file,
+        place,
         "owner",
         subject,
         owner === null ? [] : [owner],

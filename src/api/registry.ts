@@ -12,7 +12,7 @@ import type {
   VersionChoice,
   VersionName,
 } from "../model/answers.js";
-import type { CrawlOptions, CrawlSummary, RebuildSummary } from "../model/crawl.js";
+import type { S3Access } from "../model/access.js";
 import type { Diagnosis, DoctorOptions } from "../model/doctor.js";
 import { type LineageQuestions, lineageQuestions } from "./lineage-questions.js";
 import type { ExtractedSqlLineage } from "./parse.js";
@@ -22,19 +22,17 @@ import { diff } from "../query/diff.js";
 import { files } from "../query/files.js";
 import { history } from "../query/history.js";
 import { aliases, problems, select, tables } from "../query/listings.js";
-import { writeRegistry } from "../registry/publish.js";
+import { type Merging, merging } from "./merging.js";
+import { type Operations, operations } from "./operations.js";
+import { type Pruning, pruning } from "./pruning.js";
 import { type Reader, readRegistry } from "../registry/read.js";
 
 /**
  * One registry file. Each call sees the file as last published, and holds nothing open afterwards.
  * A table is a name, a location or a table id. Failures are DeltaLineageErrors.
  */
-export interface Registry extends LineageQuestions {
+export interface Registry extends LineageQuestions, Operations, Merging, Pruning {
   readonly file: string;
-  /** Reads what is new under folders and `s3://` URLs. What cannot be read is counted in `errors`, and not thrown. */
-  crawl(roots: string | readonly string[], options?: CrawlOptions): Promise<CrawlSummary>;
-  /** Recomputes everything derived, without touching the lake. */
-  rebuild(): Promise<RebuildSummary>;
   /** Who made a version, how, and from what. `table` may end in `@v2`. The default is the latest version. */
   who(table: string, version?: VersionName | VersionChoice): Promise<Audit>;
   tables(): Promise<Answer<TableRow>>;
@@ -54,11 +52,20 @@ export interface Registry extends LineageQuestions {
   removeAlias(name: string): Promise<void>;
 }
 
+export interface RegistryOptions {
+  /** How to reach a registry in a bucket. */
+  readonly access?: S3Access;
+}
+
 /** Touches nothing until a method is called. The default is DELTA_LINEAGE_DB, else lineage.duckdb. */
-export function openRegistry(file: string = process.env["DELTA_LINEAGE_DB"] || "lineage.duckdb"): Registry {
+export function openRegistry(
+  file: string = process.env["DELTA_LINEAGE_DB"] || "lineage.duckdb",
+  options: RegistryOptions = {},
+): Registry {
+  const place = { file, access: options.access };
   // Ingestion loads on demand, so that a question starts quickly.
   const read = <Result>(work: (reader: Reader) => Promise<Result>): Promise<Result> =>
-    readRegistry(file, async (database) => (await import("../ingest/derive.js")).refresh(database), work);
+    readRegistry(place, async (database) => (await import("../ingest/derive.js")).refresh(database), work);
   const readAt = async <Result>(
     question: (reader: Reader, point: ReturnType<typeof pointArgument>) => Promise<Result>,
     table: string,
@@ -69,17 +76,11 @@ export function openRegistry(file: string = process.env["DELTA_LINEAGE_DB"] || "
   };
 
   return {
-    ...lineageQuestions(file, read),
+    ...lineageQuestions(place, read),
+    ...operations(place, read),
+    ...merging(place),
+    ...pruning(place),
     file,
-    async crawl(roots, options = {}) {
-      const { crawl } = await import("../ingest/crawl.js");
-      return crawl(file, typeof roots === "string" ? [roots] : roots, options);
-    },
-    async rebuild() {
-      const startedAt = Date.now();
-      const { rebuild } = await import("../ingest/derive.js");
-      return { ...(await writeRegistry(file, { create: false }, rebuild)), seconds: (Date.now() - startedAt) / 1000 };
-    },
     who: (table, version) => readAt(audit, table, version),
     tables: () => read(tables),
     history: (filter = {}) => read((reader) => history(reader, filter)),
@@ -91,7 +92,7 @@ export function openRegistry(file: string = process.env["DELTA_LINEAGE_DB"] || "
       read(async (reader) => (await import("./parse.js")).parseSql(reader, sql, options.dialect)),
     doctor: (options = {}) => read(async (reader) => (await import("../query/doctor.js")).doctor(reader, options)),
     aliases: () => read(aliases),
-    addAlias: async (name, target) => (await import("./aliases.js")).addAlias(file, name, target),
-    removeAlias: async (name) => (await import("./aliases.js")).removeAlias(file, name),
+    addAlias: async (name, target) => (await import("./aliases.js")).addAlias(place, name, target),
+    removeAlias: async (name) => (await import("./aliases.js")).removeAlias(place, name),
   };
 }

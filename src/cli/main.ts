@@ -14,6 +14,9 @@ import { addParseCommand } from "./commands/parse.js";
 import { addTaintCommand } from "./commands/taint.js";
 import { addTraceCommands } from "./commands/trace.js";
 import { addVersionCommands } from "./commands/versions.js";
+import { addMergeCommand } from "./commands/merge.js";
+import { addPruneCommand } from "./commands/prune.js";
+import { addStatusCommand } from "./commands/status.js";
 import { log } from "./output/print.js";
 import { inert } from "./output/text.js";
 
@@ -30,6 +33,9 @@ const program = new Command("delta-lineage")
   .addHelpText("after", "\nStart with:\n  delta-lineage crawl /data/lake\n  delta-lineage who clean_orders v2")
   .exitOverride();
 addCrawlCommands(program);
+addMergeCommand(program);
+addPruneCommand(program);
+addStatusCommand(program);
 addAuditCommands(program);
 addVersionCommands(program);
 addListingCommands(program);

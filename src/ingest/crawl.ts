@@ -1,10 +1,13 @@
 import pLimit from "p-limit";
 import type { Database } from "../duckdb/database.js";
+import type { RegistryPlace } from "../model/access.js";
 import type { CrawlOptions, CrawlProgress, CrawlSummary } from "../model/crawl.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { writeRegistry } from "../registry/publish.js";
 import { RawWriter } from "../registry/raw-writer.js";
-import { inspectFile } from "../registry/registry-file.js";
+import { takeLease } from "../registry/lease.js";
+import { publishedFile } from "../registry/published-file.js";
+import { loadRedaction, type Redactor, redactorOf, saveRedaction } from "./redaction.js";
 import { saveConfigured } from "../registry/settings.js";
 import { openLakeStorage } from "../storage/lake-storage.js";
 import type { Storage } from "../storage/storage.js";
@@ -24,6 +27,7 @@ interface Crawl {
   readonly scope: Scope;
   readonly options: CrawlOptions;
   readonly startedAt: number;
+  readonly redactor: Redactor;
   readonly problems: ReadProblem[];
   readonly progress: CrawlProgress;
   report(change: Partial<CrawlProgress>): void;
@@ -31,7 +35,11 @@ interface Crawl {
 
 const DEFAULT_CONCURRENCY = 64;
 
-export async function crawl(file: string, roots: readonly string[], options: CrawlOptions): Promise<CrawlSummary> {
+export async function crawl(
+  place: RegistryPlace,
+  roots: readonly string[],
+  options: CrawlOptions,
+): Promise<CrawlSummary> {
   const startedAt = Date.now();
   const { concurrency = DEFAULT_CONCURRENCY } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > 1024) {
@@ -42,8 +50,8 @@ export async function crawl(file: string, roots: readonly string[], options: Cra
     );
   }
   const settings = options.lineage && checkedSettings(options.lineage);
-  inspectFile(file);
-  const storage = openLakeStorage(concurrency);
+  const { exists } = await publishedFile(place);
+  const storage = openLakeStorage({ concurrency, access: options.access, signal: options.signal });
   const progress: CrawlProgress = { phase: "finding", tablesFound: 0, tablesDone: 0, newCommits: 0 };
   const report = (change: Partial<CrawlProgress>): void => {
     Object.assign(progress, change);
@@ -51,11 +59,28 @@ export async function crawl(file: string, roots: readonly string[], options: Cra
   };
   try {
     const scope = await resolveScope(storage, roots, options);
-    const summary = await writeRegistry(file, { create: true, onNotice: options.onNotice }, async (database) => {
-      if (settings && (await saveConfigured(database, settings))) await rebuild(database);
-      else await refresh(database);
-      return run({ database, storage, scope, options, startedAt, problems: [], progress, report });
-    });
+    const lease = await takeLease(place, options);
+    const summary = await writeRegistry(
+      place,
+      { create: !options.requireExisting, onNotice: options.onNotice },
+      async (database) => {
+        const redaction = await loadRedaction(exists ? database : null, options.redact);
+        await saveRedaction(database, redaction);
+        if (settings && (await saveConfigured(database, settings))) await rebuild(database);
+        else await refresh(database);
+        return run({
+          database,
+          storage,
+          scope,
+          options,
+          startedAt,
+          problems: [],
+          progress,
+          report,
+          redactor: redactorOf(redaction),
+        });
+      },
+    ).finally(() => lease.release());
     return { ...summary, seconds: (Date.now() - startedAt) / 1000 };
   } finally {
     storage.close();
@@ -66,7 +91,7 @@ async function run(crawl: Crawl): Promise<Omit<CrawlSummary, "seconds">> {
   const { database, storage, scope, problems } = crawl;
   const limit = pLimit(crawl.options.concurrency ?? DEFAULT_CONCURRENCY);
   const known = await KnownTables.load(database, crawl.startedAt);
-  const streams = await StreamArchive.load(database, storage, limit);
+  const streams = await StreamArchive.load(database, storage, limit, crawl.redactor);
   const [tablesBefore, edgesBefore] = [known.all().length, await countEdges(database)];
   const search: Search = {
     storage,
@@ -133,7 +158,7 @@ async function readTables(crawl: Crawl, search: Search, known: KnownTables, foun
       database,
       known,
       full: search.full,
-      reader: { storage: crawl.storage, raw, limit: search.limit, onCommit },
+      reader: { storage: crawl.storage, raw, redactor: crawl.redactor, limit: search.limit, onCommit },
       canReach: (location) => sharesBucket(crawl.scope.roots, location),
       onProblem: (location, table, problem) =>
         crawl.problems.push({ ...problem, location, table_id: table?.id ?? null }),

@@ -2,11 +2,11 @@ import type { Database } from "../duckdb/database.js";
 import { copyOf } from "../evidence/copies.js";
 import { engineFactsOf, producerOf } from "../evidence/engine-facts.js";
 import { hasPredicate } from "../evidence/predicates.js";
-import { LEAVES_TABLE } from "./file-evidence.js";
 import { parseCommitInfo } from "../model/commit-info.js";
 import { effectOf, type FileTotals, rowCountsOf } from "../evidence/effect.js";
 import { hasStamp } from "../evidence/stamp.js";
 import type { Int64 } from "../model/json.js";
+import { FILE_TOTALS } from "./file-totals.js";
 
 interface RawCommit extends FileTotals {
   readonly table_id: number;
@@ -22,41 +22,7 @@ interface RawCommit extends FileTotals {
 
 const LONGEST_COMMIT_MS = 10_000;
 
-/** NULL as soon as one of the values is. */
-const wholeSum = (value: string, where: string): string =>
-  `CASE WHEN NOT coalesce(bool_or(${value} IS NULL) FILTER (${where}), false)
-     THEN try_cast(coalesce(sum(${value}) FILTER (${where}), 0) AS BIGINT) END`;
-
-// A remove rarely has statistics, so its rows come from the add of the same path.
 const CHANGED_COMMITS = `
-  WITH touched AS NOT MATERIALIZED (
-    SELECT f.*, f.data_change IS NOT false AS is_data
-    FROM _raw.file_actions f JOIN _scratch.changes c ON c.table_id = f.table_id AND f.version >= c.from_version
-    WHERE NOT f.from_checkpoint AND f.action <> 'cdc'
-  ), recalled AS (
-    SELECT r.table_id, r.version, r.path, max(a.num_records) AS num_records
-    FROM touched r
-    JOIN _raw.file_actions a ON a.table_id = r.table_id AND a.path = r.path AND a.version <= r.version AND a.action = 'add'
-    WHERE r.action = 'remove' AND r.is_data AND r.num_records IS NULL
-    GROUP BY ALL
-  ), totals AS (
-    SELECT table_id, version,
-      count(*) FILTER (action = 'add') AS files_added,
-      count(*) FILTER (action = 'remove') AS files_removed,
-      count(*) FILTER (action = 'add' AND is_data) AS data_adds,
-      count(*) FILTER (action = 'remove' AND is_data) AS data_removes,
-      count(*) FILTER (action = 'add' AND vector_id IS NOT NULL) AS vector_adds,
-      bool_or(is_data AND ${LEAVES_TABLE}) AS leaves_table,
-      ${wholeSum("size_bytes", "action = 'add'")} AS bytes_added,
-      ${wholeSum("live_rows", "action = 'add' AND is_data")} AS rows_in_adds,
-      ${wholeSum("live_rows", "action = 'remove' AND is_data")} AS rows_in_removes,
-      CASE WHEN min(user_tag) FILTER (action = 'add') = max(user_tag) FILTER (action = 'add')
-        THEN min(user_tag) FILTER (action = 'add') END AS user_tag
-    FROM (
-      SELECT t.*, coalesce(t.num_records, r.num_records)::HUGEINT - coalesce(t.vector_rows, 0) AS live_rows
-      FROM touched t LEFT JOIN recalled r USING (table_id, version, path))
-    GROUP BY ALL
-  )
   SELECT r.table_id, r.version, epoch_ms(r.modified_at) AS modified_at, r.commit_info, t.user_tag, t.leaves_table,
     x.txns, g.table_id IS NOT NULL AS has_generated,
     ${[
@@ -73,7 +39,7 @@ const CHANGED_COMMITS = `
       .join(", ")}
   FROM _raw.commits r
   JOIN _scratch.changes c ON c.table_id = r.table_id AND r.version >= c.from_version
-  LEFT JOIN totals t ON t.table_id = r.table_id AND t.version = r.version
+  LEFT JOIN (${FILE_TOTALS}) t ON t.table_id = r.table_id AND t.version = r.version
   LEFT JOIN (
     SELECT table_id, version, list(body ORDER BY position) AS txns
     FROM _raw.log_actions JOIN _scratch.changes USING (table_id)

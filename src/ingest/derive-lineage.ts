@@ -116,5 +116,6 @@ async function deriveOutdated(database: Database, deriver: LineageDeriver): Prom
     for (const lineage of await deriver.derive(commits)) writer.add(lineage);
   }
   await writer.close();
-  await database.run("TRUNCATE _scratch.outdated");
+  await database.run(`INSERT INTO _scratch.touched SELECT table_id FROM _scratch.outdated EXCEPT FROM _scratch.touched;
+    TRUNCATE _scratch.outdated`);
 }

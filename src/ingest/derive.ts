@@ -3,6 +3,7 @@ import type { RebuildSummary } from "../model/crawl.js";
 import { loadSettings } from "../registry/settings.js";
 import { deriveCommits } from "./derive-commits.js";
 import { deriveLineage } from "./derive-lineage.js";
+import { deriveLinks } from "./derive-links.js";
 import { deriveStates } from "./derive-states.js";
 import { deriveTables } from "./derive-tables.js";
 
@@ -36,12 +37,15 @@ export async function derive(
     CREATE TABLE _scratch.streams (query_id VARCHAR, from_batch BIGINT)`);
   await database.insert("_scratch.main", "streams", streams);
   await database.insert("_scratch.main", "changes", changes);
+  // Every table whose commits, stamps or incoming edges were written again.
+  await database.run("CREATE TABLE _scratch.touched AS SELECT table_id FROM _scratch.changes");
   if (changes.length > 0) {
     await deriveStates(database);
     await deriveCommits(database);
   }
   const settings = await loadSettings(database);
   await deriveLineage(database, await deriveTables(database, settings), settings);
+  await deriveLinks(database);
   await database.run("DETACH _scratch");
 }
 

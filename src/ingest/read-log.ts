@@ -24,10 +24,12 @@ import {
 import type { PendingFile, RawWriter } from "../registry/raw-writer.js";
 import type { Storage } from "../storage/storage.js";
 import { type Cursor, type KnownTable, newestKnown } from "./known-tables.js";
+import type { Redactor } from "./redaction.js";
 
 export interface LogReader {
   readonly storage: Storage;
   readonly raw: RawWriter;
+  readonly redactor: Redactor;
   readonly limit: LimitFunction;
   onCommit(): void;
 }
@@ -62,8 +64,14 @@ export async function readLog(reader: LogReader, table: KnownTable, log: LogList
   const storeCommit = ({ version, file }: CommitFile): Promise<boolean> => {
     const pending = reader.raw.begin(table.id, version, "commits");
     return store(pending, version, file.location, async () => {
-      const { stat, commitInfo, digest } = await readCommit(file, (action) => pending.add(action));
-      pending.keep({ modified_at: stat.modifiedAt, digest, commit_info: commitInfo });
+      const { stat, commitInfo, digest } = await readCommit(file, (action) =>
+        pending.add(reader.redactor.action(action)),
+      );
+      pending.keep({
+        modified_at: stat.modifiedAt,
+        digest,
+        commit_info: commitInfo && reader.redactor.commitInfo(commitInfo),
+      });
       tags.set(version, stat.tag);
       reader.onCommit();
     });
@@ -72,7 +80,9 @@ export async function readLog(reader: LogReader, table: KnownTable, log: LogList
     const pending = reader.raw.begin(table.id, checkpoint.version, "checkpoints");
     return store(pending, checkpoint.version, checkpoint.files[0].location, async () => {
       const { modifiedAt } = checkpoint.files[0].stat();
-      await readCheckpoint(reader.storage, log.folder, checkpoint, (action) => pending.add(action));
+      await readCheckpoint(reader.storage, log.folder, checkpoint, (action) =>
+        pending.add(reader.redactor.action(action)),
+      );
       pending.keep({ modified_at: modifiedAt });
     });
   };

@@ -8,6 +8,7 @@ import { inRanges, mergeRanges, type Range, rangesOf } from "../model/ranges.js"
 import type { Storage, StoredFile } from "../storage/storage.js";
 import type { StreamChange } from "./derive.js";
 import { isReadFailure, problemOf } from "./read-log.js";
+import type { Redactor } from "./redaction.js";
 
 interface StreamCursor {
   readonly location: string;
@@ -31,11 +32,17 @@ export class StreamArchive {
   private constructor(
     private readonly storage: Storage,
     private readonly limit: LimitFunction,
+    private readonly redactor: Redactor,
     private readonly cursors: Map<string, StreamCursor>,
     private readonly folders: Map<string, string>,
   ) {}
 
-  static async load(database: Database, storage: Storage, limit: LimitFunction): Promise<StreamArchive> {
+  static async load(
+    database: Database,
+    storage: Storage,
+    limit: LimitFunction,
+    redactor: Redactor,
+  ): Promise<StreamArchive> {
     const cursors = await database.all<StreamCursor>(
       "SELECT * REPLACE (batches::JSON AS batches) FROM _raw.stream_cursors",
     );
@@ -45,6 +52,7 @@ export class StreamArchive {
     return new StreamArchive(
       storage,
       limit,
+      redactor,
       new Map(cursors.map((c) => [c.location, c])),
       new Map(folders.map((f) => [f.key, f.folder])),
     );
@@ -125,7 +133,13 @@ export class StreamArchive {
   ): void {
     const { query_id } = cursor;
     for (const { batchId, plannedAt, sources } of batches) {
-      this.offsets.push({ query_id, batch_id: batchId, planned_at: plannedAt, sources: JSON.stringify(sources) });
+      const kept = Object.entries(sources).map(([source, offset]) => [source, this.redactor.offset(offset)]);
+      this.offsets.push({
+        query_id,
+        batch_id: batchId,
+        planned_at: plannedAt,
+        sources: JSON.stringify(Object.fromEntries(kept)),
+      });
     }
     const added = rangesOf(batches.map(({ batchId }) => batchId));
     if (added[0]) this.changes.push({ query_id, from_batch: added[0][0] });

@@ -1,3 +1,4 @@
+import type { S3Access } from "./access.js";
 import type { ProblemRow } from "./answers.js";
 import type { LineageSettings } from "./settings.js";
 
@@ -12,11 +13,28 @@ export interface CrawlOptions {
   readonly lineage?: LineageSettings;
   /** List whole logs and known tables' folders, to find older commits that were put back and newly nested tables. */
   readonly full?: boolean;
+  /** Settings of their own for the `s3://` locations at or under each key. The longest key that fits counts. */
+  readonly access?: Readonly<Record<string, S3Access>>;
+  /** Read only the tables whose location hashes to `index`, from 0, of `count` shards. */
+  readonly shard?: Shard;
+  /** Keep data values out of the registry. It is fixed by the registry's first crawl. */
+  readonly redact?: boolean;
+  /** Fail where there is no registry yet. */
+  readonly requireExisting?: boolean;
+  /** Seconds to wait for another crawl of this registry to end. The default is 0. */
+  readonly wait?: number;
+  /** Ends the crawl early. What has been read by then is kept. */
+  readonly signal?: AbortSignal;
   /** Storage requests in flight at once. The default is 64. */
   readonly concurrency?: number;
   readonly onProgress?: (progress: CrawlProgress) => void;
   /** Something that the person running the crawl should know, though it is no problem of the lake. */
   readonly onNotice?: (message: string) => void;
+}
+
+export interface Shard {
+  readonly index: number;
+  readonly count: number;
 }
 
 export interface CrawlProgress {

@@ -2,6 +2,7 @@ import { closeSync, constants, existsSync, fsyncSync, openSync, renameSync, rmSy
 import { copyFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Database } from "../duckdb/database.js";
+import type { RegistryPlace } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { lockRegistry } from "./lock.js";
 import { migrate, readFormat } from "./migrate.js";
@@ -18,11 +19,11 @@ export interface WriteOptions {
  * The published file is never opened, so readers and writers do not meet, and a failure leaves it as it was.
  */
 export async function writeRegistry<Result>(
-  file: string,
+  place: RegistryPlace,
   options: WriteOptions,
   work: (database: Database) => Promise<Result>,
 ): Promise<Result> {
-  const { path, exists } = inspectFile(file);
+  const { path, exists } = inspectFile(place.file);
   if (!exists && !options.create) throw noRegistry(path);
   if (!existsSync(dirname(path))) {
     throw new DeltaLineageError(

@@ -2,9 +2,11 @@ import { copyFileSync, chmodSync, existsSync, mkdtempSync, rmSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Database, lockHolder } from "../duckdb/database.js";
+import type { RegistryPlace } from "../model/access.js";
 import { FORMAT, migrate, readFormat } from "./migrate.js";
 import { noRegistry } from "./publish.js";
-import { explainOpenError, inspectFile } from "./registry-file.js";
+import { publishedFile } from "./published-file.js";
+import { explainOpenError } from "./registry-file.js";
 
 /** What a question may do with the registry. */
 export type Reader = Pick<Database, "rows" | "all" | "select">;
@@ -14,11 +16,11 @@ export type Refresh = (database: Database) => Promise<void>;
 
 /** Runs `work` on the published registry, which it never changes. */
 export async function readRegistry<Result>(
-  file: string,
+  place: RegistryPlace,
   refresh: Refresh,
   work: (reader: Reader) => Promise<Result>,
 ): Promise<Result> {
-  const { path, exists } = inspectFile(file);
+  const { path, exists } = await publishedFile(place);
   if (!exists) throw noRegistry(path);
   // A stray log is not part of what was published, and may belong to the file's predecessor.
   const hasStrayLog = existsSync(`${path}.wal`);
@@ -34,7 +36,8 @@ export async function readRegistry<Result>(
   return readCopy(path, refresh, work);
 }
 
-async function readCopy<Result>(
+/** Works on a migrated private copy, which no other program's lock or log can reach. */
+export async function readCopy<Result>(
   path: string,
   refresh: Refresh,
   work: (reader: Reader) => Promise<Result>,

@@ -1,15 +1,24 @@
+import type { S3Access, StorageCall } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { decodePath, hasScheme, isS3, normalizeLocation } from "../model/location.js";
 import { diskStorage } from "./disk.js";
 import type { Storage } from "./storage.js";
 
+export interface LakeOptions {
+  readonly concurrency: number;
+  readonly access?: Readonly<Record<string, S3Access>>;
+  /** Ends the requests in flight, and the waits between tries. */
+  readonly signal?: AbortSignal;
+  readonly onCall?: (call: StorageCall) => void;
+}
+
 /** Disk and S3 behind one Storage. The AWS SDK is slow to load, so it loads with the first S3 location. */
-export function openLakeStorage(concurrency: number): Storage {
+export function openLakeStorage(options: LakeOptions): Storage {
   let opening: Promise<Storage> | undefined;
   let s3: Storage | undefined;
   const storageOf = async (location: string): Promise<Storage> => {
     if (!isS3(location)) return diskStorage;
-    opening ??= import("./s3.js").then(({ openS3Storage }) => openS3Storage(concurrency));
+    opening ??= import("./s3.js").then(({ openS3Storage }) => openS3Storage(options.concurrency));
     s3 = await opening;
     return s3;
   };

@@ -1,47 +1,12 @@
-import { Agent as HttpAgent } from "node:http";
-import { Agent as HttpsAgent } from "node:https";
-import { isIP } from "node:net";
-import { GetObjectCommand, ListObjectsV2Command, S3Client } from "@aws-sdk/client-s3";
-import type {
-  _Object,
-  ListObjectsV2CommandInput,
-  ListObjectsV2CommandOutput,
-  S3ClientConfig,
-} from "@aws-sdk/client-s3";
+import { GetObjectCommand, ListObjectsV2Command } from "@aws-sdk/client-s3";
+import type { _Object, ListObjectsV2CommandInput, ListObjectsV2CommandOutput, S3Client } from "@aws-sdk/client-s3";
 import { DeltaLineageError } from "../model/errors.js";
+import { openS3Client } from "./s3-client.js";
 import { explainS3Error } from "./s3-errors.js";
 import type { FileStat, Folder, Listing, ListOptions, Storage, StoredFile } from "./storage.js";
 
-const CONNECT_TIMEOUT_MS = 10_000;
-const SILENCE_TIMEOUT_MS = 60_000;
-
 export async function openS3Storage(sockets: number): Promise<Storage> {
-  // The SDK's notice about future Node versions would land in the mail of every cron run.
-  process.env["AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED"] ??= "true";
-  const agent = { keepAlive: true, maxSockets: sockets };
-  const config: S3ClientConfig = {
-    followRegionRedirects: true,
-    cacheMiddleware: true,
-    responseChecksumValidation: "WHEN_REQUIRED",
-    forcePathStyle: needsPathStyle(process.env["AWS_ENDPOINT_URL_S3"] ?? process.env["AWS_ENDPOINT_URL"]),
-    requestHandler: {
-      httpAgent: new HttpAgent(agent),
-      httpsAgent: new HttpsAgent(agent),
-      connectionTimeout: CONNECT_TIMEOUT_MS,
-      socketTimeout: SILENCE_TIMEOUT_MS,
-    },
-  };
-  const client = new S3Client(config);
-  const hasRegion = await client.config.region().then(Boolean, () => false);
-  // With no region set, any will do: S3 redirects to the bucket's own.
-  return new S3Storage(hasRegion ? client : new S3Client({ ...config, region: "us-east-1" }));
-}
-
-/** A bucket's name cannot go in front of an address or of a name with no domain, such as localhost. */
-function needsPathStyle(endpoint: string | undefined): boolean {
-  if (!endpoint || !URL.canParse(endpoint)) return false;
-  const { hostname } = new URL(endpoint);
-  return isIP(hostname) !== 0 || !hostname.includes(".");
+  return new S3Storage(await openS3Client({}, sockets));
 }
 
 function split(location: string): { bucket: string; prefix: string } {

@@ -76,7 +76,7 @@ describe("readers and writers", () => {
   test("a writer blocks no reader, keeps a second writer out, and frees the lock by dying", async () => {
     const lake = await crawledLake();
     const writer = await otherProcess(`import { writeRegistry } from "./dist/registry/publish.js";
-      await writeRegistry(${JSON.stringify(lake.db)}, {}, async (db) => { await db.run("DELETE FROM _raw.commits"); await hold(); });`);
+      await writeRegistry(${JSON.stringify({ file: lake.db })}, {}, async (db) => { await db.run("DELETE FROM _raw.commits"); await hold(); });`);
     expect(await lake.column("SELECT count(*) FROM commits")).toEqual([1]);
     expect(await cli(["crawl", lake.root, "--db", lake.db])).toMatchObject({
       code: 75,
@@ -89,7 +89,7 @@ describe("readers and writers", () => {
 
   test("two writers in one process are kept apart too", async () => {
     const lake = await crawledLake();
-    await writeRegistry(lake.db, { create: false }, async () => {
+    await writeRegistry({ file: lake.db }, { create: false }, async () => {
       await expect(lake.crawl()).rejects.toMatchObject({ code: "registry-busy" });
     });
   });
@@ -103,7 +103,7 @@ describe("readers and writers", () => {
   test("a write that fails leaves the file as it was", async () => {
     const lake = await crawledLake();
     const before = readFileSync(lake.db);
-    const failing = writeRegistry(lake.db, { create: false }, (db) =>
+    const failing = writeRegistry({ file: lake.db }, { create: false }, (db) =>
       db.run("DELETE FROM _raw.commits; SELECT error('halt')"),
     );
     await expect(failing).rejects.toThrow("halt");

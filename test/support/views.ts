@@ -3,7 +3,7 @@ import type { Registry } from "../../src/index.js";
 /** Every row of every view that describes the lake, less the columns named. */
 export async function viewRows(registry: Registry, without: string[] = []) {
   const views = await registry.sql(
-    "SELECT view_name FROM duckdb_views() WHERE NOT internal AND schema_name = 'main' AND view_name <> 'crawl_runs'",
+    `SELECT view_name FROM duckdb_views() WHERE NOT internal AND schema_name = 'main' AND view_name NOT IN ('crawl_runs', 'crawl_events', 'storage_calls')`,
   );
   const names = views.rows.map((row) => row["view_name"] as string);
   const dropped = `[${["", ...without].map((name) => `'${name}'`).join(", ")}]`;

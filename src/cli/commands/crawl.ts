@@ -1,8 +1,15 @@
-import { existsSync } from "node:fs";
-import type { Command } from "commander";
-import type { CrawlProgress, CrawlSummary } from "../../model/crawl.js";
+import { type Command, InvalidArgumentError } from "commander";
+import type { CrawlProgress, CrawlSummary, Shard } from "../../model/crawl.js";
 import { counted, grouped } from "../../model/words.js";
-import { type CommonOptions, defineCommand, EXIT, registryOf, repeatable, wholeNumber } from "../command.js";
+import {
+  type CommonOptions,
+  configurationOf,
+  defineCommand,
+  EXIT,
+  registryOf,
+  repeatable,
+  wholeNumber,
+} from "../command.js";
 import { paragraph } from "../output/layout.js";
 import { log, print } from "../output/print.js";
 
@@ -10,13 +17,13 @@ interface CrawlFlags extends CommonOptions {
   readonly include?: string[];
   readonly exclude?: string[];
   readonly checkpoints?: string[];
-  readonly config?: string;
+  readonly shard?: Shard;
   readonly full?: boolean;
+  readonly wait?: number | true;
   readonly concurrency?: number;
 }
 
 const ERRORS_SHOWN = 10;
-const CONFIG_FILE = "delta-lineage.yaml";
 
 export function addCrawlCommands(program: Command): void {
   defineCommand(
@@ -27,26 +34,24 @@ export function addCrawlCommands(program: Command): void {
     "crawl s3://lake --include 'silver/*' --exclude '*_tmp'",
   )
     .argument("[root...]", "a folder or s3:// URL: a table, or anything above tables (default: the configured roots)")
-    .option("--config <file>", `the configuration (default: ${CONFIG_FILE}, if there is one)`)
     .option("--checkpoints <root>", "also search here for streaming checkpoints (repeatable)", repeatable)
     .option("--include <glob>", "read only the tables that match (repeatable)", repeatable)
     .option("--exclude <glob>", "leave out the tables and folders that match (repeatable)", repeatable)
     .option("--full", "also look for older commits that were put back, and for tables inside known tables")
     .option("--concurrency <n>", "storage requests at once (default: 64)", wholeNumber)
+    .option("--shard <i/n>", "read only shard I, from 0, of N; `merge` joins the registries", shardOf)
+    .option("--redact", "keep data values out of the registry; fixed by its first crawl")
+    .option("--require-existing", "fail if there is no registry yet")
+    .option("--wait [seconds]", "wait for another crawl of this registry to end, with or without a limit", wholeNumber)
     .action(async (roots: string[], flags: CrawlFlags) => {
-      const file = flags.config ?? (existsSync(CONFIG_FILE) ? CONFIG_FILE : null);
-      const configured = file === null ? null : (await import("../../api/configuration.js")).readConfiguration(file);
-      const { include, exclude, checkpoints, full, concurrency, lineage } = { ...configured, ...flags };
+      const configured = await configurationOf(flags);
       const onProgress = process.stderr.isTTY ? progressLine() : undefined;
       const notices: string[] = [];
       const summary = await registryOf(flags)
-        .crawl(roots.length > 0 ? roots : (configured?.roots ?? []), {
-          include,
-          exclude,
-          checkpoints,
-          lineage,
-          full,
-          concurrency,
+        .crawl(roots.length > 0 ? roots : configured.roots, {
+          ...configured,
+          ...flags,
+          wait: flags.wait === true ? Number.POSITIVE_INFINITY : flags.wait,
           onProgress,
           onNotice: (notice) => notices.push(notice),
         })
@@ -66,6 +71,12 @@ export function addCrawlCommands(program: Command): void {
       print(flags.format, { rows: [summary], columns: Object.keys(summary), lines: () => paragraph(text) });
     },
   );
+}
+
+function shardOf(text: string): Shard {
+  const [, index, count] = /^(\d{1,6})\/(\d{1,6})$/.exec(text) ?? [];
+  if (count === undefined) throw new InvalidArgumentError("Write it as 0/4.");
+  return { index: Number(index), count: Number(count) };
 }
 
 function summaryLines(summary: CrawlSummary): string[] {
