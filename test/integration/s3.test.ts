@@ -1,13 +1,12 @@
 import { cpSync, existsSync, readFileSync } from "node:fs";
-import { createServer, request } from "node:http";
-import type { AddressInfo } from "node:net";
 import { DeleteObjectsCommand, ListObjectsV2Command } from "@aws-sdk/client-s3";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openRegistry } from "../../src/index.js";
 import { cli, FIXTURE_LAKE } from "../support/cli.js";
 import { add, metaData, protocol, testLake } from "../support/lake.js";
 import { CRAWL_TIMES, PLACES, viewRows } from "../support/views.js";
 import { denyPrefix, type Minio, startMinio } from "./support/minio.js";
+import { startProxy } from "./support/proxy.js";
 import { python } from "./support/tools.js";
 
 let minio: Minio;
@@ -28,23 +27,8 @@ async function deleteUnder(Bucket: string, Prefix: string) {
   );
 }
 
-/** Stands between the crawler and MinIO, notes each request, and may rewrite the answer. */
-async function proxy(rewrite = (_url: URL, body: Buffer): Buffer | string => body) {
-  const requests: URL[] = [];
-  const server = createServer((incoming, outgoing) => {
-    const url = new URL(incoming.url ?? "", minio.endpoint);
-    requests.push(url);
-    const upstream = request(url, { method: incoming.method, headers: incoming.headers }, async (answer) => {
-      const body = Buffer.from(rewrite(url, Buffer.concat(await answer.toArray())));
-      const { "transfer-encoding": _, ...headers } = answer.headers;
-      outgoing.writeHead(answer.statusCode ?? 500, { ...headers, "content-length": body.length }).end(body);
-    });
-    incoming.pipe(upstream);
-  });
-  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => void server.close());
-  return { requests, env: { AWS_ENDPOINT_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}` } };
-}
+const proxy = (rewrite = (_url: URL, body: Buffer): Buffer | string => body) =>
+  startProxy(minio.endpoint, ({ url }) => ({ kind: "rewrite", body: (body) => rewrite(url, body) }));
 
 test("the same lake gives the same rows from disk and from S3", async () => {
   const lake = testLake();
@@ -67,8 +51,8 @@ test("the same lake gives the same rows from disk and from S3", async () => {
 
   const { requests, env } = await proxy();
   expect((await crawl(db, ["s3://same/my lake"], env)).summary).toMatchObject({ new_commits: 0 });
-  expect(requests.filter((url) => !url.searchParams.has("list-type"))).toEqual([]);
-  expect(requests.filter((url) => url.searchParams.get("prefix")?.endsWith("_delta_log/"))).toHaveLength(9);
+  expect(requests.filter(({ call }) => call !== "LIST")).toEqual([]);
+  expect(requests.filter(({ path }) => path.endsWith("_delta_log/"))).toHaveLength(9);
   expect(requests).toHaveLength(9 + 3);
 });
 
