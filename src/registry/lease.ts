@@ -1,11 +1,13 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { RegistryPlace } from "../model/access.js";
+import { DeltaLineageError } from "../model/errors.js";
+import { homeOf } from "./home.js";
+import { clearDead, takeLock } from "./lock.js";
+import { explainFileError } from "./registry-file.js";
 
 export interface LeaseOptions {
   /** Seconds. */
   readonly wait?: number;
+  /** Ends the wait, with `registry-busy`. */
   readonly signal?: AbortSignal;
   readonly onNotice?: (message: string) => void;
 }
@@ -17,7 +19,27 @@ export interface Lease {
 }
 
 /** Keeps other crawls of this registry out. Other writers still get in between two publishes. */
-export async function takeLease(_place: RegistryPlace, _options: LeaseOptions = {}): Promise<Lease> {
-  const folder = mkdtempSync(join(tmpdir(), "delta-lineage-"));
-  return { folder, release: () => rmSync(folder, { recursive: true, force: true }) };
+export async function takeLease(place: RegistryPlace, options: LeaseOptions = {}): Promise<Lease> {
+  const { wait = 0, signal, onNotice } = options;
+  if (!(wait >= 0)) {
+    throw new DeltaLineageError("usage", `A wait of ${wait} seconds is not possible.`, "Give a number from 0.");
+  }
+  const { name, crawls, writers } = homeOf(place);
+  try {
+    // The room that a dead writer's draft takes may be needed long before this crawl publishes.
+    await clearDead(writers);
+    return await takeLock(crawls, {
+      wait,
+      signal,
+      onWait: (holder) => onNotice?.(`Waiting for another crawl of ${name} to end: ${holder}.`),
+      busy: (holder) =>
+        new DeltaLineageError(
+          "registry-busy",
+          `Another crawl ${wait > 0 ? "still " : ""}holds ${name}: ${holder}.`,
+          wait > 0 ? "Try again when it has finished." : "Try again when it has finished, or add --wait.",
+        ),
+    });
+  } catch (error) {
+    throw explainFileError(error, name);
+  }
 }

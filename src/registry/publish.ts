@@ -1,96 +1,77 @@
-import { closeSync, constants, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from "node:fs";
-import { copyFile } from "node:fs/promises";
-import { dirname } from "node:path";
-import { Database } from "../duckdb/database.js";
+import { existsSync, renameSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { RegistryPlace } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
-import { lockRegistry } from "./lock.js";
-import { migrate, readFormat } from "./migrate.js";
-import { explainFileError, explainOpenError, inspectFile } from "./registry-file.js";
+import { type Work, writeDraft } from "./draft.js";
+import { type Home, homeOf } from "./home.js";
+import { type Lock, takeLock } from "./lock.js";
+import { copyPermissions } from "./permissions.js";
+import { explainFileError, flush, inspectFile, noRegistry } from "./registry-file.js";
+
+export { noRegistry };
 
 export interface WriteOptions {
   /** Whether to start a registry where there is none. */
   readonly create: boolean;
+  /** Seconds to wait for other writers. The default is 30 minutes. */
+  readonly wait?: number;
   readonly onNotice?: (message: string) => void;
 }
 
+const DEFAULT_WAIT = 30 * 60;
+
 /**
- * Runs `work` on a private copy of the registry, and puts the copy in its place with one rename.
+ * Runs `work` on a private copy of the registry, and puts the copy in its place in one step.
  * The published file is never opened, so readers and writers do not meet, and a failure leaves it as it was.
  */
 export async function writeRegistry<Result>(
   place: RegistryPlace,
-  options: WriteOptions,
-  work: (database: Database) => Promise<Result>,
+  { create, wait = DEFAULT_WAIT, onNotice }: WriteOptions,
+  work: Work<Result>,
 ): Promise<Result> {
-  const { path, exists } = inspectFile(place.file);
-  if (!exists && !options.create) throw noRegistry(path);
-  if (!existsSync(dirname(path))) {
-    throw new DeltaLineageError(
-      "registry-failed",
-      `The folder of ${path} does not exist.`,
-      "Create it, or change --db.",
-    );
+  if (!create) {
+    const { path, exists } = inspectFile(place.file);
+    if (!exists) throw noRegistry(path);
   }
-  const draft = `${path}.draft`;
+  const home = homeOf(place);
   try {
-    const unlock = await lockRegistry(path);
+    const lock = await awaitWriters(home, wait, onNotice);
     try {
-      discard(draft);
-      const result = await onDraft(path, draft, work);
-      publish(draft, path, options);
-      return result;
+      return await publishOnDisk(home.name, join(lock.folder, "draft"), { create, onNotice }, work);
     } finally {
-      discard(draft);
-      unlock();
+      lock.release();
     }
   } catch (error) {
-    throw explainFileError(error, path);
+    throw explainFileError(error, home.name);
   }
 }
 
-export function noRegistry(path: string): DeltaLineageError {
-  return new DeltaLineageError(
-    "no-registry",
-    `There is no registry at ${path}.`,
-    "Make one with `delta-lineage crawl ROOT`, or name another with --db.",
-  );
+function awaitWriters({ name, writers }: Home, wait: number, onNotice: WriteOptions["onNotice"]): Promise<Lock> {
+  const limit = wait >= 120 ? `${Math.round(wait / 60)} minutes` : `${wait} s`;
+  return takeLock(writers, {
+    wait,
+    onWait: (holder) => onNotice?.(`Waiting up to ${limit} for another writer of ${name}: ${holder}.`),
+    busy: (holder) =>
+      new DeltaLineageError(
+        "registry-busy",
+        `Another writer still holds ${name} after ${limit}: ${holder}.`,
+        "Try again when it has finished, or end it if it is stuck.",
+      ),
+  });
 }
 
-async function onDraft<Result>(
+async function publishOnDisk<Result>(
   path: string,
   draft: string,
-  work: (database: Database) => Promise<Result>,
+  options: WriteOptions,
+  work: Work<Result>,
 ): Promise<Result> {
-  const exists = existsSync(path);
-  if (exists) await copySteadily(path, draft);
-  // The file's storage format stays at the oldest that DuckDB writes, which clients from 1.1 on can open.
-  const database = await Database.open(draft).catch((error: unknown) => {
-    throw exists ? explainOpenError(error, path) : error;
-  });
-  try {
-    await migrate(database, exists ? await readFormat(database, path) : 0);
-    const result = await work(database);
-    // Without this, committed rows would still be in the draft's log and not in the file.
-    await database.run("CHECKPOINT");
-    return result;
-  } finally {
-    database.close();
-  }
-}
-
-/** Someone with the published file open for writing may change it under the copy. */
-async function copySteadily(path: string, draft: string): Promise<void> {
-  for (let attempt = 0; attempt < 3; attempt++) {
-    const before = statSync(path).mtimeMs;
-    await copyFile(path, draft, constants.COPYFILE_FICLONE);
-    if (statSync(path).mtimeMs === before) return;
-  }
-  throw new DeltaLineageError("registry-busy", `Another program keeps changing ${path}.`, "Open it read-only there.");
-}
-
-function publish(draft: string, path: string, options: WriteOptions): void {
-  sync(draft);
+  const { exists } = inspectFile(path);
+  if (!exists && !options.create) throw noRegistry(path);
+  const result = await writeDraft({ draft, base: exists ? path : null, name: path }, work);
+  await flush(draft);
+  const published = statSync(path, { throwIfNoEntry: false });
+  if (published) copyPermissions(draft, published);
   // A log left by a read-write session would replay into the new file.
   const log = `${path}.wal`;
   if (existsSync(log)) {
@@ -99,20 +80,7 @@ function publish(draft: string, path: string, options: WriteOptions): void {
     options.onNotice?.(`Another program wrote to ${path}. Its unsaved changes were moved to ${aside}.`);
   }
   renameSync(draft, path);
-  if (process.platform !== "win32") sync(dirname(path));
-}
-
-function sync(path: string): void {
-  const handle = openSync(path, process.platform === "win32" ? "r+" : "r");
-  try {
-    fsyncSync(handle);
-  } finally {
-    closeSync(handle);
-  }
-}
-
-function discard(draft: string): void {
-  for (const suffix of ["", ".wal", ".wal.checkpoint", ".wal.recovery", ".tmp"]) {
-    rmSync(draft + suffix, { recursive: true, force: true });
-  }
+  // Not every system can flush a folder, and the registry is published either way.
+  await flush(dirname(path)).catch(() => {});
+  return result;
 }

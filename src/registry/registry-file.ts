@@ -1,5 +1,6 @@
-import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { closeSync, lstatSync, openSync, readlinkSync, readSync, realpathSync, statSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
 import { lockHolder } from "../duckdb/database.js";
 import { DeltaLineageError, messageOf, systemCode } from "../model/errors.js";
 import { newerRegistry, notARegistry } from "./migrate.js";
@@ -10,25 +11,64 @@ export interface RegistryFile {
   readonly exists: boolean;
 }
 
+export const HEADER_BYTES = 12;
+const DISK_FULL = /No space left on device|File too large|quota exceeded/i;
+
 /** Looks at the file before DuckDB does, which would open a CSV or SQLite file as if it were a database. */
 export function inspectFile(file: string): RegistryFile {
   if (file === "" || /^[a-z][a-z0-9+.-]+:\/\//i.test(file)) {
-    throw new DeltaLineageError("usage", `"${file}" is not a file on this machine.`, "Give --db a file's path.");
+    throw new DeltaLineageError(
+      "usage",
+      `"${file}" is no place for a registry.`,
+      "Give --db a file's path, or s3://bucket/key.",
+    );
   }
-  if (!existsSync(file)) return { path: resolve(file), exists: false };
-  const path = realpathSync(file);
-  if (!statSync(path).isFile()) throw notARegistry(path, "it is not a file");
-  const header = Buffer.alloc(12);
   try {
+    // Only a missing file means that there is none. One that may not be seen is an error.
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats) return { path: endOfLinks(resolve(file)), exists: false };
+    const path = realpathSync(file);
+    if (!stats.isFile()) throw notARegistry(path, "it is not a file");
+    const header = Buffer.alloc(HEADER_BYTES);
     const handle = openSync(path, "r");
-    const length = readSync(handle, header);
-    closeSync(handle);
-    if (length === 0) throw notARegistry(path, "it is empty");
+    try {
+      checkHeader(header.subarray(0, readSync(handle, header)), path);
+    } finally {
+      closeSync(handle);
+    }
+    return { path, exists: true };
   } catch (error) {
-    throw explainFileError(error, path);
+    throw explainFileError(error, resolve(file));
   }
-  if (header.toString("latin1", 8) !== "DUCK") throw notARegistry(path, "it is not a DuckDB database");
-  return { path, exists: true };
+}
+
+/** A link may be made before the registry that it names. */
+function endOfLinks(path: string): string {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path;
+  return endOfLinks(resolve(realpathSync(dirname(path)), readlinkSync(path)));
+}
+
+export function checkHeader(header: Buffer, name: string): void {
+  if (header.length === 0) throw notARegistry(name, "it is empty");
+  if (header.toString("latin1", 8, HEADER_BYTES) !== "DUCK") throw notARegistry(name, "it is not a DuckDB database");
+}
+
+/** Makes a file or folder outlast a loss of power. */
+export async function flush(path: string): Promise<void> {
+  const handle = await open(path, process.platform === "win32" ? "r+" : "r");
+  try {
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+export function noRegistry(path: string): DeltaLineageError {
+  return new DeltaLineageError(
+    "no-registry",
+    `There is no registry at ${path}.`,
+    "Make one with `delta-lineage crawl ROOT`, or name another with --db.",
+  );
 }
 
 export function explainOpenError(error: unknown, path: string): DeltaLineageError {
@@ -42,6 +82,7 @@ export function explainOpenError(error: unknown, path: string): DeltaLineageErro
     );
   }
   const message = messageOf(error);
+  if (DISK_FULL.test(message)) return diskFull(error, path);
   if (/database file with version number|newer version of DuckDB/i.test(message)) {
     return newerRegistry(path, "a newer DuckDB wrote it");
   }
@@ -51,13 +92,24 @@ export function explainOpenError(error: unknown, path: string): DeltaLineageErro
 /** Turns a failure of the disk under the registry into a clear error, and passes others on. */
 export function explainFileError(error: unknown, path: string): unknown {
   const message = messageOf(error).split("\n")[0] ?? "";
-  if (error instanceof DeltaLineageError || !(systemCode(error)?.match(/^E[A-Z]+$/) || /IO Error/.test(message))) {
-    return error;
-  }
+  if (error instanceof DeltaLineageError) return error;
+  if (DISK_FULL.test(messageOf(error))) return diskFull(error, path);
+  if (!systemCode(error)?.match(/^E[A-Z]+$/) && !/IO Error/.test(message)) return error;
   return new DeltaLineageError(
     "registry-failed",
     `${path} could not be used, and is unchanged: ${message}.`,
     "Check that its folder exists, may be written, and has room for a second copy of the file.",
+    error,
+  );
+}
+
+function diskFull(error: unknown, name: string): DeltaLineageError {
+  const reason = DISK_FULL.exec(messageOf(error))?.[0].toLowerCase();
+  const where = /^s3:/i.test(name) ? "in the cache folder, or move it with DELTA_LINEAGE_CACHE," : "beside it";
+  return new DeltaLineageError(
+    "registry-failed",
+    `${name} is unchanged, because the disk is full (${reason}).`,
+    `Make room ${where} for a second copy of the file and what is new.`,
     error,
   );
 }

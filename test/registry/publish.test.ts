@@ -1,30 +1,23 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Database } from "../../src/duckdb/database.js";
 import { openRegistry } from "../../src/index.js";
 import { FORMAT } from "../../src/registry/migrate.js";
 import { writeRegistry } from "../../src/registry/publish.js";
-import { cli, ROOT } from "../support/cli.js";
+import { ROOT } from "../support/cli.js";
 import { testLake } from "../support/lake.js";
-
-/** Another process that runs `script`, and then holds on until the test ends. */
-async function otherProcess(script: string) {
-  const source = `const hold = () => new Promise(() => { console.log("ready"); setInterval(() => {}, 1000); }); ${script}`;
-  const child = spawn(process.execPath, ["--input-type=module", "-e", source], {
-    cwd: ROOT,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  onTestFinished(() => void child.kill("SIGKILL"));
-  await once(child.stdout, "data");
-  const kill = async () => {
-    child.kill("SIGKILL");
-    await once(child, "close");
-  };
-  return { pid: child.pid, kill };
-}
+import { otherProcess } from "../support/other-process.js";
 
 const shell = (db: string, options: object, sql = "SELECT 1") =>
   otherProcess(`import { DuckDBInstance } from "@duckdb/node-api";
@@ -73,31 +66,30 @@ describe("readers and writers", () => {
     expect(await lake.column("SELECT count(*) FROM commits")).toEqual([1]);
   });
 
-  test("a writer blocks no reader, keeps a second writer out, and frees the lock by dying", async () => {
+  test("a writer blocks no reader, and the next waits for it until it dies", async () => {
     const lake = await crawledLake();
+    const place = { file: lake.db };
     const writer = await otherProcess(`import { writeRegistry } from "./dist/registry/publish.js";
-      await writeRegistry(${JSON.stringify({ file: lake.db })}, {}, async (db) => { await db.run("DELETE FROM _raw.commits"); await hold(); });`);
+      await writeRegistry(${JSON.stringify(place)}, {}, async (db) => { await db.run("DELETE FROM _raw.commits"); await hold(); });`);
     expect(await lake.column("SELECT count(*) FROM commits")).toEqual([1]);
-    expect(await cli(["crawl", lake.root, "--db", lake.db])).toMatchObject({
-      code: 75,
-      stderr: expect.stringContaining(`PID ${writer.pid}`),
+    await expect(writeRegistry(place, { create: false, wait: 0.1 }, async () => {})).rejects.toMatchObject({
+      code: "registry-busy",
+      message: expect.stringContaining(`PID ${writer.pid}`),
     });
-    await writer.kill();
-    expect(await lake.crawl()).toMatchObject({ new_commits: 1 });
+    const notices: string[] = [];
+    const onNotice = (notice: string) => void (notices.push(notice), writer.kill());
+    expect(await lake.crawl({ onNotice })).toMatchObject({ new_commits: 1 });
+    expect(notices).toEqual([expect.stringMatching(`up to 30 minutes .* PID ${writer.pid}`)]);
     expect(readdirSync(lake.folder).sort()).toEqual(["lake", "lineage.duckdb"]);
   });
 
-  test("two writers in one process are kept apart too", async () => {
+  test("the file keeps its permissions and its group", async () => {
     const lake = await crawledLake();
-    await writeRegistry({ file: lake.db }, { create: false }, async () => {
-      await expect(lake.crawl()).rejects.toMatchObject({ code: "registry-busy" });
-    });
-  });
-
-  test("a lock file that its maker did not finish is replaced", async () => {
-    const lake = await crawledLake();
-    writeFileSync(`${lake.db}.lock`, "");
-    expect(await lake.crawl()).toMatchObject({ new_commits: 1 });
+    const group = process.getuid?.() === 0 ? 4321 : (process.getgroups?.().at(-1) ?? -1);
+    chownSync(lake.db, -1, group);
+    chmodSync(lake.db, 0o440);
+    await lake.crawl();
+    expect(statSync(lake.db)).toMatchObject({ mode: 0o100440, gid: group });
   });
 
   test("a write that fails leaves the file as it was", async () => {
@@ -116,6 +108,14 @@ describe("readers and writers", () => {
     await openRegistry(join(lake.folder, "link")).crawl(lake.root);
     expect(lstatSync(join(lake.folder, "link")).isSymbolicLink()).toBe(true);
     expect(await lake.column("SELECT count(*) FROM commits")).toEqual([2]);
+  });
+
+  test("a link may be made before the registry", async () => {
+    const lake = testLake();
+    lake.table("t").create();
+    symlinkSync("lineage.duckdb", join(lake.folder, "link"));
+    await openRegistry(join(lake.folder, "link")).crawl(lake.root);
+    expect(await lake.column("SELECT count(*) FROM commits")).toEqual([1]);
   });
 
   test("a crawl writes nothing in the lake", async () => {

@@ -1,0 +1,67 @@
+import { chmodSync, constants, statSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
+import { availableParallelism } from "node:os";
+import { Database } from "../duckdb/database.js";
+import { DeltaLineageError, messageOf } from "../model/errors.js";
+import { migrate, readFormat } from "./migrate.js";
+import { explainOpenError } from "./registry-file.js";
+
+export type Work<Result> = (database: Database) => Promise<Result>;
+
+const MEMORY_VARIABLE = "DELTA_LINEAGE_MEMORY_MB";
+const DEFAULT_MEMORY_MB = 600;
+/** DuckDB spills to disk only while each thread has about this much. */
+const MB_PER_THREAD = 150;
+
+/** Leaves at `draft` a whole registry: a copy of `base`, or a new one, with `work` done. Errors call it `name`. */
+export async function writeDraft<Result>(
+  { draft, base, name }: { draft: string; base: string | null; name: string },
+  work: Work<Result>,
+): Promise<Result> {
+  const megabytes = memoryLimit();
+  if (base !== null) await copySteadily(base, draft);
+  // The file's storage format stays at the oldest that DuckDB writes, which clients from 1.1 on can open.
+  const database = await Database.open(draft, {
+    memory_limit: `${megabytes}MB`,
+    threads: String(Math.min(availableParallelism(), Math.ceil(megabytes / MB_PER_THREAD))),
+    temp_directory: `${draft}.tmp`,
+  }).catch((error: unknown) => {
+    throw base === null ? error : explainOpenError(error, name);
+  });
+  try {
+    await migrate(database, base === null ? 0 : await readFormat(database, name));
+    const result = await work(database);
+    // Without this, committed rows would still be in the draft's log and not in the file.
+    await database.run("CHECKPOINT");
+    return result;
+  } catch (error) {
+    if (error instanceof DeltaLineageError || !/Out of Memory Error|failed to pin block/.test(messageOf(error)))
+      throw error;
+    throw new DeltaLineageError(
+      "registry-failed",
+      `${name} is unchanged, because DuckDB needed more than ${megabytes} MB to write it.`,
+      `Set ${MEMORY_VARIABLE} to a larger number.`,
+      error,
+    );
+  } finally {
+    database.close();
+  }
+}
+
+function memoryLimit(): number {
+  const text = process.env[MEMORY_VARIABLE] || String(DEFAULT_MEMORY_MB);
+  if (/^[1-9]\d{1,7}$/.test(text)) return Number(text);
+  throw new DeltaLineageError("usage", `${MEMORY_VARIABLE} is "${text}".`, "Give a number of megabytes, such as 2000.");
+}
+
+/** Someone with the published file open for writing may change it under the copy. */
+async function copySteadily(path: string, draft: string): Promise<void> {
+  for (let attempt = 0; attempt < 3; attempt++) {
+    const before = statSync(path).mtimeMs;
+    await copyFile(path, draft, constants.COPYFILE_FICLONE);
+    const { mode } = statSync(draft);
+    if (!(mode & 0o200)) chmodSync(draft, mode | 0o200);
+    if (statSync(path).mtimeMs === before) return;
+  }
+  throw new DeltaLineageError("registry-busy", `Another program keeps changing ${path}.`, "Open it read-only there.");
+}

@@ -1,0 +1,27 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import type { RegistryPlace } from "../model/access.js";
+import { DeltaLineageError } from "../model/errors.js";
+import { inspectFile } from "./registry-file.js";
+
+/** Where a registry's writers meet on this machine. */
+export interface Home {
+  /** The registry's path with links resolved, or its URL. */
+  readonly name: string;
+  /** The queue for the lease. */
+  readonly crawls: string;
+  /** The queue for one publish. */
+  readonly writers: string;
+}
+
+export function homeOf(place: RegistryPlace): Home {
+  const { path } = inspectFile(place.file);
+  if (!existsSync(dirname(path))) {
+    throw new DeltaLineageError(
+      "registry-failed",
+      `The folder of ${path} does not exist.`,
+      "Create it, or change --db.",
+    );
+  }
+  return { name: path, crawls: `${path}.crawls`, writers: `${path}.writers` };
+}
