@@ -7,7 +7,6 @@ import { parseCommitInfo } from "../model/commit-info.js";
 import { type DeltaLineageError, hasCode } from "../model/errors.js";
 import { asText } from "../model/json.js";
 import { inRanges } from "../model/ranges.js";
-import type { Completion } from "../registry/raw-writer.js";
 import { type Cursor, type KnownTable, newestKnown } from "./known-tables.js";
 
 // How many commits are tried when the first ones turn out to be damaged.
@@ -27,14 +26,27 @@ export function showsAnchor(log: LogListing, { anchor }: Cursor): boolean {
   }
 }
 
+/** The rest of a commit that was stored while only its first actions had been copied. */
+export interface Completion {
+  readonly version: number;
+  readonly stored: number;
+  readonly actions: readonly Action[];
+  readonly digest: number;
+  readonly commitInfo: string | null;
+}
+
 /** `rest` is set where the newest commit in common has grown since it was read, as it does during a copy. */
-export type Continuity = { readonly same: boolean | null; readonly rest?: Completion & { readonly version: number } };
+export type Continuity = { readonly same: boolean | null; readonly rest?: Completion };
 
 /**
  * Whether a whole log carries on the history that the registry holds for `table`. `same` is null where nothing tells.
  * A failure to read what would tell is thrown, so that two tables are never joined by default.
  */
-export async function continues(database: Database, table: KnownTable, log: LogListing): Promise<Continuity> {
+export async function continues(
+  database: Pick<Database, "rows">,
+  table: KnownTable,
+  log: LogListing,
+): Promise<Continuity> {
   const { cursor } = table;
   const shared = log.commits.filter(({ version }) => inRanges(cursor.commits, version));
   let damage: DeltaLineageError | undefined;
@@ -58,7 +70,11 @@ export async function continues(database: Database, table: KnownTable, log: LogL
   return { same: null };
 }
 
-async function compare(database: Database, id: number, { version, file }: CommitFile): Promise<Continuity> {
+async function compare(
+  database: Pick<Database, "rows">,
+  id: number,
+  { version, file }: CommitFile,
+): Promise<Continuity> {
   const key = { id, version };
   const here = "table_id = $id AND version = $version";
   const [stored] = await database.rows<{ digest: number }>(`SELECT digest FROM _raw.commits WHERE ${here}`, key);

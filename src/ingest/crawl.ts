@@ -1,47 +1,55 @@
-import pLimit from "p-limit";
-import type { Database } from "../duckdb/database.js";
+import { setMaxListeners } from "node:events";
 import type { RegistryPlace } from "../model/access.js";
-import type { CrawlOptions, CrawlProgress, CrawlSummary } from "../model/crawl.js";
+import type { CrawlOptions, CrawlSummary } from "../model/crawl.js";
 import { DeltaLineageError } from "../model/errors.js";
-import { writeRegistry } from "../registry/publish.js";
-import { RawWriter } from "../registry/raw-writer.js";
+import { counted } from "../model/words.js";
 import { takeLease } from "../registry/lease.js";
-import { publishedFile } from "../registry/published-file.js";
-import { loadRedaction, type Redactor, redactorOf, saveRedaction } from "./redaction.js";
-import { saveConfigured } from "../registry/settings.js";
+import { explainFileError } from "../registry/registry-file.js";
 import { openLakeStorage } from "../storage/lake-storage.js";
-import type { Storage } from "../storage/storage.js";
 import { checkedSettings } from "./aliases.js";
-import { type ReadProblem, recordRun, replaceProblems } from "./crawl-record.js";
-import { resolveScope, type Scope, sharesBucket } from "./crawl-scope.js";
-import { type Change, countEdges, derive, rebuild, refresh } from "./derive.js";
-import { findLocations, findStreamsInside, type Locations, type Search } from "./find-locations.js";
-import { KnownTables } from "./known-tables.js";
-import { problemOf } from "./read-log.js";
-import { StreamArchive } from "./read-streams.js";
-import { visitTables } from "./visit-tables.js";
-
-interface Crawl {
-  readonly database: Database;
-  readonly storage: Storage;
-  readonly scope: Scope;
-  readonly options: CrawlOptions;
-  readonly startedAt: number;
-  readonly redactor: Redactor;
-  readonly problems: ReadProblem[];
-  readonly progress: CrawlProgress;
-  report(change: Partial<CrawlProgress>): void;
-}
+import { type Pass, searchRoots } from "./crawl-pass.js";
+import { CrawlPublisher } from "./crawl-publisher.js";
+import { CrawlRun, type RunMode } from "./crawl-run.js";
+import { resolveScope } from "./crawl-scope.js";
+import { loadState } from "./crawl-state.js";
+import { type CrawlSetup, Crawler } from "./crawler.js";
 
 const DEFAULT_CONCURRENCY = 64;
 
-export async function crawl(
+export function crawl(place: RegistryPlace, roots: readonly string[], options: CrawlOptions): Promise<CrawlSummary> {
+  return withSetup(place, roots, options, "once", (setup) => onePass(setup, searchRoots));
+}
+
+/** The roots are known tables. The checkpoints of the streams that wrote them are read wherever they lie. */
+export function crawlTables(
+  place: RegistryPlace,
+  locations: readonly string[],
+  options: CrawlOptions,
+): Promise<CrawlSummary> {
+  const whole = { ...options, include: undefined, exclude: undefined, shard: undefined, checkpoints: undefined };
+  return withSetup(place, locations, whole, "table", (setup) =>
+    onePass(setup, (pass) => searchRoots({ ...pass, followsStreams: true })),
+  );
+}
+
+async function onePass(setup: CrawlSetup, work: (pass: Pass) => Promise<void>): Promise<CrawlSummary> {
+  const { place, options, run } = setup;
+  const crawler = new Crawler(setup, await loadState(place, options));
+  const finished = await crawler.pass(work, options.full);
+  if (finished) run.checkedAt = run.startedAt;
+  const summary = await crawler.publish(finished ? "finished" : "interrupted", !finished);
+  return { ...summary, seconds: (Date.now() - run.startedAt) / 1000 };
+}
+
+/** Checks the options and roots, and holds the lease while `work` runs. */
+export async function withSetup<Result>(
   place: RegistryPlace,
   roots: readonly string[],
   options: CrawlOptions,
-): Promise<CrawlSummary> {
-  const startedAt = Date.now();
-  const { concurrency = DEFAULT_CONCURRENCY } = options;
+  mode: RunMode,
+  work: (setup: CrawlSetup) => Promise<Result>,
+): Promise<Result> {
+  const { concurrency = DEFAULT_CONCURRENCY, access } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > 1024) {
     throw new DeltaLineageError(
       "usage",
@@ -49,128 +57,54 @@ export async function crawl(
       "Give a whole number from 1 to 1024.",
     );
   }
+  requirePositive(options.publishEvery, "between publishes");
   const settings = options.lineage && checkedSettings(options.lineage);
-  const { exists } = await publishedFile(place);
-  const storage = openLakeStorage({ concurrency, access: options.access, signal: options.signal });
-  const progress: CrawlProgress = { phase: "finding", tablesFound: 0, tablesDone: 0, newCommits: 0 };
-  const report = (change: Partial<CrawlProgress>): void => {
-    Object.assign(progress, change);
-    options.onProgress?.({ ...progress });
-  };
+  const run = new CrawlRun(mode, options);
+  const reading = new AbortController();
+  const { signal } = reading;
+  setMaxListeners(0, signal);
+  const stop = (): void => reading.abort(options.signal?.reason);
+  options.signal?.addEventListener("abort", stop);
+  const storage = run.tally.watch(
+    openLakeStorage({ concurrency, access, signal, onCall: (call) => run.noteCall(call) }),
+    signal,
+  );
   try {
+    options.signal?.throwIfAborted();
+    if (roots.length > 0)
+      run.note("start", "info", `${mode === "watch" ? "Watching" : "Crawling"} ${counted(roots.length, "root")}.`);
     const scope = await resolveScope(storage, roots, options);
+    run.roots = scope.roots.map(({ location }) => location);
     const lease = await takeLease(place, options);
-    const summary = await writeRegistry(
-      place,
-      { create: !options.requireExisting, onNotice: options.onNotice },
-      async (database) => {
-        const redaction = await loadRedaction(exists ? database : null, options.redact);
-        await saveRedaction(database, redaction);
-        if (settings && (await saveConfigured(database, settings))) await rebuild(database);
-        else await refresh(database);
-        return run({
-          database,
-          storage,
-          scope,
-          options,
-          startedAt,
-          problems: [],
-          progress,
-          report,
-          redactor: redactorOf(redaction),
-        });
-      },
-    ).finally(() => lease.release());
-    return { ...summary, seconds: (Date.now() - startedAt) / 1000 };
+    const totals = { tableIds: new Set<number>(), new_tables: 0, moved_tables: 0, gone_tables: 0, new_commits: 0 };
+    const publisher = new CrawlPublisher(place, run, options, settings);
+    const halt = (reason: unknown): void => reading.abort(reason);
+    try {
+      return await work({
+        place,
+        options,
+        concurrency,
+        storage,
+        scope,
+        folder: lease.folder,
+        run,
+        publisher,
+        signal,
+        halt,
+        totals,
+      });
+    } finally {
+      lease.release();
+    }
+  } catch (error) {
+    throw explainFileError(error, place.file);
   } finally {
+    options.signal?.removeEventListener("abort", stop);
     storage.close();
   }
 }
 
-async function run(crawl: Crawl): Promise<Omit<CrawlSummary, "seconds">> {
-  const { database, storage, scope, problems } = crawl;
-  const limit = pLimit(crawl.options.concurrency ?? DEFAULT_CONCURRENCY);
-  const known = await KnownTables.load(database, crawl.startedAt);
-  const streams = await StreamArchive.load(database, storage, limit, crawl.redactor);
-  const [tablesBefore, edgesBefore] = [known.all().length, await countEdges(database)];
-  const search: Search = {
-    storage,
-    limit,
-    scope,
-    full: crawl.options.full ?? false,
-    knownTables: new Set(known.all().flatMap((table) => (table.status === "active" ? [table.location] : []))),
-    knownStreams: new Set(streams.locations()),
-    onProgress: (tablesFound) => crawl.report({ tablesFound }),
-  };
-  const found = await findLocations(search);
-
-  crawl.report({ phase: "reading", tablesFound: found.tables.size });
-  const { changes, tableIds, producers } = await readTables(crawl, search, known, found);
-  // After the tables, since a batch's offsets are written before its commit.
-  const readStreams = (locations: Iterable<string>): Promise<unknown> =>
-    pLimit(16).map(locations, async (location) => {
-      for (const problem of await streams.read(location)) problems.push({ ...problem, location, table_id: null });
-    });
-  await readStreams(found.streams);
-  const queryIds = new Set(streams.queryIds());
-  const orphaned = known.all().filter((table) => [...(producers.get(table.id) ?? [])].some((id) => !queryIds.has(id)));
-  const unlisted = orphaned.map((table) => table.location).filter((location) => search.knownTables.has(location));
-  await readStreams(await findStreamsInside(search, found, unlisted));
-  await streams.save(database);
-
-  for (const [location, error] of found.failures) {
-    if (!found.tables.has(location)) problems.push({ ...problemOf(error, null, null), location, table_id: null });
-  }
-  const visited = {
-    scope,
-    tableIds,
-    locations: new Set([...found.tables, ...found.streams, ...found.failures.keys()]),
-  };
-  await replaceProblems(database, visited, problems);
-
-  crawl.report({ phase: "deriving" });
-  await derive(database, changes, streams.changes);
-  crawl.report({ phase: "publishing" });
-  return recordRun(database, visited, crawl.startedAt, {
-    tables: tableIds.size,
-    new_tables: known.all().length - tablesBefore,
-    moved_tables: known.moved,
-    gone_tables: known.gone,
-    new_commits: crawl.progress.newCommits,
-    new_edges: Math.max(0, (await countEdges(database)) - edgesBefore),
-  });
-}
-
-interface TablesRead {
-  readonly changes: Change[];
-  readonly tableIds: Set<number>;
-  /** The txn app ids in each table's new commits. */
-  readonly producers: ReadonlyMap<number, ReadonlySet<string>>;
-}
-
-async function readTables(crawl: Crawl, search: Search, known: KnownTables, found: Locations): Promise<TablesRead> {
-  const { database, progress } = crawl;
-  const raw = await RawWriter.open(database, crawl.startedAt);
-  const read: TablesRead = { changes: [], tableIds: new Set(), producers: raw.producers };
-  const onCommit = (): void => crawl.report({ newCommits: progress.newCommits + 1 });
-  await visitTables(
-    {
-      database,
-      known,
-      full: search.full,
-      reader: { storage: crawl.storage, raw, redactor: crawl.redactor, limit: search.limit, onCommit },
-      canReach: (location) => sharesBucket(crawl.scope.roots, location),
-      onProblem: (location, table, problem) =>
-        crawl.problems.push({ ...problem, location, table_id: table?.id ?? null }),
-      onChange: (change) => read.changes.push(change),
-      onDone: (table) => {
-        if (table) read.tableIds.add(table.id);
-        crawl.report({ tablesDone: progress.tablesDone + 1 });
-      },
-    },
-    found.tables,
-  );
-  raw.close();
-  await known.save(database);
-  return read;
+export function requirePositive(seconds: number | undefined, what: string): void {
+  if (seconds === undefined || seconds > 0) return;
+  throw new DeltaLineageError("usage", `${seconds} seconds ${what} is not possible.`, "Give a time above zero.");
 }

@@ -43,7 +43,8 @@ export interface DerivedTables {
 
 const TABLE_FACTS = `
   SELECT e.*, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, c.* EXCLUDE (table_id), s.* EXCLUDE (table_id),
-    (SELECT max(version) FROM _raw.read_problems p WHERE p.table_id = e.table_id AND p.severity = 'error') AS unread
+    greatest(k.unread_version,
+      (SELECT max(version) FROM _raw.read_problems p WHERE p.table_id = e.table_id AND p.severity = 'error')) AS unread
   FROM (
     SELECT table_id, list({location: location, status: status, seen_at: epoch_ms(seen_at)} ORDER BY sequence) AS events
     FROM _raw.table_events GROUP BY table_id) e

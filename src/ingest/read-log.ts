@@ -1,6 +1,5 @@
 import type { LimitFunction } from "p-limit";
 import { readCheckpoint } from "../delta/checkpoint.js";
-import { readCommit } from "../delta/commit.js";
 import {
   type Checkpoint,
   type CommitFile,
@@ -9,7 +8,7 @@ import {
   newestVersion,
   oldestReplayable,
 } from "../delta/log-listing.js";
-import { type DeltaLineageError, hasCode } from "../model/errors.js";
+import { lineOf } from "../duckdb/row-buffer.js";
 import { childOf, isS3 } from "../model/location.js";
 import { type Problem, warning } from "../model/problem.js";
 import {
@@ -21,104 +20,143 @@ import {
   rangesOf,
   replayableRanges,
 } from "../model/ranges.js";
-import type { PendingFile, RawWriter } from "../registry/raw-writer.js";
+import { type PlainRows, RawRows } from "../registry/raw-rows.js";
 import type { Storage } from "../storage/storage.js";
+import type { CallTally } from "./call-tally.js";
+import { type BatchContext, type BatchResult, emptyResult, takeCommit } from "./commit-batch.js";
+import type { CommitWorkers } from "./commit-workers.js";
 import { type Cursor, type KnownTable, newestKnown } from "./known-tables.js";
-import type { Redactor } from "./redaction.js";
+import { isReadFailure, problemOf } from "./read-failure.js";
 
-export interface LogReader {
+export interface LogReader extends BatchContext {
   readonly storage: Storage;
-  readonly raw: RawWriter;
-  readonly redactor: Redactor;
   readonly limit: LimitFunction;
-  onCommit(): void;
+  readonly workers: CommitWorkers;
+  readonly tally: CallTally;
+  readonly signal: AbortSignal;
+  /** Rows and the cursor that covers them arrive together, so that a publish may come between any two calls. */
+  keep(table: KnownTable, advance: Advance): void;
 }
 
-export interface LogReading {
+export interface Advance {
   readonly cursor: Cursor;
-  /** The oldest version of which something new was stored. */
-  readonly changedFrom: number | null;
-  readonly problems: readonly Problem[];
+  /** `from` is the oldest version that the rows tell something about. */
+  readonly stored?: { readonly rows: PlainRows; readonly from: number; readonly commits?: BatchResult };
 }
 
-/** Stores what the log has and the registry lacks. A file that cannot be read is a problem, and the rest go in. */
-export async function readLog(reader: LogReader, table: KnownTable, log: LogListing): Promise<LogReading> {
+/** Commits of one table that are read, and kept, together. */
+const BATCH = 250;
+const BATCHES_AT_ONCE = 2;
+
+/**
+ * Stores what the log has and the registry lacks. A file that cannot be read is a problem, and the rest go in.
+ * When the signal ends it early, it keeps the commits that it has read.
+ */
+export async function readLog(reader: LogReader, table: KnownTable, log: LogListing): Promise<Problem[]> {
+  const before = table.cursor;
   const problems: Problem[] = [];
-  const store = async (
-    pending: PendingFile,
-    version: number,
-    file: string,
-    read: () => Promise<void>,
-  ): Promise<boolean> => {
-    try {
-      await read();
-      return true;
-    } catch (error) {
-      if (!isReadFailure(error)) throw error;
-      await pending.discard();
-      problems.push(problemOf(error, version, file));
-      return false;
-    }
-  };
   const tags = new Map<number, string>();
-  const storeCommit = ({ version, file }: CommitFile): Promise<boolean> => {
-    const pending = reader.raw.begin(table.id, version, "commits");
-    return store(pending, version, file.location, async () => {
-      const { stat, commitInfo, digest } = await readCommit(file, (action) =>
-        pending.add(reader.redactor.action(action)),
-      );
-      pending.keep({
-        modified_at: stat.modifiedAt,
-        digest,
-        commit_info: commitInfo && reader.redactor.commitInfo(commitInfo),
+  const unseen = log.commits.filter(({ version }) => !inRanges(before.commits, version));
+  // Until the log has been read to its end, the next crawl must list all of it.
+  const unfinished = (change: Partial<Cursor>): Cursor => {
+    const cursor = { ...table.cursor, ...change, listFrom: 0 };
+    const unread = newestVersion(log) > newestKnown(cursor) ? newestVersion(log) : null;
+    return { ...cursor, anchor: anchorOf(log, cursor, tags), unread };
+  };
+
+  for (let at = 0; at < unseen.length; at += BATCH * BATCHES_AT_ONCE) {
+    reader.signal.throwIfAborted();
+    const batches = Array.from({ length: BATCHES_AT_ONCE }, (_, n) =>
+      unseen.slice(at + n * BATCH, at + (n + 1) * BATCH),
+    );
+    const read = await Promise.all(
+      batches.filter((batch) => batch.length > 0).map((batch) => readBatch(reader, table.id, log, batch)),
+    );
+    for (const { rows, result } of read) {
+      problems.push(...result.problems);
+      if (!result.newest) continue;
+      tags.set(result.newest.version, result.newest.tag);
+      const commits = mergeRanges([...table.cursor.commits, ...rangesOf(result.versions)]);
+      reader.keep(table, {
+        cursor: unfinished({ commits }),
+        stored: { rows, from: lowest(result.versions), commits: result },
       });
-      tags.set(version, stat.tag);
-      reader.onCommit();
-    });
-  };
-  const storeCheckpoint = (checkpoint: Checkpoint): Promise<boolean> => {
-    const pending = reader.raw.begin(table.id, checkpoint.version, "checkpoints");
-    return store(pending, checkpoint.version, checkpoint.files[0].location, async () => {
-      const { modifiedAt } = checkpoint.files[0].stat();
-      await readCheckpoint(reader.storage, log.folder, checkpoint, (action) =>
-        pending.add(reader.redactor.action(action)),
-      );
-      pending.keep({ modified_at: modifiedAt });
-    });
-  };
+    }
+  }
 
-  const unseen = log.commits.filter(({ version }) => !inRanges(table.cursor.commits, version));
-  await eachInTurn(unseen, reader.limit, storeCommit);
-  const stored = [...tags.keys()];
-  const commits = mergeRanges([...table.cursor.commits, ...rangesOf(stored)]);
-
-  const checkpoints = [...table.cursor.checkpoints];
+  const { commits } = table.cursor;
   for (const checkpoint of log.checkpoints) {
     const { version } = checkpoint;
-    if (inRanges(replayableRanges(commits, checkpoints), version) || !(await storeCheckpoint(checkpoint))) continue;
-    checkpoints.push(version);
+    if (inRanges(replayableRanges(commits, table.cursor.checkpoints), version)) continue;
+    reader.signal.throwIfAborted();
+    const rows = await checkpointRows(reader, table.id, log, checkpoint, problems);
+    if (!rows) continue;
+    const checkpoints = [...table.cursor.checkpoints, version].sort((a, b) => a - b);
     // It also tells the schema of the commits before it.
-    stored.push(commits.find(([from, to]) => from <= version && version <= to)?.[0] ?? version);
+    const from = commits.find(([first, last]) => first <= version && version <= last)?.[0] ?? version;
+    reader.keep(table, { cursor: unfinished({ checkpoints }), stored: { rows, from } });
   }
-  checkpoints.sort((a, b) => a - b);
+  reader.signal.throwIfAborted();
 
+  const known = table.cursor;
   const gaps = missingCommits(log, commits);
   const retry = [...problems.map((problem) => problem.version ?? 0), ...gaps.map(([from]) => from - 1)];
-  const known = { commits, checkpoints, anchor: null, listFrom: 0, restorableFrom: null };
   const anchor = anchorOf(log, known, tags);
-  const settled = anchor !== null && inRanges(replayableRanges(commits, checkpoints), newestKnown(known));
+  const settled = anchor !== null && inRanges(replayableRanges(commits, known.checkpoints), newestKnown(known));
   const listFrom = settled && log.outOfRange.length === 0 ? lowest([newestKnown(known), ...retry]) : 0;
-  return {
-    cursor: {
-      commits,
-      checkpoints,
-      anchor,
-      listFrom,
-      restorableFrom: await restorableFrom(reader.storage, table.cursor, log),
-    },
-    changedFrom: stored.length > 0 ? lowest(stored) : null,
-    problems: [...problems, ...listingProblems(log, gaps, known)],
+  const restorable = await restorableFrom(reader.storage, before, log);
+  reader.keep(table, { cursor: { ...known, anchor, listFrom, restorableFrom: restorable, unread: null } });
+  return [...problems, ...listingProblems(log, gaps, known)];
+}
+
+async function readBatch(
+  reader: LogReader,
+  tableId: number,
+  log: LogListing,
+  batch: readonly CommitFile[],
+): Promise<{ rows: PlainRows; result: BatchResult }> {
+  const { crawledAt, signal } = reader;
+  const job = { tableId, logFolder: log.folder, versions: batch.map(({ version }) => version), crawledAt };
+  const done = isS3(log.folder) ? null : await reader.workers.offer(job);
+  for (const count of done?.calls ?? []) reader.tally.add(count);
+  if (done) return done;
+
+  const [rows, result] = [new RawRows(reader.folder), emptyResult()];
+  // No more are queued than the limit allows, so that tables take turns.
+  let next = 0;
+  const lane = async (): Promise<void> => {
+    for (let commit = batch[next++]; commit && !signal.aborted; commit = batch[next++]) {
+      await reader.limit(takeCommit, reader, tableId, commit, rows, result).catch((error: unknown) => {
+        if (!signal.aborted) throw error;
+      });
+    }
   };
+  await Promise.all(
+    Array.from({ length: isS3(log.folder) ? Math.min(reader.limit.concurrency, batch.length) : 1 }, lane),
+  );
+  return { rows, result };
+}
+
+async function checkpointRows(
+  { storage, folder, redactor, crawledAt }: LogReader,
+  tableId: number,
+  log: LogListing,
+  checkpoint: Checkpoint,
+  problems: Problem[],
+): Promise<RawRows | null> {
+  const { version, files } = checkpoint;
+  const rows = new RawRows(folder);
+  const add = rows.actionsOf(tableId, version, true);
+  try {
+    rows.checkpoints.add(lineOf([tableId, version, files[0].stat().modifiedAt, crawledAt]));
+    await readCheckpoint(storage, log.folder, checkpoint, (action) => add(redactor.action(action)));
+    return rows;
+  } catch (error) {
+    rows.discard();
+    if (!isReadFailure(error)) throw error;
+    problems.push(problemOf(error, version, files[0].location));
+    return null;
+  }
 }
 
 /** Cleanup runs when a checkpoint is written, so on S3 only a new checkpoint is worth another request. */
@@ -133,33 +171,8 @@ async function restorableFrom(storage: Storage, cursor: Cursor, log: LogListing)
   }
 }
 
-/** Queues no more than the limit allows, so that a log of a million commits does not make a million promises. */
-async function eachInTurn<Item>(
-  items: readonly Item[],
-  limit: LimitFunction,
-  work: (item: Item) => Promise<unknown>,
-): Promise<void> {
-  let next = 0;
-  const lane = async (): Promise<void> => {
-    for (let item = items[next++]; item !== undefined; item = items[next++]) await limit(work, item);
-  };
-  await Promise.all(Array.from({ length: Math.min(limit.concurrency, items.length) }, lane));
-}
-
 function lowest(versions: readonly number[]): number {
   return versions.reduce((a, b) => Math.min(a, b));
-}
-
-export function isReadFailure(error: unknown): error is DeltaLineageError {
-  return hasCode(error, "bad-log-file", "not-found", "access-denied", "storage-failed", "bad-credentials");
-}
-
-export function problemOf(error: DeltaLineageError, version: number | null, file: string | null): Problem {
-  if (error.code === "not-found") {
-    const cause = `${file} was deleted between the listing and the read, as log cleanup does.`;
-    return { ...warning("file-vanished", version, cause, "Crawl more often than logs are cleaned up."), file };
-  }
-  return { code: error.code, severity: "error", version, file, cause: error.message, fix: error.hint };
 }
 
 function anchorOf(log: LogListing, known: Cursor, tags: ReadonlyMap<number, string>): Cursor["anchor"] {

@@ -1,23 +1,13 @@
 import type { LimitFunction } from "p-limit";
 import { type Offsets, readOffsets, readQueryId, readSourceFolder } from "../delta/stream-checkpoint.js";
-import type { Database } from "../duckdb/database.js";
 import { asInteger, asObject } from "../model/json.js";
 import { childOf, commonFolder } from "../model/location.js";
 import type { Problem } from "../model/problem.js";
 import { inRanges, mergeRanges, type Range, rangesOf } from "../model/ranges.js";
 import type { Storage, StoredFile } from "../storage/storage.js";
-import type { StreamChange } from "./derive.js";
-import { isReadFailure, problemOf } from "./read-log.js";
+import { noFindings, type StreamCursor, type StreamFindings, type StreamState } from "./stream-state.js";
+import { isReadFailure, problemOf } from "./read-failure.js";
 import type { Redactor } from "./redaction.js";
-
-interface StreamCursor {
-  readonly location: string;
-  readonly query_id: string;
-  readonly metadata_tag: string;
-  readonly batches: readonly Range[];
-  /** Of the newest batch read. Spark plans a batch again when someone deletes its offsets. */
-  readonly newest_tag: string | null;
-}
 
 interface Batch extends Offsets {
   readonly batchId: number;
@@ -25,41 +15,26 @@ interface Batch extends Offsets {
 
 /** Archives streaming queries' offsets, which Spark deletes after 100 batches. */
 export class StreamArchive {
-  readonly changes: StreamChange[] = [];
-  private readonly offsets: object[] = [];
-  private readonly newFolders: object[] = [];
+  private found = noFindings();
+  private readonly cursors: StreamState["cursors"];
+  private readonly folders: StreamState["folders"];
 
-  private constructor(
+  constructor(
     private readonly storage: Storage,
     private readonly limit: LimitFunction,
     private readonly redactor: Redactor,
-    private readonly cursors: Map<string, StreamCursor>,
-    private readonly folders: Map<string, string>,
-  ) {}
-
-  static async load(
-    database: Database,
-    storage: Storage,
-    limit: LimitFunction,
-    redactor: Redactor,
-  ): Promise<StreamArchive> {
-    const cursors = await database.all<StreamCursor>(
-      "SELECT * REPLACE (batches::JSON AS batches) FROM _raw.stream_cursors",
-    );
-    const folders = await database.all<{ key: string; folder: string }>(
-      "SELECT query_id || '/' || source AS key, min(folder) AS folder FROM _raw.stream_folders GROUP BY ALL",
-    );
-    return new StreamArchive(
-      storage,
-      limit,
-      redactor,
-      new Map(cursors.map((c) => [c.location, c])),
-      new Map(folders.map((f) => [f.key, f.folder])),
-    );
+    state: StreamState = { cursors: new Map(), folders: new Map() },
+  ) {
+    this.cursors = state.cursors;
+    this.folders = state.folders;
   }
 
   locations(): string[] {
     return [...this.cursors.keys()];
+  }
+
+  locationsOf(queryIds: ReadonlySet<string>): string[] {
+    return [...this.cursors.values()].flatMap(({ location, query_id }) => (queryIds.has(query_id) ? [location] : []));
   }
 
   queryIds(): string[] {
@@ -96,20 +71,14 @@ export class StreamArchive {
     return problems;
   }
 
-  async save(database: Database): Promise<void> {
-    await database.run("TRUNCATE _raw.stream_cursors");
-    const cursors = [...this.cursors.values()].map((cursor) => ({
-      ...cursor,
-      batches: JSON.stringify(cursor.batches),
-    }));
-    await database.insert("_raw", "stream_cursors", cursors);
-    if (this.offsets.length === 0) return;
-    await database.insert("_raw", "stream_folders", this.newFolders);
-    await database.run("CREATE TABLE _raw.new_offsets AS FROM _raw.stream_offsets LIMIT 0");
-    await database.insert("_raw", "new_offsets", this.offsets);
-    await database.run(
-      "INSERT INTO _raw.stream_offsets FROM _raw.new_offsets EXCEPT FROM _raw.stream_offsets; DROP TABLE _raw.new_offsets",
-    );
+  hasChanges(): boolean {
+    return this.found.cursors.size + this.found.changes.length > 0;
+  }
+
+  takeChanges(): StreamFindings {
+    const { found } = this;
+    this.found = noFindings();
+    return found;
   }
 
   /** A checkpoint that was deleted and started again is another query. */
@@ -117,7 +86,7 @@ export class StreamArchive {
     const metadata = (await this.files(location)).find(({ name }) => name === "metadata");
     const known = this.cursors.get(location);
     if (!metadata) {
-      this.cursors.delete(location);
+      if (this.cursors.delete(location)) this.found.cursors.set(location, null);
       return null;
     }
     const metadata_tag = metadata.stat().tag;
@@ -134,7 +103,7 @@ export class StreamArchive {
     const { query_id } = cursor;
     for (const { batchId, plannedAt, sources } of batches) {
       const kept = Object.entries(sources).map(([source, offset]) => [source, this.redactor.offset(offset)]);
-      this.offsets.push({
+      this.found.offsets.push({
         query_id,
         batch_id: batchId,
         planned_at: plannedAt,
@@ -142,13 +111,12 @@ export class StreamArchive {
       });
     }
     const added = rangesOf(batches.map(({ batchId }) => batchId));
-    if (added[0]) this.changes.push({ query_id, from_batch: added[0][0] });
+    if (added[0]) this.found.changes.push({ query_id, from_batch: added[0][0] });
     const all = mergeRanges([...seen, ...added]);
-    this.cursors.set(cursor.location, {
-      ...cursor,
-      batches: all,
-      newest_tag: listed.get(all.at(-1)?.[1] ?? -1)?.stat().tag ?? null,
-    });
+    const next = { ...cursor, batches: all, newest_tag: listed.get(all.at(-1)?.[1] ?? -1)?.stat().tag ?? null };
+    if (JSON.stringify(next) !== JSON.stringify(this.cursors.get(cursor.location)))
+      this.found.cursors.set(cursor.location, next);
+    this.cursors.set(cursor.location, next);
   }
 
   /** A file source's offset is only a number. The paths are in its own log, under `sources`. */
@@ -169,8 +137,8 @@ export class StreamArchive {
       const folder = folders.length > 0 ? folders.reduce(commonFolder) : undefined;
       if (folder === undefined || folder === this.folders.get(key)) continue;
       this.folders.set(key, folder);
-      this.newFolders.push({ query_id, source, folder });
-      this.changes.push({ query_id, from_batch: 0 });
+      this.found.folders.push({ query_id, source, folder });
+      this.found.changes.push({ query_id, from_batch: 0 });
     }
   }
 

@@ -1,16 +1,16 @@
-import pLimit from "p-limit";
 import { isEmptyLog, type LogListing, listLog } from "../delta/log-listing.js";
 import type { Database } from "../duckdb/database.js";
 import { getOrAdd, groupBy, unique } from "../model/collections.js";
 import { isS3 } from "../model/location.js";
 import type { Problem } from "../model/problem.js";
-import { type Continuity, continues, deltaIdIn, showsAnchor } from "./continuity.js";
-import type { Change } from "./derive.js";
+import { type Completion, type Continuity, continues, deltaIdIn, showsAnchor } from "./continuity.js";
 import { type KnownTable, type KnownTables, newestKnown } from "./known-tables.js";
-import { isReadFailure, type LogReader, problemOf, readLog } from "./read-log.js";
+import { isReadFailure, problemOf } from "./read-failure.js";
+import { type LogReader, readLog } from "./read-log.js";
 
 export interface Visit {
-  readonly database: Database;
+  /** The registry as last published. */
+  readonly database: Pick<Database, "rows">;
   readonly reader: LogReader;
   readonly known: KnownTables;
   /** List whole logs, not only their ends. */
@@ -18,8 +18,8 @@ export interface Visit {
   /** Whether this crawl's credentials and endpoint are the ones for a location outside its roots. */
   canReach(location: string): boolean;
   onProblem(location: string, table: KnownTable | null, problem: Problem): void;
-  onChange(change: Change): void;
-  onDone(table: KnownTable | null): void;
+  onCompletion(table: KnownTable, rest: Completion): void;
+  onDone(location: string, table: KnownTable | null): void;
 }
 
 const TABLES_AT_ONCE = 16;
@@ -30,77 +30,95 @@ const TABLES_AT_ONCE = 16;
  */
 export async function visitTables(visit: Visit, locations: ReadonlySet<string>): Promise<void> {
   const { known } = visit;
-  const limit = pLimit(TABLES_AT_ONCE);
-  const residents = known.all().filter((table) => table.status === "active" && locations.has(table.location));
   const unclaimed = new Set(locations);
-  const departed = new Set<KnownTable>();
-
-  await limit.map(residents, async (table) => {
-    const state = await guarded(visit, table.location, table, () => revisit(visit, table));
-    if (state === "empty" || state === "other") departed.add(table);
-    if (state === "other") return;
-    unclaimed.delete(table.location);
-    visit.onDone(state === "empty" ? null : table);
-  });
+  const residents = known.all().filter((table) => table.status === "active" && locations.has(table.location));
+  const states = await revisitTables(visit, residents);
+  const departed = new Set(states.keys());
+  for (const table of residents) if (states.get(table) !== "other") unclaimed.delete(table.location);
 
   const candidates = known
     .all()
     .filter((table) => departed.has(table) || table.status !== "active" || !locations.has(table.location));
-  const claimants = await matchReturns(visit, unclaimed, candidates, departed);
-  const occupied = new Set<string>();
+  for (const [location, table] of await matchReturns(visit, unclaimed, candidates, departed)) {
+    known.record(table, location, "active");
+    departed.delete(table);
+  }
+  const holders = groupBy(candidates, (table) => table.location);
   // In id order, so that each table's rows lie together and a query for one table skips the rest.
   const arrivals = [...unclaimed]
     .map((location) => ({ location, id: known.nextId(location) }))
     .sort((a, b) => a.id - b.id);
-  await limit.map(arrivals, async ({ location }) => {
+  await eachTable(visit, arrivals, TABLES_AT_ONCE, async ({ location }) => {
     const table = await guarded(visit, location, null, async () => {
       const log = await listLog(visit.reader.storage, location);
       if (isEmptyLog(log)) return null;
-      const returning = claimants.get(location);
-      if (returning) known.record(returning, location, "active");
-      const arrived = returning ?? known.create(location);
-      departed.delete(arrived);
-      occupied.add(location);
+      const earlier = holders.get(location) ?? [];
+      // In one step, so that no publish shows two tables in one place.
+      for (const old of earlier)
+        if (departed.delete(old) || old.status === "missing") known.record(old, location, "replaced");
+      const arrived = earlier.find(({ status }) => status === "active") ?? known.create(location);
       await read(visit, arrived, log);
       return arrived;
     });
-    visit.onDone(table ?? null);
+    visit.onDone(location, table ?? null);
   });
+  for (const table of departed) known.record(table, table.location, "missing");
+}
 
-  for (const table of candidates) {
-    const replaced = occupied.has(table.location);
-    if (departed.has(table) || (table.status === "missing" && replaced)) {
-      known.record(table, table.location, replaced ? "replaced" : "missing");
+/** Reads what is new in tables that are still where they were, and tells which are not. */
+export async function revisitTables(
+  visit: Visit,
+  tables: readonly KnownTable[],
+): Promise<Map<KnownTable, "empty" | "other">> {
+  const departed = new Map<KnownTable, "empty" | "other">();
+  // Most take one listing and nothing else, so many can wait at once.
+  await eachTable(visit, tables, Math.max(TABLES_AT_ONCE, visit.reader.limit.concurrency), async (table) => {
+    const state = await guarded(visit, table.location, table, () => revisit(visit, table));
+    if (state === "empty" || state === "other") departed.set(table, state);
+    if (state !== "other") visit.onDone(table.location, state === "empty" ? null : table);
+  });
+  return departed;
+}
+
+/** Lets every lane end before it fails, so that nothing is still being read afterwards. */
+async function eachTable<Item>(
+  visit: Visit,
+  items: readonly Item[],
+  lanes: number,
+  work: (item: Item) => Promise<void>,
+): Promise<void> {
+  let next = 0;
+  const failures: unknown[] = [];
+  const lane = async (): Promise<void> => {
+    for (let item = items[next++]; item !== undefined && failures.length === 0; item = items[next++]) {
+      visit.reader.signal.throwIfAborted();
+      await work(item);
     }
-  }
+  };
+  await Promise.all(
+    Array.from({ length: Math.min(lanes, items.length) }, () => lane().catch((error: unknown) => failures.push(error))),
+  );
+  if (failures.length > 0) throw failures[0];
 }
 
 async function revisit(visit: Visit, table: KnownTable): Promise<"same" | "empty" | "other"> {
   const { storage } = visit.reader;
   const from = visit.full ? 0 : table.cursor.listFrom;
   let log = await listLog(storage, table.location, from);
-  let completed: number | null = null;
   if (!showsAnchor(log, table.cursor)) {
     if (from > 0) log = await listLog(storage, table.location);
     if (isEmptyLog(log)) return "empty";
     const { same, rest }: Continuity =
       newestKnown(table.cursor) < 0 ? { same: true } : await continues(visit.database, table, log);
     if (same === false) return "other";
-    if (rest) await visit.reader.raw.complete(table.id, rest.version, rest);
-    completed = rest?.version ?? null;
+    if (rest) visit.onCompletion(table, rest);
   }
-  await read(visit, table, log, completed);
+  await read(visit, table, log);
   return "same";
 }
 
-async function read(visit: Visit, table: KnownTable, log: LogListing, completed: number | null = null): Promise<void> {
-  const previousNewest = newestKnown(table.cursor);
-  const { cursor, changedFrom, problems } = await readLog(visit.reader, table, log);
-  visit.known.advance(table, cursor);
-  const from_version = Math.min(changedFrom ?? Number.POSITIVE_INFINITY, completed ?? Number.POSITIVE_INFINITY);
-  if (Number.isFinite(from_version))
-    visit.onChange({ table_id: table.id, from_version, previous_newest: previousNewest });
-  for (const problem of problems) visit.onProblem(table.location, table, problem);
+async function read(visit: Visit, table: KnownTable, log: LogListing): Promise<void> {
+  for (const problem of await readLog(visit.reader, table, log)) visit.onProblem(table.location, table, problem);
 }
 
 /**
@@ -120,7 +138,7 @@ async function matchReturns(
   const gone = new Map<KnownTable, Promise<boolean>>();
   const byLocation = groupBy(candidates, (table) => table.location);
   const matches: { location: string; table: KnownTable }[] = [];
-  await pLimit(TABLES_AT_ONCE).map(candidates.length > 0 ? [...unclaimed] : [], async (location) => {
+  await eachTable(visit, candidates.length > 0 ? [...unclaimed] : [], TABLES_AT_ONCE, async (location) => {
     const checked = await guarded(visit, location, null, async () => {
       const log = await listLog(visit.reader.storage, location);
       const sameId = byDeltaId.get((await deltaIdIn(log)) ?? "")?.map(({ table }) => table) ?? [];
@@ -134,7 +152,7 @@ async function matchReturns(
     });
     if (checked) return;
     unclaimed.delete(location);
-    visit.onDone(null);
+    visit.onDone(location, null);
   });
 
   // A table that is back where it was needs no further proof. Of two copies, neither is more the table than the other.
@@ -163,6 +181,7 @@ async function guarded<Result>(
   try {
     return await work();
   } catch (error) {
+    visit.reader.signal.throwIfAborted();
     if (!isReadFailure(error)) throw error;
     visit.onProblem(location, table, problemOf(error, null, null));
     return undefined;

@@ -166,6 +166,10 @@ export interface ProblemRow {
   table_id: number | null;
   table_name: string | null;
   file: string | null;
+  /** Set for a known problem, which no longer fails a crawl. */
+  acknowledged_at: string | null;
+  acknowledged_by: string | null;
+  note: string | null;
 }
 
 export interface AliasRow {

@@ -27,9 +27,31 @@ export interface CrawlOptions {
   readonly signal?: AbortSignal;
   /** Storage requests in flight at once. The default is 64. */
   readonly concurrency?: number;
+  /** Seconds between the publishes of a long crawl, at least. The default is 10. */
+  readonly publishEvery?: number;
+  /** Called with the run's totals after each publish. */
+  readonly onPublish?: (summary: CrawlSummary) => void | Promise<void>;
+  readonly onEvent?: (event: CrawlEvent) => void;
   readonly onProgress?: (progress: CrawlProgress) => void;
   /** Something that the person running the crawl should know, though it is no problem of the lake. */
   readonly onNotice?: (message: string) => void;
+}
+
+export interface WatchOptions extends CrawlOptions {
+  /** Seconds between the polls of a table that has just taken a commit. The default is 1. */
+  readonly watchInterval?: number;
+  /** Seconds between the polls of an idle table, and between searches for new ones. The default grows with the lake. */
+  readonly idleInterval?: number;
+}
+
+/** A row of the `crawl_events` view, as it happens. */
+export interface CrawlEvent {
+  occurred_at: string;
+  event: "start" | "retry" | "failure" | "notice" | "finish";
+  severity: "info" | "warning" | "error";
+  location: string | null;
+  code: string | null;
+  message: string;
 }
 
 export interface Shard {
@@ -38,7 +60,7 @@ export interface Shard {
 }
 
 export interface CrawlProgress {
-  readonly phase: "finding" | "reading" | "deriving" | "publishing";
+  readonly phase: "finding" | "reading" | "deriving";
   readonly tablesFound: number;
   readonly tablesDone: number;
   readonly newCommits: number;
@@ -53,9 +75,12 @@ export interface CrawlSummary {
   gone_tables: number;
   new_commits: number;
   new_edges: number;
-  /** Files and tables under the roots that could not be read. */
+  /** Files and tables under the roots that could not be read, less the acknowledged ones. */
   errors: number;
   warnings: number;
+  acknowledged: number;
+  /** The signal ended it before it had read everything. */
+  interrupted: boolean;
   seconds: number;
   /** Errors first, and no more than 100. The `problems` view has all. */
   problems: ProblemRow[];

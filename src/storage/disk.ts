@@ -62,7 +62,7 @@ function linkedFolder(link: string): string | null {
   }
 }
 
-class DiskFile implements StoredFile {
+export class DiskFile implements StoredFile {
   constructor(
     readonly name: string,
     readonly location: string,

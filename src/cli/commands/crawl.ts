@@ -43,6 +43,7 @@ export function addCrawlCommands(program: Command): void {
     .option("--redact", "keep data values out of the registry; fixed by its first crawl")
     .option("--require-existing", "fail if there is no registry yet")
     .option("--wait [seconds]", "wait for another crawl of this registry to end, with or without a limit", wholeNumber)
+    .option("--publish-every <seconds>", "", Number)
     .action(async (roots: string[], flags: CrawlFlags) => {
       const configured = await configurationOf(flags);
       const onProgress = process.stderr.isTTY ? progressLine() : undefined;
@@ -106,7 +107,6 @@ function progressLine(): (progress: CrawlProgress) => void {
       finding: `Finding tables: ${grouped(tablesFound)}`,
       reading: `Reading ${grouped(tablesDone)}/${counted(tablesFound, "table")}: ${counted(newCommits, "new commit")}`,
       deriving: `Working out lineage for ${counted(newCommits, "new commit")}`,
-      publishing: "Saving the registry",
     }[phase];
     process.stderr.write(`\r\u001b[K${text.slice(0, (process.stderr.columns || 80) - 1)}`);
   };

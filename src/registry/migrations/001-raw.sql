@@ -3,14 +3,21 @@ CREATE SCHEMA _raw;
 
 CREATE TABLE _raw.registry (
   format INTEGER NOT NULL,     -- the number of the last migration applied
-  derivation INTEGER NOT NULL  -- the rules that _derived was computed by
+  derivation INTEGER NOT NULL, -- the rules that _derived was computed by
+  generation BIGINT NOT NULL   -- another number whenever logs are added, by which a crawl notices a racing one
 );
-INSERT INTO _raw.registry VALUES (0, 0);
+INSERT INTO _raw.registry VALUES (0, 0, 0);
 
+-- A run writes its row, and its storage calls, anew each time that it publishes.
 CREATE TABLE _raw.crawl_runs (
+  run_key VARCHAR NOT NULL,  -- unique across machines
   run_id BIGINT NOT NULL,
+  mode VARCHAR NOT NULL,     -- once, watch or table
+  shard VARCHAR,             -- I/N
+  state VARCHAR NOT NULL,    -- running, finished, interrupted or died
   started_at TIMESTAMPTZ NOT NULL,
-  finished_at TIMESTAMPTZ NOT NULL,
+  published_at TIMESTAMPTZ NOT NULL,
+  checked_at TIMESTAMPTZ,    -- every table under the roots has been looked at since
   roots VARCHAR NOT NULL,
   tables BIGINT NOT NULL,
   new_tables BIGINT NOT NULL,
@@ -18,6 +25,28 @@ CREATE TABLE _raw.crawl_runs (
   new_edges BIGINT NOT NULL,
   errors BIGINT NOT NULL,
   warnings BIGINT NOT NULL
+);
+
+CREATE TABLE _raw.crawl_events (
+  run_key VARCHAR NOT NULL,
+  sequence INTEGER NOT NULL,
+  occurred_at TIMESTAMPTZ NOT NULL,
+  event VARCHAR NOT NULL,
+  severity VARCHAR NOT NULL,
+  location VARCHAR,
+  code VARCHAR,
+  message VARCHAR NOT NULL
+);
+
+CREATE TABLE _raw.storage_calls (
+  run_key VARCHAR NOT NULL,
+  storage VARCHAR NOT NULL,
+  call VARCHAR NOT NULL,
+  status VARCHAR NOT NULL,
+  calls BIGINT NOT NULL,
+  retries BIGINT NOT NULL,
+  milliseconds BIGINT NOT NULL,
+  bytes BIGINT NOT NULL
 );
 
 -- Where each table was seen, and when it was seen to be gone. The last event is its state.
@@ -80,7 +109,9 @@ CREATE TABLE _raw.cursors (
   anchor_name VARCHAR,
   anchor_tag VARCHAR,
   list_from BIGINT NOT NULL,
-  restorable_from BIGINT         -- the oldest version that the log in storage can still give
+  restorable_from BIGINT,        -- the oldest version that the log in storage can still give
+  unread_version BIGINT,         -- the newest in storage, where the reading has not got that far
+  unsearched BOOLEAN NOT NULL DEFAULT false  -- the table's folder must be listed again, for what may lie inside
 );
 
 -- Crawl state: what the last visit to each location could not read.

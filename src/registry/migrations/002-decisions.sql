@@ -31,3 +31,13 @@ CREATE TABLE _decisions.repairs (
   table_id BIGINT NOT NULL,
   version BIGINT NOT NULL
 );
+
+-- A known problem, which stays listed and no longer fails a crawl. It lapses when its location has no problem left.
+CREATE TABLE _decisions.acknowledgements (
+  location VARCHAR NOT NULL,
+  version BIGINT,
+  code VARCHAR NOT NULL,
+  user_name VARCHAR,
+  note VARCHAR,
+  acknowledged_at TIMESTAMPTZ NOT NULL
+);

@@ -195,13 +195,24 @@ UNION ALL
 SELECT name, location, 'learned' FROM _derived.names WHERE kind = 'learned';
 
 CREATE VIEW crawl_runs AS
-SELECT run_id, started_at, finished_at, roots::JSON::VARCHAR[] AS roots,
-  CASE WHEN errors > 0 THEN 'partial' ELSE 'completed' END AS status,
-  tables, new_tables, new_commits, new_edges, errors, warnings
+SELECT run_id, started_at, CASE WHEN state IN ('finished', 'interrupted') THEN published_at END AS finished_at,
+  roots::JSON::VARCHAR[] AS roots,
+  CASE WHEN state <> 'finished' THEN state WHEN errors > 0 THEN 'partial' ELSE 'completed' END AS status,
+  tables, new_tables, new_commits, new_edges, errors, warnings, mode, shard, published_at, checked_at
 FROM _raw.crawl_runs;
 
+CREATE VIEW crawl_events AS
+SELECT r.run_id, e.sequence, e.occurred_at, e.event, e.severity, e.location, e.code, e.message
+FROM _raw.crawl_events e
+JOIN _raw.crawl_runs r ON r.run_key = e.run_key;
+
+CREATE VIEW storage_calls AS
+SELECT r.run_id, c.storage, c.call AS call_type, c.status, c.calls, c.retries, c.milliseconds AS total_ms, c.bytes
+FROM _raw.storage_calls c
+JOIN _raw.crawl_runs r ON r.run_key = c.run_key;
+
 -- A gap that a crawl is still trying to fill is listed once, as that crawl's error.
-CREATE VIEW problems AS
+CREATE VIEW _derived.all_problems AS
 SELECT p.location, p.version, p.code, p.cause || ' ' || p.fix AS message, p.severity, p.table_id, t.table_name, p.file
 FROM _raw.read_problems p
 LEFT JOIN _derived.tables t ON t.table_id = p.table_id
@@ -212,3 +223,10 @@ JOIN _derived.tables t ON t.table_id = p.table_id
 WHERE p.code NOT IN ('history-gap', 'unknown-state') OR NOT EXISTS (
   SELECT 1 FROM _raw.read_problems r
   WHERE r.table_id = p.table_id AND (r.version = p.version OR p.code = 'unknown-state'));
+
+CREATE VIEW problems AS
+SELECT p.*, a.acknowledged_at, a.user_name AS acknowledged_by, a.note
+FROM _derived.all_problems p
+LEFT JOIN (
+  FROM _decisions.acknowledgements QUALIFY row_number() OVER (PARTITION BY location, version, code ORDER BY acknowledged_at DESC) = 1
+) a ON a.location = p.location AND a.code = p.code AND a.version IS NOT DISTINCT FROM p.version;

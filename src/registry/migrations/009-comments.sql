@@ -182,15 +182,39 @@ COMMENT ON COLUMN load_history.to_version IS 'Its last commit.';
 COMMENT ON VIEW crawl_runs IS 'One row per crawl.';
 COMMENT ON COLUMN crawl_runs.run_id IS 'From 1.';
 COMMENT ON COLUMN crawl_runs.started_at IS 'When it began.';
-COMMENT ON COLUMN crawl_runs.finished_at IS 'When it had read and derived everything.';
+COMMENT ON COLUMN crawl_runs.finished_at IS 'When it ended. NULL while it runs, and if it died.';
 COMMENT ON COLUMN crawl_runs.roots IS 'What it crawled.';
-COMMENT ON COLUMN crawl_runs.status IS 'completed, or partial where something could not be read.';
+COMMENT ON COLUMN crawl_runs.status IS 'completed, partial (something could not be read), running, interrupted (by a signal) or died.';
 COMMENT ON COLUMN crawl_runs.tables IS 'Tables it found.';
 COMMENT ON COLUMN crawl_runs.new_tables IS 'Tables not seen before.';
 COMMENT ON COLUMN crawl_runs.new_commits IS 'Commits not seen before.';
 COMMENT ON COLUMN crawl_runs.new_edges IS 'How much lineage grew.';
-COMMENT ON COLUMN crawl_runs.errors IS 'Errors it left under its roots.';
+COMMENT ON COLUMN crawl_runs.errors IS 'Errors it left under its roots, less the acknowledged ones.';
 COMMENT ON COLUMN crawl_runs.warnings IS 'Warnings it left under its roots.';
+COMMENT ON COLUMN crawl_runs.mode IS 'once, watch, or table for crawl --table.';
+COMMENT ON COLUMN crawl_runs.shard IS 'I/N, where it read one shard.';
+COMMENT ON COLUMN crawl_runs.published_at IS 'When it last published.';
+COMMENT ON COLUMN crawl_runs.checked_at IS 'It has looked at every table under its roots since then. NULL if it did not get that far.';
+
+COMMENT ON VIEW crawl_events IS 'What happened in each crawl.';
+COMMENT ON COLUMN crawl_events.run_id IS 'Joins to crawl_runs.run_id.';
+COMMENT ON COLUMN crawl_events.sequence IS 'The order within the run, from 1.';
+COMMENT ON COLUMN crawl_events.occurred_at IS 'When it happened.';
+COMMENT ON COLUMN crawl_events.event IS 'start, retry, failure, notice or finish.';
+COMMENT ON COLUMN crawl_events.severity IS 'info, warning or error.';
+COMMENT ON COLUMN crawl_events.location IS 'The folder or file concerned, if any.';
+COMMENT ON COLUMN crawl_events.code IS 'A problem code, or the status of a request that was tried again.';
+COMMENT ON COLUMN crawl_events.message IS 'What happened.';
+
+COMMENT ON VIEW storage_calls IS 'The requests of each crawl to the lake, by type and outcome.';
+COMMENT ON COLUMN storage_calls.run_id IS 'Joins to crawl_runs.run_id.';
+COMMENT ON COLUMN storage_calls.storage IS 'disk or s3.';
+COMMENT ON COLUMN storage_calls.call_type IS 'LIST or GET.';
+COMMENT ON COLUMN storage_calls.status IS 'ok, or how they failed.';
+COMMENT ON COLUMN storage_calls.calls IS 'Attempts with this outcome.';
+COMMENT ON COLUMN storage_calls.retries IS 'Those of them that were tried again.';
+COMMENT ON COLUMN storage_calls.total_ms IS 'Their time, summed. Requests overlap, and the time of a GET includes parsing.';
+COMMENT ON COLUMN storage_calls.bytes IS 'What they delivered.';
 
 COMMENT ON VIEW problems IS 'What could not be read or resolved. A row goes when its cause does.';
 COMMENT ON COLUMN problems.location IS 'The table''s location, or the folder that could not be listed.';
@@ -201,6 +225,9 @@ COMMENT ON COLUMN problems.severity IS 'error (not read; every crawl tries again
 COMMENT ON COLUMN problems.table_id IS 'Joins to tables.table_id.';
 COMMENT ON COLUMN problems.table_name IS 'The table''s name.';
 COMMENT ON COLUMN problems.file IS 'The log file concerned, if any.';
+COMMENT ON COLUMN problems.acknowledged_at IS 'When someone acknowledged it, so that it no longer fails a crawl.';
+COMMENT ON COLUMN problems.acknowledged_by IS 'Who did.';
+COMMENT ON COLUMN problems.note IS 'What they said.';
 
 COMMENT ON VIEW coverage IS 'How much of its data-changing history each table''s writers have explained.';
 COMMENT ON COLUMN coverage.table_id IS 'Joins to tables.table_id.';

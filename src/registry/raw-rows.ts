@@ -1,0 +1,68 @@
+import { cell, lineOf, RowBuffer, type Rows, SEPARATOR as S } from "../duckdb/row-buffer.js";
+import type { Action } from "../model/action.js";
+
+const KEY = ["table_id", "version"] as const;
+
+/** The raw tables that hold a log, each with the columns of its rows here. */
+export const LOG_TABLES = {
+  commits: [...KEY, "modified_at", "digest", "commit_info", "crawled_at"],
+  checkpoints: [...KEY, "modified_at", "crawled_at"],
+  log_actions: [...KEY, "from_checkpoint", "position", "kind", "body"],
+  file_actions: [
+    ...KEY,
+    "from_checkpoint",
+    "action",
+    "path",
+    "size_bytes",
+    "num_records",
+    "data_change",
+    "partition_values",
+    "vector_id",
+    "vector_rows",
+    "user_tag",
+  ],
+} as const;
+export type LogTable = keyof typeof LOG_TABLES;
+export const LOG_TABLE_NAMES = Object.keys(LOG_TABLES) as LogTable[];
+
+export type PlainRows = Readonly<Record<LogTable, Rows>>;
+
+/** What has been read from logs and is not yet in the registry. */
+export class RawRows implements PlainRows {
+  readonly commits: RowBuffer;
+  readonly checkpoints: RowBuffer;
+  readonly log_actions: RowBuffer;
+  readonly file_actions: RowBuffer;
+
+  constructor(folder: string) {
+    this.commits = new RowBuffer(folder);
+    this.checkpoints = new RowBuffer(folder);
+    this.log_actions = new RowBuffer(folder);
+    this.file_actions = new RowBuffer(folder);
+  }
+
+  /** Takes one log file's actions in order. `position` is that of the first. */
+  actionsOf(tableId: number, version: number, fromCheckpoint: boolean, position = 0): (action: Action) => void {
+    const key = `${tableId}${S}${version}${S}${cell(fromCheckpoint)}${S}`;
+    let next = position;
+    return (action) => {
+      const at = next++;
+      if (action.type === "text") {
+        this.log_actions.add(key + lineOf([at, action.kind, action.text]));
+        return;
+      }
+      const { kind, path, size, numRecords, dataChange, partitionValues, vectorId, vectorRows, userTag } = action;
+      this.file_actions.add(
+        key + lineOf([kind, path, size, numRecords, dataChange, partitionValues, vectorId, vectorRows, userTag]),
+      );
+    };
+  }
+
+  absorb(rows: PlainRows): void {
+    for (const table of LOG_TABLE_NAMES) this[table].absorb(rows[table]);
+  }
+
+  discard(): void {
+    for (const table of LOG_TABLE_NAMES) this[table].discard();
+  }
+}
