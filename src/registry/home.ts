@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { RegistryPlace } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
-import { inspectFile } from "./registry-file.js";
+import { cacheFolder } from "./cache-folder.js";
+import { bucketUrl, inspectFile } from "./registry-file.js";
 
 /** Where a registry's writers meet on this machine. */
 export interface Home {
@@ -15,6 +16,11 @@ export interface Home {
 }
 
 export function homeOf(place: RegistryPlace): Home {
+  const url = bucketUrl(place.file);
+  if (url !== null) {
+    const folder = cacheFolder(url, place);
+    return { name: url, crawls: join(folder, "crawls"), writers: join(folder, "writers") };
+  }
   const { path } = inspectFile(place.file);
   if (!existsSync(dirname(path))) {
     throw new DeltaLineageError(

@@ -6,7 +6,7 @@ import { type Work, writeDraft } from "./draft.js";
 import { type Home, homeOf } from "./home.js";
 import { type Lock, takeLock } from "./lock.js";
 import { copyPermissions } from "./permissions.js";
-import { explainFileError, flush, inspectFile, noRegistry } from "./registry-file.js";
+import { bucketUrl, explainFileError, flush, inspectFile, noRegistry } from "./registry-file.js";
 
 export { noRegistry };
 
@@ -23,13 +23,15 @@ const DEFAULT_WAIT = 30 * 60;
 /**
  * Runs `work` on a private copy of the registry, and puts the copy in its place in one step.
  * The published file is never opened, so readers and writers do not meet, and a failure leaves it as it was.
+ * In a bucket another machine may publish first, and then `work` runs again on that newer registry.
  */
 export async function writeRegistry<Result>(
   place: RegistryPlace,
   { create, wait = DEFAULT_WAIT, onNotice }: WriteOptions,
   work: Work<Result>,
 ): Promise<Result> {
-  if (!create) {
+  const url = bucketUrl(place.file);
+  if (!create && url === null) {
     const { path, exists } = inspectFile(place.file);
     if (!exists) throw noRegistry(path);
   }
@@ -37,7 +39,10 @@ export async function writeRegistry<Result>(
   try {
     const lock = await awaitWriters(home, wait, onNotice);
     try {
-      return await publishOnDisk(home.name, join(lock.folder, "draft"), { create, onNotice }, work);
+      const draft = join(lock.folder, "draft");
+      if (url === null) return await publishOnDisk(home.name, draft, { create, onNotice }, work);
+      const { publishInBucket } = await import("./bucket.js");
+      return await publishInBucket(url, place, { draft, create, wait, onNotice }, work);
     } finally {
       lock.release();
     }

@@ -6,13 +6,21 @@ import { DeltaLineageError, messageOf, systemCode } from "../model/errors.js";
 import { newerRegistry, notARegistry } from "./migrate.js";
 
 export interface RegistryFile {
-  /** With links resolved, so that publishing replaces the file and not a link to it. */
+  /** With links resolved, so that publishing replaces the file and not a link to it. In a bucket, its cached copy. */
   readonly path: string;
   readonly exists: boolean;
 }
 
 export const HEADER_BYTES = 12;
 const DISK_FULL = /No space left on device|File too large|quota exceeded/i;
+
+/** The one spelling of a registry in a bucket. Null for any other place. */
+export function bucketUrl(file: string): string | null {
+  if (!/^s3[an]?:\/\//i.test(file)) return null;
+  const url = file.replace(/^\w+/, "s3");
+  if (/^s3:\/\/[\w.-]+\/.*[^/]$/.test(url)) return url;
+  throw new DeltaLineageError("usage", `${file} names no object.`, "Write it as s3://bucket/lineage.duckdb.");
+}
 
 /** Looks at the file before DuckDB does, which would open a CSV or SQLite file as if it were a database. */
 export function inspectFile(file: string): RegistryFile {
