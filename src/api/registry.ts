@@ -28,7 +28,7 @@ import { type Pruning, pruning } from "./pruning.js";
 import { type Reader, readRegistry } from "../registry/read.js";
 
 /**
- * One registry file. Each call sees the file as last published, and holds nothing open afterwards.
+ * One registry file. Each call sees the file as last published, and the file is let go within a moment of the last call.
  * A table is a name, a location or a table id. Failures are DeltaLineageErrors.
  */
 export interface Registry extends LineageQuestions, Operations, Merging, Pruning {

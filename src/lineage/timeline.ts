@@ -52,7 +52,7 @@ export class Timeline {
 }
 
 /** The index of the last value that is not above `limit`, or -1. */
-export function lastAtOrBelow(sorted: readonly number[], limit: number): number {
+export function lastAtOrBelow(sorted: ArrayLike<number>, limit: number): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >>> 1;

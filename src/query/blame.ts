@@ -8,12 +8,20 @@ import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
 import { type GraphCommit, GraphStore, type GraphTable, sameColumn, shownColumn } from "./graph/store.js";
 import { findSubject, requireTable } from "./graph/subject.js";
+import { WANTED } from "./graph/summaries.js";
 import { walk } from "./trace.js";
 
 const WEEK = 7 * DAY;
 const LOADS_COMPARED = 30;
 
 type Finding = Pick<Suspect, "version" | "finding" | "detail" | "score">;
+
+type Stamp = { table_id: number; version: number; sql_text: string | null; job_version: string | null };
+const STAMPS = `SELECT table_id, version, sql_text, job_version FROM _derived.stamps WHERE table_id ${WANTED} AND NOT stale`;
+
+type Change = SchemaChange & { table_id: number; version: number };
+const CHANGES = `
+  FROM _derived.schema_changes WHERE table_id ${WANTED} AND change NOT IN ('create', 'comment') ORDER BY version, position`;
 
 /** A table upstream, and its columns that matter. Null among them means any. */
 interface Lead {
@@ -40,10 +48,18 @@ export async function blame(reader: Reader, text: string, options: BlameOptions)
     if (typeof to.node === "number")
       getOrAdd(reached, to.node, () => ({ distance, columns: new Set<string | null>() })).columns.add(to.column);
   }
+  const ids = [...reached.keys()];
+  await store.load(ids);
+  const stamps = groupBy(await reader.all<Stamp>(STAMPS, { ids }), (row) => row.table_id);
+  const changes = groupBy(await reader.all<Change>(CHANGES, { ids }), (row) => row.table_id);
   const rows: Suspect[] = [];
   for (const [id, { distance, columns }] of reached) {
-    const lead = { table: await store.table(id), columns, since };
-    const findings = [...(await codeChanges(store, lead)), ...(await schemaChanges(store, lead)), ...oddWrites(lead)];
+    const lead = { table: store.loaded(id), columns, since };
+    const findings = [
+      ...codeChanges(store, lead, stamps.get(id) ?? []),
+      ...schemaChanges(store, lead, changes.get(id) ?? []),
+      ...oddWrites(lead),
+    ];
     for (const { version, ...finding } of findings) {
       const commit = lead.table.commitAt.get(version);
       if (!commit || commit.time < since || commit.time > until) continue;
@@ -91,12 +107,8 @@ function hasChanged(now: string, last: string, earlier: string | undefined): boo
 }
 
 /** Compares each load with the one before it by the same job. */
-async function codeChanges(store: GraphStore, lead: Lead): Promise<Finding[]> {
+function codeChanges(store: GraphStore, lead: Lead, stamps: readonly Stamp[]): Finding[] {
   const { table } = lead;
-  const stamps = await store.reader.all<{ version: number; sql_text: string | null; job_version: string | null }>(
-    "SELECT version, sql_text, job_version FROM _derived.stamps WHERE table_id = $id AND NOT stale",
-    { id: table.id },
-  );
   const stampAt = new Map(stamps.map((stamp) => [stamp.version, stamp]));
   /** The expressions that matter, by what they shape. */
   const logicOf = (commit: GraphCommit | undefined): Map<string, string> => {
@@ -161,11 +173,7 @@ async function codeChanges(store: GraphStore, lead: Lead): Promise<Finding[]> {
   );
 }
 
-async function schemaChanges(store: GraphStore, lead: Lead): Promise<Finding[]> {
-  const changes = await store.reader.rows<SchemaChange & { version: number }>(
-    "FROM _derived.schema_changes WHERE table_id = $id AND change NOT IN ('create', 'comment') ORDER BY version, position",
-    { id: lead.table.id },
-  );
+function schemaChanges(store: GraphStore, lead: Lead, changes: readonly Change[]): Finding[] {
   return changes.map((change) => {
     const column =
       change.column_name &&

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { distance } from "fastest-levenshtein";
 import { Catalog, type CatalogName, type CatalogTable, nameKey } from "../lineage/catalog.js";
 import type { Reference } from "../model/claim.js";
-import { compareText, unique } from "../model/collections.js";
+import { compareText, groupBy, unique } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { isS3, looksLikeLocation } from "../model/location.js";
 import { fold, nameReference, parseReference, pathReference } from "../model/reference.js";
@@ -12,6 +12,7 @@ import { oneOf } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { loadSettings } from "../registry/settings.js";
 import { CATALOG_TABLES } from "./catalog.js";
+import { whenWarm } from "./warm.js";
 
 export interface FoundTable extends CatalogTable {
   /** Other tables that have had this location. */
@@ -27,13 +28,37 @@ const TABLES = `${CATALOG_TABLES}
     WHERE table_id::VARCHAR = $text OR table_name = $text
       OR table_id IN (SELECT table_id FROM _derived.names WHERE key IN (${KEYS})))`;
 
+const directory = whenWarm(async (reader) => {
+  const tables = await reader.all<StoredTable>(CATALOG_TABLES);
+  return {
+    byId: groupBy(tables, (table) => String(table.table_id)),
+    byName: groupBy(tables, (table) => table.table_name),
+    byLocation: groupBy(tables, (table) => table.location),
+    names: groupBy(await reader.all<CatalogName>("FROM _derived.names"), (name) => name.key),
+  };
+});
+
+/** The names with these keys, and the tables at every location that they or `text` can mean. */
+async function candidates(reader: Reader, text: string, keys: string[]): Promise<[StoredTable[], CatalogName[]]> {
+  const all = directory(reader);
+  if (!all) {
+    return Promise.all([
+      reader.rows<StoredTable>(TABLES, { text, keys }),
+      reader.rows<CatalogName>(`SELECT * FROM _derived.names WHERE key IN (${KEYS})`, { keys }),
+    ]);
+  }
+  const names = unique(keys).flatMap((key) => all.names.get(key) ?? []);
+  const byId = [text, ...names.map((name) => String(name.table_id))].flatMap((id) => all.byId.get(id) ?? []);
+  const locations = unique([...byId, ...(all.byName.get(text) ?? [])].map((table) => table.location));
+  return [locations.flatMap((location) => all.byLocation.get(location) ?? []), names];
+}
+
 /** The table that a person means by a name, location or table id, at `time`. */
 export async function findTable(reader: Reader, text: string, time = Number.POSITIVE_INFINITY): Promise<FoundTable> {
   const references = readingsOf(text);
   const { mounts } = looksLikeLocation(text) ? await loadSettings(reader) : {};
   const keys = references.flatMap((reference) => new Catalog([], [], mounts).keysOf(reference));
-  const tables = await reader.rows<StoredTable>(TABLES, { text, keys });
-  const names = await reader.rows<CatalogName>(`SELECT * FROM _derived.names WHERE key IN (${KEYS})`, { keys });
+  const [tables, names] = await candidates(reader, text, keys);
   const withOthers = (id: number): FoundTable | undefined => {
     const table = tables.find((candidate) => candidate.table_id === id);
     return (
@@ -110,16 +135,23 @@ export function nearest(text: string, names: readonly string[], by: "spelling" |
     .map(({ name }) => name);
 }
 
+const BLIND_SPOTS = `
+  SELECT table_id, 'The last crawl could not read this table, so it may have newer versions.' AS cause
+  FROM _raw.read_problems WHERE severity = 'error' AND version IS NULL
+  UNION SELECT table_id, cause FROM _raw.read_problems WHERE code = 'log-rolled-back'
+  UNION SELECT table_id, cause FROM _derived.problems WHERE code IN ('catalog-managed', 'unknown-feature')`;
+type BlindSpot = { table_id: number; cause: string };
+
+const allBlindSpots = whenWarm(async (reader) =>
+  groupBy(await reader.all<BlindSpot>(`${BLIND_SPOTS} ORDER BY cause`), (row) => row.table_id),
+);
+
 /** What a reader should know about the table that an answer is for. */
 export async function tableCaveats(reader: Reader, table: FoundTable): Promise<string[]> {
-  const blindSpots = await reader.rows<{ cause: string }>(
-    `SELECT 'The last crawl could not read this table, so it may have newer versions.' AS cause
-     FROM _raw.read_problems WHERE table_id = $id AND severity = 'error' AND version IS NULL
-     UNION SELECT cause FROM _raw.read_problems WHERE table_id = $id AND code = 'log-rolled-back'
-     UNION SELECT cause FROM _derived.problems WHERE table_id = $id AND code IN ('catalog-managed', 'unknown-feature')
-     ORDER BY 1`,
-    { id: table.table_id },
-  );
+  const all = allBlindSpots(reader);
+  const blindSpots = all
+    ? (all.get(table.table_id) ?? [])
+    : await reader.rows<BlindSpot>(`FROM (${BLIND_SPOTS}) WHERE table_id = $id ORDER BY cause`, { id: table.table_id });
   const caveats = blindSpots.map(({ cause }) => cause);
   if (table.gone_at !== null) {
     caveats.push(

@@ -12,8 +12,7 @@ import {
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
-import { type Link, linksOutOf, linkTarget, type Point, pointKey } from "./graph/links.js";
-import { statusByJob } from "./graph/link-status.js";
+import { jobsOf, type Link, LinkFinder, linkTarget, type Point, pointKey, withLinks } from "./graph/links.js";
 import { GraphStore, sameColumn, shownColumn } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { ownersOf } from "./labels.js";
@@ -123,12 +122,12 @@ async function affectedBy(
 
   const queue: Reached[] = [{ point: subject, path: [label(subject.name, subject.column)], effect: null }];
   const seen = new Set<string>();
-  for (const from of queue) {
-    for (const link of await linksOutOf(store, from.point)) {
+  for await (const [from, links] of withLinks(new LinkFinder(store, "source", true), queue)) {
+    for (const link of links) {
       const { table, newest } = link;
       const effect = await effectOn(link, from, change, takesStar);
       if (effect === null) continue;
-      const jobs = [...statusByJob(link)].flatMap(([job, status]) => (status === "stopped" ? [] : [job]));
+      const jobs = [...jobsOf(link)].flatMap(([job, status]) => (status === "stopped" ? [] : [job]));
       if (jobs.length === 0) {
         if (from.effect === null) stopped.set(table.id, table.name);
         continue;
@@ -162,7 +161,7 @@ async function affectedBy(
 }
 
 async function effectOn(
-  { table, newest, flow }: Link,
+  { table, newest, commit, flow }: Link,
   from: Reached,
   change: ChangeKind,
   takesStar: StarTest,
@@ -175,7 +174,7 @@ async function effectOn(
         : null;
     if (star === false) return null;
     // One more column does not fit an INSERT's target, while a table that is created anew just gets it.
-    const creates = /^(?:CREATE|REPLACE|CLONE)/.test(table.commitAt.get(newest.target_version)?.operation ?? "");
+    const creates = /^(?:CREATE|REPLACE|CLONE)/.test(commit.operation ?? "");
     return star === null || unsure ? "possible" : creates ? "other-data" : "breaks";
   }
   if (unsure) return "possible";

@@ -4,7 +4,7 @@ import type { LabelRow, SpreadRow } from "../model/questions.js";
 import { oneOf } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
-import { type Link, linksOutOf, linkTarget, type Point, pointKey } from "./graph/links.js";
+import { type Link, LinkFinder, linkTarget, type Point, pointKey, withLinks } from "./graph/links.js";
 import { GraphStore, shownColumn } from "./graph/store.js";
 import { findSubject, requireTable } from "./graph/subject.js";
 
@@ -56,7 +56,7 @@ export async function spread(reader: Reader, tag: string): Promise<Answer<Spread
     throw new DeltaLineageError("not-found", `Nothing has the tag "${tag}".`, hint);
   }
 
-  const best = new Map<string, SpreadRow>();
+  const best = new Map<string | number, SpreadRow>();
   const queue: { point: Point; row: SpreadRow }[] = [];
   const reach = (
     point: Point & { node: number },
@@ -87,8 +87,8 @@ export async function spread(reader: Reader, tag: string): Promise<Answer<Spread
   };
   for (const { table_id, table_name, column_name } of tagged)
     reach({ node: table_id, column: column_name }, table_name, "tagged", null, null);
-  for (const { point, row } of queue) {
-    for (const link of await linksOutOf(store, point)) {
+  for await (const [{ row }, links] of withLinks(new LinkFinder(store, "source"), queue)) {
+    for (const link of links) {
       const step = link.flow === null ? "unknown" : (WAY_OF[link.flow.transformation] ?? "condition");
       const how = WAYS[Math.max(WAYS.indexOf(step), WAYS.indexOf(row.how))] ?? step;
       reach({ node: link.table.id, column: linkTarget(link).column }, link.table.name, how, row, link);

@@ -4,7 +4,7 @@ import type { Hop, TraceOptions } from "../model/questions.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
 import { pointKey } from "./graph/links.js";
-import { GraphStore, sameColumn, shownColumn } from "./graph/store.js";
+import { type GraphEdge, GraphStore, sameColumn, shownColumn, sourceOf } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { hopsOf, type Step, walk } from "./trace.js";
 
@@ -50,22 +50,34 @@ async function between(
   const leadingTo = groupBy(steps, (step) => pointKey(step.to));
   const kept = new Set(steps.filter(arrives));
   for (const step of kept) {
-    if (pointKey(step.from) !== pointKey(start))
-      for (const earlier of leadingTo.get(pointKey(step.from)) ?? []) kept.add(earlier);
+    const key = pointKey(step.from);
+    if (key !== pointKey(start)) for (const earlier of leadingTo.get(key) ?? []) kept.add(earlier);
+    leadingTo.delete(key);
   }
   const farthest = [...kept].reduce((most, step) => Math.max(most, step.distance), 0);
   const way = steps
     .filter((step) => kept.has(step))
     .map((step) => ({ ...step, distance: fromTarget ? farthest + 1 - step.distance : step.distance }));
-  const rows = hopsOf(way, "downstream", start.version !== null).map((hop, at) => {
+  const links = way.map(({ link }) => link);
+  // The edges of a walk by version come without their columns.
+  await (start.version === null
+    ? store.loadMappings(links.map(({ newest }) => newest))
+    : store.load(links.map(({ table }) => table.id)));
+  const rows = hopsOf(way, "downstream").map((hop, at) => {
     const step = way[at];
-    return step && !step.link.flow ? { ...hop, expression: computedColumns(store, step) } : hop;
+    return step && !step.link.flow ? { ...hop, expression: computedColumns(store, step, start.version !== null) } : hop;
   });
   return { rows: rows.sort((x, y) => x.distance - y.distance), caveats: [...caveats] };
 }
 
-function computedColumns(store: GraphStore, { link }: Step): string | null {
-  const items = store.flows(link.newest)?.flatMap(({ target, expression }) => {
+function computedColumns(store: GraphStore, { link: { table, newest } }: Step, byVersion: boolean): string | null {
+  const isSame = (edge: GraphEdge): boolean =>
+    sourceOf(edge) === sourceOf(newest) &&
+    edge.source_version === newest.source_version &&
+    edge.changes_from_version === newest.changes_from_version &&
+    edge.certainty === newest.certainty;
+  const edge = byVersion ? store.loaded(table.id).edgesAt.get(newest.target_version)?.find(isSame) : newest;
+  const items = store.flows(edge ?? newest)?.flatMap(({ target, expression }) => {
     const name = target && shownColumn(target);
     return name === null ? [] : [expression === name ? name : `${expression} AS ${name}`];
   });

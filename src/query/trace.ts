@@ -1,15 +1,14 @@
 import type { Answer } from "../model/answers.js";
-import { getOrAdd, unique } from "../model/collections.js";
+import { getOrAdd } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { type Hop, OBJECT_TYPES, type TraceOptions } from "../model/questions.js";
-import { isoTime } from "../model/time.js";
+import { DAY, isoTime } from "../model/time.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
-import { unknownReaders, unknownSources } from "./graph/blind-spots.js";
-import { type Link, linkSource, linksInto, linksOutOf, linkTarget, type Point, pointKey } from "./graph/links.js";
-import { statusOf } from "./graph/link-status.js";
-import { GraphStore, shownColumn, sourceOf } from "./graph/store.js";
+import { describeGaps, gapsOf, unknownReaders } from "./graph/blind-spots.js";
+import { flowKey, jobsOf, type Link, LinkFinder, type Point, pointKey } from "./graph/links.js";
+import { GraphStore, type NodeId, shownColumn, sourceOf } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { readRange, type VersionPoint, VersionWalk } from "./graph/version-walk.js";
 
@@ -34,6 +33,8 @@ export function depthArgument(depth: TraceOptions["depth"] = 5): number {
   throw new DeltaLineageError("usage", `A depth of ${depth} is not possible.`, "Give a whole number from 1, or all.");
 }
 
+const ANY_VERSION = [0, Number.MAX_SAFE_INTEGER] as const;
+
 /** Breadth first, and each point once, so that cycles and diamonds cost no more than their size. */
 export async function walk(
   store: GraphStore,
@@ -42,56 +43,46 @@ export async function walk(
   options: TraceOptions,
 ): Promise<Walked> {
   const depth = depthArgument(options.depth);
-  const versions = subject.version === null ? null : new VersionWalk(store);
   const up = direction === "upstream";
-  const linksFrom = (point: VersionPoint): Promise<Link[]> =>
-    versions ? (up ? versions.into(point) : versions.outOf(point)) : (up ? linksInto : linksOutOf)(store, point);
-  const keyOf = (point: VersionPoint): string =>
-    pointKey(point) + (versions ? `${point.writes.join()}${point.holding}` : "");
+  const end = up ? "target" : "source";
+  const versions = subject.version === null ? null : new VersionWalk(store, end, subject.column !== null);
+  const finder = versions ?? new LinkFinder(store, end, options.types?.includes("job"));
 
-  const start: VersionPoint = { ...subject, writes: [subject.version ?? 0, subject.version ?? 0], holding: true };
-  const [visited, taken] = [new Set([keyOf(start)]), new Set<string>()];
+  const { node, column } = subject;
+  const start: VersionPoint = { node, column, writes: [subject.version ?? 0, subject.version ?? 0], holding: true };
+  const visited = new Set([pointKey(start)]);
+  const reached = new Set<NodeId>([node]);
+  const isNew = firstSightings(versions !== null);
   const steps: Step[] = [];
-  let beyond = 0;
+  let hasMore = false;
   for (let [frontier, distance] = [[start], 1]; frontier.length > 0; distance++) {
+    await finder.load(frontier);
     const next: VersionPoint[] = [];
     for (const from of frontier) {
-      for (const link of await linksFrom(from)) {
+      // Upstream, the caveats need every point to have been crossed.
+      if (hasMore && !(versions && up)) break;
+      for (const link of finder.linksAt(from)) {
         const { newest, flow } = link;
-        const key = JSON.stringify([
-          linkSource(link),
-          linkTarget(link),
-          flow?.transformation,
-          versions && [newest.target_version, newest.source_version],
-        ]);
-        if (taken.has(key) || (options.directOnly && flow?.kind === "indirect")) continue;
-        taken.add(key);
-        if (distance > depth) {
-          beyond++;
-          continue;
-        }
-        const writes = up ? readRange(newest) : ([newest.target_version, newest.target_version] as const);
-        const to = up ? linkSource(link) : linkTarget(link);
-        steps.push({ link, distance, from, to });
-        // Where the version that was read is unknown, it may have been any.
-        const point = {
-          ...to,
-          writes: writes ?? [0, Number.MAX_SAFE_INTEGER],
+        if ((options.directOnly && flow?.kind === "indirect") || !isNew(link)) continue;
+        hasMore = distance > depth;
+        if (hasMore) break;
+        const to: VersionPoint = {
+          node: up ? sourceOf(newest) : link.table.id,
+          column: (up ? flow?.source : flow?.target) ?? null,
+          // Where the version that was read is unknown, it may have been any.
+          writes: up ? (readRange(newest) ?? ANY_VERSION) : [newest.target_version, newest.target_version],
           holding: !up || newest.changes_from_version === null,
         };
-        if (!visited.has(keyOf(point))) next.push(point);
-        visited.add(keyOf(point));
+        steps.push({ link, distance, from, to });
+        reached.add(to.node);
+        // A walk by version takes each edge once, so a point that it meets again leads nowhere.
+        if (versions || visited.size < visited.add(pointKey(to)).size) next.push(to);
       }
     }
     frontier = next;
   }
 
-  const ids = unique([subject.node, ...steps.map(({ to }) => to.node)]).filter((node) => typeof node === "number");
-  await store.load(ids);
-  const tables = await Promise.all(ids.map((id) => store.table(id)));
-  const blind = up
-    ? unknownSources(tables, (table, commit) => !versions || versions.hasCrossed(table.id, commit.version))
-    : await unknownReaders(store.reader);
+  const blind = up ? await unknownUpstream(store, reached, versions) : await unknownReaders(store.reader);
   const vague = steps.filter(({ from, link }) => from.column !== null && link.flow === null).length;
   return {
     steps,
@@ -102,28 +93,62 @@ export async function walk(
             `${counted(vague, "step")} with no column lineage may or may not carry the column, and whole tables are followed from there.`,
           ]
         : []),
-      ...(beyond > 0 ? [`There is more ${direction} beyond depth ${depth}; raise the depth, or give all.`] : []),
+      ...(hasMore ? [`There is more ${direction} beyond depth ${depth}; raise the depth, or give all.`] : []),
     ],
   };
 }
 
-/** With `byVersion`, a step is one commit's, and has the status of the whole link that it is part of. */
-export function hopsOf(steps: readonly Step[], direction: Direction, byVersion: boolean): Hop[] {
-  const statuses = new Map<string, Hop["status"]>();
-  const wholeStatus = ({ table, newest }: Link): Hop["status"] =>
-    getOrAdd(statuses, JSON.stringify([table.id, sourceOf(newest)]), () =>
-      statusOf({ table, edges: table.edges.filter((edge) => sourceOf(edge) === sourceOf(newest)) }),
-    );
-  return steps.map((step) => hopOf(step, direction, byVersion ? wholeStatus(step.link) : statusOf(step.link)));
+/** Tells whether a link is met for the first time. Keys are numbers where they can be, as there may be millions. */
+function firstSightings(byVersion: boolean): (link: Link) => boolean {
+  const seen = new Map<number, Map<NodeId, Set<number | string>>>();
+  const [newMap, newSet] = [() => new Map<NodeId, Set<number | string>>(), () => new Set<number | string>()];
+  return ({ table, newest, flow }) => {
+    const keys = getOrAdd(getOrAdd(seen, table.id, newMap), sourceOf(newest), newSet);
+    const target = byVersion ? newest.target_version : 0;
+    const source = byVersion ? (newest.source_version ?? -1) + 1 : 0;
+    const isSmall = flow === null && target < 2 ** 26 && source < 2 ** 26;
+    return keys.size < keys.add(isSmall ? target * 2 ** 26 + source : `${target}/${source}${flowKey(flow)}`).size;
+  };
 }
 
-function hopOf({ link, distance }: Step, direction: Direction, status: Hop["status"]): Hop {
-  const { table, edges, newest, flow } = link;
-  const commit = table.commitAt.get(newest.target_version);
-  const [source_column = null, target_column = null] = [flow?.source, flow?.target].map((column) =>
-    column ? shownColumn(column) : null,
+async function unknownUpstream(
+  store: GraphStore,
+  reached: ReadonlySet<NodeId>,
+  versions: VersionWalk | null,
+): Promise<string[]> {
+  const ids = [...reached].filter((node) => typeof node === "number");
+  await (store.isToday ? store.summaries.loadTables(store.reader, ids) : store.load(ids));
+  return describeGaps(
+    ids.map((id) => {
+      const gaps = store.isToday ? store.summaries.table(id) : gapsOf(store.loaded(id));
+      return versions && gaps.has_unsourced ? { ...gaps, has_unsourced: versions.hasCrossedUnsourced(id) } : gaps;
+    }),
   );
-  const [name, column] = direction === "upstream" ? [newest.source_table, source_column] : [table.name, target_column];
+}
+
+export function hopsOf(steps: readonly Step[], direction: Direction): Hop[] {
+  const timeText = timeFormatter();
+  return steps.map((step) => hopOf(step, direction, timeText(step.link.commit.time)));
+}
+
+/** As isoTime, which would take half the time of a long answer. */
+function timeFormatter(): (time: number) => string {
+  const minutes = new Map<number, string>();
+  return (time) => {
+    const rest = ((time % DAY) + DAY) % 60_000;
+    let minute = minutes.get(time - rest);
+    if (minute === undefined) minutes.set(time - rest, (minute = isoTime(time - rest).slice(0, -7)));
+    const millis = rest % 1000;
+    return `${minute}${rest < 10_000 ? "0" : ""}${(rest - millis) / 1000}.${millis < 10 ? "00" : millis < 100 ? "0" : ""}${millis}Z`;
+  };
+}
+
+function hopOf({ link, distance }: Step, direction: Direction, last_seen_at: string): Hop {
+  const { table, newest, flow } = link;
+  const source_column = flow?.source ? shownColumn(flow.source) : null;
+  const target_column = flow?.target ? shownColumn(flow.target) : null;
+  const name = direction === "upstream" ? newest.source_table : table.name;
+  const column = direction === "upstream" ? source_column : target_column;
   return {
     direction,
     distance,
@@ -143,10 +168,10 @@ function hopOf({ link, distance }: Step, direction: Direction, status: Hop["stat
     certainty: newest.certainty,
     transformation: flow?.transformation ?? null,
     expression: flow?.expression ?? null,
-    job_id: commit?.job_id ?? null,
-    commits: unique(edges.map((edge) => edge.target_version)).length,
-    last_seen_at: isoTime(commit?.time ?? 0),
-    status,
+    job_id: link.commit.job_id,
+    commits: link.commits,
+    last_seen_at,
+    status: link.status,
   };
 }
 
@@ -165,7 +190,7 @@ export async function trace(
   const answer: Answer<Hop> = { rows: [], caveats: [...subject.caveats] };
   for (const direction of directions) {
     const { steps, caveats } = await walk(store, subject, direction, options);
-    const hops = hopsOf(steps, direction, subject.version !== null);
+    const hops = hopsOf(steps, direction);
     answer.rows = answer.rows.concat(options.types ? ofTypes(hops, steps, options.types) : hops);
     answer.caveats.push(...caveats);
   }
@@ -175,10 +200,8 @@ export async function trace(
 /** A job is no node between tables: it is what made a step. */
 function ofTypes(hops: readonly Hop[], steps: readonly Step[], types: NonNullable<TraceOptions["types"]>): Hop[] {
   return hops.flatMap((hop, index): Hop[] => {
-    const { table, edges } = steps[index]?.link ?? {};
-    const jobs = types.includes("job")
-      ? unique(edges?.flatMap((edge) => table?.commitAt.get(edge.target_version)?.job_id ?? []) ?? [])
-      : [];
+    const link = steps[index]?.link;
+    const jobs = link && types.includes("job") ? [...jobsOf(link).keys()].filter((job) => job !== null) : [];
     return [
       ...(types.includes(hop.type) ? [hop] : []),
       ...jobs.map((job_id): Hop => ({ ...hop, name: job_id, type: "job", job_id })),

@@ -38,9 +38,15 @@ export async function coverageOf(reader: Reader, tableId: number): Promise<Cover
 
 /** Finds the table and a version of it that a commit or a checkpoint has shown. */
 export async function findVersion(reader: Reader, point: TablePoint): Promise<FoundVersion> {
-  const table = await findTable(reader, point.name, point.at ?? undefined);
-  const coverage = await coverageOf(reader, table.table_id);
-  const caveats = await tableCaveats(reader, table);
+  return versionOf(reader, await findTable(reader, point.name, point.at ?? undefined), point);
+}
+
+export async function versionOf(
+  reader: Reader,
+  table: FoundTable,
+  point: Omit<TablePoint, "name">,
+): Promise<FoundVersion> {
+  const [coverage, caveats] = await Promise.all([coverageOf(reader, table.table_id), tableCaveats(reader, table)]);
   const newest = Math.max(table.latest_version ?? -1, ...coverage.unread);
   const version = point.at === null ? point.version : await versionAt(reader, table, coverage, point.at, newest);
   const chosen = version === "latest" ? Math.max(newest, 0) : version;

@@ -7,9 +7,9 @@ import { FORMAT, migrate, readFormat } from "./migrate.js";
 import { noRegistry } from "./publish.js";
 import { publishedFile } from "./published-file.js";
 import { explainOpenError } from "./registry-file.js";
+import { identityOf, type Reader, Snapshot } from "./snapshot.js";
 
-/** What a question may do with the registry. */
-export type Reader = Pick<Database, "rows" | "all" | "select">;
+export type { Reader };
 
 /** Brings the derived tables of a migrated copy up to date. */
 export type Refresh = (database: Database) => Promise<void>;
@@ -20,20 +20,42 @@ export async function readRegistry<Result>(
   refresh: Refresh,
   work: (reader: Reader) => Promise<Result>,
 ): Promise<Result> {
+  const snapshot = await currentSnapshot(place);
+  const { path } = snapshot;
+  // A stray log is not part of what was published, and may belong to the file's predecessor.
+  if (existsSync(`${path}.wal`)) {
+    await Database.openReadOnly(path).then(
+      (database) => database.close(),
+      (error: unknown) => {
+        if (lockHolder(error) !== null) throw explainOpenError(error, path);
+      },
+    );
+    return readCopy(path, refresh, work);
+  }
+  const done = await snapshot.read(() => openCurrentFormat(path), work);
+  return done ? done.result : readCopy(path, refresh, work);
+}
+
+async function currentSnapshot(place: RegistryPlace): Promise<Snapshot> {
+  const last = Snapshot.last(place.file);
+  // Looking inside a file that is open would drop this process's lock on it.
+  if (last?.isOpen && last.identity === identityOf(place.file)) return last;
   const { path, exists } = await publishedFile(place);
   if (!exists) throw noRegistry(path);
-  // A stray log is not part of what was published, and may belong to the file's predecessor.
-  const hasStrayLog = existsSync(`${path}.wal`);
+  return Snapshot.of(place.file, path);
+}
+
+async function openCurrentFormat(path: string): Promise<Database | null> {
   const database = await Database.openReadOnly(path).catch((error: unknown) => {
-    if (hasStrayLog && lockHolder(error) === null) return null;
     throw explainOpenError(error, path);
   });
+  let isCurrent = false;
   try {
-    if (database && !hasStrayLog && (await readFormat(database, path)) === FORMAT) return await work(database);
+    isCurrent = (await readFormat(database, path)) === FORMAT;
+    return isCurrent ? database : null;
   } finally {
-    database?.close();
+    if (!isCurrent) database.close();
   }
-  return readCopy(path, refresh, work);
 }
 
 /** Works on a migrated private copy, which no other program's lock or log can reach. */

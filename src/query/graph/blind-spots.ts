@@ -1,8 +1,12 @@
 import { counted, oneOf } from "../../model/words.js";
 import type { Reader } from "../../registry/read.js";
+import { loadedOnce } from "../warm.js";
 import type { GraphCommit, GraphTable } from "./store.js";
+import type { TableSummary } from "./summaries.js";
 
-function listed(tables: readonly GraphTable[]): string {
+type Gaps = Pick<TableSummary, "name" | "has_unsourced" | "has_unseen">;
+
+function listed(tables: readonly Gaps[]): string {
   return oneOf(tables.map((table) => table.name).sort(), 5).replace(/ or (?=[^,]*$)/, " and ");
 }
 
@@ -11,24 +15,38 @@ export function unknownSources(
   tables: readonly GraphTable[],
   counts: (table: GraphTable, commit: GraphCommit) => boolean = () => true,
 ): string[] {
-  const unsourced = tables.filter((table) =>
-    table.commits.some((commit) => !commit.has_source && counts(table, commit)),
-  );
-  const incomplete = tables.filter(({ commits }) => commits.length !== (commits.at(-1)?.version ?? 0) + 1);
-  const some = (found: readonly GraphTable[], what: string): string[] =>
+  return describeGaps(tables.map((table) => gapsOf(table, (commit) => counts(table, commit))));
+}
+
+export function gapsOf({ name, commits }: GraphTable, counts = (_: GraphCommit): boolean => true): Gaps {
+  return {
+    name,
+    has_unsourced: commits.some((commit) => !commit.has_source && counts(commit)),
+    has_unseen: commits.length !== (commits.at(-1)?.version ?? 0) + 1,
+  };
+}
+
+export function describeGaps(tables: readonly Gaps[]): string[] {
+  const unsourced = tables.filter((table) => table.has_unsourced);
+  const incomplete = tables.filter((table) => table.has_unseen);
+  const some = (found: readonly Gaps[], what: string): string[] =>
     found.length === 0
       ? []
       : [`${found.length} of these tables ${found.length === 1 ? "has" : "have"} ${what}: ${listed(found)}.`];
   return [...some(unsourced, "commits with no recorded source"), ...some(incomplete, "commits that no crawl saw")];
 }
 
+const countUnknown = loadedOnce((reader) =>
+  reader.rows<{ tables: number; ambiguous: number }>(
+    `SELECT count(*) AS tables,
+       (SELECT count(DISTINCT table_id) FROM _derived.problems WHERE code = 'ambiguous-name') AS ambiguous
+     FROM _derived.histories WHERE has_unsourced`,
+  ),
+);
+
 /** Any write that does not say what it read may be a reader. */
 export async function unknownReaders(reader: Reader): Promise<string[]> {
-  const [row] = await reader.rows<{ tables: number; ambiguous: number }>(
-    `SELECT count(DISTINCT table_id) AS tables,
-       (SELECT count(DISTINCT table_id) FROM _derived.problems WHERE code = 'ambiguous-name') AS ambiguous
-     FROM _derived.commit_coverage WHERE NOT has_source`,
-  );
+  const [row] = await countUnknown(reader);
   const writes = row?.tables
     ? `${counted(row.tables, "table")} in the lake ${row.tables === 1 ? "has" : "have"} commits with no recorded source, and may be reached too. `
     : "";

@@ -1,21 +1,17 @@
+import type { StatusCommit } from "../../lineage/link-status.js";
 import { Timeline } from "../../lineage/timeline.js";
-import type { Certainty, Effect } from "../../model/claim.js";
-import { groupBy } from "../../model/collections.js";
+import type { Certainty } from "../../model/claim.js";
+import { groupBy, unique } from "../../model/collections.js";
 import type { Int64 } from "../../model/json.js";
 import type { ObjectType } from "../../model/questions.js";
 import type { Reader } from "../../registry/read.js";
+import { loadedOnce } from "../warm.js";
+import { type End, Summaries, WANTED } from "./summaries.js";
 
-export interface GraphCommit {
-  readonly version: number;
-  readonly time: number;
+export interface GraphCommit extends StatusCommit {
   readonly operation: string | null;
-  readonly effect: Effect;
   readonly user_name: string | null;
-  readonly job_id: string | null;
-  readonly run_id: string | null;
   readonly rows_added: Int64 | null;
-  /** Whether anything says what it read, even if that is nothing. */
-  readonly has_source: boolean;
   /** Some of its SQL was not understood, so its mappings may lack columns. */
   readonly has_gaps: boolean;
 }
@@ -86,65 +82,100 @@ export function sourceOf(edge: GraphEdge): NodeId {
   return edge.source_table_id ?? edge.source_table;
 }
 
-const WANTED = "IN (SELECT unnest($ids::JSON::BIGINT[]))";
 const TABLES = `
   SELECT table_id AS id, table_name AS name, CASE WHEN epoch_ms(gone_at) > $at THEN 'active' ELSE status END AS status,
     coalesce(latest_version, -1) AS latest,
     table_id IN (SELECT table_id FROM _derived.states WHERE partition_columns <> '[]') AS isPartitioned
   FROM _derived.tables WHERE table_id ${WANTED}`;
+// This repeats parts of _derived.attributed_commits and commit_coverage, which would read every table's rows.
 const COMMITS = `
-  SELECT table_id, version, epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.user_name, c.job_id, c.run_id,
-    c.rows_added, coalesce(k.has_source, true) AS has_source, p.table_id IS NOT NULL AS has_gaps
-  FROM _derived.attributed_commits c
-  LEFT JOIN _derived.commit_coverage k USING (table_id, version)
+  SELECT table_id, version, epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.rows_added,
+    coalesce(c.user_name, CASE WHEN NOT s.stale THEN s.user_name END, c.tagged_user) AS user_name,
+    coalesce(c.job_id, CASE WHEN NOT s.stale THEN s.job_id END, c.txn_app_id) AS job_id,
+    coalesce(c.run_id, CASE WHEN NOT s.stale THEN s.run_id END) AS run_id,
+    c.effect = 'none' OR coalesce(s.names_sources OR c.operation = 'CONVERT', false) AS has_source, p.table_id IS NOT NULL AS has_gaps
+  FROM (FROM _derived.commits WHERE table_id ${WANTED} AND epoch_ms(committed_at) <= $at) c
+  LEFT JOIN (FROM _derived.stamps WHERE table_id ${WANTED}) s USING (table_id, version)
   LEFT JOIN (
     SELECT DISTINCT table_id, version FROM _derived.problems
     WHERE stage = 'lineage' AND code NOT IN ('ambiguous-name', 'several-statements')) p USING (table_id, version)
-  WHERE c.table_id ${WANTED} AND epoch_ms(c.committed_at) <= $at ORDER BY version`;
+  ORDER BY version`;
 const EDGES = `
-  SELECT * REPLACE (expression_texts::JSON AS expression_texts) FROM _derived.named_edges WHERE target_table_id ${WANTED}
-  ORDER BY target_version, source_table, source_version`;
+  SELECT * EXCLUDE (source_name, target_table) REPLACE (expression_texts::JSON AS expression_texts)
+  FROM _derived.named_edges WHERE target_table_id ${WANTED}
+  ORDER BY target_version, source_table, source_table_id NULLS FIRST, source_version, changes_from_version, certainty, evidence`;
 
-/** The part of the lineage graph that one question walks, loaded as it is reached, as it stood at `at`. */
+const loadRenames = loadedOnce(async (reader) => {
+  const rows = await reader.all<Rename>("FROM _derived.renames");
+  return {
+    byColumn: groupBy(rows, (row) => `${row.table_id}/${row.column_name}`),
+    tables: new Set<number | null>(rows.map((row) => row.table_id)),
+  };
+});
+
+/**
+ * The part of the lineage graph that one question walks, loaded as it is reached, as it stood at `at`.
+ * A table's whole history is costly, so walks use the summaries wherever those give the same answer.
+ */
 export class GraphStore {
   private readonly tables = new Map<number, GraphTable>();
-  private readonly readers = new Map<NodeId, number[]>();
   private readonly mappings = new Map<number, readonly StoredMapping[]>();
-  private renames: Map<string, Rename[]> = new Map();
+  readonly summaries: Summaries;
+  /** The summaries are of today. */
+  readonly isToday: boolean;
 
   private constructor(
     readonly reader: Reader,
+    private readonly renames: Awaited<ReturnType<typeof loadRenames>>,
     private readonly at: number,
-  ) {}
-
-  static async open(reader: Reader, at = Number.MAX_SAFE_INTEGER): Promise<GraphStore> {
-    const store = new GraphStore(reader, at);
-    store.renames = groupBy(await reader.all<Rename>("FROM _derived.renames"), (r) => `${r.table_id}/${r.column_name}`);
-    return store;
+  ) {
+    this.summaries = Summaries.of(reader);
+    this.isToday = at === Number.MAX_SAFE_INTEGER;
   }
 
-  async table(id: number): Promise<GraphTable> {
-    await this.load([id]);
+  static async open(reader: Reader, at = Number.MAX_SAFE_INTEGER): Promise<GraphStore> {
+    return new GraphStore(reader, await loadRenames(reader), at);
+  }
+
+  /** A table that has been loaded. */
+  loaded(id: number): GraphTable {
     const table = this.tables.get(id);
     if (!table) throw new Error(`table ${id} is not in the registry`);
     return table;
   }
 
+  loadLinks(nodes: readonly NodeId[], end: End): Promise<void> {
+    return this.summaries.loadLinks(this.reader, nodes, end);
+  }
+
+  hasRenames(tableId: number | null): boolean {
+    return this.renames.tables.has(tableId);
+  }
+
+  async table(id: number): Promise<GraphTable> {
+    await this.load([id]);
+    return this.loaded(id);
+  }
+
   /** The tables with an edge from `node`. That may be the table itself. */
   async readersOf(node: NodeId): Promise<GraphTable[]> {
-    await this.findReaders([node]);
-    const ids = this.readers.get(node) ?? [];
-    await this.load(ids);
-    const tables = ids.flatMap((id) => this.tables.get(id) ?? []);
-    // A walk asks next who reads these, and one query for all costs no more than one for each.
-    await this.findReaders(ids);
-    return tables.sort((a, b) => (a.name < b.name ? -1 : 1));
+    await this.loadLinks([node], "source");
+    const readersOf = (source: NodeId): number[] =>
+      this.summaries.linksAt(source, "source").map((link) => link.target_table_id);
+    const ids = readersOf(node);
+    if (ids.some((id) => !this.tables.has(id))) {
+      // A walk asks next who reads the other tables that it has loaded, and one scan serves for all.
+      const known = [...this.tables.keys()];
+      await this.loadLinks(known, "source");
+      await this.load([...ids, ...known.flatMap(readersOf)]);
+    }
+    return ids.map((id) => this.loaded(id));
   }
 
   /** Loads many tables with the queries that one would take. */
   async load(tableIds: readonly number[]): Promise<void> {
     const { reader, at } = this;
-    const ids = [...new Set(tableIds)].filter((id) => !this.tables.has(id));
+    const ids = unique(tableIds).filter((id) => !this.tables.has(id));
     if (ids.length === 0) return;
     const [rows, allCommits, allEdges] = await Promise.all([
       reader.all<Pick<GraphTable, "id" | "name" | "status" | "latest" | "isPartitioned">>(TABLES, { ids, at }),
@@ -154,7 +185,10 @@ export class GraphStore {
     await this.loadMappings(allEdges);
     const [commitsOf, edgesOf] = [groupBy(allCommits, (c) => c.table_id), groupBy(allEdges, (e) => e.target_table_id)];
     for (const row of rows) {
-      const commits = commitsOf.get(row.id) ?? [];
+      const sourced = new Set(edgesOf.get(row.id)?.flatMap((edge) => (edge.within_table ? [] : edge.target_version)));
+      const commits = (commitsOf.get(row.id) ?? []).map((commit) =>
+        sourced.has(commit.version) ? Object.assign(commit, { has_source: true }) : commit,
+      );
       const commitAt = new Map(commits.map((commit) => [commit.version, commit]));
       const edges = (edgesOf.get(row.id) ?? []).filter((edge) => commitAt.has(edge.target_version));
       const timeline = new Timeline(
@@ -173,7 +207,7 @@ export class GraphStore {
     }
   }
 
-  /** Null where the edge has no column lineage. Its target must have been loaded. */
+  /** Null where the edge has no column lineage. Its target or its mappings must have been loaded. */
   flows(edge: GraphEdge): Flow[] | null {
     const mappings = edge.mapping_id === null ? undefined : (this.mappings.get(edge.mapping_id) ?? []);
     return (
@@ -189,35 +223,22 @@ export class GraphStore {
   }
 
   nameToday(tableId: number | null, version: number | null, column: string): string {
-    const spans = version === null ? undefined : this.renames.get(`${tableId}/${column}`);
+    const spans =
+      version === null || !this.hasRenames(tableId) ? undefined : this.renames.byColumn.get(`${tableId}/${column}`);
     const rename = spans?.find(
       ({ from_version, to_version }) => from_version <= (version ?? 0) && (version ?? 0) <= to_version,
     );
     return rename ? (rename.current_name ?? DROPPED + column) : column;
   }
 
-  private async findReaders(wanted: readonly NodeId[]): Promise<void> {
-    const nodes = wanted.filter((node) => !this.readers.has(node));
-    if (nodes.length === 0) return;
-    const rows = await this.reader.all<{ source_table_id: number | null; source_name: string; id: number }>(
-      `SELECT DISTINCT source_table_id, source_name, target_table_id AS id FROM _derived.edges
-       WHERE source_table_id ${WANTED} OR source_name IN (SELECT unnest($names::JSON::VARCHAR[]))`,
-      {
-        ids: nodes.filter((node) => typeof node === "number"),
-        names: nodes.filter((node) => typeof node === "string"),
-      },
-    );
-    const bySource = groupBy(rows, (row): NodeId => row.source_table_id ?? row.source_name);
-    for (const node of nodes) this.readers.set(node, bySource.get(node)?.map((row) => row.id) ?? []);
-  }
-
-  private async loadMappings(edges: readonly GraphEdge[]): Promise<void> {
+  async loadMappings(edges: readonly GraphEdge[]): Promise<void> {
     const ids = [...new Set(edges.flatMap((edge) => edge.mapping_id ?? []))].filter((id) => !this.mappings.has(id));
     if (ids.length === 0) return;
     const rows = await this.reader.all<StoredMapping>(
       "FROM _derived.mappings WHERE mapping_id IN (SELECT unnest($ids::JSON::BIGINT[])) ORDER BY mapping_id, position",
       { ids },
     );
+    for (const id of ids) this.mappings.set(id, []);
     for (const [id, mappings] of groupBy(rows, (row) => row.mapping_id)) this.mappings.set(id, mappings);
   }
 }

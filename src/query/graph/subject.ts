@@ -5,7 +5,7 @@ import { oneOf } from "../../model/words.js";
 import type { Reader } from "../../registry/read.js";
 import { versionArgument } from "../arguments.js";
 import { type FoundTable, findTable, nearest, tableCaveats } from "../find-table.js";
-import { findVersion } from "../versions.js";
+import { versionOf } from "../versions.js";
 import type { GraphStore, NodeId } from "./store.js";
 
 /** What a question is about: a table or an external source, perhaps at a version, perhaps one column of it. */
@@ -55,7 +55,7 @@ export async function findSubject(
     const found =
       versionText === undefined
         ? null
-        : await findVersion(reader, { name: String(table.table_id), version: versionArgument(versionText), at: null });
+        : await versionOf(reader, table, { version: versionArgument(versionText), at: null });
     const version = found?.version ?? null;
     const named = reading.column === null ? null : await findColumn(store, table, reading.column, version);
     const caveats = [...(await tableCaveats(reader, table)), ...(named?.caveats ?? [])];
@@ -78,7 +78,7 @@ function readingsOf(text: string): Reading[] {
 
 async function findExternal(reader: Reader, text: string): Promise<string | null> {
   const [row] = await reader.rows<{ source_name: string }>(
-    "SELECT source_name FROM _derived.edges WHERE source_name IN ($text, $folded, $location) ORDER BY 1 LIMIT 1",
+    "SELECT source_name FROM _derived.links WHERE source_name IN ($text, $folded, $location) ORDER BY 1 LIMIT 1",
     { text, folded: fold(text), location: normalizeLocation(text) },
   );
   return row?.source_name ?? null;

@@ -1,19 +1,46 @@
 /** Whether writes still make a link. */
-import { groupBy } from "../../model/collections.js";
-import type { Hop } from "../../model/questions.js";
-import { type GraphCommit, type GraphEdge, type GraphTable, sourceOf } from "./store.js";
+import type { Effect } from "../model/claim.js";
+import { groupBy } from "../model/collections.js";
+import type { Hop } from "../model/questions.js";
 
-type Status = Hop["status"];
+export type Status = Hop["status"];
 
-interface History {
-  readonly table: GraphTable;
-  readonly edges: readonly GraphEdge[];
+export interface StatusCommit {
+  readonly version: number;
+  readonly time: number;
+  readonly effect: Effect;
+  readonly job_id: string | null;
+  readonly run_id: string | null;
+  /** Whether anything says what it read, even if that is nothing. */
+  readonly has_source: boolean;
 }
 
+interface StatusTable {
+  readonly status: string;
+  readonly commits: readonly StatusCommit[];
+  readonly commitAt: ReadonlyMap<number, StatusCommit>;
+}
+
+interface StatusEdge {
+  readonly target_version: number;
+  readonly evidence: string;
+}
+
+interface History {
+  readonly table: StatusTable;
+  /** Oldest first. */
+  readonly edges: readonly StatusEdge[];
+  /** Whether a commit read the link's source in any way. */
+  readonly readsSource: (version: number) => boolean;
+}
+
+export const NO_LOADS: readonly Effect[] = ["none", "delete", "update", "restore"];
+
 /** For each job that has made the link, null being the writes that name none. */
-export function statusByJob({ table, edges }: History): Map<string | null, Status> {
+export function statusByJob(link: History): Map<string | null, Status> {
+  const { table, edges } = link;
   const byJob = groupBy(edges, (edge) => table.commitAt.get(edge.target_version)?.job_id ?? null);
-  return new Map([...byJob].map(([job, own]) => [job, jobStatus(table, own)]));
+  return new Map([...byJob].map(([job, own]) => [job, jobStatus({ ...link, edges: own })]));
 }
 
 export function statusOf(link: History): Status {
@@ -21,27 +48,28 @@ export function statusOf(link: History): Status {
   return statuses.includes("current") ? "current" : statuses.includes("unknown") ? "unknown" : "stopped";
 }
 
-function isLoad({ effect }: GraphCommit): boolean {
-  return effect !== "none" && effect !== "delete" && effect !== "update" && effect !== "restore";
+function isLoad({ effect }: StatusCommit): boolean {
+  return !NO_LOADS.includes(effect);
 }
 
 /**
  * A job has stopped making a link when it has written the table without it for longer than it ever did before, or when
  * others have taken over.
  */
-function jobStatus(table: GraphTable, edges: readonly GraphEdge[]): Status {
+function jobStatus({ table, edges, readsSource }: History): Status {
   const newest = edges.at(-1);
   const [first, last] = [edges[0], newest].map((edge) => table.commitAt.get(edge?.target_version ?? -1));
   if (table.status !== "active" || !newest || !first || !last) return "stopped";
   const later = table.commits.filter(
     (c) => c.version > last.version && isLoad(c) && (c.run_id === null || c.run_id !== last.run_id),
   );
+  if (later.length === 0) return "current";
   // A stream's idle source is missing from batch after batch.
   const idles = newest.evidence === "stream" && later.every((commit) => commit.job_id === last.job_id);
   if (newest.evidence === "generated" || idles) return "current";
 
   const had = new Set(edges.map((edge) => edge.target_version));
-  const isOwnLoad = (commit: GraphCommit): boolean =>
+  const isOwnLoad = (commit: StatusCommit): boolean =>
     commit.job_id === last.job_id && commit.has_source && isLoad(commit);
   const earlierJobs = new Set<string | null>();
   let [longestPause, pause] = [0, 0];
@@ -52,11 +80,9 @@ function jobStatus(table: GraphTable, edges: readonly GraphEdge[]): Status {
   }
   const explained = later.filter((commit) => commit.has_source);
   const rivals = explained.filter((c) => isOwnLoad(c) || (c.effect === "overwrite" && !earlierJobs.has(c.job_id)));
-  const readsSame = ({ version }: GraphCommit): boolean =>
-    table.edgesAt.get(version)?.some((edge) => sourceOf(edge) === sourceOf(newest)) ?? false;
   // An append from elsewhere may be a second feed, or the same run's next statement, and not a successor.
   const succeeded =
-    rivals.some((c) => c.effect === "overwrite" || readsSame(c)) ||
+    rivals.some((c) => c.effect === "overwrite" || readsSource(c.version)) ||
     (last.job_id !== null && (last.run_id !== null || rivals.length > longestPause + 1));
   if (rivals.length > longestPause && succeeded) return "stopped";
   const usualWait = (last.time - first.time) / (had.size - 1);

@@ -1,0 +1,141 @@
+/** The tables and links as the crawl summed them up. */
+import type { Status } from "../../lineage/link-status.js";
+import { compareText, groupBy, unique } from "../../model/collections.js";
+import type { Reader } from "../../registry/read.js";
+import { kept, warming } from "../warm.js";
+import type { GraphEdge, NodeId } from "./store.js";
+
+export type End = "source" | "target";
+
+export interface TableSummary {
+  readonly id: number;
+  readonly name: string;
+  readonly status: string;
+  readonly has_unsourced: boolean;
+  readonly has_unseen: boolean;
+  /** Both are of its commits and incoming edges. */
+  readonly size: number;
+  readonly digest: number;
+}
+
+/** A row of _derived.links, which is the newest edge and more. */
+export interface LinkSummary extends GraphEdge {
+  readonly first_version: number;
+  readonly time: number;
+  readonly operation: string | null;
+  readonly job_id: string | null;
+  readonly has_gaps: boolean;
+  readonly commits: number;
+  readonly one_job: boolean;
+  readonly one_mapping: boolean;
+  readonly status: Status | null;
+  readonly target_table: string;
+}
+
+export const WANTED = "IN (SELECT unnest($ids::JSON::BIGINT[]))";
+
+const TABLES = `
+  SELECT table_id AS id, table_name AS name, status, coalesce(has_unsourced, false) AS has_unsourced,
+    coalesce(has_unseen, true) AS has_unseen, coalesce(size, 0) AS size, coalesce(digest, 0) AS digest
+  FROM _derived.tables LEFT JOIN _derived.histories USING (table_id)`;
+const LINKS = `
+  SELECT l.* EXCLUDE (source_name, committed_at, expression_texts, status), expression_texts::JSON AS expression_texts,
+    epoch_ms(committed_at) AS time, coalesce(s.table_name, l.source_name) AS source_table, t.table_name AS target_table,
+    CASE t.status WHEN 'active' THEN l.status ELSE 'stopped' END AS status
+  FROM _derived.links l
+  JOIN _derived.tables t ON t.table_id = l.target_table_id
+  LEFT JOIN _derived.tables s ON s.table_id = l.source_table_id`;
+
+// About 150 MB. A larger graph is read hop by hop.
+const MOST_LINKS_KEPT = 300_000;
+
+const ORDER: Readonly<Record<End, (a: LinkSummary, b: LinkSummary) => number>> = {
+  target: (a, b) => a.first_version - b.first_version || bySource(a, b),
+  source: (a, b) => compareText(a.target_table, b.target_table) || a.target_table_id - b.target_table_id,
+};
+
+export function bySource(a: GraphEdge, b: GraphEdge): number {
+  return compareText(a.source_table, b.source_table) || (a.source_table_id ?? -1) - (b.source_table_id ?? -1);
+}
+
+export class Summaries {
+  readonly tables = new Map<number, TableSummary>();
+  private readonly links: Record<End, Map<NodeId, LinkSummary[]>> = { source: new Map(), target: new Map() };
+  private size = 0;
+  isWhole = false;
+
+  static of(reader: Reader): Summaries {
+    warm(reader);
+    const slot = shared(reader);
+    if (slot.summaries.size > MOST_LINKS_KEPT) slot.summaries = new Summaries();
+    return slot.summaries;
+  }
+
+  /** The links that have `node` at `end`, once they are loaded. */
+  linksAt(node: NodeId, end: End): readonly LinkSummary[] {
+    return this.links[end].get(node) ?? [];
+  }
+
+  table(id: number): TableSummary {
+    const table = this.tables.get(id);
+    if (!table) throw new Error(`table ${id} is not in the registry`);
+    return table;
+  }
+
+  async loadTables(reader: Reader, tableIds: readonly number[]): Promise<void> {
+    const ids = this.isWhole ? [] : unique(tableIds).filter((id) => !this.tables.has(id));
+    if (ids.length > 0) this.addTables(await reader.all(`${TABLES} WHERE table_id ${WANTED}`, { ids }));
+  }
+
+  async loadLinks(reader: Reader, wanted: readonly NodeId[], end: End): Promise<void> {
+    const nodes = this.isWhole ? [] : unique(wanted).filter((node) => !this.links[end].has(node));
+    if (nodes.length === 0) return;
+    const ids = nodes.filter((node) => typeof node === "number");
+    const names = end === "source" ? nodes.filter((node) => typeof node === "string") : [];
+    const named = names.length > 0 ? " OR l.source_name IN (SELECT unnest($names::JSON::VARCHAR[]))" : "";
+    const rows = await reader.all<LinkSummary>(
+      `${LINKS} WHERE l.${end}_table_id ${WANTED}${named}`,
+      named ? { ids, names } : { ids },
+    );
+    for (const node of nodes) this.links[end].set(node, []);
+    this.addLinks(rows, end);
+    this.size += rows.length + nodes.length;
+  }
+
+  /** Null where the graph is too large to keep. */
+  static async loadWhole(reader: Reader): Promise<Summaries | null> {
+    const rows = await reader.rows<{ links: number }>("SELECT count(*) AS links FROM _derived.links");
+    if (rows.some(({ links }) => links > MOST_LINKS_KEPT)) return null;
+    const whole = new Summaries();
+    whole.addTables(await reader.all(TABLES));
+    const links = await reader.all<LinkSummary>(LINKS);
+    whole.addLinks(links, "source");
+    whole.addLinks(links, "target");
+    whole.isWhole = true;
+    return whole;
+  }
+
+  private addTables(rows: readonly TableSummary[]): void {
+    for (const row of rows) this.tables.set(row.id, row);
+  }
+
+  private addLinks(rows: readonly LinkSummary[], end: End): void {
+    const nodeOf = (row: LinkSummary): NodeId =>
+      end === "target" ? row.target_table_id : (row.source_table_id ?? row.source_table);
+    for (const [node, links] of groupBy(rows, nodeOf)) this.links[end].set(node, links.sort(ORDER[end]));
+  }
+}
+
+const shared = kept(() => ({ summaries: new Summaries() }));
+
+const warm = warming(async (reader) => {
+  const whole = await Summaries.loadWhole(reader);
+  if (whole) shared(reader).summaries = whole;
+  return true;
+});
+
+/** Every table, once the whole graph is in memory. */
+export function allTables(reader: Reader): Iterable<TableSummary> | null {
+  const { summaries } = shared(reader);
+  return summaries.isWhole ? summaries.tables.values() : null;
+}
