@@ -60,9 +60,9 @@ test("summaries and packed edges answer as whole histories do, across crawls, an
     for (const [index, plan] of plans.entries()) plan.slice(from, to).forEach(writers[index]);
     if (from > 0) lake.table("p0_2").drop();
     await lake.crawl();
-    const tables = await lake.values("SELECT table_name, latest_version FROM tables ORDER BY 1");
-    for (const [index, [name, latest]] of tables.entries()) {
-      const subjects = [`${name}@v${Math.max(0, Number(latest) - (index % 3))}`, index % 2 ? `${name}` : `${name}.x`];
+    const tables = (await lake.registry.tables()).rows;
+    for (const [index, { table_name: name, latest_version: latest }] of tables.entries()) {
+      const subjects = [`${name}@v${Math.max(0, Number(latest) - (index % 3))}`, index % 2 ? name : `${name}.x`];
       for (const subject of subjects) {
         const options = { depth: 1 + (index % 4), ...(index % 5 === 0 ? { types: ["table", "job"] as const } : {}) };
         const answer = await lake.registry.lineage(subject, options);

@@ -1,4 +1,4 @@
-import stringWidth from "string-width";
+import { createRequire } from "node:module";
 import type { Int64, Json } from "../../model/json.js";
 
 // Control characters, line separators, and the marks that reorder text on screen.
@@ -16,10 +16,16 @@ export function valueText(value: Json): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-const PLAIN = /^[ -~]*$/;
+// ASCII, and the rules and arrows of our own output.
+const PLAIN = /^[ -~─│├└←→…]*$/;
+
+let stringWidth: ((text: string) => number) | undefined;
 
 export function widthOf(text: string): number {
-  return PLAIN.test(text) ? text.length : stringWidth(text);
+  if (PLAIN.test(text)) return text.length;
+  // It takes as long to load as Node takes to start, and most output does without it.
+  stringWidth ??= (createRequire(import.meta.url)("string-width") as typeof import("string-width")).default;
+  return stringWidth(text);
 }
 
 export function pad(text: string, width: number, side: "left" | "right" = "left"): string {

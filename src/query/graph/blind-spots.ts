@@ -18,7 +18,7 @@ export function unknownSources(
   return describeGaps(tables.map((table) => gapsOf(table, (commit) => counts(table, commit))));
 }
 
-export function gapsOf({ name, commits }: GraphTable, counts = (_: GraphCommit): boolean => true): Gaps {
+export function gapsOf({ name, commits }: GraphTable, counts: (commit: GraphCommit) => boolean = () => true): Gaps {
   return {
     name,
     has_unsourced: commits.some((commit) => !commit.has_source && counts(commit)),

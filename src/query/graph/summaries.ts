@@ -61,7 +61,7 @@ export function bySource(a: GraphEdge, b: GraphEdge): number {
 export class Summaries {
   readonly tables = new Map<number, TableSummary>();
   private readonly links: Record<End, Map<NodeId, LinkSummary[]>> = { source: new Map(), target: new Map() };
-  private size = 0;
+  size = 0;
   isWhole = false;
 
   static of(reader: Reader): Summaries {
