@@ -1,16 +1,10 @@
-import type { S3Access, StorageCall } from "../model/access.js";
+import { holdsCredentials, WHERE_KEYS_GO } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { decodePath, hasScheme, isS3, normalizeLocation } from "../model/location.js";
 import { diskStorage } from "./disk.js";
-import type { Storage } from "./storage.js";
+import type { LakeOptions, Storage } from "./storage.js";
 
-export interface LakeOptions {
-  readonly concurrency: number;
-  readonly access?: Readonly<Record<string, S3Access>>;
-  /** Ends the requests in flight, and the waits between tries. */
-  readonly signal?: AbortSignal;
-  readonly onCall?: (call: StorageCall) => void;
-}
+export type { LakeOptions };
 
 /** Disk and S3 behind one Storage. The AWS SDK is slow to load, so it loads with the first S3 location. */
 export function openLakeStorage(options: LakeOptions): Storage {
@@ -18,12 +12,14 @@ export function openLakeStorage(options: LakeOptions): Storage {
   let s3: Storage | undefined;
   const storageOf = async (location: string): Promise<Storage> => {
     if (!isS3(location)) return diskStorage;
-    opening ??= import("./s3.js").then(({ openS3Storage }) => openS3Storage(options.concurrency));
+    opening ??= import("./s3.js").then(({ openS3Storage }) => openS3Storage(options));
     s3 = await opening;
     return s3;
   };
   return {
     async resolveRoot(root) {
+      if (holdsCredentials(root))
+        throw new DeltaLineageError("usage", "A root's URL holds credentials.", WHERE_KEYS_GO);
       const location = normalizeLocation(/^file:/i.test(root) ? decodePath(root) : root);
       if (location === "" || (hasScheme(location) && !isS3(location))) {
         throw new DeltaLineageError("usage", `"${root}" cannot be crawled.`, "Give a folder or s3://bucket/prefix.");

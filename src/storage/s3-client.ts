@@ -1,37 +1,65 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
-import { isIP } from "node:net";
 import { S3Client, type S3ClientConfig } from "@aws-sdk/client-s3";
 import type { S3Access } from "../model/access.js";
+import { type S3Settings, settingsOf } from "./s3-settings.js";
 
-const CONNECT_TIMEOUT_MS = 10_000;
-const SILENCE_TIMEOUT_MS = 60_000;
+export const DEFAULT_TIMEOUT_SECONDS = 10;
 
-export async function openS3Client(_access: S3Access, sockets: number): Promise<S3Client> {
+// The SDK would write its warnings to the console, between lines of JSON.
+const ignore = (): void => {};
+const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+
+/** The SDK's client, with its own retries. */
+export async function openS3Client(access: S3Access, sockets: number): Promise<S3Client> {
+  return clientWith(await settingsOf(access), sockets);
+}
+
+/** With `renewed`, the shared AWS files are read again, in case something has put new keys there. */
+export async function clientWith(settings: S3Settings, sockets: number, renewed = false): Promise<S3Client> {
   // The SDK's notice about future Node versions would land in the mail of every cron run.
   process.env["AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED"] ??= "true";
   const agent = { keepAlive: true, maxSockets: sockets };
-  const config: S3ClientConfig = {
+  const timeout = Math.ceil((settings.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000);
+  const client = new S3Client({
+    region: settings.region,
+    endpoint: settings.endpoint,
+    ignoreConfiguredEndpointUrls: settings.endpoint === undefined || undefined,
+    profile: settings.profile,
+    forcePathStyle: settings.pathStyle,
+    credentials: settings.role !== undefined || renewed ? await credentialsOf(settings, renewed) : undefined,
+    logger,
     followRegionRedirects: true,
     cacheMiddleware: true,
     responseChecksumValidation: "WHEN_REQUIRED",
-    forcePathStyle: needsPathStyle(process.env["AWS_ENDPOINT_URL_S3"] ?? process.env["AWS_ENDPOINT_URL"]),
     requestHandler: {
       httpAgent: new HttpAgent(agent),
       httpsAgent: new HttpsAgent(agent),
-      connectionTimeout: CONNECT_TIMEOUT_MS,
-      socketTimeout: SILENCE_TIMEOUT_MS,
+      connectionTimeout: timeout,
+      socketTimeout: timeout,
+      logger,
     },
-  };
-  const client = new S3Client(config);
-  const hasRegion = await client.config.region().then(Boolean, () => false);
-  // With no region set, any will do: S3 redirects to the bucket's own.
-  return hasRegion ? client : new S3Client({ ...config, region: "us-east-1" });
+  });
+  if (settings.requesterPays) {
+    client.middlewareStack.add(
+      (next) => (args) => {
+        (args.request as { headers: Record<string, string> }).headers["x-amz-request-payer"] = "requester";
+        return next(args);
+      },
+      { step: "build" },
+    );
+  }
+  return client;
 }
 
-/** A bucket's name cannot go in front of an address or of a name with no domain, such as localhost. */
-function needsPathStyle(endpoint: string | undefined): boolean {
-  if (!endpoint || !URL.canParse(endpoint)) return false;
-  const { hostname } = new URL(endpoint);
-  return isIP(hostname) !== 0 || !hostname.includes(".");
+async function credentialsOf(settings: S3Settings, ignoreCache: boolean): Promise<S3ClientConfig["credentials"]> {
+  const { fromNodeProviderChain, fromTemporaryCredentials } = await import("@aws-sdk/credential-providers");
+  const own = fromNodeProviderChain({ profile: settings.profile, ignoreCache, logger });
+  if (settings.role === undefined) return own;
+  return fromTemporaryCredentials({
+    masterCredentials: own,
+    params: { RoleArn: settings.role, ExternalId: settings.externalId, RoleSessionName: "delta-lineage" },
+    clientConfig: { region: settings.region, endpoint: settings.roleEndpoint },
+    logger,
+  });
 }

@@ -1,12 +1,15 @@
-import { GetObjectCommand, ListObjectsV2Command } from "@aws-sdk/client-s3";
-import type { _Object, ListObjectsV2CommandInput, ListObjectsV2CommandOutput, S3Client } from "@aws-sdk/client-s3";
+import { setMaxListeners } from "node:events";
+import { accessFinder, type S3Access } from "../model/access.js";
+import { getOrAdd } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
-import { openS3Client } from "./s3-client.js";
-import { explainS3Error } from "./s3-errors.js";
-import type { FileStat, Folder, Listing, ListOptions, Storage, StoredFile } from "./storage.js";
+import { S3Bucket } from "./s3-bucket.js";
+import { S3Identity } from "./s3-identity.js";
+import { listRequest, readRequest } from "./s3-requests.js";
+import { settingsOf } from "./s3-settings.js";
+import type { FileStat, Folder, LakeOptions, Listing, ListOptions, Storage, StoredFile } from "./storage.js";
 
-export async function openS3Storage(sockets: number): Promise<Storage> {
-  return new S3Storage(await openS3Client({}, sockets));
+export function openS3Storage(options: LakeOptions): Storage {
+  return new S3Storage(options);
 }
 
 function split(location: string): { bucket: string; prefix: string } {
@@ -14,82 +17,94 @@ function split(location: string): { bucket: string; prefix: string } {
   return { bucket, prefix: key.length === 0 ? "" : `${key.join("/")}/` };
 }
 
+interface Connection {
+  readonly identity: S3Identity;
+  readonly buckets: Map<string, S3Bucket>;
+}
+
 class S3Storage implements Storage {
-  constructor(private readonly client: S3Client) {}
+  private readonly accessOf: (location: string) => S3Access | undefined;
+  /** By their settings, so that roots with the same ones assume a role once and are throttled together. */
+  private readonly connections = new Map<string, Promise<Connection>>();
+  private readonly ended = new AbortController();
+  private readonly onAbort = (): void => this.end(this.options.signal?.reason);
+
+  constructor(private readonly options: LakeOptions) {
+    this.accessOf = accessFinder(options.access);
+    setMaxListeners(0, this.ended.signal);
+    if (options.signal?.aborted) this.onAbort();
+    else options.signal?.addEventListener("abort", this.onAbort);
+  }
 
   async resolveRoot(root: string): Promise<string> {
     const { bucket, prefix } = split(root);
     if (!/^[\w.-]+$/.test(bucket)) {
       throw new DeltaLineageError("usage", `${root} names no bucket.`, "Write it as s3://bucket/prefix.");
     }
-    const page = await this.page(root, { Bucket: bucket, Prefix: prefix, MaxKeys: 1 });
-    if (prefix !== "" && !page.IsTruncated && !page.Contents?.length && !page.CommonPrefixes?.length) {
+    const page = await (await this.bucketOf(root)).send(listRequest(root, prefix, { "max-keys": "1" }));
+    if (prefix !== "" && page.token === undefined && page.files.length + page.folders.length === 0) {
       throw new DeltaLineageError("not-found", `There is nothing under ${root}.`, "Check the prefix and its case.");
     }
     return root;
   }
 
   async list(folder: string, options: ListOptions = {}): Promise<Listing> {
-    const { bucket, prefix } = split(folder);
+    const { bucket: bucketName, prefix } = split(folder);
+    const bucket = await this.bucketOf(folder);
     const listing = { folders: [] as Folder[], files: [] as StoredFile[] };
     // Directory buckets list in no order, and refuse StartAfter.
-    const startAfter = options.startAfter && !bucket.endsWith("--x-s3") ? prefix + options.startAfter : undefined;
-    let token: string | undefined;
-    do {
-      const input = { Bucket: bucket, Prefix: prefix, ContinuationToken: token };
-      const page = await this.page(folder, token ? input : { ...input, StartAfter: startAfter });
-      const nameOf = (key = ""): string =>
-        (page.EncodingType === "url" ? decodeURIComponent(key.replaceAll("+", " ")) : key).slice(prefix.length);
-      for (const { Prefix } of page.CommonPrefixes ?? []) {
-        const name = nameOf(Prefix).slice(0, -1);
-        listing.folders.push({ name, location: `${folder}/${name}` });
+    let query: Record<string, string> =
+      options.startAfter && !bucketName.endsWith("--x-s3") ? { "start-after": prefix + options.startAfter } : {};
+    for (;;) {
+      const { folders, files, token } = await bucket.send(listRequest(folder, prefix, query));
+      for (const name of folders) listing.folders.push({ name, location: `${folder}/${name}` });
+      for (const { name, stat } of files) {
+        if (name !== "") listing.files.push(new S3File(bucket, name, `${folder}/${name}`, prefix + name, stat));
       }
-      for (const object of page.Contents ?? []) {
-        const name = nameOf(object.Key);
-        if (name !== "") listing.files.push(this.file(bucket, prefix + name, name, object));
-      }
-      token = page.IsTruncated ? page.NextContinuationToken : undefined;
-    } while (token && !(await options.enough?.(listing)));
-    return listing;
+      if (token === undefined || (await options.enough?.(listing))) return listing;
+      query = { "continuation-token": token };
+    }
   }
 
   close(): void {
-    this.client.destroy();
+    this.end(new Error("The storage was closed."));
   }
 
-  // URL encoding, because XML cannot carry every character of a key.
-  private async page(location: string, input: ListObjectsV2CommandInput): Promise<ListObjectsV2CommandOutput> {
-    try {
-      const page = await this.client.send(new ListObjectsV2Command({ ...input, Delimiter: "/", EncodingType: "url" }));
-      // A proxy's page of HTML parses as an empty listing, which would look like a dropped table.
-      if (page.IsTruncated === undefined && page.Name === undefined) throw new Error("the answer is no S3 listing");
-      return page;
-    } catch (error) {
-      throw explainS3Error(error, location);
-    }
+  private end(reason: unknown): void {
+    this.options.signal?.removeEventListener("abort", this.onAbort);
+    this.ended.abort(reason);
+    for (const opening of this.connections.values())
+      opening.then(({ identity }) => identity.close(reason)).catch(() => {});
   }
 
-  private file(bucket: string, key: string, name: string, object: _Object): StoredFile {
-    const location = `s3://${bucket}/${key}`;
-    const stat = { size: object.Size ?? 0, modifiedAt: object.LastModified?.getTime() ?? 0, tag: object.ETag ?? "" };
-    const read = async (onChunk: (chunk: Uint8Array) => void): Promise<FileStat> => {
-      for await (const chunk of this.chunks(bucket, key, location)) onChunk(chunk);
-      return stat;
-    };
-    return { name, location, stat: () => stat, read };
+  private async bucketOf(location: string): Promise<S3Bucket> {
+    const { signal } = this.ended;
+    const access = this.accessOf(location) ?? {};
+    signal.throwIfAborted();
+    const { identity, buckets } = await getOrAdd(this.connections, JSON.stringify(access), async () => ({
+      identity: new S3Identity(await settingsOf(access)),
+      buckets: new Map<string, S3Bucket>(),
+    }));
+    signal.throwIfAborted();
+    const { bucket } = split(location);
+    return getOrAdd(buckets, bucket, () => new S3Bucket(bucket, identity, { ...this.options, signal }));
+  }
+}
+
+class S3File implements StoredFile {
+  constructor(
+    private readonly bucket: S3Bucket,
+    readonly name: string,
+    readonly location: string,
+    private readonly key: string,
+    private readonly listed: FileStat,
+  ) {}
+
+  stat(): FileStat {
+    return this.listed;
   }
 
-  private async *chunks(bucket: string, key: string, location: string): AsyncGenerator<Uint8Array> {
-    try {
-      const { Body, ContentLength } = await this.client.send(new GetObjectCommand({ Bucket: bucket, Key: key }));
-      let received = 0;
-      for await (const chunk of Body as AsyncIterable<Uint8Array>) {
-        received += chunk.length;
-        yield chunk;
-      }
-      if (received < (ContentLength ?? 0)) throw new Error(`it ended after ${received} of ${ContentLength} bytes`);
-    } catch (error) {
-      throw explainS3Error(error, location);
-    }
+  read(onChunk: (chunk: Uint8Array) => void): Promise<FileStat> {
+    return this.bucket.send(readRequest(this.location, this.key, this.listed, onChunk));
   }
 }

@@ -1,5 +1,15 @@
 /** Read-only access to a lake. Failures are DeltaLineageErrors, and a failure never looks like an empty folder. */
 
+import type { S3Access, StorageCall } from "../model/access.js";
+
+export interface LakeOptions {
+  readonly concurrency: number;
+  readonly access?: Readonly<Record<string, S3Access>>;
+  /** Ends the requests in flight, and the waits between tries. */
+  readonly signal?: AbortSignal;
+  readonly onCall?: (call: StorageCall) => void;
+}
+
 export interface FileStat {
   readonly size: number;
   readonly modifiedAt: number;
