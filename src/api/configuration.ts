@@ -1,104 +1,86 @@
-import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { isNode, isMap, isScalar, LineCounter, parseDocument } from "yaml";
-import { z } from "zod";
-import type { CrawlOptions } from "../model/crawl.js";
-import { encodingOf } from "../model/encoding.js";
-import { DeltaLineageError, messageOf } from "../model/errors.js";
-import { hasScheme, looksLikeLocation } from "../model/location.js";
-import { knownDialect } from "../sql/dialects.js";
+import { accessFinder, type RegistryPlace, type S3Access } from "../model/access.js";
+import { type Configuration, given, variable } from "../model/configuration.js";
+import { hasScheme, isS3, normalizeLocation } from "../model/location.js";
+import { CONFIGURATION, type Place } from "./configuration-schema.js";
+import { readYamlFile } from "./yaml-file.js";
 
-export interface Configuration extends CrawlOptions {
-  readonly roots: readonly string[];
-}
-
-const text = z.string().min(1);
-const texts = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(text));
-const root = z.preprocess(
-  (value) => (typeof value === "string" ? { path: value } : value),
-  z.strictObject({ path: text, catalog: text.optional() }),
-);
-
-const schema = z.strictObject({
-  roots: z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(root)).nullish(),
-  include: texts.nullish(),
-  exclude: texts.nullish(),
-  checkpoints: texts.nullish(),
-  concurrency: z.int().min(1).max(1024).nullish(),
-  dialect: text.refine((name) => knownDialect(name) !== null, "not a known dialect").nullish(),
-  aliases: z.record(text, text).nullish(),
-  mounts: z.record(text.refine(looksLikeLocation), text).nullish(),
-});
+export type { Configuration };
 
 /** Reads delta-lineage.yaml. Its relative paths start at its own folder. */
 export function readConfiguration(file: string): Configuration {
-  const { roots, include, exclude, checkpoints, concurrency, dialect, aliases, mounts } = parse(file);
-  const place = (path: string): string => (hasScheme(path) ? path : resolve(dirname(file), path));
-  const targets = (
-    entries: Record<string, string> | null | undefined,
-    to: (target: string) => string,
-  ): Record<string, string> =>
-    Object.fromEntries(Object.entries(entries ?? {}).map(([name, target]) => [name, to(target)]));
-  return {
-    roots: roots?.map(({ path }) => place(path)) ?? [],
-    include: include ?? undefined,
-    exclude: exclude ?? undefined,
-    checkpoints: checkpoints?.map(place),
-    concurrency: concurrency ?? undefined,
+  const yaml = readYamlFile(file);
+  const { data, error } = CONFIGURATION.safeParse(yaml.content);
+  if (error) {
+    const [cause = "", fix = ""] = error.issues[0]?.message.split("\n") ?? [];
+    throw yaml.fail(error.issues[0]?.path ?? [], cause, fix);
+  }
+  const { db, roots = [], checkpoints, aliases = {}, mounts = {}, metrics_file } = data;
+  const resolved = (path: string): string =>
+    hasScheme(path) ? path : resolve(dirname(file), path.replace(/^~(?=\/|$)/, homedir));
+  const targets = (entries: Record<string, string>, to: (target: string) => string): Record<string, string> =>
+    Object.fromEntries(Object.entries(entries).map(([name, target]) => [name, to(target)]));
+
+  // The variable wins over the general key, and a root's own key over both.
+  const timeout = variable("DELTA_LINEAGE_S3_TIMEOUT") === undefined ? data.s3_timeout : undefined;
+  const access: Record<string, S3Access> = timeout === undefined ? {} : { "s3://": { timeout } };
+  for (const [key, places] of Object.entries({ roots, checkpoints })) {
+    for (const [index, place] of places?.entries() ?? []) {
+      const [location, settings] = [normalizeLocation(place.path), accessOf(place, timeout)];
+      if (!settings) continue;
+      if (JSON.stringify(access[location] ?? settings) !== JSON.stringify(settings)) {
+        throw yaml.fail([key, index], "this location is listed before, with other S3 settings", "Keep one set.");
+      }
+      access[location] = settings;
+    }
+  }
+
+  return given({
+    registry: db && given({ file: resolved(db.path), access: accessOf(db, timeout) }),
+    roots: roots.map(({ path }) => resolved(path)),
+    include: data.include,
+    exclude: data.exclude,
+    checkpoints: checkpoints?.map(({ path }) => resolved(path)),
+    concurrency: data.concurrency,
+    access,
+    redact: data.redact,
+    requireExisting: data.require_existing,
+    metricsFile: metrics_file && resolved(metrics_file),
+    logFormat: data.log_format,
+    watchInterval: data.watch_interval,
+    idleInterval: data.idle_interval,
     lineage: {
-      dialect: dialect ?? undefined,
-      aliases: targets(aliases, (target) => (target.includes("/") ? place(target) : target)),
-      mounts: targets(mounts, place),
-      catalogs: Object.fromEntries(
-        roots?.flatMap(({ path, catalog }) => (catalog ? [[place(path), catalog]] : [])) ?? [],
-      ),
+      dialect: data.dialect,
+      aliases: targets(aliases, (target) => (target.includes("/") ? resolved(target) : target)),
+      mounts: targets(mounts, resolved),
+      catalogs: Object.fromEntries(roots.flatMap(({ path, catalog }) => (catalog ? [[resolved(path), catalog]] : []))),
     },
-  };
+  });
 }
 
-function parse(file: string): z.infer<typeof schema> {
-  const fail = (where: string, reason: string): DeltaLineageError =>
-    new DeltaLineageError(
-      "bad-input",
-      `${file}${where}: ${reason.replace(/\.$/, "")}.`,
-      `Its keys are ${Object.keys(schema.shape).join(", ")}.`,
-    );
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(file);
-  } catch (error) {
-    throw new DeltaLineageError("not-found", `${file} cannot be read: ${messageOf(error)}.`, "Check --config.", error);
-  }
-  const lineCounter = new LineCounter();
-  const document = parseDocument(new TextDecoder(encodingOf(bytes)).decode(bytes), {
-    lineCounter,
-    prettyErrors: false,
-  });
-  const lineAt = (offset = 0): string => `, line ${lineCounter.linePos(offset).line}`;
-  const [syntax] = document.errors;
-  if (syntax) throw fail(lineAt(syntax.pos[0]), syntax.message);
+/** The registry to use, where a flag or variable may have chosen `file`, with the S3 settings that fit it. */
+export function registryIn({ registry, access }: Configuration, file = registry?.file): RegistryPlace | undefined {
+  if (file === undefined) return undefined;
+  const location = normalizeLocation(file);
+  if (!isS3(location)) return { file };
+  const bucketOf = (url = ""): string => normalizeLocation(url).split("/", 3).join("/");
+  const own = bucketOf(registry?.file) === bucketOf(location) ? registry?.access : undefined;
+  return given({ file, access: own ?? accessFinder(access)(location) });
+}
 
-  let content: unknown;
-  try {
-    content = document.toJS() ?? {};
-  } catch (error) {
-    throw fail("", messageOf(error));
-  }
-  const result = schema.safeParse(content);
-  if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  const path = [...(issue?.path ?? []), ...(issue?.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [])];
-  // The deepest part of the path that the file has, by its key where it has one.
-  const offsets = path.map((key, depth) => {
-    const parent: unknown = depth === 0 ? document.contents : document.getIn(path.slice(0, depth), true);
-    const node: unknown = isMap(parent)
-      ? parent.items.find((item) => isScalar(item.key) && item.key.value === key)?.key
-      : document.getIn(path.slice(0, depth + 1), true);
-    return isNode(node) ? node.range?.[0] : undefined;
+/** Undefined for a place with no settings of its own, which then takes those of the root above it. */
+function accessOf(place: Place, timeout: number | undefined): S3Access | undefined {
+  const { endpoint, region, profile, role, external_id, requester_pays, path_style } = place;
+  const own = given({
+    endpoint,
+    region,
+    profile,
+    role,
+    externalId: external_id,
+    requesterPays: requester_pays,
+    pathStyle: path_style,
+    timeout: place.timeout,
   });
-  const reason = issue?.code === "unrecognized_keys" ? "there is no such key" : (issue?.message ?? "");
-  throw fail(
-    `${lineAt(offsets.findLast((offset) => offset !== undefined))}${path.length > 0 ? `, ${path.map(String).join(".")}` : ""}`,
-    reason,
-  );
+  return Object.keys(own).length === 0 ? undefined : given({ ...own, timeout: own.timeout ?? timeout });
 }

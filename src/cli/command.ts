@@ -1,17 +1,22 @@
 import { existsSync } from "node:fs";
-import type { Configuration } from "../api/configuration.js";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { openRegistry, type Registry } from "../api/registry.js";
+import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../model/access.js";
+import { type Configuration, variable } from "../model/configuration.js";
+import { DeltaLineageError } from "../model/errors.js";
+import { hasScheme } from "../model/location.js";
 import { FORMATS, type Format } from "./output/print.js";
 
 export const EXIT = { failed: 1, usage: 2, partial: 3, condition: 4, busy: 75 } as const;
 
-const CONFIG_FILE = "delta-lineage.yaml";
+const CONFIG_FILES = ["delta-lineage.yaml", "delta-lineage.yml"];
 
 export interface CommonOptions {
   readonly db?: string;
   readonly config?: string;
   readonly format: Format;
+  /** Set before the action runs, from `db`, the environment and the file. */
+  readonly registry?: RegistryPlace;
 }
 
 /** A subcommand with the options that all of them take. */
@@ -19,23 +24,54 @@ export function defineCommand(program: Command, name: string, summary: string, .
   return program
     .command(name)
     .description(summary)
-    .option("--db <file>", "the registry (default: $DELTA_LINEAGE_DB, else lineage.duckdb)")
-    .option("--config <file>", `the configuration (default: ${CONFIG_FILE}, if there is one)`)
+    .option("--db <file>", "the registry (default: $DELTA_LINEAGE_DB, else the configured db, else lineage.duckdb)")
+    .option(
+      "--config <file>",
+      `the configuration (default: $DELTA_LINEAGE_CONFIG, else ${CONFIG_FILES[0]} if there is one)`,
+    )
     .addOption(new Option("--format <format>", "how to print the result").choices(FORMATS).default("table"))
+    .hook("preAction", async (command) => {
+      command.setOptionValue("registry", await chooseRegistry(command.opts<CommonOptions>()));
+    })
     .addHelpText(
       "after",
       examples.length > 0 ? `\nExamples:\n${examples.map((line) => `  delta-lineage ${line}`).join("\n")}` : "",
     );
 }
 
-export function registryOf(options: Pick<CommonOptions, "db">): Registry {
-  return openRegistry(options.db);
+export function registryOf({ db, registry }: Pick<CommonOptions, "db" | "registry">): Registry {
+  return openRegistry(registry?.file ?? db, { access: registry?.access });
 }
 
 /** What the environment and the configuration file say about a crawl. Flags go on top of it. */
 export async function configurationOf(options: Pick<CommonOptions, "config">): Promise<Configuration> {
-  const file = options.config ?? (existsSync(CONFIG_FILE) ? CONFIG_FILE : null);
-  return file === null ? { roots: [] } : (await import("../api/configuration.js")).readConfiguration(file);
+  const file = configurationFile(options);
+  const { withEnvironment } = await import("../api/environment.js");
+  return withEnvironment(file === undefined ? { roots: [] } : await readOnce(file));
+}
+
+/** The YAML parser and zod are slow to load, so the file is read only where it can matter. */
+async function chooseRegistry(options: CommonOptions): Promise<RegistryPlace | undefined> {
+  const chosen = options.db ?? variable("DELTA_LINEAGE_DB");
+  if (holdsCredentials(chosen ?? "")) {
+    throw new DeltaLineageError("usage", "The registry's URL holds credentials.", WHERE_KEYS_GO);
+  }
+  const file = configurationFile(options);
+  const isSettled = chosen !== undefined && !hasScheme(chosen) && options.config === undefined;
+  if (file === undefined || isSettled) return chosen === undefined ? undefined : { file: chosen };
+  return (await import("../api/configuration.js")).registryIn(await readOnce(file), chosen);
+}
+
+function configurationFile({ config }: Pick<CommonOptions, "config">): string | undefined {
+  return config ?? variable("DELTA_LINEAGE_CONFIG") ?? CONFIG_FILES.find((name) => existsSync(name));
+}
+
+let configured: Promise<Configuration> | undefined;
+
+/** A process runs one command, and its file may be a pipe. */
+function readOnce(file: string): Promise<Configuration> {
+  configured ??= import("../api/configuration.js").then(({ readConfiguration }) => readConfiguration(file));
+  return configured;
 }
 
 export function wholeNumber(text: string): number {

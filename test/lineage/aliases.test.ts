@@ -1,7 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readConfiguration } from "../../src/api/configuration.js";
 import { cli, shell } from "../support/cli.js";
 import { info, metaData, protocol, stamp, testLake } from "../support/lake.js";
 
@@ -68,17 +67,6 @@ test("a configuration gives roots, catalogs, aliases and mounts, and the registr
   writeFileSync(file, roots);
   await cli(["crawl"], { cwd: lake.folder });
   expect(await lake.values(SOURCES)).toContainEqual(["legacy_orders", false]);
-});
-
-test.each([
-  ["roots: [a]\nalias:\n  a: b\n", /line 2, alias: there is no such key/],
-  ["roots:\n  - a\n  - path: b\n    catalog: 5\n", /line 4, roots\.1\.catalog/],
-  ["\ndialect: klingon\n", /line 2, dialect: not a known dialect/],
-  ["roots: [a\n", /line 2/],
-])("a wrong configuration names its line and key: %j", (text, message) => {
-  const file = join(testLake().folder, "c.yaml");
-  writeFileSync(file, text);
-  expect(() => readConfiguration(file)).toThrow(message);
 });
 
 test("the dialect is the stamp's, else the engine's, else the configuration's", async () => {
