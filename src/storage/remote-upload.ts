@@ -76,6 +76,7 @@ export async function replace(
         if (mayHaveLanded && !reachesBackTo(now, base)) throw inDoubt(file, error);
         return null;
       }
+      if (!mayHaveLanded && statusOf(error) === 409) return null;
       // An earlier try may still land, so the next is the same upload under the same condition.
       if (attempt === ATTEMPTS && statusOf(error) === 412) throw refusesTrueConditions(file, error);
       if (attempt === ATTEMPTS || !mayPass) throw explainRemoteError(error, file.url, "written");

@@ -54,7 +54,7 @@ async function newRegistry() {
     elsewhere,
     isDownload: (request: ProxiedRequest) => request.method === "GET" && "if-match" in request.headers,
     write: (sql: string, create = true) => writeRegistry(place, { create }, (database) => database.run(sql)),
-    async writeElsewhere(...texts: string[]) {
+    writeElsewhere: async (...texts: string[]) => {
       const script = `import { writeRegistry } from "${ROOT}dist/registry/publish.js";
         for (const sql of ${JSON.stringify(texts.map(note))})
           await writeRegistry(${JSON.stringify(place)}, { create: true }, (database) => database.run(sql));`;
@@ -62,12 +62,12 @@ async function newRegistry() {
       expect(result).toMatchObject({ code: 0, stderr: "" });
     },
     /** Acts on the first request that would replace the object. */
-    onCommit(act: () => Promise<Fault | void> | Fault) {
+    onCommit: (act: () => Promise<Fault | void> | Fault) => {
       let hasActed = false;
       proxy.plan = (request) => (isCommit(request) && !hasActed ? ((hasActed = true), act()) : undefined);
     },
     forget: () => vi.stubEnv("DELTA_LINEAGE_CACHE", scratchFolder()),
-    async notes() {
+    notes: async () => {
       const database = await Database.openReadOnly((await publishedFile(place)).path);
       const rows = await database.rows<{ text: string }>("FROM notes").finally(() => database.close());
       return rows.map(({ text }) => text);
