@@ -1,7 +1,55 @@
+import { statSync } from "node:fs";
+import type { Database } from "../duckdb/database.js";
 import type { RegistryPlace } from "../model/access.js";
+import { DeltaLineageError } from "../model/errors.js";
+import type { PruneOptions, PruneSummary } from "../model/pruning.js";
+import { isoTime } from "../model/time.js";
+import { timeArgument } from "../query/arguments.js";
+import { compact, fileOf } from "../registry/compact.js";
+import { noRegistry, writeRegistry } from "../registry/publish.js";
+import { publishedFile } from "../registry/published-file.js";
+import { readCopy } from "../registry/read.js";
 
-export interface Pruning {}
+export interface Pruning {
+  /** Drops the file actions of old commits for good, and shrinks the file. Commits and lineage stay. */
+  prune(options: PruneOptions): Promise<PruneSummary>;
+}
 
-export function pruning(_place: RegistryPlace): Pruning {
-  return {};
+export function pruning(place: RegistryPlace): Pruning {
+  return { prune: (options) => prune(place, options) };
+}
+
+async function prune(
+  place: RegistryPlace,
+  { fileActions, olderThan, dryRun = false }: PruneOptions,
+): Promise<PruneSummary> {
+  if (fileActions !== true) {
+    throw new DeltaLineageError("usage", "Nothing is named to be pruned.", "Add --file-actions.");
+  }
+  // A bare 90 could be taken for a year, or for a count of days.
+  if (/^\s*\d+\s*$/.test(String(olderThan))) {
+    throw new DeltaLineageError("usage", `"${String(olderThan)}" has no unit.`, "Write an age such as 90d, or a date.");
+  }
+  const before = timeArgument(olderThan);
+  const [{ refresh }, { pruneFileActions }] = await Promise.all([
+    import("../ingest/derive.js"),
+    import("../ingest/prune.js"),
+  ]);
+  const work = async (database: Database): Promise<PruneSummary> => {
+    const bytes_before = statSync(await fileOf(database)).size;
+    await refresh(database);
+    const pruned = await pruneFileActions(database, before);
+    const bytes_after = pruned.tables > 0 ? await compact(database) : bytes_before;
+    return { older_than: isoTime(before), dry_run: dryRun, ...pruned, bytes_before, bytes_after };
+  };
+  if (!dryRun) return writeRegistry(place, { create: false }, work);
+
+  const { path, exists } = await publishedFile(place);
+  if (!exists) throw noRegistry(path);
+  let summary: Promise<PruneSummary> | undefined;
+  const rehearse = async (copy: Database): Promise<void> => {
+    summary = work(copy);
+    await summary;
+  };
+  return readCopy(path, rehearse, () => summary ?? Promise.reject(new Error("the copy was not pruned")));
 }

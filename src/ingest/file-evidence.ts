@@ -7,9 +7,20 @@ import type { Reference } from "../model/claim.js";
 import { getOrAdd, groupBy } from "../model/collections.js";
 import { looksLikeLocation, normalizeLocation } from "../model/location.js";
 import { pathReference } from "../model/reference.js";
+import { KNOWN_FILE_ACTIONS } from "../registry/pruned.js";
 
 /** True in SQL for an add whose path leads out of its table's folder. */
-export const LEAVES_TABLE = String.raw`(action = 'add' AND regexp_matches(path, '^(/|\.\./|[a-zA-Z][a-zA-Z0-9+.-]*:/)'))`;
+export const LEAVES_TABLE = `(action = 'add' AND ${leadsOut("path")})`;
+
+export function leadsOut(path: string): string {
+  return String.raw`regexp_matches(${path}, '^(/|\.\./|[a-zA-Z][a-zA-Z0-9+.-]*:/)')`;
+}
+
+const MODULUS = 2n ** 60n;
+
+/** SQL for a checksum of one commit's adds less its removes. Commits that undo each other sum to a multiple of the modulus. */
+export const FILE_CHANGE = `(sum(CASE action WHEN 'add' THEN 1 ELSE -1 END
+  * md5_number_lower(path || chr(0) || coalesce(vector_id, ''))::HUGEINT) % ${MODULUS})::BIGINT`;
 
 export interface Borrowing {
   readonly lenders: readonly Lender[];
@@ -25,8 +36,8 @@ interface CommitKey {
 
 export async function borrowedFiles(database: Database, catalog: Catalog, commit: CommitKey): Promise<Borrowing> {
   const rows = await database.all<{ path: string; home: string }>(
-    `SELECT path, location AS home FROM _raw.file_actions JOIN _derived.tables USING (table_id)
-     WHERE table_id = $id AND version = $version AND NOT from_checkpoint AND ${LEAVES_TABLE}`,
+    `SELECT path, location AS home FROM ${KNOWN_FILE_ACTIONS} JOIN _derived.tables USING (table_id)
+     WHERE table_id = $id AND version = $version AND NOT from_checkpoint AND ${LEAVES_TABLE} ORDER BY path`,
     { id: commit.table_id, version: commit.version },
   );
   const owners = new Map<string, { tableId: number; folder: string } | null>();
@@ -51,6 +62,8 @@ export async function borrowedFiles(database: Database, catalog: Catalog, commit
     const [lifetime] = await database.rows<{ first: number | null; last: number | null }>(LIFETIME, {
       id: tableId,
       paths: files.map((file) => file.path),
+      borrower: commit.table_id,
+      version: commit.version,
     });
     lenders.push({
       tableId,
@@ -63,13 +76,17 @@ export async function borrowedFiles(database: Database, catalog: Catalog, commit
 }
 
 // A file known only from a checkpoint may have been there from version 0.
+// One that is missing, where the lender was pruned before the borrower was read, was gone by that horizon.
 const LIFETIME = `
-  SELECT max(added) AS first, min(removed) - 1 AS last
+  SELECT max(added) AS first, least(min(removed), CASE WHEN count(*) < len(list_distinct($paths::JSON::VARCHAR[])) THEN (
+      SELECT max(horizon) FROM _raw.prunings WHERE table_id = $id AND horizon > 0
+        AND pruned_at < (SELECT min(crawled_at) FROM _raw.commits WHERE table_id = $borrower AND version = $version)
+    ) END) - 1 AS last
   FROM (
     SELECT min(CASE WHEN from_checkpoint THEN 0 ELSE version END) FILTER (action = 'add') AS added,
       CASE WHEN max(version) FILTER (action = 'remove') > max(version) FILTER (action = 'add')
         THEN max(version) FILTER (action = 'remove') END AS removed
-    FROM _raw.file_actions
+    FROM ${KNOWN_FILE_ACTIONS}
     WHERE table_id = $id AND path IN (SELECT unnest($paths::JSON::VARCHAR[]))
     GROUP BY path)`;
 
@@ -80,25 +97,22 @@ function resolveBelow(home: string, relative: string): string {
 
 /** The earlier versions whose files are exactly those after this commit, newest first. */
 export async function versionsWithSameFiles(database: Database, commit: CommitKey): Promise<number[]> {
-  // Undoing commit after commit, a file's changes cancel out where its state is the same again.
-  const steps = await database.all<{ version: number; change: number }>(
-    `WITH net AS (
-       SELECT version, path, vector_id, sum(CASE action WHEN 'add' THEN 1 ELSE -1 END) AS step
-       FROM _raw.file_actions WHERE table_id = $id AND version <= $version AND NOT from_checkpoint AND action <> 'cdc' GROUP BY ALL
-     ), running AS (
-       SELECT version, step, sum(step) OVER (PARTITION BY path, vector_id ORDER BY version DESC) AS total FROM net
-     )
-     SELECT c.version, coalesce(sum((total <> 0)::INT - (total - step <> 0)::INT), 0) AS change
-     FROM _raw.commits c LEFT JOIN running USING (version)
-     WHERE c.table_id = $id AND c.version <= $version GROUP BY ALL ORDER BY c.version DESC`,
+  // Undoing commit after commit, the changes cancel out where the files are the same again.
+  const steps = await database.all<{ version: number; undone: boolean }>(
+    `SELECT version, sum(coalesce(p.file_change, a.file_change, 0)) OVER (ORDER BY version DESC) % ${MODULUS} = 0 AS undone
+     FROM _raw.commits
+     LEFT JOIN _raw.pruned_commits p USING (table_id, version)
+     LEFT JOIN (
+       SELECT version, ${FILE_CHANGE} AS file_change FROM _raw.file_actions
+       WHERE table_id = $id AND version <= $version AND NOT from_checkpoint AND action <> 'cdc' GROUP BY version
+     ) a USING (version)
+     WHERE table_id = $id AND version <= $version ORDER BY version DESC`,
     { id: commit.table_id, version: commit.version },
   );
   const same: number[] = [];
-  let differing = 0;
-  for (const [index, { version, change }] of steps.entries()) {
+  for (const [index, { version, undone }] of steps.entries()) {
     if (version !== commit.version - index) break;
-    differing += change;
-    if (differing === 0 && version > 0) same.push(version - 1);
+    if (undone && version > 0) same.push(version - 1);
   }
   return same;
 }

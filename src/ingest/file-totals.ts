@@ -1,3 +1,4 @@
+import { KNOWN_FILE_ACTIONS } from "../registry/pruned.js";
 import { LEAVES_TABLE } from "./file-evidence.js";
 
 /** NULL as soon as one of the values is. */
@@ -6,18 +7,18 @@ const wholeSum = (value: string, where: string): string =>
      THEN try_cast(coalesce(sum(${value}) FILTER (${where}), 0) AS BIGINT) END`;
 
 /**
- * A row for each commit in _scratch.changes that has file actions.
+ * A row for each commit that has file actions, of those that `chosen` joins `f` to.
  * A remove rarely has statistics, so its rows come from the add of the same path.
  */
-export const FILE_TOTALS = `
+export const totalsOfActions = (chosen: string): string => `
   WITH touched AS NOT MATERIALIZED (
     SELECT f.*, f.data_change IS NOT false AS is_data
-    FROM _raw.file_actions f JOIN _scratch.changes c ON c.table_id = f.table_id AND f.version >= c.from_version
+    FROM _raw.file_actions f ${chosen}
     WHERE NOT f.from_checkpoint AND f.action <> 'cdc'
   ), recalled AS (
     SELECT r.table_id, r.version, r.path, max(a.num_records) AS num_records
     FROM touched r
-    JOIN _raw.file_actions a ON a.table_id = r.table_id AND a.path = r.path AND a.version <= r.version AND a.action = 'add'
+    JOIN ${KNOWN_FILE_ACTIONS} a ON a.table_id = r.table_id AND a.path = r.path AND a.version <= r.version AND a.action = 'add'
     WHERE r.action = 'remove' AND r.is_data AND r.num_records IS NULL
     GROUP BY ALL
   ), totals AS (
@@ -38,4 +39,12 @@ export const FILE_TOTALS = `
       FROM touched t LEFT JOIN recalled r USING (table_id, version, path))
     GROUP BY ALL
   )
-  FROM totals`;
+  FROM totals ANTI JOIN _raw.pruned_commits USING (table_id, version)`;
+
+const CHANGED = "JOIN _scratch.changes c ON c.table_id = f.table_id AND f.version >= c.from_version";
+
+/** A row for each commit in _scratch.changes that has file actions, or had them until they were pruned. */
+export const FILE_TOTALS = `
+  (${totalsOfActions(CHANGED)})
+  UNION ALL BY NAME
+  SELECT f.* EXCLUDE (records_added, spares_files, file_change) FROM _raw.pruned_commits f ${CHANGED}`;

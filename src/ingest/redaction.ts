@@ -1,7 +1,12 @@
+import { createHmac } from "node:crypto";
 import type { Database } from "../duckdb/database.js";
+import { redactAction, redactOffset } from "../evidence/redact-actions.js";
+import { redactCommitInfo } from "../evidence/redact-commit-info.js";
 import type { Action } from "../model/action.js";
+import { DeltaLineageError } from "../model/errors.js";
+import type { Hasher } from "../model/redacted.js";
 
-/** A registry's redaction, as plain data that a worker thread can be given. */
+/** A registry's redaction, as plain data that a worker thread can be given. It holds the key, so it is never stored or logged. */
 export type Redaction = Readonly<Record<string, string>>;
 
 /** Takes the data values out of what a crawl read, before any of it is written anywhere. */
@@ -12,17 +17,114 @@ export interface Redactor {
   offset(text: string): string;
 }
 
+type Reader = Pick<Database, "rows">;
+
+/** What a registry holds. An empty one has yet to be decided. */
+type State = { readonly kind: "empty" | "plain" } | { readonly kind: "redacted"; readonly fingerprint: string | null };
+
+const KEY_VARIABLE = "DELTA_LINEAGE_REDACT_KEY";
+const REMEMBERED_HASHES = 50_000;
+
 /** The redaction that a crawl must apply. `reader` is null where there is no registry yet. */
-export async function loadRedaction(
-  _reader: Pick<Database, "rows"> | null,
-  _asked: boolean | undefined,
-): Promise<Redaction | null> {
-  return null;
+export async function loadRedaction(reader: Reader | null, asked: boolean | undefined): Promise<Redaction | null> {
+  const state: State = reader ? await stateOf(reader) : { kind: "empty" };
+  // A secret that is mounted as a file often gains a line break.
+  const redaction = asked || state.kind === "redacted" ? { key: process.env[KEY_VARIABLE]?.trim() ?? "" } : null;
+  requireFit(state, redaction);
+  return redaction;
 }
 
 /** Called in every publish of a crawl, before its rows go in. */
-export async function saveRedaction(_database: Database, _redaction: Redaction | null): Promise<void> {}
+export async function saveRedaction(database: Database, redaction: Redaction | null): Promise<void> {
+  const state = await stateOf(database);
+  requireFit(state, redaction);
+  if (redaction && state.kind === "empty")
+    await database.run("INSERT INTO _raw.redaction VALUES ($fingerprint)", { fingerprint: fingerprintOf(redaction) });
+}
 
-export function redactorOf(_redaction: Redaction | null): Redactor {
-  return { action: (action) => action, commitInfo: (text) => text, offset: (text) => text };
+/**
+ * Refuses to join registries unless all hold plain values, or all hold hashes under one key. An empty one fits any.
+ * `catalog` is the name under which a registry is attached, where it is not the reader's own.
+ */
+export async function requireSameRedaction(
+  registries: readonly { readonly file: string; readonly reader: Reader; readonly catalog?: string }[],
+): Promise<void> {
+  let first: { file: string; kind: string } | undefined;
+  for (const { file, reader, catalog } of registries) {
+    const state = await stateOf(reader, catalog);
+    if (state.kind === "empty") continue;
+    const kind =
+      state.kind !== "redacted"
+        ? "holds plain values"
+        : `is redacted with ${state.fingerprint === null ? "no key" : `the key whose fingerprint is ${state.fingerprint}`}`;
+    first ??= { file, kind };
+    if (kind === first.kind) continue;
+    throw new DeltaLineageError(
+      "usage",
+      `${first.file} ${first.kind}, and ${file} ${kind}, so they cannot be joined.`,
+      `Crawl every part with --redact and the same ${KEY_VARIABLE}, or every part without.`,
+    );
+  }
+}
+
+export function redactorOf(redaction: Redaction | null): Redactor {
+  if (redaction === null) return { action: (action) => action, commitInfo: (text) => text, offset: (text) => text };
+  const hash = hasherOf(redaction["key"] ?? "");
+  return {
+    action: (action) => redactAction(action, hash),
+    commitInfo: (text) => redactCommitInfo(text, hash),
+    offset: (text) => redactOffset(text, hash),
+  };
+}
+
+/** 64 bits: two partitions of one table that shared a hash would pass for one. */
+function hasherOf(key: string): Hasher {
+  const known = new Map<string, string>();
+  return (value) => {
+    let digits = known.get(value);
+    if (digits !== undefined) return digits;
+    digits = createHmac("sha256", key).update(value).digest("hex").slice(0, 16);
+    if (known.size >= REMEMBERED_HASHES) known.clear();
+    // A slice of a string keeps all of it alive, so the copy is what is remembered.
+    if (value.length <= 100) known.set(Buffer.from(value).toString(), digits);
+    return digits;
+  };
+}
+
+function fingerprintOf({ key = "" }: Redaction): string | null {
+  return key === ""
+    ? null
+    : createHmac("sha512", key).update("delta-lineage key fingerprint").digest("hex").slice(0, 16);
+}
+
+async function stateOf(reader: Reader, catalog?: string): Promise<State> {
+  const raw = catalog === undefined ? "_raw" : `"${catalog.replaceAll('"', '""')}"._raw`;
+  const [redacted] = await reader.rows<{ key_fingerprint: string | null }>(`FROM ${raw}.redaction`);
+  if (redacted) return { kind: "redacted", fingerprint: redacted.key_fingerprint };
+  const [fact] = await reader.rows(
+    `SELECT 1 FROM ${raw}.table_events UNION ALL SELECT 1 FROM ${raw}.stream_offsets LIMIT 1`,
+  );
+  return { kind: fact ? "plain" : "empty" };
+}
+
+function requireFit(state: State, redaction: Redaction | null): void {
+  const refuse = (cause: string, fix: string): never => {
+    throw new DeltaLineageError("usage", cause, fix);
+  };
+  if (state.kind === "plain" && redaction) {
+    refuse(
+      "This registry already holds plain values, and redaction is fixed by a registry's first crawl.",
+      "Crawl with --redact into a new file, named with --db. Keep the old one for commits that have since expired.",
+    );
+  }
+  if (state.kind !== "redacted") return;
+  if (!redaction) return refuse("The registry became a redacted one during this crawl.", "Crawl again.");
+  const fingerprint = fingerprintOf(redaction);
+  if (fingerprint === state.fingerprint) return;
+  if (state.fingerprint === null)
+    refuse(`This registry is redacted with no key, and ${KEY_VARIABLE} is set.`, "Unset it, or crawl into a new file.");
+  refuse(
+    `This registry is redacted with a key, and ${KEY_VARIABLE} ${fingerprint === null ? "is not set" : "holds another"}.`,
+    "Set it to the key of the first crawl, so that equal values still get equal hashes.",
+  );
 }

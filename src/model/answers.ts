@@ -73,8 +73,8 @@ export const COMMIT_KEYS: readonly (keyof CommitRow)[] = [
 ];
 
 export interface HistoryRow extends CommitRow {
-  /** Present where files were asked for. */
-  files?: FileActionRow[];
+  /** Present where files were asked for, and null where they were pruned. */
+  files?: FileActionRow[] | null;
 }
 
 export interface FileActionRow {

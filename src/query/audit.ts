@@ -6,6 +6,7 @@ import { describeRanges, inRanges } from "../model/ranges.js";
 import { creationOf, diffSchemas } from "../model/schema.js";
 import type { Reader } from "../registry/read.js";
 import type { TablePoint } from "./arguments.js";
+import { redactionCaveats } from "./retention.js";
 import { diffProperties, stateAt } from "./states.js";
 import { findVersion } from "./versions.js";
 
@@ -97,7 +98,7 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
     ...changes,
     unconfirmed_user: stamp?.stale ? stamp.user_name : null,
     sources: edges.length > 0 || readsNoTable ? edges.map(({ unseen: _, ...source }) => source) : null,
-    caveats: [...caveats, ...problems.map((problem) => problem.message)],
+    caveats: [...caveats, ...problems.map((problem) => problem.message), ...(await redactionCaveats(reader))],
   };
 }
 

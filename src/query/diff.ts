@@ -1,9 +1,11 @@
 import type { Diff, VersionName, VersionTotals } from "../model/answers.js";
 import { type Int64, toInt64 } from "../model/json.js";
 import { diffSchemas } from "../model/schema.js";
+import { horizonOf } from "../registry/pruned.js";
 import type { Reader } from "../registry/read.js";
 import { pointArgument } from "./arguments.js";
 import { fileRow, type LiveFile, liveFiles } from "./files.js";
+import { prunedBefore, redactionCaveats } from "./retention.js";
 import { diffProperties, stateAt } from "./states.js";
 import { findVersion } from "./versions.js";
 
@@ -14,7 +16,10 @@ export async function diff(reader: Reader, name: string, from: VersionName, to: 
     const id = found.table.table_id;
     const files = await liveFiles(reader, id, found.coverage, found.version);
     const state = await stateAt(reader, id, found.version);
-    const unknown = [...(files ? [] : ["files"]), ...(state?.columns ? [] : ["schema"])];
+    const horizon = await horizonOf(reader, id);
+    const pruned = found.version < horizon;
+    if (pruned) found.caveats.push(prunedBefore(found.table.table_name, horizon));
+    const unknown = [...(files || pruned ? [] : ["files"]), ...(state?.columns ? [] : ["schema"])];
     if (unknown.length > 0)
       found.caveats.push(`The registry does not know the ${unknown.join(" or ")} of v${found.version}.`);
     return { ...found, files, state };
@@ -35,7 +40,7 @@ export async function diff(reader: Reader, name: string, from: VersionName, to: 
     schema_changes:
       before.state?.columns && after.state?.columns ? diffSchemas(before.state.columns, after.state.columns) : null,
     property_changes: before.state && after.state && diffProperties(before.state, after.state),
-    caveats: [...new Set([...before.caveats, ...after.caveats])],
+    caveats: [...new Set([...before.caveats, ...after.caveats, ...(await redactionCaveats(reader))])],
   };
 }
 

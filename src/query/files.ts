@@ -1,8 +1,10 @@
 import type { Answer, FileRow } from "../model/answers.js";
 import { DeltaLineageError } from "../model/errors.js";
-import { describeRanges, inRanges } from "../model/ranges.js";
+import { describeRanges, inRanges, type Range } from "../model/ranges.js";
+import { horizonOf, replayBase } from "../registry/pruned.js";
 import type { Reader } from "../registry/read.js";
 import type { TablePoint } from "./arguments.js";
+import { prunedBefore, redactionCaveats } from "./retention.js";
 import { stateAt } from "./states.js";
 import { type Coverage, findVersion } from "./versions.js";
 
@@ -17,9 +19,12 @@ export const PLAIN_PATH = `regexp_replace(
 const LIVE_FILES = `
   WITH actions AS (
     SELECT *, ${PLAIN_PATH} || chr(0) || coalesce(vector_id, '') AS identity
-    FROM _raw.file_actions
-    WHERE table_id = $id AND action <> 'cdc'
-      AND CASE WHEN from_checkpoint THEN version = $base ELSE version > $base AND version <= $version END
+    FROM (
+      FROM _raw.file_actions
+      WHERE table_id = $id AND action <> 'cdc' AND version > $horizon
+        AND CASE WHEN from_checkpoint THEN version = $base ELSE version > $base AND version <= $version END
+      UNION ALL
+      SELECT * EXCLUDE (live_at) FROM _raw.kept_files WHERE table_id = $id AND live_at = $horizon AND $base <= $horizon)
   )
   SELECT path, size_bytes, num_records, num_records - coalesce(vector_rows, 0) AS live_rows,
     partition_values::JSON AS partition_values, CASE WHEN NOT from_checkpoint THEN version END AS added_in_version,
@@ -35,11 +40,10 @@ export async function liveFiles(
   coverage: Coverage,
   version: number,
 ): Promise<LiveFile[] | null> {
-  if (!inRanges(coverage.replayable, version)) return null;
-  // The oldest start, so that as many files as can be have the commit that added them.
-  const runStart = coverage.commits.find(([from, to]) => from <= version && version <= to)?.[0] ?? version + 1;
-  const base = runStart === 0 ? -1 : (coverage.checkpoints.find((checkpoint) => checkpoint >= runStart - 1) ?? version);
-  const files = await reader.all<LiveFile>(LIVE_FILES, { id: tableId, base, version });
+  const horizon = await horizonOf(reader, tableId);
+  if (version < horizon || !inRanges(coverage.replayable, version)) return null;
+  const base = replayBase(coverage.commits, coverage.checkpoints, version);
+  const files = await reader.all<LiveFile>(LIVE_FILES, { id: tableId, base, version, horizon });
 
   const columns = (await stateAt(reader, tableId, version))?.columns ?? [];
   const logical = new Map(columns.filter((column) => column.is_partition).map((c) => [c.physical_name, c.field_name]));
@@ -58,10 +62,16 @@ export function fileRow({ identity: _, ...file }: LiveFile): FileRow {
 export async function files(reader: Reader, point: TablePoint): Promise<Answer<FileRow>> {
   const { table, coverage, version, caveats } = await findVersion(reader, point);
   const live = await liveFiles(reader, table.table_id, coverage, version);
-  if (live) return { rows: live.map(fileRow), caveats };
+  if (live) return { rows: live.map(fileRow), caveats: [...caveats, ...(await redactionCaveats(reader))] };
+  const horizon = await horizonOf(reader, table.table_id);
+  const known = coverage.replayable.flatMap(([from, to]): Range[] =>
+    to < horizon ? [] : [[Math.max(from, horizon), to]],
+  );
   throw new DeltaLineageError(
     "unknown-state",
-    `The files of ${table.table_name} v${version} are unknown: a commit before it was never read, and no checkpoint makes up for that.`,
-    `They are known for ${describeRanges(coverage.replayable) || "no version"}.`,
+    version < horizon
+      ? prunedBefore(table.table_name, horizon)
+      : `The files of ${table.table_name} v${version} are unknown: a commit before it was never read, and no checkpoint makes up for that.`,
+    `They are known for ${describeRanges(known) || "no version"}.`,
   );
 }

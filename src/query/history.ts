@@ -6,6 +6,7 @@ import { counted, grouped } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
 import { type FoundTable, findTable, tableCaveats } from "./find-table.js";
+import { redactionCaveats } from "./retention.js";
 import { coverageOf } from "./versions.js";
 
 const IN_PERIOD = `($id IS NULL OR table_id = $id)
@@ -41,6 +42,7 @@ export async function history(reader: Reader, filter: HistoryFilter): Promise<An
     { ...chosen, limit },
   );
   if (filter.files) await attachFiles(reader, rows);
+  const pruned = rows.filter((row) => row.files === null).length;
 
   const [counts] = await reader.rows<{ matching: number; anonymous: number }>(
     `SELECT count(*) FILTER (${BY_USER}) AS matching, count(*) FILTER (user_name IS NULL) AS anonymous
@@ -65,20 +67,29 @@ export async function history(reader: Reader, filter: HistoryFilter): Promise<An
       `These are the newest ${grouped(rows.length)} of ${counted(counts.matching, "commit")}; raise the limit for more.`,
     );
   }
+  if (pruned > 0) caveats.push(`The file actions of ${counted(pruned, "commit")} were pruned.`);
+  if (rows.some((row) => row.sql_text !== null || row.files?.length)) caveats.push(...(await redactionCaveats(reader)));
   return { rows, caveats };
 }
 
 async function attachFiles(reader: Reader, commits: HistoryRow[]): Promise<void> {
+  const chosen =
+    "SEMI JOIN (SELECT unnest($ids::JSON::BIGINT[]) AS table_id, unnest($versions::JSON::BIGINT[]) AS version) USING (table_id, version)";
+  const keys = { ids: commits.map((commit) => commit.table_id), versions: commits.map((commit) => commit.version) };
   const files = await reader.all<FileActionRow & { key: string }>(
     `SELECT table_id || '/' || version AS key, action, path, size_bytes, num_records, data_change
-     FROM _raw.file_actions
-     SEMI JOIN (SELECT unnest($ids::JSON::BIGINT[]) AS table_id, unnest($versions::JSON::BIGINT[]) AS version) USING (table_id, version)
-     WHERE NOT from_checkpoint ORDER BY action, path`,
-    { ids: commits.map((commit) => commit.table_id), versions: commits.map((commit) => commit.version) },
+     FROM _raw.file_actions ${chosen} WHERE NOT from_checkpoint ORDER BY action, path`,
+    keys,
   );
+  const dropped = await reader.all<{ key: string }>(
+    `SELECT table_id || '/' || version AS key FROM _raw.pruned_commits ${chosen}`,
+    keys,
+  );
+  const pruned = new Set(dropped.map(({ key }) => key));
   const byCommit = groupBy(files, (file) => file.key);
   for (const commit of commits) {
-    commit.files = (byCommit.get(`${commit.table_id}/${commit.version}`) ?? []).map(({ key: _, ...file }) => file);
+    const key = `${commit.table_id}/${commit.version}`;
+    commit.files = pruned.has(key) ? null : (byCommit.get(key) ?? []).map(({ key: _, ...file }) => file);
   }
 }
 

@@ -3,6 +3,7 @@ import { parseCommitInfo } from "../model/commit-info.js";
 import { asInteger, asObject, asText } from "../model/json.js";
 import type { RepairStep } from "../model/questions.js";
 import { DAY, intervalMillis } from "../model/time.js";
+import { KNOWN_FILE_ACTIONS } from "../registry/pruned.js";
 import type { Reader } from "../registry/read.js";
 import type { GraphTable } from "./graph/store.js";
 import { stateAt } from "./states.js";
@@ -72,7 +73,7 @@ async function restorability(
     `SELECT restorable_from, (
        SELECT epoch_ms(min(c.committed_at))
        FROM (
-         SELECT max(version) FILTER (action = 'remove') AS version FROM _raw.file_actions WHERE table_id = $id GROUP BY path
+         SELECT max(version) FILTER (action = 'remove') AS version FROM ${KNOWN_FILE_ACTIONS} WHERE table_id = $id GROUP BY path
          HAVING coalesce(min(version) FILTER (action = 'add'), -1) <= $version
            AND max(version) FILTER (action = 'remove') > greatest($version, coalesce(max(version) FILTER (action = 'add'), -1))
        ) JOIN _derived.commits c USING (version) WHERE c.table_id = $id) AS removed_at
@@ -82,6 +83,11 @@ async function restorability(
   if (!log || log.restorable_from === null)
     return ["unknown", "the log has no checkpoint or first commit to start from"];
   if (log.restorable_from > version) return ["no", `log cleanup has left only v${log.restorable_from} and later`];
+  const [lost] = await reader.rows(
+    "SELECT 1 FROM _raw.pruned_commits WHERE table_id = $id AND version > $version AND files_removed > 0 LIMIT 1",
+    key,
+  );
+  if (lost) return ["unknown", "its file actions were pruned, so what became of its files is not known"];
   if (log.removed_at === null) return ["yes", "its log and all its files are still in use"];
 
   const property = (await stateAt(reader, table.id, table.latest))?.properties.get(

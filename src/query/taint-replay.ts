@@ -1,6 +1,6 @@
 /** Follows bad data through one table's history, file by file. */
 import type { Range } from "../model/ranges.js";
-import { claimsFullOverwrite, type FileChange } from "./graph/files.js";
+import { claimsFullOverwrite, type FileChange, type PrunedCommit, type PrunedFiles } from "./graph/files.js";
 import type { GraphCommit, GraphEdge, GraphTable } from "./graph/store.js";
 import { readRange } from "./graph/version-walk.js";
 
@@ -23,6 +23,7 @@ export interface VersionTaint extends Intake {
 export interface Replay {
   readonly table: GraphTable;
   readonly files: ReadonlyMap<number, readonly FileChange[]>;
+  readonly pruned: PrunedFiles;
   readonly bad: ReadonlySet<number>;
   readonly fixed: ReadonlySet<number>;
   readonly fullOverwrites: ReadonlySet<number>;
@@ -43,6 +44,11 @@ type BadFiles = Map<string, BadFile>;
 
 // Stands for damage that is in no known file: rows that a bad delete took, or commits that nobody saw.
 const SOMEWHERE = "\0";
+// Where file actions were pruned, a batch stands for all the files that one commit added.
+const BATCH = "\0batch ";
+// Stands for bad rows that a pruned compaction moved, and certainly kept.
+const COMPACTED = `${BATCH}compacted`;
+const PERHAPS: BadFile = { level: POSSIBLE, partition: null };
 const NOTHING: Intake = { level: CLEAN, reason: "" };
 
 export function worst(...intakes: Intake[]): Intake {
@@ -82,6 +88,9 @@ export function replayTaint(replay: Replay): Map<number, VersionTaint> {
     const { version } = commit;
     crossGap(version - 1, commit.time);
     const before = highest(live.values());
+    const { horizon } = replay.pruned;
+    const meetsPruned = (previous?.version ?? version) <= horizon;
+    if (meetsPruned && version > horizon) live = unbatched(live, replay.pruned);
     const changes = (replay.files.get(version) ?? []).filter((change) => !change.from_checkpoint);
     const step =
       commit.effect === "restore"
@@ -89,10 +98,9 @@ export function replayTaint(replay: Replay): Map<number, VersionTaint> {
         : write(replay, commit, changes, live, result, previous);
     live = replay.fixed.has(version) ? new Map() : step.live;
     const level = highest(live.values());
+    const doubt = meetsPruned ? "the file actions that would tell were pruned" : "its files do not prove that";
     const weakened =
-      level < before
-        ? `the ${commit.operation ?? "change"} in v${version} may have removed it, but its files do not prove that`
-        : "";
+      level < before ? `the ${commit.operation ?? "change"} in v${version} may have removed it, but ${doubt}` : "";
     result.set(version, {
       level,
       reason: step.reason || weakened,
@@ -128,11 +136,14 @@ function write(
     effect === "none" ? NOTHING : replay.intake(commit, [previous?.time ?? 0, commit.time]),
     fromItself(replay, commit, earlier, before),
   );
-  const gone = changes.flatMap(({ action, file }) => {
-    const bad = action === "remove" ? live.get(file) : undefined;
-    if (bad) live.delete(file);
-    return bad ?? [];
-  });
+  const pruned = replay.pruned.commits.get(version);
+  const gone = pruned
+    ? perhapsRemoved(live, pruned, effect === "none")
+    : changes.flatMap(({ action, file }) => {
+        const bad = action === "remove" ? live.get(file) : undefined;
+        if (bad) live.delete(file);
+        return bad ?? [];
+      });
   const removed = highest(gone);
   const keepsOldRows = effect !== "overwrite" && !replay.wholePartitions.has(version);
   if (commit.operation === "TRUNCATE" || replay.fullOverwrites.has(version)) live.clear();
@@ -146,7 +157,9 @@ function write(
     byPartition.set(key, Math.max(byPartition.get(key) ?? CLEAN, Math.min(level, inheritable)));
   }
   let added = CLEAN;
-  const adds = changes.filter(({ action }) => action === "add");
+  const adds = pruned?.files_added
+    ? [{ file: BATCH + version, partition_values: null }]
+    : changes.filter(({ action }) => action === "add");
   for (const { file, partition_values: partition } of adds) {
     const inherited = Math.max(byPartition.get(partition) ?? CLEAN, byPartition.get(null) ?? CLEAN);
     const level = Math.max(intake.level, inherited, live.get(file)?.level ?? CLEAN);
@@ -160,6 +173,27 @@ function write(
   if (effect === "none") return { live, added: intake.level, removed: CLEAN, reason: intake.reason };
   const decides = intake.level > CLEAN && intake.level >= highest(live.values());
   return { live, added: Math.max(added, intake.level), removed, reason: decides ? intake.reason : "" };
+}
+
+/** Any bad file may be among those that a pruned commit removed, and none is known to be. */
+function perhapsRemoved(live: BadFiles, { files_removed }: PrunedCommit, keepsRows: boolean): BadFile[] {
+  const batches = files_removed === 0 ? [] : [...live].filter(([name]) => name !== SOMEWHERE);
+  if (batches.length === 0) return [];
+  for (const [name] of batches) live.set(name, PERHAPS);
+  if (keepsRows) live.set(COMPACTED, { level: highest(batches.map(([, batch]) => batch)), partition: null });
+  return [PERHAPS];
+}
+
+/** Past the horizon, the files that are left of each batch take its place. */
+function unbatched(live: BadFiles, pruned: PrunedFiles): BadFiles {
+  const files: BadFiles = new Map([...live].filter(([name]) => !name.startsWith(BATCH)));
+  const bad = [...pruned.commits.keys()].filter((version) => live.has(BATCH + version));
+  for (const { file, partition_values: partition, first_added, last_added } of pruned.live) {
+    const earlier = first_added < last_added && bad.some((version) => first_added <= version && version < last_added);
+    const level = live.get(BATCH + last_added)?.level ?? (earlier ? POSSIBLE : CLEAN);
+    if (level > CLEAN) files.set(file, { level, partition });
+  }
+  return files;
 }
 
 /** A load that reads its own table, and a stream whose state outlives its overwrites. */
@@ -216,12 +250,27 @@ function restore(
       live.set(name, { ...file, level: Math.max(Math.min(file.level, cap), live.get(name)?.level ?? CLEAN) });
     }
   }
+  const pruned = replay.pruned.commits.get(commit.version);
+  const batches = [...live.keys()].filter((name) => name.startsWith(BATCH));
+  // Which files came back of a bad batch is not known, so any that the restore added, or left in place, may be.
+  if (batches.length > 0 && pruned) live.set(BATCH + commit.version, PERHAPS);
+  else if (batches.length > 0) {
+    const removed = new Set(changes.flatMap(({ action, file }) => (action === "remove" ? [file] : [])));
+    const added = changes.flatMap(({ action, file }) => (action === "add" ? [file] : []));
+    for (const name of batches) live.delete(name);
+    for (const name of [...added, ...[...before.keys()].filter((file) => !removed.has(file))])
+      if (!live.has(name)) live.set(name, PERHAPS);
+    // A recorded repair may have cleared files that the restore left in place.
+    if (replay.fixed.size > 0 && !live.has(SOMEWHERE)) live.set(SOMEWHERE, PERHAPS);
+  }
   // A version that no crawl saw may be as bad as its neighbours.
   if (!snapshots.has(to) && to < commit.version && before.size > 0 && to > (replay.table.commits[0]?.version ?? 0))
     live.set(SOMEWHERE, { level: POSSIBLE, partition: null });
   if (replay.bad.has(commit.version)) live.set(SOMEWHERE, { level: CERTAIN, partition: null });
   const levelOf = (files: BadFiles, wanted: string): number =>
-    highest(changes.flatMap(({ action, file }) => (action === wanted ? (files.get(file) ?? []) : [])));
+    pruned
+      ? Math.min(POSSIBLE, highest(files.values()))
+      : highest(changes.flatMap(({ action, file }) => (action === wanted ? (files.get(file) ?? []) : [])));
   const reason = replay.bad.has(commit.version)
     ? "the bad write"
     : `restored to v${edge?.source_version ?? "?"} (${edge?.certainty ?? "unknown"})`;

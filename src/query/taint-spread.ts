@@ -3,7 +3,7 @@ import { getOrAdd } from "../model/collections.js";
 import { parseCommitInfo } from "../model/commit-info.js";
 import { asObject, asText } from "../model/json.js";
 import type { Range } from "../model/ranges.js";
-import { type FileChange, fileChanges, fullOverwrites } from "./graph/files.js";
+import { type FileChange, fileChanges, fullOverwrites, type PrunedCommit, prunedFiles } from "./graph/files.js";
 import {
   type GraphCommit,
   type GraphEdge,
@@ -47,7 +47,7 @@ export interface Tainted {
 
 const EVERY_COLUMN = "";
 
-type TableFiles = Pick<Replay, "files" | "wholePartitions" | "fullOverwrites">;
+type TableFiles = Pick<Replay, "files" | "pruned" | "wholePartitions" | "fullOverwrites">;
 
 export async function spreadTaint(store: GraphStore, incident: Incident): Promise<Map<number, Tainted>> {
   const tainted = new Map<number, Tainted>();
@@ -208,7 +208,8 @@ function unrecordedIntake(sources: readonly Tainted[], commit: GraphCommit | nul
 }
 
 async function filesOf({ reader }: GraphStore, table: GraphTable): Promise<TableFiles> {
-  const files = await fileChanges(reader, table.id, 0);
+  const pruned = await prunedFiles(reader, table.id);
+  const files = await fileChanges(reader, table.id, pruned.horizon);
   const partials = !table.commits.some(({ effect }) => effect === "partial-overwrite")
     ? []
     : await reader.all<{ version: number; commit_info: string | null; data_columns: string[] | null }>(
@@ -219,7 +220,7 @@ async function filesOf({ reader }: GraphStore, table: GraphTable): Promise<Table
         { id: table.id },
       );
   const whole = partials.filter(({ version, commit_info, data_columns }) => {
-    if (copiedNoRow(table.commitAt.get(version), files.get(version) ?? [])) return true;
+    if (copiedNoRow(table.commitAt.get(version), files.get(version) ?? [], pruned.commits.get(version))) return true;
     const predicate = asText(asObject(parseCommitInfo(commit_info)["operationParameters"])["predicate"]) ?? "";
     const words = new Set(predicate.toLowerCase().split(/[^\p{L}\p{N}_]+/u));
     return (
@@ -235,14 +236,17 @@ async function filesOf({ reader }: GraphStore, table: GraphTable): Promise<Table
   });
   return {
     files,
+    pruned,
     wholePartitions: new Set(whole.map(({ version }) => version)),
     fullOverwrites: new Set(await fullOverwrites(reader, table)),
   };
 }
 
-function copiedNoRow(commit: GraphCommit | undefined, changes: readonly FileChange[]): boolean {
-  const counts = changes
-    .filter((change) => change.action === "add" && !change.from_checkpoint)
-    .map((change) => change.num_records);
+function copiedNoRow(commit: GraphCommit | undefined, changes: readonly FileChange[], pruned?: PrunedCommit): boolean {
+  const counts = pruned
+    ? [pruned.records_added]
+    : changes
+        .filter((change) => change.action === "add" && !change.from_checkpoint)
+        .map((change) => change.num_records);
   return !counts.includes(null) && commit?.rows_added === counts.reduce((sum: number, count) => sum + Number(count), 0);
 }

@@ -9,6 +9,7 @@ import { GraphStore } from "./graph/store.js";
 import { findSubject, requireTable } from "./graph/subject.js";
 import { ownersOf } from "./labels.js";
 import { inDependencyOrder, repairStep } from "./repair-plan.js";
+import { prunedTaintCaveats } from "./retention.js";
 import { type Incident, spreadTaint } from "./taint-spread.js";
 import { findVersion } from "./versions.js";
 
@@ -66,6 +67,7 @@ export async function taint(reader: Reader, origin: TaintOrigin, options: TaintO
       tainted.map(({ table }) => table),
       (table, { version }) => version >= (firstBad.get(table.id) ?? 0) && !incident.bad.get(table.id)?.has(version),
     ),
+    ...(await prunedTaintCaveats(reader, firstBad)),
     ...(await unknownReaders(reader)),
   ];
   return { rows, plan, caveats };

@@ -122,7 +122,7 @@ function fileLines(rows: readonly HistoryRow[]): string[] {
     ...paragraph(
       `${row.table_name} v${row.version}  ${shortTime(row.committed_at)} UTC  ${row.operation ?? "unknown operation"} by ${userText(row)}`,
     ),
-    ...(row.files?.length ? [] : ["  no files"]),
+    ...(row.files?.length ? [] : [row.files === null ? "  its file actions were pruned" : "  no files"]),
     ...(row.files ?? []).flatMap(({ action, path, size_bytes }) =>
       paragraph(`  ${action.padEnd(6)}  ${path}${size_bytes === null ? "" : `  ${shortBytes(size_bytes)}`}`),
     ),

@@ -1,3 +1,48 @@
 import type { Command } from "commander";
+import type { PruneSummary } from "../../model/pruning.js";
+import { counted } from "../../model/words.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
+import { paragraph } from "../output/layout.js";
+import { print } from "../output/print.js";
+import { shortBytes, shortTime } from "../output/text.js";
 
-export function addPruneCommand(_program: Command): void {}
+interface PruneFlags extends CommonOptions {
+  readonly fileActions: true;
+  readonly olderThan: string;
+  readonly dryRun?: boolean;
+}
+
+export function addPruneCommand(program: Command): void {
+  defineCommand(
+    program,
+    "prune",
+    "drop old file actions to shrink the registry; commits and lineage stay",
+    "prune --file-actions --older-than 90d --dry-run",
+    "prune --file-actions --older-than 2024-01-01",
+  )
+    .requiredOption("--file-actions", "drop the lists of files that commits added and removed")
+    .requiredOption("--older-than <age>", "of commits before this age (90d) or time")
+    .option("--dry-run", "say what would go, and change nothing")
+    .action(async (flags: PruneFlags) => {
+      const { fileActions, olderThan, dryRun } = flags;
+      const summary = await registryOf(flags).prune({ fileActions, olderThan, dryRun });
+      const held = `${counted(summary.held_tables, "table")} kept old file actions, since a commit is missing before them and no checkpoint as old makes up for it.`;
+      print(flags.format, {
+        rows: [summary],
+        columns: Object.keys(summary),
+        caveats: summary.held_tables > 0 ? [held] : [],
+        lines: () => sentences(summary).flatMap((sentence) => paragraph(sentence)),
+      });
+    });
+}
+
+function sentences(summary: PruneSummary): string[] {
+  const before = `before ${shortTime(summary.older_than)} UTC`;
+  if (summary.tables === 0) return [`There are no file actions to prune ${before}.`];
+  const [pruned, kept, went] = summary.dry_run ? ["Would prune", "Would keep", "would go"] : ["Pruned", "Kept", "went"];
+  return [
+    `${pruned} ${counted(summary.file_actions, "file action")} of ${counted(summary.commits, "commit")} in ${counted(summary.tables, "table")}, ${before}.`,
+    `${kept} ${counted(summary.kept_rows, "row")} about files that are still needed.`,
+    `The registry ${went} from ${shortBytes(summary.bytes_before)} to ${shortBytes(summary.bytes_after)}.`,
+  ];
+}

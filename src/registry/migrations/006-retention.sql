@@ -45,5 +45,5 @@ CREATE TABLE _raw.kept_files (
   vector_id VARCHAR,
   vector_rows BIGINT,
   user_tag VARCHAR,
-  is_live BOOLEAN NOT NULL  -- at the table's highest horizon
+  live_at BIGINT  -- the horizon, where this add is one of that version's files
 );

@@ -1,0 +1,139 @@
+import fc from "fast-check";
+import { add, hour, info, metaData, protocol, remove, stamp, streamCheckpoint } from "./lake.js";
+
+/** `bad` is whether the file holds a bad row. `derived` stays true when a filter or a delete has dropped them all. */
+interface File {
+  path: string;
+  partition: string;
+  bad: boolean;
+  derived: boolean;
+}
+
+const TABLES = 4;
+export const step = fc.record({
+  kind: fc.constantFrom(
+    "append",
+    "append",
+    "append",
+    "overwrite",
+    "partition",
+    "merge",
+    "delete",
+    "compact",
+    "restore",
+    "stream",
+  ),
+  table: fc.nat(TABLES - 1),
+  other: fc.nat(100),
+  stamping: fc.constantFrom("exact", "exact", "sql", "none"),
+  lag: fc.constantFrom(0, 0, 1, 3),
+  keepsBadRows: fc.constantFrom(true, true, false),
+  partition: fc.constantFrom("a", "b"),
+  backwards: fc.constantFrom(false, false, false, false, true),
+});
+
+/** Writes one pipeline's logs, and returns the files of every version of every table. Version 2 of table 0 is bad. */
+export function simulate(lake, name: string, steps) {
+  const tables = Array.from({ length: TABLES }, (_, index) => ({
+    name: `${name}_${index}`,
+    log: lake.table(`${name}_${index}`),
+    versions: [] as { time: number; files: File[]; added: File[] }[],
+    known: new Set<number>(),
+    streams: new Map<number, { batch: number; next: number }>(),
+  }));
+  let [clock, files] = [0, 0];
+  const file = (partition: string, from: Partial<File>[], keeps = true): File => ({
+    path: `p=${partition}/f${files++}`,
+    partition,
+    bad: keeps && from.some((source) => source.bad),
+    derived: from.some((source) => source.derived),
+  });
+  const commit = (table, extra: object, removed: File[], added: File[], dataChange = true, more: object[] = []) => {
+    const first =
+      table.versions.length === 0 ? [protocol(), metaData(table.name, ["id", "p"], { partitionColumns: ["p"] })] : [];
+    const values = (entry: File) => ({ dataChange, partitionValues: { p: entry.partition } });
+    table.log.commit(
+      table.versions.length,
+      info(++clock, extra),
+      ...first,
+      ...more,
+      ...removed.map((f) => remove(f.path, values(f))),
+      ...added.map((f) => add(f.path, 10, values(f))),
+    );
+    const kept = (table.versions.at(-1)?.files ?? []).filter((f) => !removed.includes(f));
+    table.versions.push({ time: clock, files: [...kept, ...added], added: dataChange ? added : [] });
+  };
+  for (const table of tables) commit(table, {}, [], [file("a", [])]);
+  commit(tables[0], {}, [], [file("b", [])]);
+  commit(tables[0], {}, [], [file("a", [{ bad: true, derived: true }])]);
+
+  for (const { kind, table: index, other, stamping, lag, keepsBadRows, partition, backwards } of steps) {
+    const table = tables[index];
+    const { files: live, time: lastWrite } = table.versions.at(-1);
+    const some = live.filter((_, at) => (other >> (at % 6)) & 1);
+    const from = backwards || index === 0 ? (index + 1 + (other % (TABLES - 1))) % TABLES : other % index;
+    const source = tables[from];
+    // The job begins after the table's last write, and its source may commit while it runs.
+    const begun = Math.max(lastWrite, clock - lag);
+    const version = Math.max(
+      0,
+      source.versions.findLastIndex(({ time }) => time <= begun),
+    );
+    const read = index === 0 && !backwards ? [] : source.versions[version].files;
+    const mode = read.length === 0 ? "empty" : stamping === "none" && !table.known.has(from) ? "exact" : stamping;
+    const stamped = {
+      empty: stamp({ sources: [] }),
+      exact: stamp({ sources: [{ table: source.name, version }] }),
+      sql: stamp({ sql: `SELECT id, p FROM ${source.name}`, startedAt: hour(begun) }),
+      none: {},
+    }[mode];
+    if (["append", "overwrite", "partition", "merge"].includes(kind) && mode !== "empty") table.known.add(from);
+    const loaded = () => file(partition, read, keepsBadRows);
+
+    if (kind === "append") commit(table, stamped, [], [loaded()]);
+    else if (kind === "overwrite")
+      commit(table, { ...stamped, operationParameters: { mode: "Overwrite" } }, live, [loaded()]);
+    else if (kind === "partition") {
+      const operationParameters = { mode: "Overwrite", ...(other % 2 ? { predicate: `p = '${partition}'` } : {}) };
+      commit(
+        table,
+        { ...stamped, operationParameters },
+        live.filter((f) => f.partition === partition),
+        [loaded()],
+      );
+    } else if (kind === "merge")
+      commit(table, { ...stamped, operation: "MERGE" }, some, [file(partition, [...some, ...read], keepsBadRows)]);
+    else if (kind === "delete")
+      commit(
+        table,
+        { operation: "DELETE" },
+        some,
+        other % 3 ? some.map((f) => file(f.partition, [f], keepsBadRows)) : [],
+      );
+    else if (kind === "compact") {
+      const inputs = live.filter((f) => f.partition === partition);
+      commit(table, { operation: "OPTIMIZE" }, inputs, inputs.length > 0 ? [file(partition, inputs)] : [], false);
+    } else if (kind === "restore") {
+      const to = other % table.versions.length;
+      const wanted = table.versions[to].files;
+      const operationParameters =
+        lag === 0 ? { version: to } : { timestamp: new Date(hour(table.versions[to].time)).toISOString() };
+      const [removed, added] = [live.filter((f) => !wanted.includes(f)), wanted.filter((f) => !live.includes(f))];
+      if (removed.length + added.length > 0)
+        commit(table, { operation: "RESTORE", operationParameters }, removed, added);
+    } else {
+      const { batch, next } = table.streams.get(from) ?? { batch: 0, next: 0 };
+      if (next === source.versions.length) continue;
+      const queryId = `${table.name}-${from}`;
+      const input =
+        batch === 0 ? source.versions.at(-1).files : source.versions.slice(next).flatMap(({ added }) => added);
+      const offset = JSON.stringify({ reservoirId: source.name, reservoirVersion: source.versions.length, index: -1 });
+      streamCheckpoint(`${lake.root}/checkpoints/${queryId}`, queryId, { [batch]: [offset] });
+      table.streams.set(from, { batch: batch + 1, next: source.versions.length });
+      table.known.add(from);
+      const operationParameters = { outputMode: "Append", queryId, epochId: batch };
+      commit(table, { operation: "STREAMING UPDATE", operationParameters }, [], [file(partition, input, keepsBadRows)]);
+    }
+  }
+  return tables;
+}
