@@ -1,5 +1,9 @@
 // A seeded registry of a large lake, written straight into the tables that a crawl would fill.
 import { createHash } from "node:crypto";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { deriveLinks } from "../dist/ingest/derive-links.js";
 import { refresh } from "../dist/ingest/derive.js";
 import { writeRegistry } from "../dist/registry/publish.js";
@@ -92,7 +96,9 @@ const RAW = `
   FROM _derived.commits`;
 
 /** At scale 1: 20,000 tables, 3.4 million commits and 10 million edges. */
-export async function makeRegistry(file, scale) {
+export async function largeRegistry(folder, scale) {
+  const file = join(folder, `graph-${scale}.duckdb`);
+  if (existsSync(file)) return file;
   const { tables, links } = plan(scale);
   await writeRegistry({ file }, { create: true }, async (database) => {
     await refresh(database);
@@ -109,4 +115,21 @@ export async function makeRegistry(file, scale) {
     await deriveLinks(database);
     await database.run("DETACH _scratch");
   });
+  return file;
+}
+
+/** Prints a benchmark's rows if its file is the one that Node was given. A folder that is named keeps the registry. */
+export async function runAlone(url, run) {
+  const [, script = "", scale = "1", kept] = process.argv;
+  if (url !== pathToFileURL(script).href) return;
+  const folder = kept ? resolve(kept) : mkdtempSync(join(tmpdir(), "delta-lineage-bench-"));
+  try {
+    for (const { work, ours, peer, unit, peerName } of await run({ scale: Number(scale), folder })) {
+      console.log(
+        `${work}: ${ours.toFixed(1)} ${unit}, ${(ours / peer).toPrecision(2)}× ${peerName} (${peer.toFixed(1)} ${unit})`,
+      );
+    }
+  } finally {
+    if (!kept) rmSync(folder, { recursive: true, force: true });
+  }
 }

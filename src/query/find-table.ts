@@ -25,7 +25,7 @@ const KEYS = "SELECT unnest($keys::JSON::VARCHAR[])";
 const TABLES = `${CATALOG_TABLES}
   WHERE location IN (
     SELECT location FROM _derived.tables
-    WHERE table_id::VARCHAR = $text OR table_name = $text
+    WHERE table_id = try_cast($id AS BIGINT) OR table_name = $text
       OR table_id IN (SELECT table_id FROM _derived.names WHERE key IN (${KEYS})))`;
 
 const directory = whenWarm(async (reader) => {
@@ -43,7 +43,7 @@ async function candidates(reader: Reader, text: string, keys: string[]): Promise
   const all = directory(reader);
   if (!all) {
     return Promise.all([
-      reader.rows<StoredTable>(TABLES, { text, keys }),
+      reader.rows<StoredTable>(TABLES, { text, keys, id: /^-?\d{1,16}$/.test(text) ? text : null }),
       reader.rows<CatalogName>(`SELECT * FROM _derived.names WHERE key IN (${KEYS})`, { keys }),
     ]);
   }
@@ -138,12 +138,12 @@ export function nearest(text: string, names: readonly string[], by: "spelling" |
 const BLIND_SPOTS = `
   SELECT table_id, 'The last crawl could not read this table, so it may have newer versions.' AS cause
   FROM _raw.read_problems WHERE severity = 'error' AND version IS NULL
-  UNION SELECT table_id, cause FROM _raw.read_problems WHERE code = 'log-rolled-back'
-  UNION SELECT table_id, cause FROM _derived.problems WHERE code IN ('catalog-managed', 'unknown-feature')`;
+  UNION ALL SELECT table_id, cause FROM _raw.read_problems WHERE code = 'log-rolled-back'
+  UNION ALL SELECT table_id, cause FROM _derived.problems WHERE code IN ('catalog-managed', 'unknown-feature')`;
 type BlindSpot = { table_id: number; cause: string };
 
 const allBlindSpots = whenWarm(async (reader) =>
-  groupBy(await reader.all<BlindSpot>(`${BLIND_SPOTS} ORDER BY cause`), (row) => row.table_id),
+  groupBy(await reader.all<BlindSpot>(BLIND_SPOTS), (row) => row.table_id),
 );
 
 /** What a reader should know about the table that an answer is for. */
@@ -151,8 +151,8 @@ export async function tableCaveats(reader: Reader, table: FoundTable): Promise<s
   const all = allBlindSpots(reader);
   const blindSpots = all
     ? (all.get(table.table_id) ?? [])
-    : await reader.rows<BlindSpot>(`FROM (${BLIND_SPOTS}) WHERE table_id = $id ORDER BY cause`, { id: table.table_id });
-  const caveats = blindSpots.map(({ cause }) => cause);
+    : await reader.rows<BlindSpot>(`FROM (${BLIND_SPOTS}) WHERE table_id = $id`, { id: table.table_id });
+  const caveats = unique(blindSpots.map(({ cause }) => cause)).sort(compareText);
   if (table.gone_at !== null) {
     caveats.push(
       `This table is no longer at ${table.location}: a crawl found it ${table.status} at ${isoTime(table.gone_at)}.`,

@@ -5,6 +5,7 @@ import { isoTime } from "../model/time.js";
 import type { Reader } from "../registry/read.js";
 import type { TablePoint } from "./arguments.js";
 import { type FoundTable, findTable, tableCaveats } from "./find-table.js";
+import { whenWarm } from "./warm.js";
 
 /** Which of a table's versions the registry holds. */
 export interface Coverage {
@@ -23,13 +24,32 @@ export interface FoundVersion {
   readonly caveats: string[];
 }
 
-export async function coverageOf(reader: Reader, tableId: number): Promise<Coverage> {
-  const [row] = await reader.rows<{ commits: string; checkpoints: string; unread: number[] | null }>(
-    `SELECT commits, checkpoints, (
-       SELECT list(version) FROM _raw.read_problems WHERE table_id = $id AND severity = 'error' AND version IS NOT NULL) AS unread
-     FROM _raw.cursors WHERE table_id = $id`,
-    { id: tableId },
+interface StoredCoverage {
+  table_id: number;
+  commits: string;
+  checkpoints: string;
+  unread: number[] | null;
+}
+
+const UNREAD = "FROM _raw.read_problems WHERE severity = 'error' AND version IS NOT NULL";
+
+const allCoverage = whenWarm(async (reader) => {
+  const rows = await reader.all<StoredCoverage>(
+    `SELECT table_id, commits, checkpoints, unread
+     FROM _raw.cursors LEFT JOIN (SELECT table_id, list(version) AS unread ${UNREAD} GROUP BY 1) USING (table_id)`,
   );
+  return new Map(rows.map((row) => [row.table_id, row]));
+});
+
+export async function coverageOf(reader: Reader, tableId: number): Promise<Coverage> {
+  const all = allCoverage(reader);
+  const [row] = all
+    ? [all.get(tableId)]
+    : await reader.rows<StoredCoverage>(
+        `SELECT table_id, commits, checkpoints, (SELECT list(version) ${UNREAD} AND table_id = $id) AS unread
+         FROM _raw.cursors WHERE table_id = $id`,
+        { id: tableId },
+      );
   const commits = JSON.parse(row?.commits ?? "[]") as Range[];
   const checkpoints = JSON.parse(row?.checkpoints ?? "[]") as number[];
   const unread = (row?.unread ?? []).filter((version) => !inRanges(commits, version));
