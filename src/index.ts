@@ -1,4 +1,4 @@
-export { openRegistry, type Registry } from "./api/registry.js";
+export { openRegistry, type Registry, type RegistryOptions } from "./api/registry.js";
 export type {
   AliasRow,
   Answer,
@@ -20,7 +20,17 @@ export type {
   VersionTotals,
 } from "./model/answers.js";
 export type { Certainty, Effect } from "./model/claim.js";
-export type { CrawlOptions, CrawlProgress, CrawlSummary, RebuildSummary } from "./model/crawl.js";
+export type { S3Access } from "./model/access.js";
+export type {
+  CrawlEvent,
+  CrawlOptions,
+  CrawlProgress,
+  CrawlSummary,
+  RebuildSummary,
+  Shard,
+  WatchOptions,
+} from "./model/crawl.js";
+export type { ProblemChoice, RunRow, Status, StatusOptions, StorageCallRow } from "./model/status.js";
 export type { Advice, Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "./model/doctor.js";
 export { DeltaLineageError, type ErrorCode } from "./model/errors.js";
 export type { Int64, Json, JsonObject } from "./model/json.js";

@@ -1,25 +1,61 @@
 import type { RegistryPlace } from "../model/access.js";
-import type { CrawlOptions, CrawlSummary, RebuildSummary } from "../model/crawl.js";
-import { writeRegistry } from "../registry/publish.js";
+import type { CrawlOptions, CrawlSummary, RebuildSummary, WatchOptions } from "../model/crawl.js";
+import type { ProblemChoice, Status, StatusOptions } from "../model/status.js";
+import type { ProblemRow } from "../model/answers.js";
 import type { Read } from "./lineage-questions.js";
 
 /** Keeping a registry up to date. */
 export interface Operations {
   /** Reads what is new under folders and `s3://` URLs. What cannot be read is counted in `errors`, and not thrown. */
   crawl(roots: string | readonly string[], options?: CrawlOptions): Promise<CrawlSummary>;
+  /** Reads what is new in tables that the registry knows, by name or location. */
+  crawlTables(tables: string | readonly string[], options?: CrawlOptions): Promise<CrawlSummary>;
+  /** Crawls until `options.signal` ends it, and publishes whenever there is news. */
+  watch(roots: string | readonly string[], options: WatchOptions): Promise<CrawlSummary>;
+  /** How fresh and how complete the registry is. */
+  status(options?: StatusOptions): Promise<Status>;
+  /** Keeps problems listed, but out of a crawl's `errors`. Returns them. */
+  acknowledge(problems: ProblemChoice, note?: string): Promise<ProblemRow[]>;
+  unacknowledge(problems: ProblemChoice): Promise<ProblemRow[]>;
   /** Recomputes everything derived, without touching the lake. */
   rebuild(): Promise<RebuildSummary>;
 }
 
-export function operations(place: RegistryPlace, _read: Read): Operations {
+export function operations(place: RegistryPlace, read: Read): Operations {
   return {
     async crawl(roots, options = {}) {
       const { crawl } = await import("../ingest/crawl.js");
-      return crawl(place, typeof roots === "string" ? [roots] : roots, options);
+      return crawl(place, [roots].flat(), options);
     },
+    async crawlTables(tables, options = {}) {
+      const [{ crawlTables }, { readForCrawl }, { findTable }] = await Promise.all([
+        import("../ingest/crawl.js"),
+        import("../ingest/crawl-state.js"),
+        import("../query/find-table.js"),
+      ]);
+      const found = await readForCrawl(place, async (reader) => {
+        const locations: string[] = [];
+        for (const table of [tables].flat()) locations.push((await findTable(reader, table)).location);
+        return locations;
+      });
+      return crawlTables(place, found, options);
+    },
+    watch: async (roots, options) => (await import("../ingest/watch.js")).watch(place, [roots].flat(), options),
+    async status({ roots, maxAge } = {}) {
+      const [{ status }, { canonicalLocation }] = await Promise.all([
+        import("../query/status.js"),
+        import("../storage/local-path.js"),
+      ]);
+      return read((reader) => status(reader, { roots: roots?.map(canonicalLocation), maxAge }));
+    },
+    acknowledge: async (problems, note) => (await import("./acknowledgements.js")).acknowledge(place, problems, note),
+    unacknowledge: async (problems) => (await import("./acknowledgements.js")).unacknowledge(place, problems),
     async rebuild() {
       const startedAt = Date.now();
-      const { rebuild } = await import("../ingest/derive.js");
+      const [{ rebuild }, { writeRegistry }] = await Promise.all([
+        import("../ingest/derive.js"),
+        import("../registry/publish.js"),
+      ]);
       return { ...(await writeRegistry(place, { create: false }, rebuild)), seconds: (Date.now() - startedAt) / 1000 };
     },
   };

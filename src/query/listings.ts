@@ -2,6 +2,7 @@ import type { AliasRow, Answer, ProblemRow, SqlResult, TableRow } from "../model
 import { DeltaLineageError, messageOf } from "../model/errors.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
+import { unfinishedCrawls } from "./unfinished-crawls.js";
 
 export async function tables(reader: Reader): Promise<Answer<TableRow>> {
   const rows = await reader.rows<TableRow>("FROM tables ORDER BY lower(table_name), location, gone_at");
@@ -10,7 +11,7 @@ export async function tables(reader: Reader): Promise<Answer<TableRow>> {
   );
   const places = unlisted?.places ?? 0;
   const caveat = `${counted(places, "folder")} could not be read in full, so tables or versions may be missing; \`delta-lineage problems\` says why.`;
-  return { rows, caveats: places > 0 ? [caveat] : [] };
+  return { rows, caveats: [...(places > 0 ? [caveat] : []), ...(await unfinishedCrawls(reader))] };
 }
 
 export async function problems(reader: Reader): Promise<Answer<ProblemRow>> {

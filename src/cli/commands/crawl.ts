@@ -1,6 +1,8 @@
-import { type Command, InvalidArgumentError } from "commander";
-import type { CrawlProgress, CrawlSummary, Shard } from "../../model/crawl.js";
-import { counted, grouped } from "../../model/words.js";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Registry } from "../../api/registry.js";
+import type { CrawlSummary, Shard, WatchOptions } from "../../model/crawl.js";
+import { DeltaLineageError, hasCode, messageOf } from "../../model/errors.js";
+import { counted } from "../../model/words.js";
 import {
   type CommonOptions,
   configurationOf,
@@ -11,19 +13,16 @@ import {
   wholeNumber,
 } from "../command.js";
 import { paragraph } from "../output/layout.js";
-import { log, print } from "../output/print.js";
+import { log, print, setLogFormat } from "../output/print.js";
+import { stopOnSignals } from "../signals.js";
 
-interface CrawlFlags extends CommonOptions {
-  readonly include?: string[];
-  readonly exclude?: string[];
-  readonly checkpoints?: string[];
-  readonly shard?: Shard;
-  readonly full?: boolean;
+interface CrawlFlags extends CommonOptions, Omit<WatchOptions, "wait"> {
+  readonly table?: string[];
+  readonly watch?: boolean;
   readonly wait?: number | true;
-  readonly concurrency?: number;
+  readonly logFormat?: "text" | "json";
+  readonly metricsFile?: string;
 }
-
-const ERRORS_SHOWN = 10;
 
 export function addCrawlCommands(program: Command): void {
   defineCommand(
@@ -31,6 +30,8 @@ export function addCrawlCommands(program: Command): void {
     "crawl",
     "read what is new in every Delta table under the roots",
     "crawl /data/lake",
+    "crawl --table clean_orders",
+    "crawl s3://lake --watch",
     "crawl s3://lake --include 'silver/*' --exclude '*_tmp'",
   )
     .argument("[root...]", "a folder or s3:// URL: a table, or anything above tables (default: the configured roots)")
@@ -42,27 +43,23 @@ export function addCrawlCommands(program: Command): void {
     .option("--shard <i/n>", "read only shard I, from 0, of N; `merge` joins the registries", shardOf)
     .option("--redact", "keep data values out of the registry; fixed by its first crawl")
     .option("--require-existing", "fail if there is no registry yet")
-    .option("--wait [seconds]", "wait for another crawl of this registry to end, with or without a limit", wholeNumber)
-    .option("--publish-every <seconds>", "", Number)
-    .action(async (roots: string[], flags: CrawlFlags) => {
-      const configured = await configurationOf(flags);
-      const onProgress = process.stderr.isTTY ? progressLine() : undefined;
-      const notices: string[] = [];
-      const summary = await registryOf(flags)
-        .crawl(roots.length > 0 ? roots : configured.roots, {
-          ...configured,
-          ...flags,
-          wait: flags.wait === true ? Number.POSITIVE_INFINITY : flags.wait,
-          onProgress,
-          onNotice: (notice) => notices.push(notice),
-        })
-        .finally(() => onProgress && process.stderr.write("\r\u001b[K"));
-      const { problems, ...counts } = summary;
-      for (const notice of notices) log(notice);
-      for (const { message } of problems.slice(0, Math.min(summary.errors, ERRORS_SHOWN))) log(`error: ${message}`);
-      print(flags.format, { rows: [counts], columns: Object.keys(counts), lines: () => summaryLines(summary) });
-      if (summary.errors > 0) process.exitCode = EXIT.partial;
-    });
+    .option(
+      "--wait [time]",
+      "wait for another crawl of this registry to end: without limit, or as long as 10m",
+      seconds,
+    )
+    .addOption(
+      new Option("--table <name>", "refresh only this known table (repeatable)")
+        .argParser(repeatable)
+        .conflicts(["watch", "shard"]),
+    )
+    .option("--watch", "keep crawling, and publish each new commit within seconds")
+    .option("--watch-interval <time>", "between polls of a busy table (default: 1s)", seconds)
+    .option("--idle-interval <time>", "between polls of an idle table (default: 5s, more above 100 tables)", seconds)
+    .option("--publish-every <time>", "how often a long crawl saves what it has read (default: 10s)", seconds)
+    .addOption(new Option("--log-format <format>", "of what goes to stderr (default: text)").choices(["text", "json"]))
+    .option("--metrics-file <file>", "write Prometheus metrics to this file, also after a failure")
+    .action(runCrawl);
 
   defineCommand(program, "rebuild", "recompute everything derived, without touching the lake").action(
     async (flags: CommonOptions) => {
@@ -74,40 +71,87 @@ export function addCrawlCommands(program: Command): void {
   );
 }
 
+async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
+  setLogFormat(flags.logFormat);
+  if (flags.table && named.length > 0)
+    throw new DeltaLineageError("usage", "--table takes no root.", "Give one or the other.");
+  const { roots, ...configured } = await configurationOf(flags);
+  const settings: CrawlFlags = { ...configured, ...flags };
+  setLogFormat(settings.logFormat);
+  const { crawlReport, summaryLines } = await import("../crawl-report.js");
+  const [registry, report, stop] = [registryOf(flags), crawlReport(flags.watch ?? false), stopOnSignals()];
+  const places = named.length > 0 ? named : roots;
+  const exportMetrics = metricsExporter(
+    registry,
+    settings.metricsFile,
+    flags.table ? [] : places,
+    flags.shard !== undefined,
+  );
+  const options: WatchOptions = {
+    ...settings,
+    ...report,
+    wait: flags.wait === true ? Number.POSITIVE_INFINITY : flags.wait,
+    signal: stop.signal,
+    async onPublish(summary) {
+      report.onPublish(summary);
+      await exportMetrics(true);
+    },
+  };
+  let summary: CrawlSummary | null = null;
+  try {
+    summary = await (flags.table
+      ? registry.crawlTables(flags.table, options)
+      : registry[flags.watch ? "watch" : "crawl"](places, options));
+  } catch (error) {
+    if (stop.signal.aborted && !(error instanceof DeltaLineageError)) {
+      process.exitCode = stop.exitCode();
+      return;
+    }
+    // The crawl that holds the registry writes the same file.
+    if (!hasCode(error, "registry-busy")) await exportMetrics(false);
+    throw error;
+  } finally {
+    report.end(summary);
+  }
+  const [done, { problems: _, ...counts }] = [summary, summary];
+  print(flags.format, { rows: [counts], columns: Object.keys(counts), lines: () => summaryLines(done) });
+  // A signal is how a watch is meant to end.
+  if (flags.watch) return;
+  if (summary.interrupted) process.exitCode = stop.exitCode();
+  else if (summary.errors > 0) process.exitCode = EXIT.partial;
+}
+
+/** Metrics that cannot be written must not cost a crawl. */
+function metricsExporter(
+  registry: Registry,
+  file: string | undefined,
+  roots: readonly string[],
+  isShard: boolean,
+): (succeeded: boolean) => Promise<void> {
+  return async (succeeded) => {
+    if (file === undefined) return;
+    const { metricsText, writeMetrics } = await import("../../api/metrics.js");
+    const status = await registry.status({ roots }).catch(() => null);
+    // One shard's registry is never whole, so its freshness is that of its own run.
+    const shown = status && isShard ? { ...status, checked_at: status.last_run?.checked_at ?? null } : status;
+    try {
+      writeMetrics(file, metricsText(shown, succeeded));
+    } catch (error) {
+      log(`warning: ${messageOf(error)} ${error instanceof DeltaLineageError ? error.hint : ""}`, { level: "warning" });
+    }
+  };
+}
+
+const UNIT_SECONDS: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
+
+function seconds(text: string): number {
+  const [, count, unit = "s"] = /^(\d{1,9}(?:\.\d+)?)\s*(ms|s|m|h|d)?$/.exec(text.trim().toLowerCase()) ?? [];
+  if (count === undefined) throw new InvalidArgumentError("Write a time such as 30s, 10m or 2h.");
+  return Number(count) * (UNIT_SECONDS[unit] ?? 1);
+}
+
 function shardOf(text: string): Shard {
   const [, index, count] = /^(\d{1,6})\/(\d{1,6})$/.exec(text) ?? [];
   if (count === undefined) throw new InvalidArgumentError("Write it as 0/4.");
   return { index: Number(index), count: Number(count) };
-}
-
-function summaryLines(summary: CrawlSummary): string[] {
-  const { tables, new_commits, new_edges, errors, warnings, seconds } = summary;
-  const changes = Object.entries({
-    new: summary.new_tables,
-    moved: summary.moved_tables,
-    "no longer there": summary.gone_tables,
-  })
-    .filter(([, count]) => count > 0)
-    .map(([what, count]) => `${grouped(count)} ${what}`);
-  const kinds = [errors > 0 && counted(errors, "error"), warnings > 0 && counted(warnings, "warning")].filter(Boolean);
-  const text =
-    `Crawled ${counted(tables, "table")}${changes.length > 0 ? ` (${changes.join(", ")})` : ""} in ${seconds.toFixed(1)} s: ` +
-    `${counted(new_commits, "new commit")}, ${counted(new_edges, "new edge")}, ${counted(errors + warnings, "problem")}` +
-    (kinds.length > 0 ? ` (${kinds.join(", ")}). \`delta-lineage problems\` lists them.` : ".");
-  const advice = "No folder with a _delta_log was found. Check the root, --include and --exclude.";
-  return [...paragraph(text), ...(tables === 0 && errors === 0 ? paragraph(advice) : [])];
-}
-
-function progressLine(): (progress: CrawlProgress) => void {
-  let [shownAt, shownPhase] = [0, ""];
-  return ({ phase, tablesFound, tablesDone, newCommits }) => {
-    if (phase === shownPhase && Date.now() - shownAt < 100) return;
-    [shownAt, shownPhase] = [Date.now(), phase];
-    const text = {
-      finding: `Finding tables: ${grouped(tablesFound)}`,
-      reading: `Reading ${grouped(tablesDone)}/${counted(tablesFound, "table")}: ${counted(newCommits, "new commit")}`,
-      deriving: `Working out lineage for ${counted(newCommits, "new commit")}`,
-    }[phase];
-    process.stderr.write(`\r\u001b[K${text.slice(0, (process.stderr.columns || 80) - 1)}`);
-  };
 }

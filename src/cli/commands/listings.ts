@@ -1,12 +1,13 @@
 import type { Command } from "commander";
-import type { ProblemRow, SqlResult, TableRow } from "../../model/answers.js";
+import type { SqlResult, TableRow } from "../../model/answers.js";
 import { describeRanges } from "../../model/ranges.js";
 import { counted } from "../../model/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { readText } from "../input.js";
-import { cardLines, paragraph, type TextColumn, tableLines } from "../output/layout.js";
+import { type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
-import { inert, shortTime, valueText } from "../output/text.js";
+import { shortTime, valueText } from "../output/text.js";
+import { addProblemCommands } from "./problems.js";
 
 const TABLE_KEYS = [
   "table_id",
@@ -21,7 +22,6 @@ const TABLE_KEYS = [
   "first_seen_at",
   "gone_at",
 ];
-const PROBLEM_KEYS = ["location", "version", "code", "message", "severity", "table_id", "table_name", "file"];
 
 export function addListingCommands(program: Command): void {
   defineCommand(program, "tables", "the tables in the registry, dropped ones too").action(
@@ -31,12 +31,7 @@ export function addListingCommands(program: Command): void {
     },
   );
 
-  defineCommand(program, "problems", "what could not be read or resolved, with the fix for each").action(
-    async (flags: CommonOptions) => {
-      const answer = await registryOf(flags).problems();
-      print(flags.format, { ...answer, columns: PROBLEM_KEYS, lines: () => problemLines(answer.rows) });
-    },
-  );
+  addProblemCommands(program);
 
   defineCommand(
     program,
@@ -68,15 +63,6 @@ function tablesLines(tables: readonly TableRow[]): string[] {
       cell: (table) => (table.status === "replaced" ? `replaced (id ${table.table_id})` : table.status),
     },
     { title: "Location", cell: (table) => table.location },
-  ]);
-}
-
-function problemLines(problems: readonly ProblemRow[]): string[] {
-  if (problems.length === 0) return ["No problems."];
-  return problems.flatMap(({ severity, code, table_name, location, version, message }, at) => [
-    ...(at > 0 ? [""] : []),
-    ...paragraph(`${severity} ${code}: ${table_name ?? location}${version === null ? "" : ` v${version}`}`),
-    ...cardLines([["", inert(message)]]),
   ]);
 }
 

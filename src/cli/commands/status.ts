@@ -1,3 +1,81 @@
 import type { Command } from "commander";
+import type { Status } from "../../model/status.js";
+import { counted } from "../../model/words.js";
+import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
+import { cardLines, paragraph } from "../output/layout.js";
+import { print } from "../output/print.js";
+import { inert, shortTime } from "../output/text.js";
 
-export function addStatusCommand(_program: Command): void {}
+interface StatusFlags extends CommonOptions {
+  readonly maxAge?: string;
+  readonly metricsFile?: string;
+}
+
+export function addStatusCommand(program: Command): void {
+  defineCommand(program, "status", "how fresh and complete the registry is, for monitors", "status --max-age 2h")
+    .argument("[root...]", "roots that must each have been crawled (default: the configured roots, else any)")
+    .option("--max-age <age>", "exit 4 if the last whole crawl began longer ago than this, such as 2h")
+    .option("--metrics-file <file>", "also write Prometheus metrics to this file")
+    .action(async (named: string[], flags: StatusFlags) => {
+      const roots = named.length > 0 ? named : (await configurationOf(flags)).roots;
+      const status = await registryOf(flags).status({ roots, maxAge: flags.maxAge });
+      const { caveats, ...row } = status;
+      print(flags.format, {
+        rows: [row],
+        columns: Object.keys(row),
+        caveats,
+        lines: () => statusLines(status, flags.maxAge),
+      });
+      if (flags.metricsFile !== undefined) {
+        const { metricsText, writeMetrics } = await import("../../api/metrics.js");
+        writeMetrics(flags.metricsFile, metricsText(status));
+      }
+      if (status.stale) process.exitCode = EXIT.condition;
+      else if (status.errors > 0) process.exitCode = EXIT.partial;
+    });
+}
+
+function statusLines(status: Status, maxAge: string | undefined): string[] {
+  const { age_seconds, errors, warnings, acknowledged, last_run: run } = status;
+  const freshness =
+    age_seconds === null
+      ? "no crawl has got through every root"
+      : `every table was looked at in the last ${ageText(age_seconds)}`;
+  const verdict = status.stale ? `Stale (limit ${maxAge})` : errors > 0 || age_seconds === null ? "Incomplete" : "OK";
+  const when = (time: string | null): string => (time === null ? "never crawled to the end" : `${shortTime(time)} UTC`);
+  const problems = [
+    counted(errors, "error"),
+    counted(warnings, "warning"),
+    ...(acknowledged > 0 ? [`${acknowledged} acknowledged`] : []),
+  ];
+  const cards: [string, string][] = [
+    ...status.roots.map(({ root, checked_at }, at): [string, string] => [
+      at === 0 ? "Checked" : "",
+      inert(`${root}: ${when(checked_at)}`),
+    ]),
+    [
+      "Last crawl",
+      run
+        ? `run ${run.run_id}, ${run.status}, published ${when(run.published_at)}: ${counted(run.new_commits, "new commit")}`
+        : "none",
+    ],
+    ["Problems", problems.join(", ")],
+    [
+      "Registry",
+      `${counted(status.tables, "table")}, ${counted(status.commits, "commit")}, ${counted(status.edges, "edge")}, ${(status.size_bytes / 1e6).toFixed(1)} MB`,
+    ],
+  ];
+  const trouble = errors > 0 ? `; \`delta-lineage problems\` lists ${counted(errors, "error")}` : "";
+  return [...paragraph(`${verdict}: ${freshness}${trouble}.`), "", ...cardLines(cards)];
+}
+
+function ageText(seconds: number): string {
+  const [size, unit] = (
+    [
+      [86_400, "day"],
+      [3600, "hour"],
+      [60, "minute"],
+    ] as const
+  ).find(([size]) => seconds >= 2 * size) ?? [1, "second"];
+  return counted(Math.max(1, Math.ceil(seconds / size)), unit);
+}

@@ -31,8 +31,23 @@ export function print(format: Format, output: Output): void {
   for (const caveat of caveats) log(`Note: ${caveat}`);
 }
 
-export function log(message: string): void {
-  process.stderr.write(`${inert(message)}\n`);
+let logFormat = process.env["DELTA_LINEAGE_LOG_FORMAT"];
+
+export function setLogFormat(format: "text" | "json" | undefined): void {
+  logFormat = format ?? logFormat;
+}
+
+export function logsJson(): boolean {
+  return logFormat === "json";
+}
+
+/** `fields` show only in JSON, where a leading `error:` or `warning:` becomes the level. */
+export function log(message: string, fields: Readonly<Record<string, Json>> = {}): void {
+  const [, level = "info", text = message] = /^(error|warning): (.*)$/s.exec(message) ?? [];
+  const line = logsJson()
+    ? JSON.stringify({ time: new Date().toISOString(), level, ...fields, message: text })
+    : message;
+  process.stderr.write(`${inert(line)}\n`);
 }
 
 // In pieces, because one string for a large result would pass V8's limit.

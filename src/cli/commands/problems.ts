@@ -1,0 +1,97 @@
+import type { Command } from "commander";
+import type { ProblemRow } from "../../model/answers.js";
+import { counted } from "../../model/words.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
+import { cardLines, paragraph } from "../output/layout.js";
+import { print } from "../output/print.js";
+import { inert, shortTime } from "../output/text.js";
+
+interface ChoiceFlags extends CommonOptions {
+  readonly code?: string;
+  readonly all?: boolean;
+  readonly note?: string;
+}
+
+const KEYS = [
+  "location",
+  "version",
+  "code",
+  "message",
+  "severity",
+  "table_id",
+  "table_name",
+  "file",
+  "acknowledged_at",
+  "acknowledged_by",
+  "note",
+];
+
+export function addProblemCommands(program: Command): void {
+  const problems = defineCommand(program, "problems", "what could not be read or resolved, with the fix for each")
+    .enablePositionalOptions()
+    .action(async (flags: CommonOptions) => {
+      const answer = await registryOf(flags).problems();
+      print(flags.format, { ...answer, columns: KEYS, lines: () => problemLines(answer.rows) });
+    });
+  const choosing = (name: string, summary: string, ...examples: string[]): Command =>
+    defineCommand(problems, name, summary, ...examples)
+      .argument("[place]", "a table, TABLE@v2, a folder or a log file")
+      .option("--code <code>", "only the problems with this code")
+      .option("--all", "every error");
+  const show = (flags: ChoiceFlags, rows: ProblemRow[], text: string): void =>
+    print(flags.format, {
+      rows,
+      columns: KEYS,
+      lines: () => [...paragraph(text), ...rows.flatMap((row) => paragraph(heading(row)))],
+    });
+
+  choosing(
+    "ack",
+    "keep a known problem listed, without exit 3",
+    "problems ack orders@v7 --note 'no backup'",
+    "problems ack s3://lake/hr --code access-denied",
+  )
+    .option("--note <text>", "why")
+    .action(async (place: string | undefined, own: ChoiceFlags, command: Command) => {
+      const flags = withParent(own, command);
+      const rows = await registryOf(flags).acknowledge({ ...flags, place }, flags.note);
+      show(flags, rows, `Acknowledged ${counted(rows.length, "problem")}:`);
+    });
+  choosing("unack", "take an acknowledgement back").action(
+    async (place: string | undefined, own: ChoiceFlags, command: Command) => {
+      const flags = withParent(own, command);
+      const rows = await registryOf(flags).unacknowledge({ ...flags, place });
+      show(flags, rows, `Opened ${counted(rows.length, "problem")} again:`);
+    },
+  );
+}
+
+/** `problems --db FILE ack` must not write to another registry. */
+function withParent(own: ChoiceFlags, command: Command): ChoiceFlags {
+  const parent = command.parent?.opts<CommonOptions>();
+  return {
+    ...parent,
+    ...own,
+    format: command.getOptionValueSource("format") === "default" && parent ? parent.format : own.format,
+  };
+}
+
+function heading({ severity, code, table_name, location, version }: ProblemRow): string {
+  return `${severity} ${code}: ${table_name ?? location}${version === null ? "" : ` v${version}`}`;
+}
+
+function problemLines(problems: readonly ProblemRow[]): string[] {
+  if (problems.length === 0) return ["No problems."];
+  return problems.flatMap((row, at) => {
+    const { acknowledged_at: time, acknowledged_by: user, note } = row;
+    const known =
+      time === null
+        ? []
+        : [`Acknowledged${user ? ` by ${user}` : ""} at ${shortTime(time)} UTC${note ? `: ${note}` : "."}`];
+    return [
+      ...(at > 0 ? [""] : []),
+      ...paragraph(heading(row)),
+      ...cardLines([row.message, ...known].map((text) => ["", inert(text)])),
+    ];
+  });
+}

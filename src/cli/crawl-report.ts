@@ -1,0 +1,92 @@
+/** What a crawl tells while it runs, and when it ends. */
+import type { CrawlEvent, CrawlOptions, CrawlProgress, CrawlSummary } from "../model/crawl.js";
+import { isoTime } from "../model/time.js";
+import { counted, grouped } from "../model/words.js";
+import { paragraph } from "./output/layout.js";
+import { log, logsJson } from "./output/print.js";
+
+const ERRORS_SHOWN = 10;
+
+export interface CrawlReport
+  extends Required<Pick<CrawlOptions, "onEvent" | "onNotice">>,
+    Pick<CrawlOptions, "onProgress"> {
+  onPublish(summary: CrawlSummary): void;
+  end(summary: CrawlSummary | null): void;
+}
+
+/** As text, a crawl with nothing to report is silent, since cron mails whatever it prints. */
+export function crawlReport(watching: boolean): CrawlReport {
+  const json = logsJson();
+  let showsProgress = process.stderr.isTTY && !json;
+  const progress = progressLine();
+  const clear = (): void => void (showsProgress && process.stderr.write("\r\u001b[K"));
+  const say = (message: string, fields: Parameters<typeof log>[1]): void => {
+    clear();
+    log(watching && !json ? `${isoTime(Date.now())} ${message}` : message, fields);
+  };
+  let told: CrawlSummary | undefined;
+  return {
+    onProgress: showsProgress ? (state) => showsProgress && progress(state) : undefined,
+    onNotice: (notice) => say(notice, { event: "notice" }),
+    onEvent({ occurred_at: _, severity, message, ...fields }: CrawlEvent) {
+      if (json) log(message, { level: severity, ...fields });
+      else if (watching && fields.event === "failure") say(`${severity}: ${message}`, {});
+    },
+    onPublish(summary) {
+      const { problems: _, ...counts } = summary;
+      const commits = summary.new_commits - (told?.new_commits ?? 0);
+      const text = told
+        ? `Published ${counted(commits, "new commit")}.`
+        : `Published ${counted(summary.tables, "table")} and ${counted(commits, "new commit")}.`;
+      if (json || (watching && (!told || commits > 0))) say(text, { event: "publish", ...counts });
+      told = summary;
+      if (watching) showsProgress = false;
+    },
+    end(summary) {
+      clear();
+      if (json || watching) return;
+      for (const { message } of summary?.problems.slice(0, Math.min(summary.errors, ERRORS_SHOWN)) ?? [])
+        log(`error: ${message}`);
+    },
+  };
+}
+
+export function summaryLines(summary: CrawlSummary): string[] {
+  const { tables, new_commits, new_edges, errors, warnings, acknowledged, seconds } = summary;
+  const changes = Object.entries({
+    new: summary.new_tables,
+    moved: summary.moved_tables,
+    "no longer there": summary.gone_tables,
+  })
+    .filter(([, count]) => count > 0)
+    .map(([what, count]) => `${grouped(count)} ${what}`);
+  const kinds = [
+    errors > 0 && counted(errors, "error"),
+    warnings > 0 && counted(warnings, "warning"),
+    acknowledged > 0 && `${grouped(acknowledged)} acknowledged`,
+  ].filter(Boolean);
+  const text =
+    `Crawled ${counted(tables, "table")}${changes.length > 0 ? ` (${changes.join(", ")})` : ""} in ${seconds.toFixed(1)} s: ` +
+    `${counted(new_commits, "new commit")}, ${counted(new_edges, "new edge")}, ${counted(errors + warnings + acknowledged, "problem")}` +
+    (kinds.length > 0 ? ` (${kinds.join(", ")}). \`delta-lineage problems\` lists them.` : ".");
+  const advice = "No folder with a _delta_log was found. Check the root, --include and --exclude.";
+  const stopped = "It was stopped early. What it had read is saved, and the next crawl goes on from there.";
+  return [
+    ...paragraph(text),
+    ...(summary.interrupted ? paragraph(stopped) : tables + errors + acknowledged === 0 ? paragraph(advice) : []),
+  ];
+}
+
+function progressLine(): (progress: CrawlProgress) => void {
+  let [shownAt, shownPhase] = [0, ""];
+  return ({ phase, tablesFound, tablesDone, newCommits }) => {
+    if (phase === shownPhase && Date.now() - shownAt < 100) return;
+    [shownAt, shownPhase] = [Date.now(), phase];
+    const text = {
+      finding: `Finding tables: ${grouped(tablesFound)}`,
+      reading: `Reading ${grouped(tablesDone)}/${counted(tablesFound, "table")}: ${counted(newCommits, "new commit")}`,
+      deriving: `Working out lineage for ${counted(newCommits, "new commit")}`,
+    }[phase];
+    process.stderr.write(`\r\u001b[K${text.slice(0, (process.stderr.columns || 80) - 1)}`);
+  };
+}
