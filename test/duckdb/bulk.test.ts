@@ -41,7 +41,7 @@ test("any text, number and time comes back as it went in, in a folder of any nam
   const writer = await BulkWriter.open(database, "t");
   for (const row of rows) writer.add(row);
   await writer.close();
-  expect(await database.rows("SELECT * REPLACE (epoch_ms(time) AS time) FROM t ORDER BY n")).toEqual(
+  expect(await database.all("SELECT * REPLACE (epoch_ms(time) AS time) FROM t ORDER BY n")).toEqual(
     rows.map((row) => ({ ...row, text: row.text?.toWellFormed() ?? null })),
   );
 });

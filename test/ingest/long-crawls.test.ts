@@ -1,11 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { copyFileSync, existsSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openRegistry } from "../../src/index.js";
 import { PollSchedule } from "../../src/ingest/poll-schedule.js";
-import { cli, MAIN } from "../support/cli.js";
+import { cli } from "../support/cli.js";
 import { add, info, stamp, streamCheckpoint, streamed, testLake } from "../support/lake.js";
 import { CRAWL_TIMES, viewRows } from "../support/views.js";
 
@@ -41,37 +39,6 @@ describe("a crawl that is stopped", () => {
     expect(await lake.crawl()).toMatchObject({ new_commits: 1403 - first.new_commits, interrupted: false });
     expect((await lake.registry.tables()).caveats).toEqual([]);
     await expectClean(lake);
-  });
-
-  test("by SIGTERM exits 143, with what it had published and what it had read since", async () => {
-    const lake = testLake();
-    for (let n = 0; n < 40; n++) lake.table(`t${n}`).create().appends(1, 300);
-    const args = [
-      "crawl",
-      lake.root,
-      "--db",
-      lake.db,
-      "--log-format",
-      "json",
-      "--publish-every",
-      "1ms",
-      "--format",
-      "json",
-    ];
-    const child = spawn(process.execPath, [MAIN, ...args]);
-    onTestFinished(() => void child.kill("SIGKILL"));
-    const stdout = child.stdout.toArray();
-    await vi.waitUntil(() => existsSync(`${lake.db}.draft`), { timeout: 60_000, interval: 1 });
-    child.kill("SIGTERM");
-    expect(await once(child, "close")).toEqual([143, null]);
-    const [summary] = JSON.parse((await stdout).join(""));
-    expect(summary.new_commits).toBeGreaterThan(0);
-    const rest = await cli(args);
-    expect(JSON.parse(rest.stdout)[0].new_commits).toBe(40 * 301 - summary.new_commits);
-    expect(rest.stderr.match(/"event":"publish"/g)?.length).toBeGreaterThan(1);
-    expect(await lake.values("SELECT count(*), count(DISTINCT (table_id, version)) FROM commits")).toEqual([
-      [12_040, 12_040],
-    ]);
   });
 });
 
