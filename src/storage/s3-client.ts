@@ -24,10 +24,10 @@ export async function clientWith(settings: S3Settings, sockets: number, renewed 
   const client = new S3Client({
     region: settings.region,
     endpoint: settings.endpoint,
-    ignoreConfiguredEndpointUrls: settings.endpoint === undefined || undefined,
+    ignoreConfiguredEndpointUrls: true,
     profile: settings.profile,
     forcePathStyle: settings.pathStyle,
-    credentials: settings.role !== undefined || renewed ? await credentialsOf(settings, renewed) : undefined,
+    credentials: settings.role || settings.profileRoleEndpoint || renewed ? await credentialsOf(settings, renewed) : undefined,
     logger,
     followRegionRedirects: true,
     cacheMiddleware: true,
@@ -54,7 +54,8 @@ export async function clientWith(settings: S3Settings, sockets: number, renewed 
 
 async function credentialsOf(settings: S3Settings, ignoreCache: boolean): Promise<S3ClientConfig["credentials"]> {
   const { fromNodeProviderChain, fromTemporaryCredentials } = await import("@aws-sdk/credential-providers");
-  const own = fromNodeProviderChain({ profile: settings.profile, ignoreCache, logger });
+  const { profile, profileRoleEndpoint: endpoint } = settings;
+  const own = fromNodeProviderChain({ profile, ignoreCache, logger, ...(endpoint && { clientConfig: { endpoint } }) });
   if (settings.role === undefined) return own;
   return fromTemporaryCredentials({
     masterCredentials: own,

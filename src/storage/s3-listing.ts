@@ -30,7 +30,7 @@ export function readPage(xml: string, prefix: string): Page {
     const text = element(entry, field) ?? "";
     const key = encoded ? decodePath(text.replaceAll("+", " ")) : text;
     if (text === "" || !key.startsWith(prefix)) throw foreign("the listing is of another folder");
-    return key.slice(prefix.length);
+    return copyOf(key.slice(prefix.length));
   };
   const statIn = (entry: string): FileStat => {
     const size = Number(element(entry, "Size"));
@@ -38,7 +38,7 @@ export function readPage(xml: string, prefix: string): Page {
     return {
       size,
       modifiedAt: Date.parse(element(entry, "LastModified") ?? "") || 0,
-      tag: element(entry, "ETag") ?? "",
+      tag: copyOf(element(entry, "ETag") ?? ""),
     };
   };
   return {
@@ -46,4 +46,9 @@ export function readPage(xml: string, prefix: string): Page {
     files: Array.from(elements(xml, "Contents"), (entry) => ({ name: nameIn(entry, "Key"), stat: statIn(entry) })),
     token: truncated === "false" ? undefined : token,
   };
+}
+
+/** A slice would keep its whole page in memory for as long as a table's cursor holds it. */
+function copyOf(text: string): string {
+  return Buffer.from(text).toString();
 }

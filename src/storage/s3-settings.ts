@@ -11,6 +11,8 @@ export interface S3Settings extends S3Access {
   readonly pathStyle: boolean;
   /** Where `role` is assumed, if not at AWS. */
   readonly roleEndpoint?: string;
+  /** The same for the `role_arn` of a profile that was named for this location. */
+  readonly profileRoleEndpoint?: string;
 }
 
 type Section = Readonly<Record<string, string | undefined>>;
@@ -40,6 +42,8 @@ export async function settingsOf(access: S3Access): Promise<S3Settings> {
   const endpoint = url && url.origin + url.pathname.replace(/\/+$/, "");
   const isAws = url === undefined || /\.(?:amazonaws\.com(?:\.cn)?|api\.aws)$/.test(url.hostname);
   const style = profile["s3.addressing_style"];
+  const roleEndpoint = isAws || (!access.endpoint && variable("AWS_ENDPOINT_URL_STS")) ? undefined : endpoint;
+  const hasOwnServer = access.profile !== undefined && (access.endpoint ?? profile["endpoint_url"]) !== undefined;
   return {
     ...access,
     endpoint,
@@ -51,7 +55,8 @@ export async function settingsOf(access: S3Access): Promise<S3Settings> {
       "us-east-1",
     pathStyle:
       access.pathStyle ?? (style === "path" || (style !== "virtual" && url !== undefined && needsPathStyle(url))),
-    roleEndpoint: isAws || (!access.endpoint && variable("AWS_ENDPOINT_URL_STS")) ? undefined : endpoint,
+    roleEndpoint,
+    profileRoleEndpoint: hasOwnServer && profile["role_arn"] ? roleEndpoint : undefined,
     timeout: timeoutOf(access),
   };
 }

@@ -37,6 +37,7 @@ export interface Minio {
   /** Settings that give a process full access to this server. */
   env: S3Env;
   client: S3Client;
+  createBucket(this: void, bucket: string): Promise<void>;
   /** Copies every file under `localFolder` to `bucket/prefix`, creating the bucket when needed. */
   upload(this: void, localFolder: string, bucket: string, prefix?: string): Promise<void>;
   /** Like `env`, with temporary keys that MinIO holds to `policy`. */
@@ -133,6 +134,7 @@ export async function startMinio(): Promise<Minio> {
     endpoint,
     env,
     client,
+    createBucket: (bucket) => createBucket(client, bucket),
     upload: (localFolder, bucket, prefix = "") => upload(client, localFolder, bucket, prefix),
     restrictedEnv: (policy) => assumeRole(client, env, policy),
     stop,
@@ -157,12 +159,16 @@ async function isReady(endpoint: string): Promise<boolean> {
   }
 }
 
-async function upload(client: S3Client, localFolder: string, bucket: string, prefix: string): Promise<void> {
+async function createBucket(client: S3Client, bucket: string): Promise<void> {
   try {
     await client.send(new CreateBucketCommand({ Bucket: bucket }));
   } catch (error) {
     if (!(error instanceof BucketAlreadyOwnedByYou)) throw error;
   }
+}
+
+async function upload(client: S3Client, localFolder: string, bucket: string, prefix: string): Promise<void> {
+  await createBucket(client, bucket);
   const entries = await readdir(localFolder, { recursive: true, withFileTypes: true });
   const files = entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
   await pLimit(PARALLEL_UPLOADS).map(files, async (file) => {
