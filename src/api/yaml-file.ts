@@ -32,7 +32,10 @@ export function readYamlFile(file: string): YamlFile {
     const where = [file, offset !== undefined && `line ${lineCounter.linePos(offset).line}`, key].filter(Boolean);
     return new DeltaLineageError("bad-input", `${where.join(", ")}: ${cause}.`, fix);
   };
-  const source = textOf(file).replace(/\r\n?/g, "\n");
+  // Text that was copied from a web page has no-break spaces where YAML needs plain ones.
+  const source = textOf(file)
+    .replace(/\r\n?/g, "\n")
+    .replace(/(?:^|(?<=[:,-]))[ \u00a0]+/gm, (spaces) => " ".repeat(spaces.length));
   // The library's own check for repeated keys takes quadratic time, and a file may hold 20,000 aliases.
   const options = { lineCounter, prettyErrors: false, schema: "failsafe", merge: true, uniqueKeys: false } as const;
   const document = parseDocument(source, { ...options, logLevel: "error" });

@@ -27,7 +27,8 @@ export async function clientWith(settings: S3Settings, sockets: number, renewed 
     ignoreConfiguredEndpointUrls: true,
     profile: settings.profile,
     forcePathStyle: settings.pathStyle,
-    credentials: settings.role || settings.profileRoleEndpoint || renewed ? await credentialsOf(settings, renewed) : undefined,
+    credentials:
+      settings.role || settings.profileRoleEndpoint || renewed ? await credentialsOf(settings, renewed) : undefined,
     logger,
     followRegionRedirects: true,
     cacheMiddleware: true,

@@ -77,6 +77,7 @@ test("a file reads the same however it was saved", () => {
   const saved = [
     `\uFEFF${content.replaceAll("\n", "\r\n")}`,
     content.replaceAll("\n", "\r"),
+    content.replaceAll(" ", "\u00a0"),
     Buffer.from(`\uFEFF${content}`, "utf16le"),
     Buffer.from(content, "latin1"),
     JSON.stringify({ roots: ["s3://lake/größe"], concurrency: 2, include: null }, null, "\t"),

@@ -16,7 +16,7 @@ const TIMEOUT = 1;
 const CONTENT = randomBytes(200_000);
 
 let minio: Minio;
-const put = (Key: string, Body: Buffer | string) =>
+const put = (Key: string, Body: Uint8Array | string) =>
   minio.client.send(new PutObjectCommand({ Bucket: "files", Key, Body }));
 
 beforeAll(async () => {
@@ -79,8 +79,10 @@ describe("a read", () => {
     const { proxy, filesIn } = await behindProxy();
     await put("replaced/file", CONTENT);
     const [file] = await filesIn("replaced");
-    proxy.plan = async ({ repeats }) =>
-      repeats === 0 ? { kind: "cut" } : void (await put("replaced/file", randomBytes(CONTENT.length)));
+    proxy.plan = async ({ repeats }) => {
+      if (repeats === 0) return { kind: "cut" };
+      await put("replaced/file", randomBytes(CONTENT.length));
+    };
     const chunks: Buffer[] = [];
     await expect(contentOf(file, chunks)).rejects.toThrow("was replaced while it was being read");
     expect(Buffer.concat(chunks).equals(CONTENT.subarray(0, 100_000))).toBe(true);

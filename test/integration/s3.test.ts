@@ -27,7 +27,7 @@ async function deleteUnder(Bucket: string, Prefix: string) {
   );
 }
 
-const proxy = (rewrite = (_url: URL, body: Buffer): Buffer | string => body) =>
+const proxy = (rewrite = (_url: URL, body: Buffer): Uint8Array | string => body) =>
   startProxy(minio.endpoint, ({ url }) => ({ kind: "rewrite", body: (body) => rewrite(url, body) }));
 
 test("the same lake gives the same rows from disk and from S3", async () => {

@@ -24,9 +24,9 @@ export type Fault =
   | { kind: "reset" | "stall"; forwarded?: boolean }
   /** The connection closes, or goes silent, after this share of the answer's body. The default is half. */
   | { kind: "cut" | "stall-body"; share?: number }
-  | { kind: "rewrite"; body(original: Buffer): Buffer | string }
+  | { kind: "rewrite"; body(original: Buffer): Uint8Array | string }
   /** An answer of the proxy's own. */
-  | { kind: "answer"; status: number; headers?: object; body: Buffer | string };
+  | { kind: "answer"; status: number; headers?: object; body: Uint8Array | string };
 
 /** Chooses what happens to a request. It may wait, or change the bucket first. Nothing means no fault. */
 export type FaultPlan = (request: ProxiedRequest) => Fault | undefined | void | Promise<Fault | undefined | void>;
@@ -97,7 +97,7 @@ export async function startProxy(upstream: string, plan: FaultPlan = () => {}): 
 interface Answer {
   readonly status: number;
   readonly headers?: object;
-  readonly body: Buffer | string;
+  readonly body: Uint8Array | string;
 }
 
 async function respond(
