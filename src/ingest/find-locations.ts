@@ -4,6 +4,7 @@ import { pathFilter } from "../delta/path-filter.js";
 import type { DeltaLineageError } from "../model/errors.js";
 import type { Storage } from "../storage/storage.js";
 import { inScope, type Root, type Scope } from "./crawl-scope.js";
+import { owns, streamHome } from "./shard.js";
 
 export interface Search {
   readonly storage: Storage;
@@ -24,17 +25,24 @@ export interface Locations {
 
 /** Known tables are visited whether or not the walk finds them: only their own log can show that they are gone. */
 export async function findLocations(search: Search): Promise<Locations> {
-  const { roots, checkpointRoots } = search.scope;
+  const { roots, extraRoots, checkpointRoots, shard } = search.scope;
+  const everyTable = new Set(search.knownTables);
   const found: Locations = {
     tables: new Set([...search.knownTables].filter((location) => inScope(roots, location))),
     streams: new Set([...search.knownStreams].filter((location) => inScope(search.scope.streamRoots, location))),
     failures: new Map(),
   };
-  for (const root of roots)
-    await walk(search, found, root, (location) => search.onProgress(found.tables.add(location).size));
+  const onTable = (location: string): void => {
+    everyTable.add(location);
+    if (owns(shard, location)) search.onProgress(found.tables.add(location).size);
+  };
+  for (const root of roots) await walk(search, found, root, onTable);
   const [failure] = roots.map((root) => found.failures.get(root.location));
   if (failure && roots.every((root) => found.failures.has(root.location))) throw failure;
-  for (const root of checkpointRoots) await walk(search, found, root, () => {});
+  for (const root of extraRoots) await walk(search, found, root, () => {});
+  // A table that the globs leave out is no shard's, so it can be no checkpoint's home.
+  const isTable = (location: string): boolean => everyTable.has(location) && inScope(checkpointRoots, location);
+  for (const location of found.streams) if (!owns(shard, streamHome(location, isTable))) found.streams.delete(location);
   return found;
 }
 
