@@ -7,6 +7,7 @@ import { asTime } from "../model/time.js";
 import type { Listing, StoredFile } from "../storage/storage.js";
 
 const MAX_FILE_BYTES = 64 << 20;
+const MAX_PATH_LENGTH = 10_000;
 
 export interface Offsets {
   /** When Spark planned the batch. */
@@ -41,6 +42,8 @@ export async function readOffsets(file: StoredFile): Promise<Offsets> {
 /** The folder that holds all the files in one entry of a file source's log. */
 export async function readSourceFolder(file: StoredFile): Promise<string | null> {
   const paths = (await readLines(file)).flatMap((line) => asText(asObject(line)["path"]) ?? []);
+  if (paths.some((path) => path.length > MAX_PATH_LENGTH))
+    throw badFile(file, `a path is longer than the limit of ${MAX_PATH_LENGTH} characters`);
   const folders = paths.map((path) => withoutPartitions(normalizeLocation(decodePath(path)).replace(/\/[^/]*$/, "")));
   return folders.length > 0 ? folders.reduce(commonFolder) : null;
 }

@@ -48,6 +48,10 @@ const KEYS = {
 } as const;
 const STAMP_KEYS = new Set<string>([...Object.values(KEYS).flat(), "usermetadata"]);
 
+const MAX_NAME_LENGTH = 10_000;
+const MAX_SOURCES = 10_000;
+const TOO_LONG = `has a name or path longer than the limit of ${MAX_NAME_LENGTH} characters`;
+
 type Fields = ReadonlyMap<string, Json>;
 
 function plainKey(key: string): string {
@@ -94,7 +98,7 @@ export function readStamp(info: JsonObject): Stamp | null {
     jobVersion: text("jobVersion"),
     runId: text("runId"),
     startedAt,
-    target: referenceOf(decoded(get("target"))),
+    target: referenceOf(decoded(get("target")), () => faults.push(`its target ${TOO_LONG}`)),
     sources: sourcesOf(decoded(get("sources")), faults),
     temporaryViews: [decoded(get("temporaryViews")) ?? []]
       .flat()
@@ -132,11 +136,14 @@ function timeOf(value: Json | undefined): number | null {
   return asTime(number !== null && number < 1e11 ? number * 1000 : value);
 }
 
-function referenceOf(value: Json | undefined): Reference | null {
-  if (!isObject(value)) return typeof value === "string" && asText(value) ? parseReference(value) : null;
-  const fields = fieldsOf(value);
+function referenceOf(value: Json | undefined, onTooLong?: () => void): Reference | null {
+  const fields = fieldsOf(isObject(value) ? value : { table: typeof value === "string" ? value : null });
   const name = asText(pick(fields, ["table", "name", "tablename", "sourcetable"]));
   const path = asText(pick(fields, ["path", "location", "uri"]));
+  if (Math.max(name?.length ?? 0, path?.length ?? 0) > MAX_NAME_LENGTH) {
+    onTooLong?.();
+    return null;
+  }
   const named = name === null ? null : parseReference(name);
   return path === null ? named : { name: named?.name ?? null, path: normalizeLocation(path.trim()) };
 }
@@ -144,6 +151,10 @@ function referenceOf(value: Json | undefined): Reference | null {
 function sourcesOf(value: Json | undefined, faults: string[]): DeclaredSource[] | null {
   if (value === undefined) return null;
   const entries = entriesOf(value);
+  if (entries.length > MAX_SOURCES) {
+    faults.push(`it has more sources than the limit of ${MAX_SOURCES}`);
+    return null;
+  }
   const sources = entries.flatMap((entry, index) => {
     const source = sourceOf(entry, (fault) => faults.push(`its source ${index + 1} ${fault}`));
     return source ? [source] : [];
@@ -154,16 +165,17 @@ function sourcesOf(value: Json | undefined, faults: string[]): DeclaredSource[] 
 /** A list, one source, `a, b`, or `{"a": 2, "b": 7}`. */
 function entriesOf(value: Json): Json[] {
   if (Array.isArray(value)) return value;
-  if (typeof value === "string") return /^\s*[[{]/.test(value) ? [null] : value.split(",");
+  if (typeof value === "string") return /^\s*[[{]/.test(value) ? [null] : value.split(",", MAX_SOURCES + 1);
   if (!isObject(value) || referenceOf(value)) return [value];
   return Object.entries(value).map(([table, version]) => ({ table, version }));
 }
 
 function sourceOf(entry: Json, report: (fault: string) => void): DeclaredSource | null {
   const pinned = typeof entry === "string" ? /^(.+)@v(\d+)\s*$/i.exec(entry) : null;
-  const reference = referenceOf(pinned ? pinned[1] : entry);
+  let fault = "has no table or path";
+  const reference = referenceOf(pinned ? pinned[1] : entry, () => (fault = TOO_LONG));
   if (!reference) {
-    report("has no table or path");
+    report(fault);
     return null;
   }
   const fields = fieldsOf(isObject(entry) ? entry : { version: pinned?.[2] ?? null });

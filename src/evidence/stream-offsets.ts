@@ -50,7 +50,7 @@ export function streamClaims({ queryId, start, end, isFirst, folders }: StreamBa
 function deltaOffsetOf(value: Json | undefined): DeltaOffset | null {
   const offset = asObject(value);
   const [tableId, version] = [asText(offset["reservoirId"]), asInteger(offset["reservoirVersion"])];
-  if (tableId === null || version === null) return null;
+  if (tableId === null || version === null || version < 0) return null;
   return {
     tableId,
     version,
