@@ -13,7 +13,7 @@ const FUNCTION =
   /^(?:(?:ansi_|try_)?cast|is(?:not)?null|isnan|startswith|endswith|contains|coalesce|if|lower|upper|trim|length|substr(?:ing)?|concat|abs|round|pmod|year|month|day(?:ofmonth)?|hour|to_date|to_timestamp|date_(?:add|sub|trunc|format)|datediff|array_contains|size)$/i;
 const CONSTANT = /^(?:|true|false|null)$/;
 // DataFusion's own spelling of a literal, which older delta-rs recorded.
-const TYPED_VALUE = /\b((?:Large)?(?:Utf8|Binary)(?:View)?|Date(?:32|64)|Interval\w+)\("(.*?)"\)/gs;
+const TYPED_VALUE = /\b((?:Large)?(?:Utf8|Binary)(?:View)?|Date(?:32|64)|Interval\w+)\("(.*?)(?:"\)|$)/gs;
 
 export function redactPredicate(text: string, dialect: string, hash: Hasher): string {
   if (IS_PLAN.test(text)) return redactPlan(text, hash);

@@ -140,13 +140,3 @@ export async function pruneFileActions(database: Database, before: number): Prom
     DETACH _pruning`);
   return { ...counts, held_tables };
 }
-
-/** After registries are joined: drops the file actions that one still had and another had pruned. */
-export async function dropPrunedActions(database: Database): Promise<void> {
-  await database.run(`
-    DELETE FROM _raw.file_actions f USING _raw.pruned_commits p
-    WHERE p.table_id = f.table_id AND p.version = f.version AND NOT f.from_checkpoint;
-    DELETE FROM _raw.file_actions f USING (SELECT table_id, max(horizon) AS horizon FROM _raw.prunings GROUP BY table_id) p
-    WHERE p.table_id = f.table_id AND f.version <= p.horizon AND f.from_checkpoint;
-    DELETE FROM _raw.pruned_commits WHERE rowid NOT IN (SELECT min(rowid) FROM _raw.pruned_commits GROUP BY table_id, version)`);
-}

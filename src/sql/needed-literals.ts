@@ -111,7 +111,12 @@ function isStructure(place: Place): boolean {
   }
   if (frame.call === "ON" && frame.clause === "") return key(-3 - 2 * frame.argument) === "DISTINCT";
   let list = frame;
-  while (list.parent && list.opening === "(" && list.clause === "" && GROUPINGS.has(list.call)) list = list.parent;
+  for (
+    let up = 0;
+    up < 3 && list.parent && list.opening === "(" && list.clause === "" && GROUPINGS.has(list.call);
+    up++
+  )
+    list = list.parent;
   return ORDINAL_CLAUSES.has(list.clause);
 }
 

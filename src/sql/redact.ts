@@ -78,6 +78,7 @@ interface Replacement {
 function* valuesAmongWords(tokens: readonly Token[], key: string, hash: Hasher): Generator<Replacement> {
   let start = 0;
   let partitionEnd = -1;
+  let stop = 0;
   for (let at = 0; at < tokens.length; at++) {
     const [token, next] = [tokens[at], tokens[at + 1]];
     if (!token || !next) return;
@@ -85,8 +86,8 @@ function* valuesAmongWords(tokens: readonly Token[], key: string, hash: Hasher):
     else if (token.key === "PARTITION" && next.key === "(") partitionEnd = next.close;
     else if (token.kind === "quoted" && token.text.includes("/")) {
       yield { from: token.offset, to: token.offset + token.text.length, text: keptLiteral(token.text, hash) };
-    } else if (token.key === "=" && (at < partitionEnd || isSetting(tokens, start, at))) {
-      let stop = at + 1;
+    } else if (token.key === "=" && at >= stop && (at < partitionEnd || isSetting(tokens, start, at))) {
+      stop = at + 1;
       const ends = (index: number): boolean =>
         at < partitionEnd ? index >= partitionEnd || tokens[index]?.key === "," : tokens[index]?.key === ";";
       while (!ends(stop)) stop++;

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { Database } from "../../src/duckdb/database.js";
 import { openRegistry, type Registry } from "../../src/index.js";
@@ -216,4 +217,36 @@ test("a hash depends on the key, and long numbers and repeated keys survive", ()
   const results = ["", "one", "two"].map((key) => redactorOf({ key }).commitInfo(text));
   expect(new Set(results).size).toBe(3);
   for (const result of results) expect(result.replace(/redacted_\w+/, "a")).toBe(text);
+});
+
+test("any JSON under any key gives JSON, and no failure", () => {
+  const redactor = redactorOf({ key: "" });
+  const key = fc.constantFrom(
+    ..."operationParameters predicate userMetadata sql sources target path properties columns schemaString fields type metadata CURRENT_DEFAULT configuration operationMetrics job __proto__".split(
+      " ",
+    ),
+  );
+  const word = fc.constantFrom(
+    ..."SELECT SET PARTITION FROM IN ( ) [ { ' \" ` = , ; /* -- \\ a#1 /p=1/ 7 @ \uE000 \uD800".split(" "),
+  );
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 4 },
+      fc.array(word, { maxLength: 12 }).map((words) => words.join(" ")),
+      fc.jsonValue({ maxDepth: 1 }),
+      fc.array(tie("value"), { maxLength: 3 }),
+      fc.dictionary(key, tie("value"), { minKeys: 1, maxKeys: 3 }),
+      tie("value").map((inner) => JSON.stringify(inner)),
+    ),
+  }));
+  const check = (members: object) => {
+    const text = JSON.stringify(members);
+    const action = redactor.action({ type: "text", kind: "metaData", text });
+    for (const result of [redactor.commitInfo(text), action.type === "text" && action.text])
+      expect(Object.keys(JSON.parse(result))).toEqual(Object.keys(members));
+  };
+  fc.assert(fc.property(fc.dictionary(key, value, { minKeys: 1, maxKeys: 5 }), check), {
+    seed: 20240105,
+    numRuns: 1000,
+  });
 });

@@ -12,6 +12,8 @@ interface PruneFlags extends CommonOptions {
   readonly dryRun?: boolean;
 }
 
+const GREW = "What is kept takes a few of DuckDB's 256 kB blocks, which is more than so few file actions did.";
+
 export function addPruneCommand(program: Command): void {
   defineCommand(
     program,
@@ -30,7 +32,10 @@ export function addPruneCommand(program: Command): void {
       print(flags.format, {
         rows: [summary],
         columns: Object.keys(summary),
-        caveats: summary.held_tables > 0 ? [held] : [],
+        caveats: [
+          ...(summary.held_tables > 0 ? [held] : []),
+          ...(summary.bytes_after > summary.bytes_before ? [GREW] : []),
+        ],
         lines: () => sentences(summary).flatMap((sentence) => paragraph(sentence)),
       });
     });
