@@ -67,14 +67,17 @@ export class S3Bucket {
       });
       if ("result" in outcome) return outcome.result;
       const { failure, retried } = outcome;
+      const isAlone = this.answers === answersBefore;
       if (retried) {
+        // Stalls are dear, so the bucket is tested before the last try and not after it.
+        if (failure.kind === "stalled" && failures.length > 1 && isAlone && !this.outage) await this.check();
         answersBefore = this.answers;
         await this.pause(failure.kind, failures.length);
         continue;
       }
       if (failure.kind !== "refused") {
         const isHasty = this.givenUpInARow[request.call]++ >= PATIENCE;
-        if (this.landmark && !this.outage && (isHasty || this.answers === answersBefore)) await this.check();
+        if (this.landmark && !this.outage && (isHasty || isAlone)) await this.check();
       }
       throw this.outage?.error ?? explainS3Error(failure, request.location, failures.length);
     }
