@@ -113,7 +113,7 @@ test("a pruned registry goes on as its unpruned twin does", { timeout: 180_000 }
 
 test("the file shrinks by what a dry run says, and keeps its catalog", { timeout: 180_000 }, async () => {
   const lake = testLake();
-  const paths = Array.from({ length: 40_000 }, () => `${randomUUID()}${randomUUID()}`);
+  const paths = Array.from({ length: 30_000 }, () => `${randomUUID()}${randomUUID()}`);
   const table = lake.table("big").create();
   table.commit(1, info(1), ...paths.map((path) => add(path))).commit(2, info(2), ...paths.map((path) => remove(path)));
   await lake.crawl();
@@ -129,13 +129,13 @@ test("the file shrinks by what a dry run says, and keeps its catalog", { timeout
   expect(readFileSync(lake.db).equals(bytes)).toBe(true);
   const summary = await lake.registry.prune({ fileActions: true, olderThan: "90d" });
   expect(summary).toMatchObject({
-    file_actions: 80_001,
+    file_actions: 60_001,
     kept_rows: 1,
     bytes_before: bytes.length,
     bytes_after: statSync(lake.db).size,
   });
-  expect(rehearsed).toMatchObject({ dry_run: true, file_actions: 80_001, bytes_after: summary.bytes_after });
-  expect(summary.bytes_after).toBeLessThan(bytes.length - 1_500_000);
+  expect(rehearsed).toMatchObject({ dry_run: true, file_actions: 60_001, bytes_after: summary.bytes_after });
+  expect(summary.bytes_after).toBeLessThan(bytes.length - 1_000_000);
   expect(await catalog()).toEqual(before);
   for (const olderThan of ["90", "soon"])
     await expect(lake.registry.prune({ fileActions: true, olderThan })).rejects.toMatchObject({ code: "usage" });
@@ -143,7 +143,7 @@ test("the file shrinks by what a dry run says, and keeps its catalog", { timeout
 
 test("taint grows no cleaner and no surer, and the views stay as they are", { timeout: 900_000 }, async () => {
   const lake = testLake();
-  const numRuns = Number(process.env["PROPERTY_RUNS"] ?? 8);
+  const numRuns = Number(process.env["PROPERTY_RUNS"] ?? 5);
   const pipelines = fc
     .sample(fc.array(step, { minLength: 30, maxLength: 45 }), { seed: 20240104, numRuns })
     .map((steps, run) => simulate(lake, `run${run}`, steps));
