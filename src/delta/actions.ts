@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { Action, FileAction, TextAction } from "../model/action.js";
 import {
   asInt64,
@@ -12,12 +11,10 @@ import {
   minifyJson,
   objectMembers,
   parseJson,
+  tryParseJson,
 } from "../model/json.js";
 import { decodePath } from "../model/location.js";
 import { ContentError, MAX_NESTING } from "./json-objects.js";
-
-// Only the path is needed. Other fields may hold anything, and read as unknown where they make no sense.
-const fileSchema = z.object({ path: z.string().min(1) });
 
 const MUST_BE_OBJECTS = new Set(["metaData", "protocol", "txn"]);
 
@@ -59,15 +56,15 @@ function textAction(kind: string, text: string): TextAction {
   return { type: "text", kind, text: text.includes("\n") ? minifyJson(text) : text };
 }
 
+/** Only the path is needed. Other fields may hold anything, and read as unknown where they make no sense. */
 export function fileAction(kind: FileAction["kind"], body: Json): FileAction {
-  const checked = fileSchema.safeParse(body);
-  if (!checked.success || !isObject(body)) throw new ContentError(`the ${kind} action has no path`);
+  if (!isObject(body) || typeof body["path"] !== "string" || body["path"] === "") throw new ContentError(`the ${kind} action has no path`);
   const { size, stats, dataChange, partitionValues, deletionVector, tags } = body;
   const vector = isObject(deletionVector) && asText(deletionVector["storageType"]) ? deletionVector : null;
   return {
     type: "file",
     kind,
-    path: decodePath(checked.data.path),
+    path: decodePath(body["path"]),
     size: asInt64(size),
     numRecords: numRecordsOf(stats) ?? asInt64(body["stats_parsed.numRecords"]),
     dataChange: typeof dataChange === "boolean" ? dataChange : null,
@@ -78,6 +75,38 @@ export function fileAction(kind: FileAction["kind"], body: Json): FileAction {
   };
 }
 
+const PLAIN = String.raw`[^"\\\x00-\x1f]`;
+const USUAL_ADD = new RegExp(
+  String.raw`^\{"add":\{"path":"(${PLAIN}+)","partitionValues":(\{[^{}]*\}),"size":(0|[1-9]\d{0,14}),` +
+    String.raw`"modificationTime":(?:0|[1-9]\d*),"dataChange":(true|false),` +
+    String.raw`"stats":"\{\\"numRecords\\":(\d{1,15})[,}]${PLAIN}*(?:\\["\\]${PLAIN}*)*"` +
+    String.raw`(?:,"(?:tags|deletionVector|baseRowId|defaultRowCommitVersion|clusteringProvider)":null)*\}\}$`,
+);
+
+/**
+ * An add as Spark and delta-rs write most, or null for any other line. Most of a log's bytes are statistics,
+ * and this checks them in half the time that parsing takes.
+ */
+export function usualAdd(line: string): FileAction | null {
+  const match = USUAL_ADD.exec(line);
+  if (!match) return null;
+  const partitions = match[2] === "{}" ? NO_PARTITIONS : tryParseJson(match[2] ?? "");
+  if (!isObject(partitions)) return null;
+  return {
+    type: "file",
+    kind: "add",
+    path: decodePath(match[1] ?? ""),
+    size: Number(match[3]),
+    numRecords: Number(match[5]),
+    dataChange: match[4] === "true",
+    partitionValues: partitionText(partitions),
+    vectorId: null,
+    vectorRows: null,
+    userTag: null,
+  };
+}
+
+const NO_PARTITIONS: JsonObject = {};
 const LEADING_COUNT = /^\{\s*"numRecords"\s*:\s*(\d+)\s*[,}]/;
 
 // Parsing all statistics would double the crawl's time. Only a leading count is safe to pick:

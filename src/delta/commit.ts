@@ -1,8 +1,8 @@
 import type { Action } from "../model/action.js";
-import { idOf, newHash } from "../model/content-id.js";
+import { idOf, idOfText, newHash } from "../model/content-id.js";
 import { DeltaLineageError } from "../model/errors.js";
 import type { FileStat, StoredFile } from "../storage/storage.js";
-import { actionsOf } from "./actions.js";
+import { actionsOf, usualAdd } from "./actions.js";
 import { ContentError, JsonObjectStream } from "./json-objects.js";
 
 export interface CommitSummary {
@@ -32,7 +32,7 @@ export async function readCommit(
 
 /** A hash of actions that white space and the spelling of escapes do not change. */
 export class Digest {
-  private readonly hash = newHash();
+  private hash: ReturnType<typeof newHash> | undefined;
   private pending = "";
 
   add(action: Action): void {
@@ -43,17 +43,17 @@ export class Digest {
           ? action.text.replace(ESCAPE, plainEscape)
           : action.text;
     this.pending += action.kind + text;
-    if (this.pending.length > 65_536) this.flush();
+    if (this.pending.length > 65_536) this.hash = (this.hash ?? newHash()).update(this.take());
   }
 
   finish(): number {
-    this.flush();
-    return idOf(this.hash);
+    return this.hash ? idOf(this.hash.update(this.take())) : idOfText(this.take());
   }
 
-  private flush(): void {
-    this.hash.update(this.pending.replace(/\s+/g, ""));
+  private take(): string {
+    const text = this.pending.replace(/\s+/g, "");
     this.pending = "";
+    return text;
   }
 }
 
@@ -69,10 +69,19 @@ function plainEscape(escaped: string): string {
 
 export async function readJsonActions(file: StoredFile, emit: (action: Action) => void): Promise<FileStat> {
   let objects = 0;
-  const stream = new JsonObjectStream((value, text) => {
-    objects++;
-    actionsOf(value, text, emit);
-  });
+  const stream = new JsonObjectStream(
+    (value, text) => {
+      objects++;
+      actionsOf(value, text, emit);
+    },
+    (line) => {
+      const add = usualAdd(line);
+      if (add === null) return false;
+      objects++;
+      emit(add);
+      return true;
+    },
+  );
   try {
     const stat = await file.read((chunk) => stream.push(chunk));
     stream.end();

@@ -1,9 +1,12 @@
+import { isAscii } from "node:buffer";
 import { encodingOf } from "../model/encoding.js";
 import { messageOf } from "../model/errors.js";
 import { endOfString, isObject, type JsonObject } from "../model/json.js";
 
 export const MAX_ACTION_LENGTH = 64 << 20;
 export const MAX_NESTING = 200;
+
+const NO_BYTES = new Uint8Array();
 
 /** What is wrong with a log file's content, as a clause. The caller adds the file's name and the fix. */
 export class ContentError extends Error {}
@@ -15,33 +18,45 @@ export class ContentError extends Error {}
  */
 export class JsonObjectStream {
   private decoder: InstanceType<typeof TextDecoder> | undefined;
-  private head: Uint8Array = new Uint8Array();
+  private encoding: string | undefined;
+  private head: Uint8Array = NO_BYTES;
   private text = "";
   private line = 1;
   private inArray = false;
   /** Waits for the text to double before scanning an unfinished object again, which keeps the work linear. */
   private retryAt = 0;
 
-  constructor(private readonly onObject: (value: JsonObject, text: string) => void) {}
+  /** `shortcut` sees each line first, and returns true for one that it has dealt with. */
+  constructor(
+    private readonly onObject: (value: JsonObject, text: string) => void,
+    private readonly shortcut?: (line: string) => boolean,
+  ) {}
 
   push(chunk: Uint8Array): void {
     let bytes = chunk;
-    if (!this.decoder) {
+    const isFirst = !this.encoding;
+    if (!this.encoding) {
       if (this.head.length > 0) bytes = Buffer.concat([this.head, chunk]);
       if (bytes.length < 2) {
         this.head = Uint8Array.from(bytes);
         return;
       }
-      this.decoder = new TextDecoder(encodingOf(bytes), { fatal: true });
+      this.encoding = encodingOf(bytes);
     }
-    this.decode(bytes, true);
+    // Making a decoder costs more than reading a small commit.
+    if (!this.decoder && this.encoding === "utf-8" && isAscii(bytes)) {
+      this.text += Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+    } else {
+      this.decoder ??= new TextDecoder(this.encoding, { fatal: true, ignoreBOM: !isFirst });
+      this.decode(bytes, true);
+    }
     if (this.text.length >= this.retryAt) this.drain();
   }
 
   end(): void {
     this.decode(undefined, false);
     this.drain();
-    if (this.text !== "" || this.inArray || (!this.decoder && this.head.length > 0))
+    if (this.text !== "" || this.inArray || (!this.encoding && this.head.length > 0))
       throw new ContentError(`it is cut short in line ${this.line}`);
   }
 
@@ -89,6 +104,7 @@ export class JsonObjectStream {
   private takeLine(line: string): boolean {
     // Long lines take the slow path, which checks the limits before parsing.
     if (!line.endsWith("}") || line.length > 100_000) return false;
+    if (this.shortcut?.(line)) return true;
     let value: JsonObject;
     try {
       value = JSON.parse(line) as JsonObject;

@@ -1,4 +1,5 @@
 import { mkdirSync, statSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import type { Database } from "./database.js";
 import { type Cell, ESCAPED, lineOf, RowBuffer, SEPARATOR } from "./row-buffer.js";
 
@@ -59,5 +60,20 @@ export class BulkWriter {
 
   async close(): Promise<void> {
     await loadRows(this.database, this.table, this.columns, this.rows).finally(() => this.rows.discard());
+  }
+}
+
+/** Asks for each batch while the one before is being worked on, so that DuckDB has the other core meanwhile. */
+export async function* prefetched<Batch>(batches: AsyncGenerator<Batch>): AsyncGenerator<Batch> {
+  let next = batches.next();
+  try {
+    for (let step = await next; !step.done; step = await next) {
+      next = batches.next();
+      next.catch(() => {});
+      await setImmediate();
+      yield step.value;
+    }
+  } finally {
+    await batches.return(undefined);
   }
 }

@@ -17,9 +17,9 @@ const SPILL_AT = 2 << 20;
 /** A time is milliseconds since 1970. */
 export type Cell = string | number | boolean | null | undefined;
 
-export function cell(value: Cell): string | number {
+export function cell(value: Cell): string {
   if (value === null || value === undefined) return "";
-  if (typeof value !== "string") return Number(value);
+  if (typeof value !== "string") return typeof value === "number" ? `${value}` : value ? "1" : "0";
   return value === "" || CONTROL.test(value) ? ESCAPED + JSON.stringify(value.toWellFormed()) : value;
 }
 

@@ -1,4 +1,5 @@
 import type { Reference } from "../model/claim.js";
+import { getOrAdd } from "../model/collections.js";
 import { asInteger, asText, isObject, type Json, type JsonObject, tryParseJson } from "../model/json.js";
 import { normalizeLocation } from "../model/location.js";
 import { fold, parseReference } from "../model/reference.js";
@@ -54,8 +55,12 @@ const TOO_LONG = `has a name or path longer than the limit of ${MAX_NAME_LENGTH}
 
 type Fields = ReadonlyMap<string, Json>;
 
+// The same few keys come with every commit.
+const plainKeys = new Map<string, string>();
+
 function plainKey(key: string): string {
-  return key.toLowerCase().replace(/[-_ ]/g, "");
+  if (plainKeys.size > 1000) plainKeys.clear();
+  return getOrAdd(plainKeys, key, () => key.toLowerCase().replace(/[-_ ]/g, ""));
 }
 
 /** By key, with its spelling taken out. */
@@ -67,7 +72,8 @@ function fieldsOf(object: JsonObject): Map<string, Json> {
 
 function topLevelFields(info: JsonObject): Map<string, Json> {
   const fields = new Map<string, Json>();
-  for (const [key, value] of Object.entries(info)) {
+  for (const key in info) {
+    const value = info[key] ?? null;
     const engines = (key === "userName" && !isDeltaRs(info)) || (key === "job" && isObject(value));
     const plain = plainKey(key);
     if (value !== null && !engines && STAMP_KEYS.has(plain)) fields.set(plain, value);

@@ -15,7 +15,8 @@ import { stampContext } from "./stamp-context.js";
 
 export interface CommitLineage {
   readonly commit: EvidenceCommit;
-  readonly stamp: (Stamp & StampReading) | null;
+  readonly stamp: Stamp | null;
+  readonly reading: StampReading | null;
   readonly edges: readonly Edge[];
   readonly problems: readonly Problem[];
   /** The name keys that the result depends on. */
@@ -94,7 +95,8 @@ export class LineageDeriver {
     const { edges, problems } = resolveEdges(claims, write, lake);
     return {
       commit,
-      stamp: stamp && reading && { ...stamp, ...reading },
+      stamp,
+ reading,
       edges: [...edges, ...logged.edges],
       problems: [...(reading?.problems ?? []), ...logged.problems, ...problems],
       keys: [

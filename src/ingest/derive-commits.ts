@@ -1,3 +1,4 @@
+import { BulkWriter, prefetched } from "../duckdb/bulk.js";
 import type { Database } from "../duckdb/database.js";
 import { copyOf } from "../evidence/copies.js";
 import { engineFactsOf, producerOf } from "../evidence/engine-facts.js";
@@ -51,11 +52,11 @@ const CHANGED_COMMITS = `
 export async function deriveCommits(database: Database): Promise<void> {
   await database.run(`DELETE FROM _derived.commits d USING _scratch.changes c
     WHERE d.table_id = c.table_id AND d.version >= c.from_version`);
-  const writer = await database.writer("_derived", "commits");
-  for await (const batch of database.batches<RawCommit>(CHANGED_COMMITS)) {
+  const writer = await BulkWriter.open(database, "_derived.commits");
+  for await (const batch of prefetched(database.batches<RawCommit>(CHANGED_COMMITS))) {
     for (const commit of batch) writer.add(commitRow(commit));
   }
-  writer.close();
+  await writer.close();
 }
 
 function commitRow(commit: RawCommit): object {

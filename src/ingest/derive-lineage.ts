@@ -1,3 +1,4 @@
+import { prefetched } from "../duckdb/bulk.js";
 import type { Database } from "../duckdb/database.js";
 import { Catalog, type CatalogName } from "../lineage/catalog.js";
 import type { LineageSettings } from "../model/settings.js";
@@ -112,7 +113,7 @@ async function deriveOutdated(database: Database, deriver: LineageDeriver): Prom
   const [any] = await database.rows("SELECT 1 FROM _scratch.outdated LIMIT 1");
   if (!any) return;
   const writer = await LineageWriter.open(database);
-  for await (const commits of database.batches<EvidenceCommit>(OUTDATED_COMMITS)) {
+  for await (const commits of prefetched(database.batches<EvidenceCommit>(OUTDATED_COMMITS))) {
     for (const lineage of await deriver.derive(commits)) writer.add(lineage);
   }
   await writer.close();

@@ -1,5 +1,6 @@
 import { loadRows } from "../duckdb/bulk.js";
 import type { Database } from "../duckdb/database.js";
+import { allEnded } from "../model/collections.js";
 import { LOG_TABLE_NAMES, LOG_TABLES, RawRows } from "../registry/raw-rows.js";
 import type { Completion } from "./continuity.js";
 import type { Change } from "./derive.js";
@@ -45,9 +46,7 @@ export class Findings {
     const loads = LOG_TABLE_NAMES.map((table) =>
       loadRows(database, `${schema}.${table}`, LOG_TABLES[table], this.rows[table]),
     );
-    // None may still be running when a failure closes the database.
-    await Promise.allSettled(loads);
-    await Promise.all(loads);
+    await allEnded(loads);
   }
 
   private mark({ id, cursor }: KnownTable, from: number): void {

@@ -1,7 +1,7 @@
 import type { Database } from "../duckdb/database.js";
-import type { TableWriter } from "../duckdb/table-writer.js";
+import { BulkWriter } from "../duckdb/bulk.js";
 import type { Edge } from "../lineage/edges.js";
-import { getOrAdd } from "../model/collections.js";
+import { allEnded, getOrAdd } from "../model/collections.js";
 import { contentId } from "../model/content-id.js";
 import type { ColumnMapping } from "../model/sql-lineage.js";
 import type { CommitLineage } from "./commit-lineage.js";
@@ -33,35 +33,35 @@ export class LineageWriter {
 
   private constructor(
     private readonly database: Database,
-    private readonly out: Record<"edges" | "stamps" | "problems" | "mappings", TableWriter<object>>,
+    private readonly out: Record<"edges" | "stamps" | "problems" | "mappings", BulkWriter>,
   ) {}
 
   static async open(database: Database): Promise<LineageWriter> {
     await database.run(FORGET_OUTDATED);
     return new LineageWriter(database, {
-      edges: await database.writer("_derived", "edges"),
-      stamps: await database.writer("_derived", "stamps"),
-      problems: await database.writer("_derived", "problems"),
-      mappings: await database.writer("_scratch.main", "mappings"),
+      edges: await BulkWriter.open(database, "_derived.edges"),
+      stamps: await BulkWriter.open(database, "_derived.stamps"),
+      problems: await BulkWriter.open(database, "_derived.problems"),
+      mappings: await BulkWriter.open(database, "_scratch.mappings"),
     });
   }
 
-  add({ commit, stamp, edges, problems, keys }: CommitLineage): void {
+  add({ commit, stamp, reading, edges, problems, keys }: CommitLineage): void {
     const { table_id, version } = commit;
-    if (stamp) {
+    if (stamp && reading) {
       this.out.stamps.add({
         table_id,
         version,
-        stale: !stamp.fits && stamp.mayBeStale,
+        stale: !reading.fits && stamp.mayBeStale,
         user_name: stamp.user,
         job_id: stamp.jobId,
         job_version: stamp.jobVersion,
         run_id: stamp.runId,
         started_at: stamp.startedAt,
-        sql_text: stamp.fits ? stamp.sql : null,
+        sql_text: reading.fits ? stamp.sql : null,
         note: stamp.note,
-        names_sources: stamp.namesSources,
-        learned_name: stamp.learnedName,
+        names_sources: reading.namesSources,
+        learned_name: reading.learnedName,
       });
     }
     for (const edge of edges) this.addEdge(table_id, version, edge, problems.length === 0);
@@ -71,7 +71,7 @@ export class LineageWriter {
   }
 
   async close(): Promise<void> {
-    for (const writer of Object.values(this.out)) writer.close();
+    await allEnded(Object.values(this.out).map((writer) => writer.close()));
     const rows = [...this.lookups].flatMap(([table_id, keys]) => [...keys].map((key) => ({ table_id, key })));
     await this.database.insert("_scratch.main", "lookups", rows);
     await this.database.run(MERGE_SHARED_ROWS);

@@ -127,6 +127,9 @@ export class Catalog {
   /** The table that `reference` meant at `time`. Infinity is now. One known to be gone by then counts only if asked. */
   resolve(reference: Reference, time: number, orGone = false): Resolution {
     const matches = this.bestMatches(reference);
+    // Most names have only ever meant one table, which is still there.
+    const lone = matches.length === 1 ? this.tables.get(matches[0]?.table_id ?? NO_TABLE) : undefined;
+    if (lone?.gone_at === null) return { kind: "table", table: lone };
     const found = unique(
       [...groupBy(matches, (match) => match.location).values()].flatMap((m) => this.occupant(m, time)),
     );

@@ -78,12 +78,14 @@ export function resolveEdges(
     return readsOf(group.map(({ claim }) => claim)).flatMap((read): Edge[] => {
       const [surest] = read;
       if (!surest) return [];
-      const version = sourceVersion(sourceId, surest.point, write, lake);
+      const { version, earliest, certainty } = sourceVersion(sourceId, surest.point, write, lake);
       const withinTable = sourceId === write.tableId && isSuccession(surest, write);
       if (withinTable && write.version === 0) return [];
       return [
         {
-          ...version,
+          version,
+ earliest,
+ certainty,
           sourceId,
           sourceName: reference && externalName(reference),
           sourceType:

@@ -25,3 +25,9 @@ export function unique<Item>(items: Iterable<Item>): Item[] {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
+
+/** Like Promise.all, but none is still running when it fails. */
+export async function allEnded<Result>(work: readonly Promise<Result>[]): Promise<Result[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

@@ -25,6 +25,8 @@ export const LOG_TABLES = {
 export type LogTable = keyof typeof LOG_TABLES;
 export const LOG_TABLE_NAMES = Object.keys(LOG_TABLES) as LogTable[];
 
+const NO_RARE_CELLS = S + lineOf([null, null, null]);
+
 export type PlainRows = Readonly<Record<LogTable, Rows>>;
 
 /** What has been read from logs and is not yet in the registry. */
@@ -52,9 +54,9 @@ export class RawRows implements PlainRows {
         return;
       }
       const { kind, path, size, numRecords, dataChange, partitionValues, vectorId, vectorRows, userTag } = action;
-      this.file_actions.add(
-        key + lineOf([kind, path, size, numRecords, dataChange, partitionValues, vectorId, vectorRows, userTag]),
-      );
+      // Spelled out, since nearly every row of a crawl passes here.
+      const rare = vectorId === null && userTag === null ? NO_RARE_CELLS : S + lineOf([vectorId, vectorRows, userTag]);
+      this.file_actions.add(`${key}${kind}${S}${cell(path)}${S}${size ?? ""}${S}${numRecords ?? ""}${S}${cell(dataChange)}${S}${cell(partitionValues)}${rare}`);
     };
   }
 

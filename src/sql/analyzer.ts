@@ -84,9 +84,9 @@ function scriptOf(parsed: Parsed, shape: Shape, problems: readonly SqlProblem[])
     trace(schemas) {
       const reads = parsed.script.reads.map((read) => readIn(shape, read));
       const trace = traceOnce(parsed, shape, ask(parsed, reads, schemas));
-      const fill = (write: TracedWrite) => ({
-        ...write,
-        sources: write.sources.flatMap(({ read, mappings }) => (reads[read] ? { read: reads[read], mappings } : [])),
+      const fill = ({ kind, target, location, columns, sources }: TracedWrite) => ({
+        kind, target, location, columns,
+        sources: sources.flatMap(({ read, mappings }) => (reads[read] ? { read: reads[read], mappings } : [])),
       });
       const lineage: SqlLineage = {
         writes: trace.writes.map(fill),
