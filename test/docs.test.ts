@@ -38,7 +38,10 @@ test("the incident goes from the wrong number to the repair plan, as printed", a
 test("the manual's queries find rows", async () => {
   const lake = testLake();
   await lake.registry.crawl(FIXTURE_LAKE);
-  const queries = blocks(page("docs/registry.md") + page("docs/questions.md"), "sql");
+  const queries = blocks(
+    ["registry", "questions", "operations"].map((name) => page(`docs/${name}.md`)).join(""),
+    "sql",
+  );
   expect(queries.length).toBeGreaterThan(4);
   for (const query of queries) expect(await lake.rows(query), query).not.toEqual([]);
 });

@@ -58,7 +58,8 @@ function textAction(kind: string, text: string): TextAction {
 
 /** Only the path is needed. Other fields may hold anything, and read as unknown where they make no sense. */
 export function fileAction(kind: FileAction["kind"], body: Json): FileAction {
-  if (!isObject(body) || typeof body["path"] !== "string" || body["path"] === "") throw new ContentError(`the ${kind} action has no path`);
+  if (!isObject(body) || typeof body["path"] !== "string" || body["path"] === "")
+    throw new ContentError(`the ${kind} action has no path`);
   const { size, stats, dataChange, partitionValues, deletionVector, tags } = body;
   const vector = isObject(deletionVector) && asText(deletionVector["storageType"]) ? deletionVector : null;
   return {

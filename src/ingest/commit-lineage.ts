@@ -96,7 +96,7 @@ export class LineageDeriver {
     return {
       commit,
       stamp,
- reading,
+      reading,
       edges: [...edges, ...logged.edges],
       problems: [...(reading?.problems ?? []), ...logged.problems, ...problems],
       keys: [

@@ -47,7 +47,14 @@ export class CommitWorkers {
     // A program that bundles this library has no such file.
     const count = cores > 1 && existsSync(ENTRY) ? Math.min(cores, MOST_THREADS) : 0;
     return Array.from({ length: count }, () => {
-      const thread: Thread = { worker: new Worker(ENTRY, { workerData: this.setup, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 48 } }), waiting: [] };
+      const thread: Thread = {
+        worker: new Worker(ENTRY, {
+          workerData: this.setup,
+          execArgv: [],
+          resourceLimits: { maxYoungGenerationSizeMb: 48 },
+        }),
+        waiting: [],
+      };
       const fail = (error: unknown): void => {
         thread.failure ??= error;
         for (const job of thread.waiting.splice(0)) job.reject(thread.failure);

@@ -84,8 +84,8 @@ export function resolveEdges(
       return [
         {
           version,
- earliest,
- certainty,
+          earliest,
+          certainty,
           sourceId,
           sourceName: reference && externalName(reference),
           sourceType:

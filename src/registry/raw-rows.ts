@@ -56,7 +56,9 @@ export class RawRows implements PlainRows {
       const { kind, path, size, numRecords, dataChange, partitionValues, vectorId, vectorRows, userTag } = action;
       // Spelled out, since nearly every row of a crawl passes here.
       const rare = vectorId === null && userTag === null ? NO_RARE_CELLS : S + lineOf([vectorId, vectorRows, userTag]);
-      this.file_actions.add(`${key}${kind}${S}${cell(path)}${S}${size ?? ""}${S}${numRecords ?? ""}${S}${cell(dataChange)}${S}${cell(partitionValues)}${rare}`);
+      this.file_actions.add(
+        `${key}${kind}${S}${cell(path)}${S}${size ?? ""}${S}${numRecords ?? ""}${S}${cell(dataChange)}${S}${cell(partitionValues)}${rare}`,
+      );
     };
   }
 

@@ -85,7 +85,10 @@ function scriptOf(parsed: Parsed, shape: Shape, problems: readonly SqlProblem[])
       const reads = parsed.script.reads.map((read) => readIn(shape, read));
       const trace = traceOnce(parsed, shape, ask(parsed, reads, schemas));
       const fill = ({ kind, target, location, columns, sources }: TracedWrite) => ({
-        kind, target, location, columns,
+        kind,
+        target,
+        location,
+        columns,
         sources: sources.flatMap(({ read, mappings }) => (reads[read] ? { read: reads[read], mappings } : [])),
       });
       const lineage: SqlLineage = {
