@@ -1,4 +1,5 @@
 /** What a crawl tells while it runs, and when it ends. */
+import { unique } from "../model/collections.js";
 import type { CrawlEvent, CrawlOptions, CrawlProgress, CrawlSummary } from "../model/crawl.js";
 import { isoTime } from "../model/time.js";
 import { counted, grouped } from "../model/words.js";
@@ -45,8 +46,8 @@ export function crawlReport(watching: boolean): CrawlReport {
     end(summary) {
       clear();
       if (json || watching) return;
-      for (const { message } of summary?.problems.slice(0, Math.min(summary.errors, ERRORS_SHOWN)) ?? [])
-        log(`error: ${message}`);
+      const errors = summary?.problems.slice(0, summary.errors).map(({ message }) => message) ?? [];
+      for (const message of unique(errors).slice(0, ERRORS_SHOWN)) log(`error: ${message}`);
     },
   };
 }

@@ -16,13 +16,9 @@ export function aliasName(text: string): string {
 }
 
 /** Names and locations in their one spelling. */
-export function checkedSettings({
-  aliases = {},
-  mounts = {},
-  catalogs = {},
-  dialect,
-}: LineageSettings): LineageSettings {
-  checkDialect(dialect);
+export function checkedSettings(settings: LineageSettings): LineageSettings {
+  const { aliases, mounts, catalogs } = settings;
+  checkDialect(settings.dialect);
   const place = (text: string): string => (text.includes("/") ? canonicalLocation(text) : text);
   const rewrite = (
     entries: Readonly<Record<string, string>>,
@@ -31,10 +27,10 @@ export function checkedSettings({
   ): Record<string, string> =>
     Object.fromEntries(Object.entries(entries).map(([name, target]) => [key(name), value(target)]));
   return {
-    aliases: rewrite(aliases, aliasName, place),
-    mounts: rewrite(mounts, normalizeLocation, canonicalLocation),
-    catalogs: rewrite(catalogs, canonicalLocation, (catalog) => catalog),
-    dialect,
+    ...settings,
+    ...(aliases && { aliases: rewrite(aliases, aliasName, place) }),
+    ...(mounts && { mounts: rewrite(mounts, normalizeLocation, canonicalLocation) }),
+    ...(catalogs && { catalogs: rewrite(catalogs, canonicalLocation, (catalog) => catalog) }),
   };
 }
 

@@ -106,7 +106,13 @@ export async function readLog(reader: LogReader, table: KnownTable, log: LogList
   const listFrom = settled && log.outOfRange.length === 0 ? lowest([newestKnown(known), ...retry]) : 0;
   const restorable = await restorableFrom(reader.storage, before, log);
   reader.keep(table, { cursor: { ...known, anchor, listFrom, restorableFrom: restorable, unread: null } });
-  return [...problems, ...listingProblems(log, gaps, known)];
+  return [...oneForEachCause(problems), ...listingProblems(log, gaps, known)];
+}
+
+/** An outage fails every commit with the same words. The newest stands for all, and shows how far the log goes. */
+function oneForEachCause(problems: readonly Problem[]): Problem[] {
+  const ascending = problems.toSorted((a, b) => (a.version ?? 0) - (b.version ?? 0));
+  return [...new Map(ascending.map((problem) => [problem.cause, problem])).values()];
 }
 
 async function readBatch(

@@ -9,7 +9,7 @@ export interface CrawlOptions {
   readonly exclude?: readonly string[];
   /** More folders and `s3://` URLs to search for Structured Streaming checkpoints. */
   readonly checkpoints?: readonly string[];
-  /** Replaces the configured settings that the registry holds. Without it they stay. */
+  /** Each key replaces the configured settings of that kind in the registry. The others stay. */
   readonly lineage?: LineageSettings;
   /** List whole logs and known tables' folders, to find older commits that were put back and newly nested tables. */
   readonly full?: boolean;

@@ -15,12 +15,15 @@ const CONFIGURED = `
 
 /** An alias added by command wins over a configured one of the same name. */
 export async function loadSettings(reader: Pick<Database, "rows">): Promise<LineageSettings> {
-  const rows = [
+  return settingsOf([
     ...(await reader.rows<Setting>(`${CONFIGURED} ORDER BY ALL`)),
     ...(await reader.rows<Setting>(
       "SELECT 'alias' AS kind, name, target AS value FROM _decisions.aliases WHERE origin = 'command'",
     )),
-  ];
+  ]);
+}
+
+function settingsOf(rows: readonly Setting[]): LineageSettings {
   const of = (kind: string): [string, string][] =>
     rows.filter((row) => row.kind === kind).map((row) => [row.name ?? "", row.value]);
   const aliases = of("alias");
@@ -34,8 +37,9 @@ export async function loadSettings(reader: Pick<Database, "rows">): Promise<Line
   };
 }
 
-/** Replaces what the configuration said before, and tells whether that changed anything. */
-export async function saveConfigured(database: Database, settings: LineageSettings): Promise<boolean> {
+/** Replaces each kind of setting that `given` has a key for, and tells whether that changed anything. */
+export async function saveConfigured(database: Database, given: LineageSettings): Promise<boolean> {
+  const settings = { ...settingsOf(await database.rows<Setting>(CONFIGURED)), ...given };
   const stored = async (): Promise<string> => JSON.stringify(await database.rows(`${CONFIGURED} ORDER BY ALL`));
   const before = await stored();
   await database.run("DELETE FROM _decisions.aliases WHERE origin = 'configuration'; TRUNCATE _decisions.settings");

@@ -42,7 +42,7 @@ export function addParseCommand(program: Command): void {
         throw new DeltaLineageError("usage", "There is no SQL to read.", "Give a statement or a script.");
       const { dialect } = flags;
       const lineage =
-        flags.db === undefined && !existsSync(process.env["DELTA_LINEAGE_DB"] ?? "")
+        flags.db === undefined && !existsSync(flags.registry?.file ?? "") && !flags.registry?.file.startsWith("s3:")
           ? await (await import("../../api/parse.js")).parseSql(null, sql, dialect)
           : await registryOf(flags).parse(sql, { dialect });
       const rows = edgeRows(lineage);
