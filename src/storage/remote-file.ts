@@ -25,8 +25,6 @@ export interface RemoteVersion {
   readonly uploads: readonly string[];
 }
 
-const SILENCE_MS = 30_000;
-
 /**
  * The current version and its first bytes. Null only where S3 says that the key does not exist.
  * It is a GET, because the answer to a HEAD does not tell a missing key from a missing bucket.
@@ -36,7 +34,7 @@ export async function peek(file: RemoteFile, bytes = 1): Promise<(RemoteVersion 
     return await retrying(async () => {
       const answer = await file.client.send(new GetObjectCommand({ ...file.object, Range: `bytes=0-${bytes - 1}` }));
       let head = Buffer.alloc(0);
-      for await (const chunk of chunksOf(answer.Body as Readable)) {
+      for await (const chunk of chunksOf(answer.Body as Readable, file)) {
         head = Buffer.concat([head, chunk]);
         if (head.length > bytes) break;
       }
@@ -95,7 +93,7 @@ async function* resumedChunks(file: RemoteFile, { etag, size }: RemoteVersion): 
         body.destroy();
         throw answer.ETag && answer.ETag !== etag ? new Replaced() : new Error("the answer is not what was asked for");
       }
-      for await (const chunk of chunksOf(body)) {
+      for await (const chunk of chunksOf(body, file)) {
         received += chunk.length;
         yield chunk;
       }
@@ -110,8 +108,8 @@ async function* resumedChunks(file: RemoteFile, { etag, size }: RemoteVersion): 
 }
 
 /** The SDK's time limit ends with the headers. */
-async function* chunksOf(body: Readable): AsyncGenerator<Buffer> {
-  const timer = setTimeout(() => body.destroy(new Error(`nothing came for ${SILENCE_MS / 1000} s`)), SILENCE_MS);
+async function* chunksOf(body: Readable, { timeout }: RemoteFile): AsyncGenerator<Buffer> {
+  const timer = setTimeout(() => body.destroy(new Error(`nothing came for ${timeout} s`)), timeout * 1000);
   try {
     for await (const chunk of body) {
       timer.refresh();

@@ -3,13 +3,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { S3Client } from "@aws-sdk/client-s3";
 import type { S3Access } from "../model/access.js";
 import { DeltaLineageError, messageOf, systemCode } from "../model/errors.js";
-import { openS3Client } from "./s3-client.js";
+import { DEFAULT_TIMEOUT_SECONDS, openS3Client } from "./s3-client.js";
 import { explainS3Error } from "./s3-errors.js";
+import { settingsOf } from "./s3-settings.js";
 
 export interface RemoteFile {
   readonly url: string;
   readonly client: S3Client;
   readonly object: { readonly Bucket: string; readonly Key: string };
+  /** Seconds of silence after which a request has stalled. */
+  readonly timeout: number;
 }
 
 /** Each is made of the SDK's own three tries. */
@@ -22,9 +25,10 @@ export async function withRemoteFile<Result>(
   use: (file: RemoteFile) => Promise<Result>,
 ): Promise<Result> {
   const [Bucket = "", ...key] = url.slice("s3://".length).split("/");
+  const { timeout = DEFAULT_TIMEOUT_SECONDS } = await settingsOf(access);
   const client = await openS3Client(access, SOCKETS);
   try {
-    return await use({ url, client, object: { Bucket, Key: key.join("/") } });
+    return await use({ url, client, timeout, object: { Bucket, Key: key.join("/") } });
   } finally {
     client.destroy();
   }
@@ -79,8 +83,8 @@ export function explainRemoteError(error: unknown, url: string, verb: "read" | "
     const needed = verb === "read" ? "s3:GetObject on it, and s3:ListBucket on its bucket" : "s3:PutObject on it";
     return new DeltaLineageError("access-denied", `${url} may not be ${verb}.`, `Allow ${needed}.`, error);
   }
-  const isExplained = /^(?:NoSuchBucket|InvalidBucketName|PermanentRedirect|AuthorizationHeaderMalformed)$/;
-  if (general.code === "bad-credentials" || isExplained.test(nameOf(error))) return general;
+  // The general words for an unknown cause speak of reading and crawling.
+  if (!general.message.startsWith(`${url} could not be read`)) return general;
   const detail = statusOf(error) ? `${statusOf(error)} ${nameOf(error)}` : messageOf(error) || systemCode(error);
   return new DeltaLineageError(
     "storage-failed",

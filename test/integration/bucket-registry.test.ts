@@ -180,7 +180,7 @@ describe("readers", () => {
     expect(copies().map((name) => join(dirname(path), name))).toEqual([newer.path]);
   });
 
-  test("resume a download that is cut, repeat one that is damaged, and follow a replacement", async () => {
+  test("resume a download that is cut or stalls, repeat one that is damaged, and follow a replacement", async () => {
     const { place, object, write, writeElsewhere, proxy, isDownload, forget, notes } = await newRegistry();
     await write(note("a"));
     const whole = await (await minio.client.send(new GetObjectCommand(object))).Body!.transformToByteArray();
@@ -190,10 +190,13 @@ describe("readers", () => {
       proxy.plan = (request) => (isDownload(request) ? faults.shift()?.() : undefined);
       return publishedFile(place);
     };
+    vi.stubEnv("DELTA_LINEAGE_S3_TIMEOUT", "1");
     const { path } = await fetchWith(
       () => ({ kind: "cut" }),
+      () => ({ kind: "stall-body" }),
       () => damage,
     );
+    vi.stubEnv("DELTA_LINEAGE_S3_TIMEOUT", undefined);
     expect(readFileSync(path).equals(whole)).toBe(true);
     expect(proxy.requests.filter(isDownload)[1]?.headers.range).toMatch(/^bytes=[1-9]\d*-$/);
     await expect(

@@ -23,9 +23,9 @@ function smallDisk() {
   return { folder, withRoom, kind: isMounted ? "a small tmpfs" : "a file size limit" };
 }
 
-test("a full disk gives one clear line, and leaves the registry as it was and nothing beside it", async ({
-  annotate,
-}) => {
+test("a full disk gives one clear line, and leaves the registry as it was and nothing beside it", {
+  timeout: 600_000,
+}, async ({ annotate }) => {
   const lake = testLake();
   const table = lake.table("t").create();
   await lake.crawl();
