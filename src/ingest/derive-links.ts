@@ -3,25 +3,26 @@ import { NO_LOADS, type StatusCommit, statusOf } from "../lineage/link-status.js
 import { groupBy } from "../model/collections.js";
 
 // Tables are summed up in batches of about this many commits, which bounds the memory.
-const BATCH_COMMITS = 250_000;
+const BATCH_COMMITS = 400_000;
+const MOST_BATCHES = 200;
 // A status takes a pass over the table's commits for each job. Past this, it is left to the question that needs it.
 const MOST_STATUS_STEPS = 200_000;
 
-const BATCHES = `
-  CREATE OR REPLACE TABLE _scratch.link_batches AS
-  SELECT table_id, (sum(commits) OVER (ORDER BY table_id) - commits) // ${BATCH_COMMITS} AS batch
-  FROM (SELECT table_id, count(*) AS commits FROM _derived.commits SEMI JOIN _scratch.touched USING (table_id) GROUP BY 1);
+const SIZE = `
+  SELECT count(*) AS tables, coalesce(sum(latest_version - first_version + 1), 0)::DOUBLE AS commits
+  FROM _derived.tables SEMI JOIN _scratch.touched USING (table_id)`;
+
+const FORGET = `
   DELETE FROM _derived.links WHERE target_table_id IN (FROM _scratch.touched);
-  DELETE FROM _derived.histories WHERE table_id IN (FROM _scratch.touched);
-  SELECT DISTINCT batch::INTEGER AS batch FROM _scratch.link_batches`;
+  DELETE FROM _derived.histories WHERE table_id IN (FROM _scratch.touched)`;
 
 const NEWEST_FIRST = ["source_version", "changes_from_version", "certainty", "evidence"]
   .map((column) => `e.${column} DESC NULLS FIRST`)
   .join(", ");
 
 // The commits' columns repeat _derived.attributed_commits and commit_coverage, which would read every table's rows.
-function summarize(batch: number): string {
-  const tables = `(SELECT table_id FROM _scratch.link_batches WHERE batch = ${batch})`;
+function summarize(batch: number, batches: number): string {
+  const tables = `(FROM _scratch.touched${batches > 1 ? ` WHERE hash(table_id) % ${batches} = ${batch}` : ""})`;
   return `
   CREATE OR REPLACE TABLE _scratch.link_edges AS
   SELECT * EXCLUDE (expression_texts), rowid AS edge FROM _derived.edges WHERE target_table_id IN ${tables};
@@ -47,8 +48,8 @@ function summarize(batch: number): string {
     count(DISTINCT target_version) AS commits, min(hash(job_id)) = max(hash(job_id)) AS one_job,
     min(hash(mapping_id, within_table, has_gaps)) = max(hash(mapping_id, within_table, has_gaps)) AS one_mapping,
     count(*) AS size,
-    sum(hash(concat(target_version, '/', source_version, '/', earliest_possible_version, '/', changes_from_version),
-      source_table_id, source_name, source_type, evidence, certainty, within_table)) AS digest
+    sum(hash(hash(target_version, source_version, earliest_possible_version, changes_from_version,
+      source_table_id, source_name, source_type, evidence, certainty, within_table))) AS digest
   FROM _scratch.link_edges JOIN _scratch.link_commits ON table_id = target_table_id AND version = target_version
   GROUP BY 1, 2, 3;
 
@@ -56,7 +57,7 @@ function summarize(batch: number): string {
   SELECT table_id, has_unsourced, has_unseen, c.size + coalesce(l.size, 0), (c.digest + coalesce(l.digest, 0)) % ${2 ** 53}
   FROM (
     SELECT table_id, NOT bool_and(has_source) AS has_unsourced, count(*) <> max(version) + 1 AS has_unseen, count(*) AS size,
-      sum(hash(version, committed_at, operation, effect, job_id, has_source)) AS digest
+      sum(hash(hash(version, committed_at, operation, effect, job_id, has_source))) AS digest
     FROM _scratch.link_commits GROUP BY 1) c
   LEFT JOIN (SELECT target_table_id AS table_id, sum(size) AS size, sum(digest) AS digest FROM _scratch.link_totals GROUP BY 1) l
     USING (table_id);
@@ -104,8 +105,12 @@ const STORE = `
 
 /** Brings the summaries that questions walk up to date, for the tables in _scratch.touched. */
 export async function deriveLinks(database: Database): Promise<void> {
-  for (const { batch } of await database.rows<{ batch: number }>(BATCHES)) {
-    const [row] = await database.rows<{ unsettled: number }>(summarize(batch));
+  const [size] = await database.rows<{ tables: number; commits: number }>(SIZE);
+  if (!size?.tables) return;
+  await database.run(FORGET);
+  const batches = Math.min(size.tables, MOST_BATCHES, Math.floor(size.commits / BATCH_COMMITS) + 1);
+  for (let batch = 0; batch < batches; batch++) {
+    const [row] = await database.rows<{ unsettled: number }>(summarize(batch, batches));
     const settled: { edge: number; status: string }[] = [];
     if (row?.unsettled) {
       for await (const tables of database.batches<Unsettled>(UNSETTLED)) {

@@ -53,7 +53,8 @@ export class Timeline {
 
 /** The index of the last value that is not above `limit`, or -1. */
 export function lastAtOrBelow(sorted: ArrayLike<number>, limit: number): number {
-  let [low, high] = [0, sorted.length];
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if ((sorted[middle] ?? 0) <= limit) low = middle + 1;

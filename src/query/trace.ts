@@ -10,7 +10,7 @@ import { describeGaps, gapsOf, unknownReaders } from "./graph/blind-spots.js";
 import { flowKey, jobsOf, type Link, LinkFinder, type Point, pointKey } from "./graph/links.js";
 import { GraphStore, type NodeId, shownColumn, sourceOf } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
-import { readRange, type VersionPoint, VersionWalk } from "./graph/version-walk.js";
+import { type VersionPoint, VersionWalk } from "./graph/version-walk.js";
 
 export type Direction = Hop["direction"];
 
@@ -33,8 +33,6 @@ export function depthArgument(depth: TraceOptions["depth"] = 5): number {
   throw new DeltaLineageError("usage", `A depth of ${depth} is not possible.`, "Give a whole number from 1, or all.");
 }
 
-const ANY_VERSION = [0, Number.MAX_SAFE_INTEGER] as const;
-
 /** Breadth first, and each point once, so that cycles and diamonds cost no more than their size. */
 export async function walk(
   store: GraphStore,
@@ -49,32 +47,26 @@ export async function walk(
   const finder = versions ?? new LinkFinder(store, end, options.types?.includes("job"));
 
   const { node, column } = subject;
-  const start: VersionPoint = { node, column, writes: [subject.version ?? 0, subject.version ?? 0], holding: true };
+  const start: VersionPoint = { node, column, first: subject.version ?? 0, last: subject.version ?? 0, holding: true };
   const visited = new Set([pointKey(start)]);
-  const reached = new Set<NodeId>([node]);
-  const isNew = firstSightings(versions !== null);
+  const reached = new Set<NodeId>();
+  // A walk by version takes each edge of a whole table once, by itself.
+  const isNew = versions && column === null ? () => true : firstSightings(versions !== null);
   const steps: Step[] = [];
   let hasMore = false;
   for (let [frontier, distance] = [[start], 1]; frontier.length > 0; distance++) {
     await finder.load(frontier);
+    if (up) for (const point of frontier) reached.add(point.node);
     const next: VersionPoint[] = [];
     for (const from of frontier) {
       // Upstream, the caveats need every point to have been crossed.
       if (hasMore && !(versions && up)) break;
       for (const link of finder.linksAt(from)) {
-        const { newest, flow } = link;
-        if ((options.directOnly && flow?.kind === "indirect") || !isNew(link)) continue;
+        if ((options.directOnly && link.flow?.kind === "indirect") || !isNew(link)) continue;
         hasMore = distance > depth;
         if (hasMore) break;
-        const to: VersionPoint = {
-          node: up ? sourceOf(newest) : link.table.id,
-          column: (up ? flow?.source : flow?.target) ?? null,
-          // Where the version that was read is unknown, it may have been any.
-          writes: up ? (readRange(newest) ?? ANY_VERSION) : [newest.target_version, newest.target_version],
-          holding: !up || newest.changes_from_version === null,
-        };
+        const to = up ? pointRead(link) : pointWritten(link);
         steps.push({ link, distance, from, to });
-        reached.add(to.node);
         // A walk by version takes each edge once, so a point that it meets again leads nowhere.
         if (versions || visited.size < visited.add(pointKey(to)).size) next.push(to);
       }
@@ -83,7 +75,7 @@ export async function walk(
   }
 
   const blind = up ? await unknownUpstream(store, reached, versions) : await unknownReaders(store.reader);
-  const vague = steps.filter(({ from, link }) => from.column !== null && link.flow === null).length;
+  const vague = column === null ? 0 : steps.filter(({ from, link }) => from.column !== null && link.flow === null).length;
   return {
     steps,
     caveats: [
@@ -98,16 +90,30 @@ export async function walk(
   };
 }
 
-/** Tells whether a link is met for the first time. Keys are numbers where they can be, as there may be millions. */
+function pointRead({ newest, flow }: Link): VersionPoint {
+  const { source_version, earliest_possible_version, changes_from_version } = newest;
+  return {
+    node: sourceOf(newest),
+    column: flow?.source ?? null,
+    // Where the version that was read is unknown, it may have been any.
+    first: source_version === null ? 0 : (changes_from_version ?? earliest_possible_version ?? source_version),
+    last: source_version ?? Number.MAX_SAFE_INTEGER,
+    holding: changes_from_version === null,
+  };
+}
+
+function pointWritten({ table, newest: { target_version }, flow }: Link): VersionPoint {
+  return { node: table.id, column: flow?.target ?? null, first: target_version, last: target_version, holding: true };
+}
+
+/** Tells whether a link is met for the first time. */
 function firstSightings(byVersion: boolean): (link: Link) => boolean {
-  const seen = new Map<number, Map<NodeId, Set<number | string>>>();
-  const [newMap, newSet] = [() => new Map<NodeId, Set<number | string>>(), () => new Set<number | string>()];
+  const seen = new Map<number, Map<NodeId, Set<string>>>();
+  const [newMap, newSet] = [() => new Map<NodeId, Set<string>>(), () => new Set<string>()];
   return ({ table, newest, flow }) => {
     const keys = getOrAdd(getOrAdd(seen, table.id, newMap), sourceOf(newest), newSet);
-    const target = byVersion ? newest.target_version : 0;
-    const source = byVersion ? (newest.source_version ?? -1) + 1 : 0;
-    const isSmall = flow === null && target < 2 ** 26 && source < 2 ** 26;
-    return keys.size < keys.add(isSmall ? target * 2 ** 26 + source : `${target}/${source}${flowKey(flow)}`).size;
+    const versions = byVersion ? `${newest.target_version}/${newest.source_version}` : "";
+    return keys.size < keys.add(versions + flowKey(flow)).size;
   };
 }
 
@@ -127,19 +133,25 @@ async function unknownUpstream(
 }
 
 export function hopsOf(steps: readonly Step[], direction: Direction): Hop[] {
-  const timeText = timeFormatter();
+  const timeText = steps.length < 200 ? isoTime : timeFormatter();
   return steps.map((step) => hopOf(step, direction, timeText(step.link.commit.time)));
 }
 
-/** As isoTime, which would take half the time of a long answer. */
+// The texts of the minutes of a day, and of the milliseconds of a minute, as they are needed.
+const MINUTES = Array.from<string | undefined>({ length: DAY / 60_000 });
+let millis: (string | undefined)[] | undefined;
+
+/** As isoTime, which would take much of the time of a long answer. */
 function timeFormatter(): (time: number) => string {
-  const minutes = new Map<number, string>();
+  const days = new Map<number, string>();
+  const seconds = (millis ??= Array.from<string | undefined>({ length: 60_000 }));
   return (time) => {
-    const rest = ((time % DAY) + DAY) % 60_000;
-    let minute = minutes.get(time - rest);
-    if (minute === undefined) minutes.set(time - rest, (minute = isoTime(time - rest).slice(0, -7)));
-    const millis = rest % 1000;
-    return `${minute}${rest < 10_000 ? "0" : ""}${(rest - millis) / 1000}.${millis < 10 ? "00" : millis < 100 ? "0" : ""}${millis}Z`;
+    const day = Math.floor(time / DAY);
+    const minute = Math.floor((time - day * DAY) / 60_000);
+    const rest = time - day * DAY - minute * 60_000;
+    let date = days.get(day);
+    if (date === undefined) days.set(day, (date = isoTime(time).slice(0, -13)));
+    return date + (MINUTES[minute] ??= isoTime(time).slice(-13, -7)) + (seconds[rest] ??= isoTime(time).slice(-7));
   };
 }
 

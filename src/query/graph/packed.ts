@@ -15,7 +15,13 @@ export type EdgeKind = Pick<GraphEdge, "source_type" | "evidence" | "certainty" 
 type Numbers = Int16Array | Int32Array | Float64Array;
 
 /** The places of an edge's numbers. NONE stands for null. */
-export const [TARGET, SOURCE, EARLIEST, CHANGES_FROM, KIND, COMMIT, STRIDE] = [0, 1, 2, 3, 4, 5, 6] as const;
+export const TARGET = 0;
+export const SOURCE = 1;
+export const EARLIEST = 2;
+export const CHANGES_FROM = 3;
+export const KIND = 4;
+export const COMMIT = 5;
+const STRIDE = 6;
 export const NONE = -1;
 
 /** One link's edges, oldest first. */
@@ -24,6 +30,7 @@ export class Strand {
   /** Whether every edge has a source version, and neither end of what they read ever goes back. */
   readonly readsInOrder: boolean = true;
   readonly readsUnknown: boolean = false;
+  readonly readsSnapshots: boolean = false;
 
   constructor(
     private readonly numbers: Numbers,
@@ -34,6 +41,7 @@ export class Strand {
       const goesBack =
         at > 0 && (this.get(at, SOURCE) < this.get(at - 1, SOURCE) || this.readFrom(at) < this.readFrom(at - 1));
       if (this.get(at, SOURCE) === NONE) this.readsUnknown = true;
+      if (this.get(at, CHANGES_FROM) === NONE) this.readsSnapshots = true;
       if (goesBack || this.readsUnknown) this.readsInOrder = false;
     }
   }
@@ -52,9 +60,15 @@ export class Strand {
     return this.orNull(at, CHANGES_FROM) ?? this.orNull(at, EARLIEST) ?? this.get(at, SOURCE);
   }
 
+  joinSameVersions(at: number, other: number): boolean {
+    const isEdge = other >= 0 && other < this.length;
+    return isEdge && this.get(at, TARGET) === this.get(other, TARGET) && this.get(at, SOURCE) === this.get(other, SOURCE);
+  }
+
   /** The first edge whose number at `place` is at least `value`, where those ascend. */
   firstFrom(place: number, value: number): number {
-    let [low, high] = [0, this.length];
+    let low = 0;
+    let high = this.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (this.get(middle, place) < value) low = middle + 1;
@@ -66,8 +80,7 @@ export class Strand {
 
 export interface PackedTable {
   readonly isPartitioned: boolean;
-  /** These three are by commit, oldest first. */
-  readonly versions: Numbers;
+  /** These two are by commit, oldest first. */
   readonly times: Numbers;
   readonly kindIndexes: Numbers;
   readonly kinds: readonly CommitKind[];
@@ -110,46 +123,55 @@ export function isReset({ effect, operation }: { effect: Effect; operation: stri
   return effect === "restore" || operation === "TRUNCATE";
 }
 
-function narrow(values: readonly number[]): Numbers {
+function narrow(values: readonly number[] | Float64Array): Numbers {
   let most = 0;
-  for (const value of values) most = Math.max(most, Math.abs(value));
-  return new (most < 2 ** 15 ? Int16Array : most < 2 ** 31 ? Int32Array : Float64Array)(values);
+  for (let at = 0; at < values.length; at++) most = Math.max(most, Math.abs(values[at] ?? 0));
+  return most < 2 ** 15 ? new Int16Array(values) : most < 2 ** 31 ? new Int32Array(values) : new Float64Array(values);
 }
 
-/** Each group's numbers as records of `width`, followed by the group's index. */
-function recordsOf(groups: readonly { numbers: string }[], width: number): number[][] {
-  const records: number[][] = [];
-  for (const [index, group] of groups.entries()) {
-    const numbers = JSON.parse(group.numbers) as number[];
-    for (let at = 0; at < numbers.length; at += width) {
-      const [a = 0, b = 0] = [numbers[at], numbers[at + 1]];
-      records.push(width === 2 ? [a, b, index] : [a, b, numbers[at + 2] ?? 0, numbers[at + 3] ?? 0, index]);
+/** The groups' records of `width` numbers, each followed by its group's index, `stride` apart and sorted by `keys`. */
+function sortedRecords(groups: readonly { numbers: string }[], width: number, stride: number, keys: readonly number[]): Float64Array {
+  const lists = groups.map((group) => JSON.parse(group.numbers) as number[]);
+  const count = lists.reduce((sum, list) => sum + list.length / width, 0);
+  const records = new Float64Array(count * stride);
+  let next = 0;
+  for (const [index, list] of lists.entries()) {
+    for (let at = 0; at < list.length; at += width, next += stride) {
+      for (let place = 0; place < width; place++) records[next + place] = list[at + place] ?? NONE;
+      records[next + width] = index;
     }
   }
-  return records;
+  const starts: number[] = [];
+  for (let at = 0; at < records.length; at += stride) starts.push(at);
+  starts.sort((a, b) => {
+    for (const key of keys) if (records[a + key] !== records[b + key]) return nullLast(records[a + key]) - nullLast(records[b + key]);
+    return 0;
+  });
+  const sorted = new Float64Array(records.length);
+  for (let at = 0; at < count; at++) {
+    for (let place = 0; place < stride; place++) sorted[at * stride + place] = records[(starts[at] ?? 0) + place] ?? NONE;
+  }
+  return sorted;
 }
 
-function pack(
-  commitGroups: readonly CommitGroup[],
-  edgeGroups: readonly EdgeGroup[],
-  isPartitioned: boolean,
-): PackedTable {
-  const commits = recordsOf(commitGroups, 2).sort((a, b) => (a[0] ?? 0) - (b[0] ?? 0));
-  const column = (place: number): number[] => commits.map((commit) => commit[place] ?? 0);
+function pack(commitGroups: readonly CommitGroup[], edgeGroups: readonly EdgeGroup[], isPartitioned: boolean): PackedTable {
+  const commits = sortedRecords(commitGroups, 2, 3, [0]);
+  const column = (place: number): Numbers => {
+    const values = new Float64Array(commits.length / 3);
+    for (let at = 0; at < values.length; at++) values[at] = commits[at * 3 + place] ?? 0;
+    return narrow(values);
+  };
   const [versions, kindIndexes] = [column(0), column(2)];
-  const kinds = commitGroups.map(({ numbers: _, ...kind }) => kind);
-  const sourced = new Uint8Array(commits.length);
+  const kinds = commitGroups.map(({ job_id, operation, effect, names_sources }) => ({ job_id, operation, effect, names_sources }));
+  const sourced = new Uint8Array(versions.length);
   const strands = new Map<NodeId, Strand>();
   for (const [source, groups] of groupBy(edgeGroups, (group) => group.source_table_id ?? group.source_name ?? "")) {
     groups.sort((a, b) => compareText(a.certainty, b.certainty) || compareText(a.evidence, b.evidence));
-    const by = (a: number[], b: number[], place: number): number => nullLast(a[place]) - nullLast(b[place]);
-    const edges = recordsOf(groups, 4).sort((a, b) => by(a, b, TARGET) || by(a, b, SOURCE) || by(a, b, CHANGES_FROM));
-    const numbers: number[] = [];
-    for (const edge of edges) {
-      const commit = lastAtOrBelow(versions, edge[TARGET] ?? 0);
-      if (!groups[edge[KIND] ?? 0]?.within_table) sourced[commit] = 1;
-      for (const value of edge) numbers.push(value);
-      numbers.push(commit);
+    const edges = sortedRecords(groups, KIND, STRIDE, [TARGET, SOURCE, CHANGES_FROM]);
+    for (let at = 0, commit = 0; at < edges.length; at += STRIDE) {
+      while ((versions[commit] ?? Number.POSITIVE_INFINITY) < (edges[at + TARGET] ?? 0)) commit++;
+      if (!groups[edges[at + KIND] ?? 0]?.within_table) sourced[commit] = 1;
+      edges[at + COMMIT] = commit;
     }
     const edgeKinds = groups.map(({ source_type, evidence, certainty, within_table }) => ({
       source_type,
@@ -157,25 +179,16 @@ function pack(
       certainty,
       within_table,
     }));
-    strands.set(source, new Strand(narrow(numbers), edgeKinds));
+    strands.set(source, new Strand(narrow(edges), edgeKinds));
   }
-  const where = (test: (kind: CommitKind, at: number) => boolean): Numbers =>
-    narrow(
-      versions.filter((_, at) => {
-        const kind = kinds[kindIndexes[at] ?? 0];
-        return kind !== undefined && test(kind, at);
-      }),
-    );
-  return {
-    isPartitioned,
-    versions: narrow(versions),
-    times: narrow(column(1)),
-    kindIndexes: narrow(kindIndexes),
-    kinds,
-    unsourced: where((kind, at) => kind.effect !== "none" && !kind.names_sources && !sourced[at]),
-    resets: where((kind) => isReset(kind) || claimsFullOverwrite(kind as unknown as GraphCommit)),
-    strands,
-  };
+  const [unsourced, resets]: [number[], number[]] = [[], []];
+  for (let at = 0; at < versions.length; at++) {
+    const kind = kinds[kindIndexes[at] ?? 0];
+    if (!kind) continue;
+    if (kind.effect !== "none" && !kind.names_sources && !sourced[at]) unsourced.push(versions[at] ?? 0);
+    if (isReset(kind) || claimsFullOverwrite(kind)) resets.push(versions[at] ?? 0);
+  }
+  return { isPartitioned, times: column(1), kindIndexes, kinds, unsourced: narrow(unsourced), resets: narrow(resets), strands };
 }
 
 function nullLast(value = NONE): number {
