@@ -5,9 +5,8 @@ import { Database } from "../dist/duckdb/database.js";
 import { openRegistry } from "../dist/index.js";
 import { DAYS, largeRegistry, plan, runAlone, seeded } from "./graph-lake.mjs";
 
-const QUESTIONS = 400;
 // The CTE takes up to seconds, so it gets only the first of the same subjects.
-const PEER_QUESTIONS = 12;
+const PEER_QUESTIONS = 6;
 const CLIENTS = 20;
 
 const ends = (direction) => (direction === "upstream" ? ["target", "source"] : ["source", "target"]);
@@ -52,7 +51,7 @@ async function warmUp(registry, name) {
     const before = process.cpuUsage();
     await sleep(50);
     const { user, system } = process.cpuUsage(before);
-    quiet = user + system < 2000 ? quiet + 1 : 0;
+    quiet = user + system < 4000 ? quiet + 1 : 0;
   }
 }
 
@@ -61,10 +60,11 @@ export async function run({ scale, folder }) {
   const { tables } = plan(scale);
   const registry = openRegistry(file);
   const random = seeded(7);
+  const questions = Math.max(CLIENTS, Math.round(200 * Math.min(1, scale)));
   // Each subject has at least five layers on the side that is asked about.
   const draw = (direction, days) => {
     const deep = tables.filter(({ layer }) => (direction === "upstream" ? layer >= 5 : layer <= 2));
-    return Array.from({ length: QUESTIONS }, () => {
+    return Array.from({ length: questions }, () => {
       const { id, name } = deep[Math.floor(random() * deep.length)];
       const version = days && DAYS - 1 - Math.floor(random() * days);
       return days ? { text: `${name}@v${version}`, key: { id, version } } : { text: name, key: { id } };
@@ -96,7 +96,7 @@ export async function run({ scale, folder }) {
   // Each client asks by table, then thinks for a tenth of a second on average.
   const served = [];
   const client = async (_, first) => {
-    for (let at = first; at < QUESTIONS; at += CLIENTS) {
+    for (let at = first; at < questions; at += CLIENTS) {
       for (const { direction, subjects } of cases.filter(({ days }) => days === 0)) {
         const pause = random() * 200;
         const [time] = await timed(() => sleep(pause).then(() => registry[direction](subjects[at].text)));

@@ -15,20 +15,24 @@ const SUMS = ["commits", "with_user", "with_source", "with_exact_version", "with
   .map((count) => `coalesce(sum(${count}), 0) AS ${count}`)
   .join(", ");
 const NO_COMMITS: Coverage = { commits: 0, with_user: 0, with_source: 0, with_exact_version: 0, with_columns: 0 };
+const [OF_WRITER, OF_TABLE, OF_LAKE] = [1, 2, 3];
 // Finding a misspelling compares a name with every table's, so only the most used names get that.
 const NAMES_SPELL_CHECKED = 200;
 
 /** How much of the lake's history is explained, what is about to be lost, and what would help most. */
 export async function doctor(reader: Reader, options: DoctorOptions): Promise<Diagnosis> {
   const stated = options.interval === undefined ? null : durationArgument(options.interval);
-  const [total = NO_COMMITS] = await reader.rows<Coverage>(`SELECT ${SUMS} FROM coverage`);
-  const by_writer = await reader.rows<Diagnosis["by_writer"][number]>(
-    `SELECT writer, ${SUMS} FROM coverage GROUP BY writer ORDER BY sum(commits) DESC, writer`,
+  // One pass over the commits gives all three.
+  const sums = await reader.all<Diagnosis["by_writer"][number] & Diagnosis["by_table"][number] & { level: number }>(
+    `FROM (
+       SELECT grouping(writer, table_id) AS level, writer, table_id, table_name, ${SUMS} FROM coverage
+       GROUP BY GROUPING SETS ((), (writer), (table_id, table_name)))
+     ORDER BY CASE level WHEN ${OF_WRITER} THEN commits ELSE commits - with_source END DESC, writer, commits - with_user DESC, table_name`,
   );
-  const by_table = await reader.all<Diagnosis["by_table"][number]>(
-    `FROM (SELECT table_id, table_name, ${SUMS} FROM coverage GROUP BY 1, 2)
-     ORDER BY commits - with_source DESC, commits - with_user DESC, table_name`,
-  );
+  const at = (level: number): typeof sums => sums.filter((row) => row.level === level);
+  const [total = NO_COMMITS] = at(OF_LAKE).map(({ level, writer, table_id, table_name, ...counts }) => counts);
+  const by_writer = at(OF_WRITER).map(({ level, table_id, table_name, ...row }) => row);
+  const by_table = at(OF_TABLE).map(({ level, writer, ...row }) => row);
   const [runs] = await reader.rows<{ last: number | null; longest: number | null }>(
     `SELECT max(time) AS last, max(time - before) AS longest
      FROM (SELECT epoch_ms(started_at) AS time, lag(epoch_ms(started_at)) OVER (ORDER BY run_id) AS before

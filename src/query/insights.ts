@@ -6,9 +6,12 @@ import { unknownReaders } from "./graph/blind-spots.js";
 // Each table's newest write that names another table: what its pipeline reads today.
 const CURRENT = `
   WITH RECURSIVE active AS (FROM _derived.tables WHERE status = 'active'),
-  between_tables AS (FROM _derived.edges WHERE source_table_id IS DISTINCT FROM target_table_id AND target_table_id IN (SELECT table_id FROM active)),
-  links AS (SELECT DISTINCT source_table_id AS source, target_table_id AS target FROM between_tables WHERE source_table_id IS NOT NULL),
-  newest AS (FROM between_tables QUALIFY target_version = max(target_version) OVER (PARTITION BY target_table_id)),
+  between_tables AS (FROM _derived.links WHERE source_table_id IS DISTINCT FROM target_table_id AND target_table_id IN (SELECT table_id FROM active)),
+  links AS (SELECT source_table_id AS source, target_table_id AS target FROM between_tables WHERE source_table_id IS NOT NULL),
+  newest AS (
+    FROM _derived.edges SEMI JOIN (SELECT target_table_id, max(target_version) AS target_version FROM between_tables GROUP BY 1)
+      USING (target_table_id, target_version)
+    WHERE source_table_id IS DISTINCT FROM target_table_id),
   last_reads AS (FROM newest QUALIFY source_version = max(source_version) OVER (PARTITION BY target_table_id, source_table_id))`;
 
 const QUERIES: Readonly<Record<Insight["insight"], string>> = {
@@ -26,10 +29,9 @@ const QUERIES: Readonly<Record<Insight["insight"], string>> = {
   "duplicate-pipeline": `${CURRENT},
     signatures AS (
       SELECT l.target_table_id AS table_id,
-        list_sort(list(DISTINCT concat_ws('|', coalesce(l.source_table_id::VARCHAR, l.source_table), l.source_column, l.transformation,
-          regexp_replace(lower(l.expression), '\\s+|[a-z_]\\w*\\.', '', 'g')))) AS signature
-      FROM column_lineage l SEMI JOIN newest USING (target_table_id, target_version)
-      WHERE l.source_table_id IS DISTINCT FROM l.target_table_id GROUP BY 1)
+        list_sort(list(DISTINCT concat_ws('|', coalesce(l.source_table_id::VARCHAR, l.source_name), m.source_column, m.transformation,
+          regexp_replace(lower(coalesce(m.expression, json_extract_string(l.expression_texts, '$[' || m.expression_index || ']'))), '\\s+|[a-z_]\\w*\\.', '', 'g')))) AS signature
+      FROM newest l JOIN _derived.mappings m USING (mapping_id) GROUP BY 1)
     SELECT a.table_id, t.table_name, 'same sources and expressions as ' || array_to_string(list_sort(list(o.table_name))[:5], ', ') AS detail
     FROM signatures a JOIN signatures b ON a.signature = b.signature AND a.table_id <> b.table_id
     JOIN active t ON t.table_id = a.table_id JOIN active o ON o.table_id = b.table_id GROUP BY 1, 2 ORDER BY 2`,

@@ -6,7 +6,7 @@ import { timeArgument } from "./arguments.js";
 import { pointKey } from "./graph/links.js";
 import { type GraphEdge, GraphStore, sameColumn, shownColumn, sourceOf } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
-import { hopsOf, type Step, walk } from "./trace.js";
+import { hopOf, type Step, walk } from "./trace.js";
 
 export type PathOptions = Pick<TraceOptions, "at" | "directOnly">;
 
@@ -63,9 +63,9 @@ async function between(
   await (start.version === null
     ? store.loadMappings(links.map(({ newest }) => newest))
     : store.load(links.map(({ table }) => table.id)));
-  const rows = hopsOf(way, "downstream").map((hop, at) => {
-    const step = way[at];
-    return step && !step.link.flow ? { ...hop, expression: computedColumns(store, step, start.version !== null) } : hop;
+  const rows = way.map((step) => {
+    const hop = hopOf(step, "downstream");
+    return step.link.flow ? hop : { ...hop, expression: computedColumns(store, step, start.version !== null) };
   });
   return { rows: rows.sort((x, y) => x.distance - y.distance), caveats: [...caveats] };
 }

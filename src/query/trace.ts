@@ -2,7 +2,6 @@ import type { Answer } from "../model/answers.js";
 import { getOrAdd } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { type Hop, OBJECT_TYPES, type TraceOptions } from "../model/questions.js";
-import { DAY, isoTime } from "../model/time.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
@@ -11,6 +10,7 @@ import { flowKey, jobsOf, type Link, LinkFinder, type Point, pointKey } from "./
 import { GraphStore, type NodeId, shownColumn, sourceOf } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { type VersionPoint, VersionWalk } from "./graph/version-walk.js";
+import { timeText } from "./time-text.js";
 
 export type Direction = Hop["direction"];
 
@@ -33,13 +33,24 @@ export function depthArgument(depth: TraceOptions["depth"] = 5): number {
   throw new DeltaLineageError("usage", `A depth of ${depth} is not possible.`, "Give a whole number from 1, or all.");
 }
 
-/** Breadth first, and each point once, so that cycles and diamonds cost no more than their size. */
 export async function walk(
   store: GraphStore,
   subject: Subject,
   direction: Direction,
   options: TraceOptions,
 ): Promise<Walked> {
+  const steps: Step[] = [];
+  return { steps, caveats: await visitSteps(store, subject, direction, options, (step) => steps.push(step)) };
+}
+
+/** Breadth first, and each point once, so that cycles and diamonds cost no more than their size. Returns the caveats. */
+async function visitSteps(
+  store: GraphStore,
+  subject: Subject,
+  direction: Direction,
+  options: TraceOptions,
+  visit: (step: Step) => void,
+): Promise<string[]> {
   const depth = depthArgument(options.depth);
   const up = direction === "upstream";
   const end = up ? "target" : "source";
@@ -52,7 +63,7 @@ export async function walk(
   const reached = new Set<NodeId>();
   // A walk by version takes each edge of a whole table once, by itself.
   const isNew = versions && column === null ? () => true : firstSightings(versions !== null);
-  const steps: Step[] = [];
+  let vague = 0;
   let hasMore = false;
   for (let [frontier, distance] = [[start], 1]; frontier.length > 0; distance++) {
     await finder.load(frontier);
@@ -66,7 +77,8 @@ export async function walk(
         hasMore = distance > depth;
         if (hasMore) break;
         const to = up ? pointRead(link) : pointWritten(link);
-        steps.push({ link, distance, from, to });
+        visit({ link, distance, from, to });
+        if (from.column !== null && link.flow === null) vague++;
         // A walk by version takes each edge once, so a point that it meets again leads nowhere.
         if (versions || visited.size < visited.add(pointKey(to)).size) next.push(to);
       }
@@ -75,19 +87,15 @@ export async function walk(
   }
 
   const blind = up ? await unknownUpstream(store, reached, versions) : await unknownReaders(store.reader);
-  const vague = column === null ? 0 : steps.filter(({ from, link }) => from.column !== null && link.flow === null).length;
-  return {
-    steps,
-    caveats: [
-      ...blind,
-      ...(vague > 0
-        ? [
-            `${counted(vague, "step")} with no column lineage may or may not carry the column, and whole tables are followed from there.`,
-          ]
-        : []),
-      ...(hasMore ? [`There is more ${direction} beyond depth ${depth}; raise the depth, or give all.`] : []),
-    ],
-  };
+  return [
+    ...blind,
+    ...(vague > 0
+      ? [
+          `${counted(vague, "step")} with no column lineage may or may not carry the column, and whole tables are followed from there.`,
+        ]
+      : []),
+    ...(hasMore ? [`There is more ${direction} beyond depth ${depth}; raise the depth, or give all.`] : []),
+  ];
 }
 
 function pointRead({ newest, flow }: Link): VersionPoint {
@@ -132,30 +140,7 @@ async function unknownUpstream(
   );
 }
 
-export function hopsOf(steps: readonly Step[], direction: Direction): Hop[] {
-  const timeText = steps.length < 200 ? isoTime : timeFormatter();
-  return steps.map((step) => hopOf(step, direction, timeText(step.link.commit.time)));
-}
-
-// The texts of the minutes of a day, and of the milliseconds of a minute, as they are needed.
-const MINUTES = Array.from<string | undefined>({ length: DAY / 60_000 });
-let millis: (string | undefined)[] | undefined;
-
-/** As isoTime, which would take much of the time of a long answer. */
-function timeFormatter(): (time: number) => string {
-  const days = new Map<number, string>();
-  const seconds = (millis ??= Array.from<string | undefined>({ length: 60_000 }));
-  return (time) => {
-    const day = Math.floor(time / DAY);
-    const minute = Math.floor((time - day * DAY) / 60_000);
-    const rest = time - day * DAY - minute * 60_000;
-    let date = days.get(day);
-    if (date === undefined) days.set(day, (date = isoTime(time).slice(0, -13)));
-    return date + (MINUTES[minute] ??= isoTime(time).slice(-13, -7)) + (seconds[rest] ??= isoTime(time).slice(-7));
-  };
-}
-
-function hopOf({ link, distance }: Step, direction: Direction, last_seen_at: string): Hop {
+export function hopOf({ link, distance }: Step, direction: Direction): Hop {
   const { table, newest, flow } = link;
   const source_column = flow?.source ? shownColumn(flow.source) : null;
   const target_column = flow?.target ? shownColumn(flow.target) : null;
@@ -182,7 +167,7 @@ function hopOf({ link, distance }: Step, direction: Direction, last_seen_at: str
     expression: flow?.expression ?? null,
     job_id: link.commit.job_id,
     commits: link.commits,
-    last_seen_at,
+    last_seen_at: timeText(link.commit.time),
     status: link.status,
   };
 }
@@ -201,22 +186,21 @@ export async function trace(
   const subject = await findSubject(store, text, options.column, at);
   const answer: Answer<Hop> = { rows: [], caveats: [...subject.caveats] };
   for (const direction of directions) {
-    const { steps, caveats } = await walk(store, subject, direction, options);
-    const hops = hopsOf(steps, direction);
-    answer.rows = answer.rows.concat(options.types ? ofTypes(hops, steps, options.types) : hops);
+    const caveats = await visitSteps(store, subject, direction, options, (step) => {
+      const hop = hopOf(step, direction);
+      if (options.types) answer.rows.push(...ofTypes(hop, step.link, options.types));
+      else answer.rows.push(hop);
+    });
     answer.caveats.push(...caveats);
   }
   return answer;
 }
 
 /** A job is no node between tables: it is what made a step. */
-function ofTypes(hops: readonly Hop[], steps: readonly Step[], types: NonNullable<TraceOptions["types"]>): Hop[] {
-  return hops.flatMap((hop, index): Hop[] => {
-    const link = steps[index]?.link;
-    const jobs = link && types.includes("job") ? [...jobsOf(link).keys()].filter((job) => job !== null) : [];
-    return [
-      ...(types.includes(hop.type) ? [hop] : []),
-      ...jobs.map((job_id): Hop => ({ ...hop, name: job_id, type: "job", job_id })),
-    ];
-  });
+function ofTypes(hop: Hop, link: Link, types: NonNullable<TraceOptions["types"]>): Hop[] {
+  const jobs = types.includes("job") ? [...jobsOf(link).keys()].filter((job) => job !== null) : [];
+  return [
+    ...(types.includes(hop.type) ? [hop] : []),
+    ...jobs.map((job_id): Hop => ({ ...hop, name: job_id, type: "job", job_id })),
+  ];
 }

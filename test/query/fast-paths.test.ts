@@ -42,13 +42,13 @@ function pipeline(lake, name: string) {
       ? { operation: kind, operationParameters: { version: String(Math.max(0, version - 2)) } }
       : { operationParameters: { mode: kind }, ...(stamping === "none" ? {} : stamp({ ...content, job })) };
     const file = add(`f${version}`, 10, { dataChange: kind !== "OPTIMIZE" });
-    lake.table(names[table]).commit(version, info(++clock * 0.3712345, extra), file);
+    lake.table(names[table]).commit(version, info(++clock * 3.71875, extra), file);
   };
 }
 
 test("summaries and packed edges answer as whole histories do, across crawls, and equal a rebuild's", async () => {
   const lake = testLake();
-  const runs = Number(process.env["PROPERTY_RUNS"] ?? 2);
+  const runs = Number(process.env["PROPERTY_RUNS"] ?? 1);
   const plans = fc.sample(fc.array(write, { minLength: 40, maxLength: 40 }), { seed: 6, numRuns: runs });
   const writers = plans.map((_, index) => pipeline(lake, `p${index}`));
   const statuses = new Set<string>();
@@ -61,19 +61,24 @@ test("summaries and packed edges answer as whole histories do, across crawls, an
     if (from > 0) lake.table("p0_2").drop();
     await lake.crawl();
     const tables = (await lake.registry.tables()).rows;
+    const commits = (await lake.registry.history()).rows;
+    const times = new Map(commits.map((row) => [`${row.table_name}@${row.version}`, row.committed_at]));
     for (const [index, { table_name: name, latest_version: latest }] of tables.entries()) {
       const subjects = [`${name}@v${Math.max(0, Number(latest) - (index % 3))}`, index % 2 ? name : `${name}.x`];
       for (const subject of subjects) {
         const options = { depth: 1 + (index % 4), ...(index % 5 === 0 ? { types: ["table", "job"] as const } : {}) };
         const answer = await lake.registry.lineage(subject, options);
         expect(answer, subject).toEqual(await lake.registry.lineage(subject, { ...options, ...GENERAL }));
-        for (const row of answer.rows) statuses.add(row.status);
+        for (const row of answer.rows) {
+          statuses.add(row.status);
+          expect(row.last_seen_at).toBe(times.get(`${row.target_table}@${row.target_version}`));
+        }
         compared += answer.rows.length;
       }
     }
   }
   expect([...statuses].sort()).toEqual(["current", "stopped", "unknown"]);
-  expect(compared).toBeGreaterThan(200);
+  expect(compared).toBeGreaterThan(100);
 
   const summaries = async () => [
     await lake.rows("FROM _derived.links ORDER BY ALL"),

@@ -10,25 +10,48 @@ WHERE n.kind IN ('folder', 'declared', 'alias', 'learned')
 UNION ALL SELECT table_id, 'shown', status, '.' || lower(table_name) FROM _derived.tables
 UNION ALL SELECT table_id, 'shown', status, '.' || lower(location) FROM _derived.tables;
 
+-- The edges that tell all of a link's columns: the newest alone, unless its mappings or its tables' column names have changed.
+CREATE VIEW _derived.telling_edges AS
+WITH links AS (
+  SELECT *, one_mapping AND target_table_id NOT IN (SELECT table_id FROM _derived.renames)
+    AND coalesce(source_table_id NOT IN (SELECT table_id FROM _derived.renames), true) AS is_steady
+  FROM _derived.links)
+SELECT source_table_id, source_name, source_version, target_table_id, first_version, target_version, evidence, certainty,
+  mapping_id, expression_texts
+FROM links WHERE is_steady
+UNION ALL
+SELECT e.source_table_id, e.source_name, e.source_version, e.target_table_id, e.target_version, e.target_version, e.evidence,
+  e.certainty, e.mapping_id, e.expression_texts
+FROM _derived.edges e JOIN links l ON NOT l.is_steady AND l.target_table_id = e.target_table_id
+  AND l.source_table_id IS NOT DISTINCT FROM e.source_table_id AND l.source_name IS NOT DISTINCT FROM e.source_name;
+
 -- A node is a table's id, or an external source's name. In a table's lineage the column is ''.
 CREATE VIEW _derived.graph_edges AS
-SELECT false AS of_columns, coalesce(source_table_id::VARCHAR, source_table) AS source, '' AS source_column,
-  target_table_id::VARCHAR AS target, '' AS target_column, source_table_id, source_table, target_table_id,
-  json_object('evidence', arg_max(evidence, target_version), 'certainty', arg_max(certainty, target_version),
-    'job_id', arg_max(job_id, target_version), 'first_target_version', min(target_version),
-    'last_target_version', max(target_version)) AS process
-FROM lineage WHERE source_table_id IS DISTINCT FROM target_table_id
-GROUP BY source_table_id, source_table, target_table_id
+SELECT false AS of_columns, coalesce(source_table_id::VARCHAR, source_name) AS source, '' AS source_column,
+  target_table_id::VARCHAR AS target, '' AS target_column, source_table_id, source_name AS source_table, target_table_id,
+  json_object('evidence', evidence, 'certainty', certainty, 'job_id', job_id, 'first_target_version', first_version,
+    'last_target_version', target_version) AS process
+FROM _derived.links WHERE source_table_id IS DISTINCT FROM target_table_id
 UNION ALL
-SELECT true, coalesce(source_table_id::VARCHAR, source_table), source_column, target_table_id::VARCHAR, target_column,
-  source_table_id, source_table, target_table_id,
-  json_object('evidence', arg_max(evidence, last_target_version), 'certainty', arg_max(certainty, last_target_version),
-    'transformations', list_sort(list(DISTINCT transformation)), 'expression', arg_max(expression, last_target_version),
-    'first_target_version', min(first_target_version), 'last_target_version', max(last_target_version))
-FROM column_graph
-WHERE target_column IS NOT NULL AND NOT source_dropped AND NOT target_dropped
-  AND (source_table_id IS DISTINCT FROM target_table_id OR source_column <> target_column)
-GROUP BY source_table_id, source_table, source_column, target_table_id, target_column;
+SELECT true, coalesce(source_table_id::VARCHAR, source_name), source_column, target_table_id::VARCHAR, target_column,
+  source_table_id, source_name, target_table_id,
+  json_object('evidence', first(evidence ORDER BY target_version DESC, evidence),
+    'certainty', first(certainty ORDER BY target_version DESC, evidence),
+    'transformations', list_sort(list(DISTINCT transformation)), 'expression', first(expression ORDER BY target_version DESC, expression),
+    'first_target_version', min(first_version), 'last_target_version', max(target_version))
+FROM (
+  SELECT e.*, coalesce(s.current_name, m.source_column) AS source_column, coalesce(t.current_name, m.target_column) AS target_column,
+    m.transformation, coalesce(m.expression, json_extract_string(e.expression_texts, '$[' || m.expression_index || ']')) AS expression
+  FROM _derived.telling_edges e
+  JOIN _derived.mappings m ON m.mapping_id = e.mapping_id
+  LEFT JOIN _derived.renames s ON s.table_id = e.source_table_id AND s.column_name = m.source_column
+    AND e.source_version BETWEEN s.from_version AND s.to_version
+  LEFT JOIN _derived.renames t ON t.table_id = e.target_table_id AND t.column_name = m.target_column
+    AND e.target_version BETWEEN t.from_version AND t.to_version
+  WHERE m.target_column IS NOT NULL AND (s.table_id IS NULL OR s.current_name IS NOT NULL)
+    AND (t.table_id IS NULL OR t.current_name IS NOT NULL))
+WHERE source_table_id IS DISTINCT FROM target_table_id OR source_column <> target_column
+GROUP BY source_table_id, source_name, source_column, target_table_id, target_column;
 
 -- The one node and column that a name means. It fails, and does not return nothing, for a name that is unknown.
 CREATE MACRO _derived.lineage_start(wanted, object_type) AS TABLE
@@ -48,7 +71,7 @@ WITH words AS (
     ON ends_with(s.spelling, '.' || r.object) AND (r.skip = 0 OR s.kind IN ('folder', 'declared') OR s.spelling = '.' || r.object)
   UNION ALL
   SELECT e.source_name, r.field, r.cut, r.skip, false, true
-  FROM readings r JOIN (SELECT DISTINCT source_name FROM _derived.edges) e ON lower(e.source_name) = r.object AND r.skip = 0
+  FROM readings r JOIN (SELECT DISTINCT source_name FROM _derived.links) e ON lower(e.source_name) = r.object AND r.skip = 0
 ), columned AS (
   SELECT * EXCLUDE (field), coalesce(
     (SELECT min(c.column_name) FROM _derived.tables t
