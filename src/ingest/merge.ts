@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import type { Database } from "../duckdb/database.js";
-import type { RegistryPlace } from "../model/access.js";
+import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../model/access.js";
 import { compareText, unique } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
 import type { MergeOptions, MergeSummary } from "../model/merge.js";
@@ -26,6 +26,9 @@ export async function merge(
   const startedAt = Date.now();
   if (files.length === 0) {
     throw new DeltaLineageError("usage", "There is nothing to merge.", "Give one or more registries.");
+  }
+  if (files.some(holdsCredentials)) {
+    throw new DeltaLineageError("usage", "The URL of a registry to merge holds credentials.", WHERE_KEYS_GO);
   }
   // Sorted, so that not even a tie depends on the order in which they were given.
   const inputs = unique(files).sort(compareText);

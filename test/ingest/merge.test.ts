@@ -10,11 +10,15 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
+import pLimit from "p-limit";
+import { expect, test, vi } from "vitest";
 import { Database } from "../../src/duckdb/database.js";
 import { openRegistry } from "../../src/index.js";
+import { resolveScope } from "../../src/ingest/crawl-scope.js";
+import { findLocations } from "../../src/ingest/find-locations.js";
 import { MERGE_RULES } from "../../src/ingest/merge-rules.js";
 import { owns } from "../../src/ingest/shard.js";
+import { diskStorage } from "../../src/storage/disk.js";
 import { cli, ROOT } from "../support/cli.js";
 import { add, hour, info, lines, metaData, protocol, remove } from "../support/lake.js";
 import { shardedLake, storedRows, storedTables } from "../support/shards.js";
@@ -74,19 +78,37 @@ test("the hash that splits tables never changes, and a shard that cannot exist i
   expect(existsSync(lake.db)).toBe(false);
 });
 
-test("a nested table is found, a known one is not listed again, and a move keeps its id", async () => {
+test("a shard lists no folder of a table that it knows, whoever reads that table", async () => {
+  const lake = shardedLake();
+  const tables = [0, 1].map((shard) => lake.table(lake.pathIn(shard, "t")).create().location);
+  const storage = { ...diskStorage, list: vi.fn((folder: string) => diskStorage.list(folder)) };
+  const found = await findLocations({
+    storage,
+    limit: pLimit(1),
+    scope: await resolveScope(storage, [lake.root], { shard: { index: 1, count: 2 } }),
+    full: false,
+    knownTables: new Set(tables),
+    knownStreams: new Set(),
+    onProgress: () => {},
+  });
+  expect([...found.tables]).toEqual([tables[1]]);
+  expect(storage.list.mock.calls.map(([folder]) => folder).sort()).toEqual([lake.root, ...tables.map(dirname)].sort());
+});
+
+test("shards that know nothing of each other find a nested table, and tell a move from a copy", async () => {
   const lake = shardedLake();
   const outer = lake.pathIn(0, "outer");
   lake.table(outer).create();
   const inner = lake.table(lake.pathIn(1, "inner", outer)).create();
+  const original = lake.table(lake.pathIn(1, "original")).create();
+  cpSync(original.location, join(lake.root, lake.pathIn(0, "copy")), { recursive: true });
   const { summaries } = await lake.round(2);
-  expect(summaries.map(({ tables }) => tables)).toEqual([1, 1]);
+  expect(summaries.map(({ tables }) => tables)).toEqual([2, 2]);
 
-  // Were the outer table listed, this one would be found.
-  const unseen = lake.table(lake.pathIn(1, "unseen", outer)).create();
-  move(inner.location, lake.table(lake.pathIn(0, "inner", "elsewhere")).location);
-  expect((await lake.round(2, "copied")).summary).toMatchObject({ tables: 2, new_tables: 0, new_commits: 0 });
-  unseen.drop();
+  move(inner.location, join(lake.root, lake.pathIn(0, "inner", "elsewhere")));
+  inner.create(["other"], 5, {}, "successor");
+  original.drop();
+  expect((await lake.round(2)).summary).toMatchObject({ tables: 5, new_tables: 1, new_commits: 1 });
 });
 
 test("a copy that two shards each take for a moved table leaves two histories apart", async () => {
@@ -97,7 +119,8 @@ test("a copy that two shards each take for a moved table leaves two histories ap
   for (const copy of copies) cpSync(table.location, copy.location, { recursive: true });
   table.drop();
   copies[0].appends(1, 2);
-  const { files } = await lake.crawlShards(2, "copied");
+  const { files, summaries } = await lake.crawlShards(2, "copied");
+  expect(summaries.map(({ moved_tables }) => moved_tables)).toEqual([1, 1]);
   await lake.merged.merge(files);
   expect(await lake.mergedValues("SELECT location, status, latest_version FROM tables ORDER BY ALL")).toEqual([
     [copies[0].location, "active", 2],
