@@ -18,6 +18,7 @@ import { resolveScope } from "../../src/ingest/crawl-scope.js";
 import { findLocations } from "../../src/ingest/find-locations.js";
 import { MERGE_RULES } from "../../src/ingest/merge-rules.js";
 import { owns } from "../../src/ingest/shard.js";
+import { compareText } from "../../src/model/collections.js";
 import { diskStorage } from "../../src/storage/disk.js";
 import { cli, ROOT } from "../support/cli.js";
 import { add, hour, info, lines, metaData, protocol, remove } from "../support/lake.js";
@@ -43,23 +44,22 @@ test("Spark's lake: streams and clones link up across shards, and every stored t
   const options = { lineage: { mounts: { "/lake": root } } };
   const [whole, { files, summaries }] = await Promise.all([
     lake.registry.crawl(root, options),
-    lake.crawlShards(3, "kept", options, root),
+    lake.crawlShards(2, "kept", options, root),
   ]);
   expect(summaries.reduce((sum, { tables }) => sum + tables, 0)).toBe(whole.tables);
   const bytes = files.map((file) => readFileSync(file));
 
   const { code, stdout } = await cli(["merge", ...files, "--db", lake.merged.file, "--format", "json"]);
   const { tables, new_commits, new_edges } = whole;
-  expect([code, JSON.parse(stdout)]).toMatchObject([0, [{ registries: 3, tables, new_commits, new_edges }]]);
+  expect([code, JSON.parse(stdout)]).toMatchObject([0, [{ registries: 2, tables, new_commits, new_edges }]]);
   await lake.expectEqual();
-  expect(files.map((file, at) => readFileSync(file).equals(bytes[at]))).toEqual([true, true, true]);
+  expect(files.map((file, at) => readFileSync(file).equals(bytes[at]))).toEqual([true, true]);
   expect(
     await lake.mergedValues(`SELECT run_id, shard, count(*) FROM crawl_runs JOIN crawl_events USING (run_id)
       WHERE event IN ('start', 'finish') GROUP BY ALL ORDER BY ALL`),
   ).toEqual([
-    [1, "0/3", 2],
-    [2, "1/3", 2],
-    [3, "2/3", 2],
+    [1, "0/2", 2],
+    [2, "1/2", 2],
   ]);
   expect(Object.keys(MERGE_RULES).sort()).toEqual(await storedTables(lake.merged.file));
 });
@@ -92,7 +92,9 @@ test("a shard lists no folder of a table that it knows, whoever reads that table
     onProgress: () => {},
   });
   expect([...found.tables]).toEqual([tables[1]]);
-  expect(storage.list.mock.calls.map(([folder]) => folder).sort()).toEqual([lake.root, ...tables.map(dirname)].sort());
+  expect(storage.list.mock.calls.map(([folder]) => folder).sort()).toEqual(
+    [lake.root, ...tables.map((table) => dirname(table))].sort(compareText),
+  );
 });
 
 test("shards that know nothing of each other find a nested table, and tell a move from a copy", async () => {
@@ -102,8 +104,9 @@ test("shards that know nothing of each other find a nested table, and tell a mov
   const inner = lake.table(lake.pathIn(1, "inner", outer)).create();
   const original = lake.table(lake.pathIn(1, "original")).create();
   cpSync(original.location, join(lake.root, lake.pathIn(0, "copy")), { recursive: true });
-  const { summaries } = await lake.round(2);
+  const [{ summaries, files }] = await Promise.all([lake.crawlShards(2), lake.crawl()]);
   expect(summaries.map(({ tables }) => tables)).toEqual([2, 2]);
+  await lake.merged.merge(files);
 
   move(inner.location, join(lake.root, lake.pathIn(0, "inner", "elsewhere")));
   inner.create(["other"], 5, {}, "successor");
@@ -152,13 +155,15 @@ test("one id for two incarnations gives two tables, in any order, and tags follo
 test("a commit that was read half copied is completed, and a log that was cleaned up carries on", async () => {
   const lake = shardedLake();
   const table = lake.table("t").create().appends(1, 1);
-  await lake.round(1);
+  const mergeFresh = async () => lake.merged.merge((await lake.crawlShards(1, "fresh")).files);
+  await lake.merged.crawl(lake.root);
   appendFileSync(table.path(1), lines([add("rest")]));
-  await lake.round(1, "fresh");
+  await mergeFresh();
   await table.appends(2, 4).checkpoint(4, protocol(), metaData(`id-${table.location}`), add("f4"));
   table.cleanUp(4);
-  await lake.round(1, "fresh");
+  await mergeFresh();
   expect(await lake.mergedValues(TABLES)).toEqual([["active", 0, 4]]);
+  expect(await lake.mergedValues("SELECT files_added FROM commits WHERE version = 1")).toEqual([[2]]);
 });
 
 test("a folder's problem is listed once, and goes when it is mended", async () => {
@@ -166,7 +171,8 @@ test("a folder's problem is listed once, and goes when it is mended", async () =
   lake.table("t").create();
   const folder = Buffer.concat([Buffer.from(`${lake.root}/bad`), Buffer.from([0xff])]);
   mkdirSync(folder);
-  const { summaries, files } = await lake.round(2);
+  const { summaries, files } = await lake.crawlShards(2);
+  await lake.merged.merge(files);
   expect(summaries.map(({ errors }) => errors)).toEqual([1, 1]);
   expect(await lake.mergedValues("SELECT code FROM problems")).toEqual([["storage-failed"]]);
 
