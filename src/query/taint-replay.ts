@@ -260,9 +260,9 @@ function restore(
     for (const name of batches) live.delete(name);
     for (const name of [...added, ...[...before.keys()].filter((file) => !removed.has(file))])
       if (!live.has(name)) live.set(name, PERHAPS);
-    // A recorded repair may have cleared files that the restore left in place.
-    if (replay.fixed.size > 0 && !live.has(SOMEWHERE)) live.set(SOMEWHERE, PERHAPS);
   }
+  // Those are all of them only if the restore's version is known, and no repair has cleared a file since.
+  if (batches.length > 0 && (from < to || replay.fixed.size > 0) && !live.has(SOMEWHERE)) live.set(SOMEWHERE, PERHAPS);
   // A version that no crawl saw may be as bad as its neighbours.
   if (!snapshots.has(to) && to < commit.version && before.size > 0 && to > (replay.table.commits[0]?.version ?? 0))
     live.set(SOMEWHERE, { level: POSSIBLE, partition: null });

@@ -173,7 +173,7 @@ test("no planted value is stored, and lineage and taint are as without redaction
     "files",
     "sql",
   ]);
-  for (const origin of ["people@v0", "people@v2", "exchange_rates@v1"])
+  for (const origin of ["people@v0", "people@v2", "raw_orders@v1"])
     expect((await lake.registry.taint(origin)).rows).toEqual((await plain.taint(origin)).rows);
 
   const { rows, caveats } = await lake.registry.files("people@v1");
