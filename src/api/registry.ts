@@ -18,13 +18,10 @@ import { type LineageQuestions, lineageQuestions } from "./lineage-questions.js"
 import type { ExtractedSqlLineage } from "./parse.js";
 import { pointArgument } from "../query/arguments.js";
 import { audit } from "../query/audit.js";
-import { diff } from "../query/diff.js";
-import { files } from "../query/files.js";
-import { history } from "../query/history.js";
 import { aliases, problems, select, tables } from "../query/listings.js";
 import { type Merging, merging } from "./merging.js";
 import { type Operations, operations } from "./operations.js";
-import { type Pruning, pruning } from "./pruning.js";
+import type { Pruning } from "./pruning.js";
 import { type Reader, readRegistry } from "../registry/read.js";
 
 /**
@@ -79,13 +76,13 @@ export function openRegistry(
     ...lineageQuestions(place, read),
     ...operations(place, read),
     ...merging(place),
-    ...pruning(place),
+    prune: async (options) => (await import("./pruning.js")).pruning(place).prune(options),
     file,
     who: (table, version) => readAt(audit, table, version),
     tables: () => read(tables),
-    history: (filter = {}) => read((reader) => history(reader, filter)),
-    diff: (table, from, to) => read((reader) => diff(reader, table, from, to)),
-    files: (table, version) => readAt(files, table, version),
+    history: (filter = {}) => read(async (reader) => (await import("../query/history.js")).history(reader, filter)),
+    diff: (table, from, to) => read(async (reader) => (await import("../query/diff.js")).diff(reader, table, from, to)),
+    files: async (table, version) => readAt((await import("../query/files.js")).files, table, version),
     problems: () => read(problems),
     sql: (query) => read((reader) => select(reader, query)),
     parse: (sql, options = {}) =>

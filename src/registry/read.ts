@@ -4,9 +4,8 @@ import { join } from "node:path";
 import { Database, lockHolder } from "../duckdb/database.js";
 import type { RegistryPlace } from "../model/access.js";
 import { FORMAT, migrate, readFormat } from "./migrate.js";
-import { noRegistry } from "./publish.js";
 import { publishedFile } from "./published-file.js";
-import { explainOpenError } from "./registry-file.js";
+import { explainOpenError, noRegistry } from "./registry-file.js";
 import { identityOf, type Reader, Snapshot } from "./snapshot.js";
 
 export type { Reader };
