@@ -1,6 +1,7 @@
 /** Writes of what people decide about tables: tags, owners and repairs. */
 import type { Database } from "../duckdb/database.js";
 import { refresh } from "../ingest/derive.js";
+import { rememberDecisions } from "../ingest/merge-decisions.js";
 import type { RegistryPlace } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
 import type { TaintOptions, TaintOrigin } from "../model/questions.js";
@@ -13,6 +14,7 @@ import { writeRegistry } from "../registry/publish.js";
 export function decide<Result>(place: RegistryPlace, work: (database: Database) => Promise<Result>): Promise<Result> {
   return writeRegistry(place, { create: false }, async (database) => {
     await refresh(database);
+    await rememberDecisions(database);
     return work(database);
   });
 }

@@ -196,9 +196,11 @@ test("decisions are joined, the output's win, and withdrawn ones stay away", asy
   await lake.merged.merge(shard.file, { onNotice: (notice) => notices.push(notice) });
   expect(notices).toEqual([expect.stringContaining(shard.file)]);
 
-  await lake.merged.removeTags("t", ["pii"]);
+  await lake.merged.addTags("t", ["brief"]);
+  copyFileSync(lake.merged.file, lake.file("copy"));
+  await lake.merged.removeTags("t", ["pii", "brief"]);
   await shard.crawl(lake.root, { lineage: { aliases: { new: "t" } } });
-  await lake.merged.merge(shard.file);
+  await lake.merged.merge([shard.file, lake.file("copy")]);
   expect(
     await lake.mergedValues(
       "SELECT tag FROM tags UNION ALL SELECT owner FROM owners UNION ALL SELECT name FROM aliases ORDER BY ALL",
