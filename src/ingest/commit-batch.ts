@@ -45,7 +45,14 @@ export async function takeCommit(
       add(action);
     });
     own.commits.add(
-      lineOf([tableId, version, stat.modifiedAt, digest, commitInfo && redactor.commitInfo(commitInfo), crawledAt]),
+      lineOf([
+        tableId,
+        version,
+        stat.modifiedAt,
+        redactor.digest(digest),
+        commitInfo && redactor.commitInfo(commitInfo),
+        crawledAt,
+      ]),
     );
     rows.absorb(own);
     result.versions.push(version);

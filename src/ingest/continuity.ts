@@ -8,6 +8,7 @@ import { type DeltaLineageError, hasCode } from "../model/errors.js";
 import { asText } from "../model/json.js";
 import { inRanges } from "../model/ranges.js";
 import { type Cursor, type KnownTable, newestKnown } from "./known-tables.js";
+import type { Redactor } from "./redaction.js";
 
 // How many commits are tried when the first ones turn out to be damaged.
 const TRIES = 3;
@@ -46,13 +47,14 @@ export async function continues(
   database: Pick<Database, "rows">,
   table: KnownTable,
   log: LogListing,
+  redactor: Redactor,
 ): Promise<Continuity> {
   const { cursor } = table;
   const shared = log.commits.filter(({ version }) => inRanges(cursor.commits, version));
   let damage: DeltaLineageError | undefined;
   for (const commit of shared.slice(-TRIES).reverse()) {
     try {
-      return await compare(database, table.id, commit);
+      return await compare(database, table.id, commit, redactor);
     } catch (error) {
       if (!hasCode(error, "bad-log-file", "not-found")) throw error;
       if (error.code === "bad-log-file") damage = error;
@@ -74,11 +76,12 @@ async function compare(
   database: Pick<Database, "rows">,
   id: number,
   { version, file }: CommitFile,
+  redactor: Redactor,
 ): Promise<Continuity> {
   const key = { id, version };
   const here = "table_id = $id AND version = $version";
   const [stored] = await database.rows<{ digest: number }>(`SELECT digest FROM _raw.commits WHERE ${here}`, key);
-  if ((await readCommit(file, () => {})).digest === stored?.digest) return { same: true };
+  if (redactor.digest((await readCommit(file, () => {})).digest) === stored?.digest) return { same: true };
 
   const [counted] = await database.rows<{ count: number }>(
     `SELECT (SELECT count(commit_info) FROM _raw.commits WHERE ${here})
@@ -96,7 +99,7 @@ async function compare(
     (action) => matches && seen > count && actions.push(action),
     (action) => {
       if (++seen <= count) start.add(action);
-      if (seen === count) matches = start.finish() === stored?.digest;
+      if (seen === count) matches = redactor.digest(start.finish()) === stored?.digest;
     },
   );
   return matches ? { same: true, rest: { version, stored: count, actions, digest, commitInfo } } : { same: false };

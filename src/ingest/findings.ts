@@ -27,7 +27,12 @@ export class Findings {
   complete(table: KnownTable, { version, stored, actions, digest, commitInfo }: Completion, redactor: Redactor): void {
     const add = this.rows.actionsOf(table.id, version, false, stored);
     for (const action of actions) add(redactor.action(action));
-    this.completed.push({ table_id: table.id, version, digest, info: commitInfo && redactor.commitInfo(commitInfo) });
+    this.completed.push({
+      table_id: table.id,
+      version,
+      digest: redactor.digest(digest),
+      info: commitInfo && redactor.commitInfo(commitInfo),
+    });
     this.mark(table, version);
   }
 

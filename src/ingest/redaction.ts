@@ -15,6 +15,8 @@ export interface Redactor {
   commitInfo(text: string): string;
   /** One source's offset in a streaming checkpoint. */
   offset(text: string): string;
+  /** A commit's digest is of its plain text, so as it is, guesses at a value could be tested against it. */
+  digest(digest: number): number;
 }
 
 type Reader = Pick<Database, "rows">;
@@ -68,12 +70,19 @@ export async function requireSameRedaction(
 }
 
 export function redactorOf(redaction: Redaction | null): Redactor {
-  if (redaction === null) return { action: (action) => action, commitInfo: (text) => text, offset: (text) => text };
+  if (redaction === null)
+    return {
+      action: (action) => action,
+      commitInfo: (text) => text,
+      offset: (text) => text,
+      digest: (digest) => digest,
+    };
   const hash = hasherOf(redaction["key"] ?? "");
   return {
     action: (action) => redactAction(action, hash),
     commitInfo: (text) => redactCommitInfo(text, hash),
     offset: (text) => redactOffset(text, hash),
+    digest: (digest) => Number.parseInt(hash(`digest ${digest}`).slice(0, 12), 16),
   };
 }
 

@@ -109,7 +109,9 @@ async function revisit(visit: Visit, table: KnownTable): Promise<"same" | "empty
     if (from > 0) log = await listLog(storage, table.location);
     if (isEmptyLog(log)) return "empty";
     const { same, rest }: Continuity =
-      newestKnown(table.cursor) < 0 ? { same: true } : await continues(visit.database, table, log);
+      newestKnown(table.cursor) < 0
+        ? { same: true }
+        : await continues(visit.database, table, log, visit.reader.redactor);
     if (same === false) return "other";
     if (rest) visit.onCompletion(table, rest);
   }
@@ -145,7 +147,9 @@ async function matchReturns(
       for (const table of isEmptyLog(log) ? [] : unique([...(byLocation.get(location) ?? []), ...sameId])) {
         const hasLeft =
           table.status !== "active" || departed.has(table) || (await getOrAdd(gone, table, () => isGone(visit, table)));
-        const { same, rest }: Continuity = hasLeft ? await continues(visit.database, table, log) : { same: false };
+        const { same, rest }: Continuity = hasLeft
+          ? await continues(visit.database, table, log, visit.reader.redactor)
+          : { same: false };
         if (same && !rest) matches.push({ location, table });
       }
       return true;

@@ -192,6 +192,10 @@ test("redaction and its key are fixed by the first crawl", { timeout: 180_000 },
 
   vi.stubEnv(KEY, "one");
   await lake.crawl({ redact: true });
+  const digests = "SELECT digest FROM _raw.commits";
+  expect(await lake.rows(digests)).not.toEqual((await plain.sql(digests)).rows);
+  // The same commit in a new file is known by its digest.
+  table.drop().create();
   table.commit(1, info(1, stamp("for Zq7Secret")), add("f1"));
   for (const [key, message] of [
     ["two", /holds another/],
@@ -202,6 +206,7 @@ test("redaction and its key are fixed by the first crawl", { timeout: 180_000 },
   }
   vi.stubEnv(KEY, "one\n");
   await lake.crawl();
+  expect(await lake.column("SELECT status FROM tables")).toEqual(["active"]);
   expect((await lake.registry.who("t")).note).toMatch(/^redacted_[\da-f]{16}$/);
 
   const [hashed, open] = await Promise.all(
