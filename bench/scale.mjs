@@ -12,7 +12,9 @@ const NEW_COMMITS = 100;
 /** Seconds from the end of the reading to the end of the publish. */
 async function publishing(db, root, expected) {
   let started = 0;
-  const onProgress = ({ phase }) => void (phase === "deriving" && (started = performance.now()));
+  const onProgress = ({ phase }) => {
+    if (phase === "deriving") started = performance.now();
+  };
   const { new_commits, seconds } = await openRegistry(db).crawl(root, { onProgress, publishEvery: 3600 });
   assert.equal(new_commits, expected);
   return { whole: seconds, publish: (performance.now() - started) / 1000 };

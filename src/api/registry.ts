@@ -52,6 +52,8 @@ export interface Registry extends LineageQuestions, Operations, Merging, Pruning
 export interface RegistryOptions {
   /** How to reach a registry in a bucket. */
   readonly access?: S3Access;
+  /** Told when a write has to wait for another writer, and the like. */
+  readonly onNotice?: (message: string) => void;
 }
 
 /** Touches nothing until a method is called. The default is DELTA_LINEAGE_DB, else lineage.duckdb. */
@@ -59,7 +61,7 @@ export function openRegistry(
   file: string = process.env["DELTA_LINEAGE_DB"] || "lineage.duckdb",
   options: RegistryOptions = {},
 ): Registry {
-  const place = { file, access: options.access };
+  const place = { file, access: options.access, onNotice: options.onNotice };
   // Ingestion loads on demand, so that a question starts quickly.
   const read = <Result>(work: (reader: Reader) => Promise<Result>): Promise<Result> =>
     readRegistry(place, async (database) => (await import("../ingest/derive.js")).refresh(database), work);

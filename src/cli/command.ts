@@ -5,7 +5,7 @@ import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../model/ac
 import { type Configuration, variable } from "../model/configuration.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { hasScheme } from "../model/location.js";
-import { FORMATS, type Format } from "./output/print.js";
+import { FORMATS, type Format, log } from "./output/print.js";
 
 export const EXIT = { failed: 1, usage: 2, partial: 3, condition: 4, busy: 75 } as const;
 
@@ -40,7 +40,7 @@ export function defineCommand(program: Command, name: string, summary: string, .
 }
 
 export function registryOf({ db, registry }: Pick<CommonOptions, "db" | "registry">): Registry {
-  return openRegistry(registry?.file ?? db, { access: registry?.access });
+  return openRegistry(registry?.file ?? db, { access: registry?.access, onNotice: log });
 }
 
 /** What the environment and the configuration file say about a crawl. Flags go on top of it. */

@@ -20,7 +20,9 @@ export function crawlReport(watching: boolean): CrawlReport {
   const json = logsJson();
   let showsProgress = process.stderr.isTTY && !json;
   const progress = progressLine();
-  const clear = (): void => void (showsProgress && process.stderr.write("\r\u001b[K"));
+  const clear = (): void => {
+    if (showsProgress) process.stderr.write("\r\u001b[K");
+  };
   const say = (message: string, fields: Parameters<typeof log>[1]): void => {
     clear();
     log(watching && !json ? `${isoTime(Date.now())} ${message}` : message, fields);
@@ -52,7 +54,7 @@ export function crawlReport(watching: boolean): CrawlReport {
   };
 }
 
-export function summaryLines(summary: CrawlSummary): string[] {
+export function summaryLines(summary: CrawlSummary, isShard: boolean): string[] {
   const { tables, new_commits, new_edges, errors, warnings, acknowledged, seconds } = summary;
   const changes = Object.entries({
     new: summary.new_tables,
@@ -74,7 +76,11 @@ export function summaryLines(summary: CrawlSummary): string[] {
   const stopped = "It was stopped early. What it had read is saved, and the next crawl goes on from there.";
   return [
     ...paragraph(text),
-    ...(summary.interrupted ? paragraph(stopped) : tables + errors + acknowledged === 0 ? paragraph(advice) : []),
+    ...(summary.interrupted
+      ? paragraph(stopped)
+      : tables + errors + acknowledged === 0 && !isShard
+        ? paragraph(advice)
+        : []),
   ];
 }
 

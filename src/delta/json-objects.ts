@@ -1,7 +1,7 @@
 import { isAscii } from "node:buffer";
 import { encodingOf } from "../model/encoding.js";
 import { messageOf } from "../model/errors.js";
-import { endOfString, isObject, type JsonObject } from "../model/json.js";
+import { endOfString, isObject, type JsonObject, jsonDepth } from "../model/json.js";
 
 export const MAX_ACTION_LENGTH = 64 << 20;
 export const MAX_NESTING = 200;
@@ -105,6 +105,7 @@ export class JsonObjectStream {
     // Long lines take the slow path, which checks the limits before parsing.
     if (!line.endsWith("}") || line.length > 100_000) return false;
     if (this.shortcut?.(line)) return true;
+    if (line.length > 2 * MAX_NESTING && jsonDepth(line) > MAX_NESTING) return false;
     let value: JsonObject;
     try {
       value = JSON.parse(line) as JsonObject;

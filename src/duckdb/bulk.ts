@@ -35,6 +35,15 @@ export async function loadRows(
   );
 }
 
+/** A buffer that spills where the database does. */
+export async function scratchRows(database: Database): Promise<RowBuffer> {
+  const [{ folder = "" } = {}] = await database.rows<{ folder?: string }>(
+    "SELECT current_setting('temp_directory') AS folder",
+  );
+  mkdirSync(folder, { recursive: true });
+  return new RowBuffer(folder);
+}
+
 /** For tables that take many rows. Unlike an appender's, its rows show only once it is closed. */
 export class BulkWriter {
   private constructor(
@@ -45,12 +54,13 @@ export class BulkWriter {
   ) {}
 
   static async open(database: Database, table: string): Promise<BulkWriter> {
-    const [row] = await database.rows<{ folder: string; columns: string[] }>(
-      `SELECT current_setting('temp_directory') AS folder, list(column_name) AS columns FROM (DESCRIBE ${table})`,
+    const described = await database.rows<{ column_name: string }>(`DESCRIBE ${table}`);
+    return new BulkWriter(
+      database,
+      table,
+      described.map(({ column_name }) => column_name),
+      await scratchRows(database),
     );
-    const { folder = "", columns = [] } = row ?? {};
-    mkdirSync(folder, { recursive: true });
-    return new BulkWriter(database, table, columns, new RowBuffer(folder));
   }
 
   /** A row's keys are column names, and a missing key is NULL. */

@@ -21,6 +21,13 @@ export class CommitWorkers {
 
   constructor(private readonly setup: WorkerSetup) {}
 
+  /** Starts the threads while the search goes on, where it has found many tables that the registry lacks. */
+  expect(newTables: number): void {
+    if (newTables < WORTH_THREADS / 20) return;
+    this.offered = WORTH_THREADS;
+    this.threads ??= this.start();
+  }
+
   /** Null where the caller should do the job itself. */
   offer(job: Job): Promise<JobDone> | null {
     this.offered += job.versions.length;

@@ -2,6 +2,7 @@
 import pLimit from "p-limit";
 import type { Database } from "../duckdb/database.js";
 import type { CrawlProgress } from "../model/crawl.js";
+import { isS3 } from "../model/location.js";
 import { inScope, type Scope, sharesBucket } from "./crawl-scope.js";
 import { findLocations, findStreamsInside, type Locations, type Search } from "./find-locations.js";
 import type { KnownTable, KnownTables } from "./known-tables.js";
@@ -71,7 +72,10 @@ function searchOf({ scope, full, known, streams, reader, ...pass }: Pass): Searc
     full,
     knownTables: new Set(settled.map((table) => table.location)),
     knownStreams: new Set(streams.locations()),
-    onProgress: (tablesFound) => pass.report({ tablesFound }),
+    onProgress(tablesFound) {
+      if (scope.roots.some(({ location }) => !isS3(location))) reader.workers.expect(tablesFound - settled.length);
+      pass.report({ tablesFound });
+    },
   };
 }
 

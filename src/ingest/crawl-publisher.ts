@@ -78,7 +78,7 @@ export class CrawlPublisher {
         const changes = raced ? await reconcile(database, findings, tables, disputed) : [...findings.changes.values()];
         await saveStreams(database, streams);
         await replaceProblems(database, delivery.visited);
-        await derive(database, changes, streams.changes);
+        await derive(database, changes, streams.changes, raced ? undefined : findings.rows.ready);
         await lapseAcknowledgements(database);
 
         const generation = addsLogs ? randomInt(1, 2 ** 47) : found;

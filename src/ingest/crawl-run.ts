@@ -74,7 +74,7 @@ export class CrawlRun {
   }
 
   take(state: RunState): RunSnapshot {
-    for (const [event, seen] of [...this.seen]) {
+    for (const [event, seen] of this.seen) {
       if (seen > EVENTS_KEPT)
         this.note("notice", "info", `${counted(seen - EVENTS_KEPT, `more ${event} event`)} left out here.`);
     }

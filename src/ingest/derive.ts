@@ -1,4 +1,5 @@
 import type { Database } from "../duckdb/database.js";
+import type { RowBuffer } from "../duckdb/row-buffer.js";
 import type { RebuildSummary } from "../model/crawl.js";
 import { loadSettings } from "../registry/settings.js";
 import { deriveCommits } from "./derive-commits.js";
@@ -31,6 +32,7 @@ export async function derive(
   database: Database,
   changes: readonly Change[],
   streams: readonly StreamChange[] = [],
+  ready?: RowBuffer,
 ): Promise<void> {
   await database.run(`ATTACH ':memory:' AS _scratch;
     CREATE TABLE _scratch.changes (table_id BIGINT, from_version BIGINT, previous_newest BIGINT);
@@ -41,7 +43,7 @@ export async function derive(
   await database.run("CREATE TABLE _scratch.touched AS SELECT table_id FROM _scratch.changes");
   if (changes.length > 0) {
     await deriveStates(database);
-    await deriveCommits(database);
+    await deriveCommits(database, ready);
   }
   const settings = await loadSettings(database);
   await deriveLineage(database, await deriveTables(database, settings), settings);

@@ -41,10 +41,8 @@ export const totalsOfActions = (chosen: string): string => `
   )
   FROM totals ANTI JOIN _raw.pruned_commits USING (table_id, version)`;
 
-const CHANGED = "JOIN _scratch.changes c ON c.table_id = f.table_id AND f.version >= c.from_version";
-
-/** A row for each commit in _scratch.changes that has file actions, or had them until they were pruned. */
-export const FILE_TOTALS = `
-  (${totalsOfActions(CHANGED)})
+/** A row for each chosen commit that has file actions, or had them until they were pruned. */
+export const fileTotals = (chosen: string): string => `
+  (${totalsOfActions(chosen)})
   UNION ALL BY NAME
-  SELECT f.* EXCLUDE (records_added, spares_files, file_change) FROM _raw.pruned_commits f ${CHANGED}`;
+  SELECT f.* EXCLUDE (records_added, spares_files, file_change) FROM _raw.pruned_commits f ${chosen}`;

@@ -44,31 +44,6 @@ export async function saveRedaction(database: Database, redaction: Redaction | n
     await database.run("INSERT INTO _raw.redaction VALUES ($fingerprint)", { fingerprint: fingerprintOf(redaction) });
 }
 
-/**
- * Refuses to join registries unless all hold plain values, or all hold hashes under one key. An empty one fits any.
- * `catalog` is the name under which a registry is attached, where it is not the reader's own.
- */
-export async function requireSameRedaction(
-  registries: readonly { readonly file: string; readonly reader: Reader; readonly catalog?: string }[],
-): Promise<void> {
-  let first: { file: string; kind: string } | undefined;
-  for (const { file, reader, catalog } of registries) {
-    const state = await stateOf(reader, catalog);
-    if (state.kind === "empty") continue;
-    const kind =
-      state.kind !== "redacted"
-        ? "holds plain values"
-        : `is redacted with ${state.fingerprint === null ? "no key" : `the key whose fingerprint is ${state.fingerprint}`}`;
-    first ??= { file, kind };
-    if (kind === first.kind) continue;
-    throw new DeltaLineageError(
-      "usage",
-      `${first.file} ${first.kind}, and ${file} ${kind}, so they cannot be joined.`,
-      `Crawl every part with --redact and the same ${KEY_VARIABLE}, or every part without.`,
-    );
-  }
-}
-
 export function redactorOf(redaction: Redaction | null): Redactor {
   if (redaction === null)
     return {
@@ -106,12 +81,11 @@ function fingerprintOf({ key = "" }: Redaction): string | null {
     : createHmac("sha512", key).update("delta-lineage key fingerprint").digest("hex").slice(0, 16);
 }
 
-async function stateOf(reader: Reader, catalog?: string): Promise<State> {
-  const raw = catalog === undefined ? "_raw" : `"${catalog.replaceAll('"', '""')}"._raw`;
-  const [redacted] = await reader.rows<{ key_fingerprint: string | null }>(`FROM ${raw}.redaction`);
+async function stateOf(reader: Reader): Promise<State> {
+  const [redacted] = await reader.rows<{ key_fingerprint: string | null }>(`FROM _raw.redaction`);
   if (redacted) return { kind: "redacted", fingerprint: redacted.key_fingerprint };
   const [fact] = await reader.rows(
-    `SELECT 1 FROM ${raw}.table_events UNION ALL SELECT 1 FROM ${raw}.stream_offsets LIMIT 1`,
+    `SELECT 1 FROM _raw.table_events UNION ALL SELECT 1 FROM _raw.stream_offsets LIMIT 1`,
   );
   return { kind: fact ? "plain" : "empty" };
 }

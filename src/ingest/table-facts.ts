@@ -18,11 +18,10 @@ const FACTS = `
   SELECT t.table_id, coalesce(t.unread_version, t.latest_version) AS latest_version, c.versions, c.times, c.visible, s.states
   FROM _derived.tables t
   LEFT JOIN (
-    SELECT table_id, list(version ORDER BY version) AS versions, list(epoch_ms(committed_at) ORDER BY version) AS times,
-      list(epoch_ms(visible_at) ORDER BY version) AS visible
+    SELECT table_id, list(version) AS versions, list(epoch_ms(committed_at)) AS times, list(epoch_ms(visible_at)) AS visible
     FROM _derived.commits WHERE table_id ${WANTED} GROUP BY table_id) c USING (table_id)
   LEFT JOIN (
-    SELECT table_id, list({"from": from_version, "to": to_version, schema_id: schema_id} ORDER BY from_version) AS states
+    SELECT table_id, list({"from": from_version, "to": to_version, schema_id: schema_id}) AS states
     FROM _derived.states WHERE table_id ${WANTED} GROUP BY table_id) s USING (table_id)
   WHERE t.table_id ${WANTED}`;
 
@@ -47,8 +46,11 @@ export class TableFacts {
     if (ids.length === 0) return;
     const schemaIds = new Set<number>();
     for (const row of await this.database.all<StoredFacts>(FACTS, { ids })) {
-      const states = row.states ?? [];
-      const timeline = new Timeline(row.versions ?? [], row.times ?? [], row.latest_version ?? -1, row.visible ?? []);
+      // The three lists are in one order. Sorting here is several times faster than DuckDB's ordered lists.
+      const [versions, states] = [row.versions ?? [], (row.states ?? []).sort((a, b) => a.from - b.from)];
+      const order = [...versions.keys()].sort((a, b) => (versions[a] ?? 0) - (versions[b] ?? 0));
+      const sorted = (values: number[] | null): number[] => order.map((at) => values?.[at] ?? 0);
+      const timeline = new Timeline(sorted(versions), sorted(row.times), row.latest_version ?? -1, sorted(row.visible));
       this.tables.set(row.table_id, { timeline, states, starts: states.map((state) => state.from) });
       for (const { schema_id } of states)
         if (schema_id !== null && !this.schemas.has(schema_id)) schemaIds.add(schema_id);

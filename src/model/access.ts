@@ -20,6 +20,8 @@ export interface S3Access {
 /** Where a registry is published: a file's path, or an `s3://` URL. */
 export interface RegistryPlace {
   readonly file: string;
+  /** For writers that are given none of their own. */
+  readonly onNotice?: (message: string) => void;
   readonly access?: S3Access;
 }
 

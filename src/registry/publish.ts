@@ -27,7 +27,7 @@ const DEFAULT_WAIT = 30 * 60;
  */
 export async function writeRegistry<Result>(
   place: RegistryPlace,
-  { create, wait = DEFAULT_WAIT, onNotice }: WriteOptions,
+  { create, wait = DEFAULT_WAIT, onNotice = place.onNotice }: WriteOptions,
   work: Work<Result>,
 ): Promise<Result> {
   const url = bucketUrl(place.file);

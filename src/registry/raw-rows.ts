@@ -27,7 +27,8 @@ export const LOG_TABLE_NAMES = Object.keys(LOG_TABLES) as LogTable[];
 
 const NO_RARE_CELLS = S + lineOf([null, null, null]);
 
-export type PlainRows = Readonly<Record<LogTable, Rows>>;
+const PARTS = [...LOG_TABLE_NAMES, "ready"] as const;
+export type PlainRows = Readonly<Record<(typeof PARTS)[number], Rows>>;
 
 /** What has been read from logs and is not yet in the registry. */
 export class RawRows implements PlainRows {
@@ -35,12 +36,15 @@ export class RawRows implements PlainRows {
   readonly checkpoints: RowBuffer;
   readonly log_actions: RowBuffer;
   readonly file_actions: RowBuffer;
+  /** Rows of _derived.commits, for those commits that need nothing but themselves. */
+  readonly ready: RowBuffer;
 
   constructor(folder: string) {
     this.commits = new RowBuffer(folder);
     this.checkpoints = new RowBuffer(folder);
     this.log_actions = new RowBuffer(folder);
     this.file_actions = new RowBuffer(folder);
+    this.ready = new RowBuffer(folder);
   }
 
   /** Takes one log file's actions in order. `position` is that of the first. */
@@ -63,10 +67,10 @@ export class RawRows implements PlainRows {
   }
 
   absorb(rows: PlainRows): void {
-    for (const table of LOG_TABLE_NAMES) this[table].absorb(rows[table]);
+    for (const table of PARTS) this[table].absorb(rows[table]);
   }
 
   discard(): void {
-    for (const table of LOG_TABLE_NAMES) this[table].discard();
+    for (const table of PARTS) this[table].discard();
   }
 }

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readCommit } from "../../src/delta/commit.js";
-import { MAX_NESTING } from "../../src/delta/json-objects.js";
 import { readOffsets, readQueryId, readSourceFolder } from "../../src/delta/stream-checkpoint.js";
 import { readStamp } from "../../src/evidence/stamp.js";
 import { streamClaims } from "../../src/evidence/stream-offsets.js";
@@ -47,8 +46,7 @@ test("a mutated commit is read or refused, the same in any chunks", { timeout },
       const whole = await commitOf(chunked(bytes));
       outcomes.add(whole === null);
       const inChunks = await commitOf(chunked(bytes, sizes));
-      // A file action that nests past the limit is refused only where a chunk ends inside it.
-      if (!bytes.toString().replaceAll("\0", "").includes("[".repeat(MAX_NESTING))) expect(inChunks).toEqual(whole);
+      expect(inChunks).toEqual(whole);
     }),
     settings,
   );

@@ -112,7 +112,7 @@ describe("watching", () => {
       signal: stop.signal,
       watchInterval: 0.05,
       idleInterval: 0.2,
-      onEvent: ({ event, message }) => void (event === "failure" && failures.push(message)),
+      onEvent: ({ event, message }) => event === "failure" && failures.push(message),
     });
     const tables = (expected: unknown[]) =>
       eventually(async () =>

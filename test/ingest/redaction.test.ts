@@ -2,9 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { Database } from "../../src/duckdb/database.js";
 import { openRegistry, type Registry } from "../../src/index.js";
-import { redactorOf, requireSameRedaction } from "../../src/ingest/redaction.js";
+import { redactorOf } from "../../src/ingest/redaction.js";
 import { FIXTURE_LAKE, ROOT } from "../support/cli.js";
 import {
   add,
@@ -208,13 +207,6 @@ test("redaction and its key are fixed by the first crawl", { timeout: 180_000 },
   await lake.crawl();
   expect(await lake.column("SELECT status FROM tables")).toEqual(["active"]);
   expect((await lake.registry.who("t")).note).toMatch(/^redacted_[\da-f]{16}$/);
-
-  const [hashed, open] = await Promise.all(
-    [lake.db, plain.file].map(async (file) => ({ file, reader: await Database.openReadOnly(file) })),
-  );
-  await requireSameRedaction([hashed, hashed]);
-  await expect(requireSameRedaction([hashed, open])).rejects.toThrow(/holds plain values/);
-  for (const { reader } of [hashed, open]) reader.close();
 });
 
 test("a hash depends on the key, and long numbers and repeated keys survive", () => {

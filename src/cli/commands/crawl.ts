@@ -114,7 +114,11 @@ async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
     report.end(summary);
   }
   const [done, { problems: _, ...counts }] = [summary, summary];
-  print(flags.format, { rows: [counts], columns: Object.keys(counts), lines: () => summaryLines(done) });
+  print(flags.format, {
+    rows: [counts],
+    columns: Object.keys(counts),
+    lines: () => summaryLines(done, flags.shard !== undefined),
+  });
   // A signal is how a watch is meant to end.
   if (flags.watch) return;
   if (summary.interrupted) process.exitCode = stop.exitCode();

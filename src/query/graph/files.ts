@@ -72,7 +72,10 @@ export async function prunedFiles(reader: Reader, id: number): Promise<PrunedFil
 }
 
 /** Whether an overwrite replaces all that the table held. A stream's state lives on through its overwrites. */
-export function claimsFullOverwrite({ effect, operation }: Pick<GraphTable["commits"][number], "effect" | "operation">): boolean {
+export function claimsFullOverwrite({
+  effect,
+  operation,
+}: Pick<GraphTable["commits"][number], "effect" | "operation">): boolean {
   return effect === "overwrite" && operation !== "STREAMING UPDATE";
 }
 

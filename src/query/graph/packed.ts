@@ -62,7 +62,9 @@ export class Strand {
 
   joinSameVersions(at: number, other: number): boolean {
     const isEdge = other >= 0 && other < this.length;
-    return isEdge && this.get(at, TARGET) === this.get(other, TARGET) && this.get(at, SOURCE) === this.get(other, SOURCE);
+    return (
+      isEdge && this.get(at, TARGET) === this.get(other, TARGET) && this.get(at, SOURCE) === this.get(other, SOURCE)
+    );
   }
 
   /** The first edge whose number at `place` is at least `value`, where those ascend. */
@@ -130,7 +132,12 @@ function narrow(values: readonly number[] | Float64Array): Numbers {
 }
 
 /** The groups' records of `width` numbers, each followed by its group's index, `stride` apart and sorted by `keys`. */
-function sortedRecords(groups: readonly { numbers: string }[], width: number, stride: number, keys: readonly number[]): Float64Array {
+function sortedRecords(
+  groups: readonly { numbers: string }[],
+  width: number,
+  stride: number,
+  keys: readonly number[],
+): Float64Array {
   const lists = groups.map((group) => JSON.parse(group.numbers) as number[]);
   const count = lists.reduce((sum, list) => sum + list.length / width, 0);
   const records = new Float64Array(count * stride);
@@ -144,17 +151,23 @@ function sortedRecords(groups: readonly { numbers: string }[], width: number, st
   const starts: number[] = [];
   for (let at = 0; at < records.length; at += stride) starts.push(at);
   starts.sort((a, b) => {
-    for (const key of keys) if (records[a + key] !== records[b + key]) return nullLast(records[a + key]) - nullLast(records[b + key]);
+    for (const key of keys)
+      if (records[a + key] !== records[b + key]) return nullLast(records[a + key]) - nullLast(records[b + key]);
     return 0;
   });
   const sorted = new Float64Array(records.length);
   for (let at = 0; at < count; at++) {
-    for (let place = 0; place < stride; place++) sorted[at * stride + place] = records[(starts[at] ?? 0) + place] ?? NONE;
+    for (let place = 0; place < stride; place++)
+      sorted[at * stride + place] = records[(starts[at] ?? 0) + place] ?? NONE;
   }
   return sorted;
 }
 
-function pack(commitGroups: readonly CommitGroup[], edgeGroups: readonly EdgeGroup[], isPartitioned: boolean): PackedTable {
+function pack(
+  commitGroups: readonly CommitGroup[],
+  edgeGroups: readonly EdgeGroup[],
+  isPartitioned: boolean,
+): PackedTable {
   const commits = sortedRecords(commitGroups, 2, 3, [0]);
   const column = (place: number): Numbers => {
     const values = new Float64Array(commits.length / 3);
@@ -162,7 +175,12 @@ function pack(commitGroups: readonly CommitGroup[], edgeGroups: readonly EdgeGro
     return narrow(values);
   };
   const [versions, kindIndexes] = [column(0), column(2)];
-  const kinds = commitGroups.map(({ job_id, operation, effect, names_sources }) => ({ job_id, operation, effect, names_sources }));
+  const kinds = commitGroups.map(({ job_id, operation, effect, names_sources }) => ({
+    job_id,
+    operation,
+    effect,
+    names_sources,
+  }));
   const sourced = new Uint8Array(versions.length);
   const strands = new Map<NodeId, Strand>();
   for (const [source, groups] of groupBy(edgeGroups, (group) => group.source_table_id ?? group.source_name ?? "")) {
@@ -188,7 +206,15 @@ function pack(commitGroups: readonly CommitGroup[], edgeGroups: readonly EdgeGro
     if (kind.effect !== "none" && !kind.names_sources && !sourced[at]) unsourced.push(versions[at] ?? 0);
     if (isReset(kind) || claimsFullOverwrite(kind)) resets.push(versions[at] ?? 0);
   }
-  return { isPartitioned, times: column(1), kindIndexes, kinds, unsourced: narrow(unsourced), resets: narrow(resets), strands };
+  return {
+    isPartitioned,
+    times: column(1),
+    kindIndexes,
+    kinds,
+    unsourced: narrow(unsourced),
+    resets: narrow(resets),
+    strands,
+  };
 }
 
 function nullLast(value = NONE): number {

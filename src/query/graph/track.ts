@@ -122,29 +122,75 @@ class PackedLink implements Link, GraphEdge {
     private readonly at: number,
   ) {}
 
-  get table(): Link["table"] { return this.track.table; }
-  get newest(): GraphEdge { return this; }
-  get commit(): Link["commit"] { return this; }
-  get commits(): number { return 1; }
-  get status(): Status { return this.track.summary.status ?? "unknown"; }
-  get jobs(): null { return null; }
-  get flow(): null { return null; }
-  get time(): number { return this.track.timeAt(this.at); }
-  get job_id(): string | null { return this.track.commitKindAt(this.at).job_id; }
-  get operation(): string | null { return this.track.commitKindAt(this.at).operation; }
-  get target_table_id(): number { return this.track.table.id; }
-  get target_version(): number { return this.track.strand.get(this.at, TARGET); }
-  get source_table_id(): number | null { return this.track.summary.source_table_id; }
-  get source_table(): string { return this.track.summary.source_table; }
-  get source_type(): ObjectType { return this.track.edgeKindAt(this.at).source_type; }
-  get source_version(): number | null { return this.track.strand.orNull(this.at, SOURCE); }
-  get earliest_possible_version(): number | null { return this.track.strand.orNull(this.at, EARLIEST); }
-  get changes_from_version(): number | null { return this.track.strand.orNull(this.at, CHANGES_FROM); }
-  get evidence(): string { return this.track.edgeKindAt(this.at).evidence; }
-  get certainty(): Certainty { return this.track.edgeKindAt(this.at).certainty; }
-  get within_table(): boolean { return this.track.edgeKindAt(this.at).within_table; }
-  get mapping_id(): null { return null; }
-  get expression_texts(): null { return null; }
+  get table(): Link["table"] {
+    return this.track.table;
+  }
+  get newest(): GraphEdge {
+    return this;
+  }
+  get commit(): Link["commit"] {
+    return this;
+  }
+  get commits(): number {
+    return 1;
+  }
+  get status(): Status {
+    return this.track.summary.status ?? "unknown";
+  }
+  get jobs(): null {
+    return null;
+  }
+  get flow(): null {
+    return null;
+  }
+  get time(): number {
+    return this.track.timeAt(this.at);
+  }
+  get job_id(): string | null {
+    return this.track.commitKindAt(this.at).job_id;
+  }
+  get operation(): string | null {
+    return this.track.commitKindAt(this.at).operation;
+  }
+  get target_table_id(): number {
+    return this.track.table.id;
+  }
+  get target_version(): number {
+    return this.track.strand.get(this.at, TARGET);
+  }
+  get source_table_id(): number | null {
+    return this.track.summary.source_table_id;
+  }
+  get source_table(): string {
+    return this.track.summary.source_table;
+  }
+  get source_type(): ObjectType {
+    return this.track.edgeKindAt(this.at).source_type;
+  }
+  get source_version(): number | null {
+    return this.track.strand.orNull(this.at, SOURCE);
+  }
+  get earliest_possible_version(): number | null {
+    return this.track.strand.orNull(this.at, EARLIEST);
+  }
+  get changes_from_version(): number | null {
+    return this.track.strand.orNull(this.at, CHANGES_FROM);
+  }
+  get evidence(): string {
+    return this.track.edgeKindAt(this.at).evidence;
+  }
+  get certainty(): Certainty {
+    return this.track.edgeKindAt(this.at).certainty;
+  }
+  get within_table(): boolean {
+    return this.track.edgeKindAt(this.at).within_table;
+  }
+  get mapping_id(): null {
+    return null;
+  }
+  get expression_texts(): null {
+    return null;
+  }
 }
 
 function itemAt<Item>(items: readonly Item[], index: number): Item {

@@ -106,7 +106,11 @@ export class VersionWalk {
     const reset = lastAtOrBelow(place.resets, point.first);
     if (this.end === "target")
       return this.into(point, place, point.holding ? (reset < 0 ? 0 : (place.resets[reset] ?? 0)) : point.first);
-    return this.outOf(point, place, reset + 1 < place.resets.length ? (place.resets[reset + 1] ?? 0) : Number.POSITIVE_INFINITY);
+    return this.outOf(
+      point,
+      place,
+      reset + 1 < place.resets.length ? (place.resets[reset + 1] ?? 0) : Number.POSITIVE_INFINITY,
+    );
   }
 
   private into({ last: to, column }: VersionPoint, { tracks, crossed }: Place, from: number): Link[] {
