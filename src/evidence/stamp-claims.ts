@@ -47,7 +47,7 @@ export function stampClaims(stamp: Stamp, script: SqlScript | null, context: Sta
     source: (read) => {
       if (isTemporary(read.dataset, stamp)) return null;
       const declared = declaredAs(read.dataset, stamp);
-      return context.sourceSchema(declared?.reference ?? datasetReference(read.dataset), pointOf(read, declared));
+      return context.sourceSchema(declared?.reference ?? datasetReference(read.dataset), readPoint(read, declared));
     },
     target: (dataset, location) =>
       dataset === null || targets.isThis(targetOf(dataset, location)) ? context.schema : null,
@@ -116,7 +116,7 @@ function declaredAs(dataset: SqlDataset, stamp: Stamp): DeclaredSource | undefin
   return second ? undefined : only;
 }
 
-function pointOf(read: SqlRead, declared: DeclaredSource | undefined): ReadPoint {
+export function readPoint(read: SqlRead, declared?: DeclaredSource): ReadPoint {
   const version = read.version ?? declared?.version ?? null;
   if (version !== null) return { kind: "version", version };
   if (read.timestamp === null) return { kind: read.unknownPoint ? "unknown" : "latest" };
@@ -138,7 +138,7 @@ function sqlClaims(write: SqlWrite, expressionTexts: readonly string[], stamp: S
     return {
       source: fold(describeReference(reference)) === targetKey ? "self" : (declared?.reference ?? reference),
       evidence: "sql",
-      point: pointOf(read, declared),
+      point: readPoint(read, declared),
       changesFrom: read.changesFrom,
       columns: { mappings, expressionTexts },
     };

@@ -9,6 +9,8 @@ import type { JsonObject } from "../model/json.js";
 import type { Problem } from "../model/problem.js";
 import type { SqlAnalyzer, SqlScript } from "../model/sql-lineage.js";
 import { loadSqlAnalyzer } from "../sql/analyzer.js";
+import { type Attribution, attributionOf, importedClaims, type MatchedStatement } from "./imports/commit-statements.js";
+import { prepareStatement } from "./imports/statement-reader.js";
 import type { EvidenceCommit, LakeView } from "./lake-view.js";
 import { LogEvidence } from "./log-evidence.js";
 import { stampContext } from "./stamp-context.js";
@@ -17,6 +19,7 @@ export interface CommitLineage {
   readonly commit: EvidenceCommit;
   readonly stamp: Stamp | null;
   readonly reading: StampReading | null;
+  readonly run: Attribution | null;
   readonly edges: readonly Edge[];
   readonly problems: readonly Problem[];
   /** The name keys that the result depends on. */
@@ -28,6 +31,7 @@ interface Prepared {
   readonly info: JsonObject;
   readonly stamp: Stamp | null;
   readonly script: SqlScript | null;
+  readonly matched: MatchedStatement[];
   readonly references: Reference[];
 }
 
@@ -49,6 +53,11 @@ export class LineageDeriver {
       const stamp = readStamp(info);
       if (stamp?.sql && !this.analyzer) await this.loadAnalyzer();
       const item = this.prepare(commit, info, stamp);
+      for (const { statement, sure } of commit.statements ?? []) {
+        const ready = await prepareStatement(statement, this.lake, () => this.loadAnalyzer());
+        item.matched.push({ ...ready, sure });
+        item.references.push(...ready.references);
+      }
       prepared.push(item);
       needed.add(commit.table_id);
       for (const reference of item.references) {
@@ -61,7 +70,7 @@ export class LineageDeriver {
     return results;
   }
 
-  private async loadAnalyzer(): Promise<SqlAnalyzer> {
+  async loadAnalyzer(): Promise<SqlAnalyzer> {
     this.analyzer ??= await loadSqlAnalyzer();
     return this.analyzer;
   }
@@ -74,21 +83,24 @@ export class LineageDeriver {
       ...(stamp?.sources ?? []).map((source) => source.reference),
       ...(script?.datasets ?? []).map(datasetReference),
     ];
-    return { commit, info, stamp, script, references };
+    return { commit, info, stamp, script, matched: [], references };
   }
 
-  private async resolve({ commit, info, stamp, script, references }: Prepared): Promise<CommitLineage> {
+  private async resolve({ commit, info, stamp, script, matched, references }: Prepared): Promise<CommitLineage> {
     const { lake } = this;
+    const run = matched.length > 0 ? attributionOf(matched) : null;
     const write: Write = {
       tableId: commit.table_id,
       version: commit.version,
       committedAt: commit.committed_at,
       readVersion: commit.read_version,
-      startedAt: stamp?.startedAt ?? null,
+      startedAt: stamp?.startedAt ?? run?.startedAt ?? null,
     };
     const reading = stamp && stampClaims(stamp, script, stampContext(lake, commit, write, references));
-    const stamped = reading?.claims ?? [];
     const logged = await this.log.read(commit, info, write);
+    const isExplained = (): boolean => Boolean(reading?.namesSources) || [...(reading?.claims ?? []), ...logged.claims].some(({ source }) => source !== "self");
+    const imported = matched.length > 0 ? importedClaims(matched, commit, write, lake, isExplained()) : null;
+    const stamped = imported ? [...(reading?.claims ?? []), ...imported.claims] : (reading?.claims ?? []);
     // Stamped SQL says all that the predicates do, and more.
     const sqlReadsSelf = stamped.some((claim) => claim.source === "self" && claim.columns !== null);
     const claims = [...stamped, ...logged.claims.filter((claim) => !(sqlReadsSelf && claim.evidence === "predicate"))];
@@ -97,8 +109,9 @@ export class LineageDeriver {
       commit,
       stamp,
       reading,
+      run,
       edges: [...edges, ...logged.edges],
-      problems: [...(reading?.problems ?? []), ...logged.problems, ...problems],
+      problems: [...(reading?.problems ?? []), ...logged.problems, ...(imported?.problems ?? []), ...problems],
       keys: [
         ...[...references, ...logged.references].flatMap((reference) => lake.catalog.keysOf(reference)),
         ...logged.keys,

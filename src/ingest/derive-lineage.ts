@@ -6,8 +6,14 @@ import type { EvidenceCommit } from "./lake-view.js";
 import { LineageDeriver } from "./commit-lineage.js";
 import { type DerivedTables, learnedName } from "./derive-tables.js";
 import type { Timeline } from "../lineage/timeline.js";
+import { Objects } from "../lineage/objects.js";
+import type { ImportsState } from "./imports/derive-facts.js";
+import { deriveStatements, markForNames, markForNewCommits } from "./imports/derive-statements.js";
+import { deriveObjects, deriveReferents } from "./imports/imported-names.js";
 import { LineageWriter } from "./lineage-writer.js";
 import { TableFacts } from "./table-facts.js";
+
+const HAS_EVIDENCE = "(d.has_evidence OR EXISTS (FROM _derived.statement_commits m WHERE m.table_id = d.table_id AND m.version = d.version))";
 
 // New commits; those that took a source to be at what was its newest version, or went by its times or files;
 // and micro-batches whose offsets have arrived.
@@ -15,7 +21,7 @@ const MARK_FOR_NEW_COMMITS = `
   INSERT INTO _scratch.outdated
   SELECT d.table_id, d.version FROM _derived.commits d
   JOIN _scratch.changes c ON c.table_id = d.table_id AND d.version >= c.from_version
-  WHERE d.has_evidence
+  WHERE ${HAS_EVIDENCE}
   UNION
   SELECT e.target_table_id, e.target_version FROM _derived.edges e
   JOIN _scratch.changes c ON c.table_id = e.source_table_id
@@ -30,8 +36,8 @@ const MARK_FOR_NEW_COMMITS = `
 
 const MARK_FOR_NAMES = `
   INSERT INTO _scratch.outdated
-  SELECT table_id, version FROM _derived.commits
-  WHERE has_evidence AND (
+  SELECT table_id, version FROM _derived.commits d
+  WHERE ${HAS_EVIDENCE} AND (
     table_id IN (SELECT table_id FROM _derived.lookups WHERE key IN (SELECT unnest($keys::JSON::VARCHAR[])))
     OR table_id IN (SELECT unnest($ids::JSON::BIGINT[])))
   EXCEPT SELECT * FROM _scratch.outdated`;
@@ -45,21 +51,30 @@ const OUTDATED_COMMITS = `
   ), folders AS (
     SELECT query_id, json_group_object(source, folder) AS folders
     FROM (SELECT query_id, source, min(folder) AS folder FROM _raw.stream_folders GROUP BY ALL) GROUP BY query_id
+  ), matched AS (
+    SELECT table_id, version, list({statement: statement::JSON, sure: sure} ORDER BY statement) AS statements
+    FROM _derived.statement_commits SEMI JOIN _scratch.outdated USING (table_id, version)
+    JOIN _derived.statements USING (statement_id) GROUP BY ALL
   )
   SELECT d.table_id, d.version, epoch_ms(d.committed_at) AS committed_at, d.operation, d.effect, d.engine, d.read_version,
-    d.borrows_files, d.txn_app_id, d.txn_version, r.commit_info,
+    d.borrows_files, d.txn_app_id, d.txn_version, r.commit_info, m.statements,
     e.plans AS batch_end, s.plans AS batch_start, f.folders AS stream_folders
   FROM outdated d
   JOIN _raw.commits r USING (table_id, version)
+  LEFT JOIN matched m USING (table_id, version)
   LEFT JOIN plans e ON e.query_id = d.txn_app_id AND e.batch_id = d.txn_version
   LEFT JOIN plans s ON s.query_id = d.txn_app_id AND s.batch_id + 1 = d.txn_version
   LEFT JOIN folders f ON f.query_id = d.txn_app_id`;
+
+/** Views that are defined by each other may never settle. */
+const MOST_ROUNDS = 100;
 
 /** Recomputes the lineage of the commits that new facts can have touched. */
 export async function deriveLineage(
   database: Database,
   derived: DerivedTables,
   settings: LineageSettings,
+  imports: ImportsState,
 ): Promise<void> {
   await database.run(`CREATE TABLE _scratch.outdated (table_id BIGINT, version BIGINT); ${MARK_FOR_NEW_COMMITS}`);
   const facts = new TableFacts(database);
@@ -67,22 +82,36 @@ export async function deriveLineage(
   let known = await database.all<CatalogName>("SELECT * FROM _derived.names");
   let reshaped = derived.reshaped;
 
-  // Stamps teach names, and names resolve other stamps. What is taught does not depend on what was learned,
-  // so the second round learns nothing new and the third has nothing to do.
-  for (let round = 0; ; round++) {
+  let [objects, renamed, isBusy] = [new Objects(), false, true];
+
+  // Stamps teach names, and names resolve other stamps. What is taught does not depend on what was learned, so without
+  // imports the third round has nothing to do. With them, each round settles the columns of one more level of views.
+  for (let round = 0; round < MOST_ROUNDS; round++) {
     const names = [...derived.names, ...(await learnedNames(database, derived))];
-    const keys = changedKeys(known, names, reshaped);
-    if (keys.length > 0) {
+    const catalog = new Catalog(derived.tables, names, settings.mounts);
+    const nameKeys = changedKeys(known, names, reshaped);
+    if (nameKeys.length > 0) {
       await database.run("TRUNCATE _derived.names");
       await database.insert("_derived", "names", names);
+    }
+    const found = imports.any ? await deriveObjects(database, catalog) : { objects, keys: [] };
+    const keys = [...nameKeys, ...found.keys];
+    objects = found.objects;
+    if (keys.length > 0) {
+      renamed = true;
       await database.run(MARK_FOR_NAMES, { keys, ids: [...reshaped] });
-    } else if (round > 0) {
+      if (imports.any) await markForNames(database, keys);
+    } else if (!isBusy) {
+      if (imports.changed || (imports.any && renamed)) await deriveReferents(database, catalog, objects);
       return;
     }
-    const catalog = new Catalog(derived.tables, names, settings.mounts);
     const timeline = (tableId: number): Timeline => facts.timeline(tableId);
-    const deriver = new LineageDeriver({ database, catalog, plainCatalog, facts, settings, timeline });
+    const lake = { database, catalog, plainCatalog, objects, facts, settings, timeline };
+    const deriver = new LineageDeriver(lake);
     await deriveOutdated(database, deriver);
+    if (imports.any && round === 0) await markForNewCommits(database);
+    isBusy = imports.any && (await deriveStatements(lake, () => deriver.loadAnalyzer()));
+    if (isBusy) await deriveOutdated(database, deriver);
     [known, reshaped] = [names, new Set()];
   }
 }
@@ -101,7 +130,7 @@ function changedKeys(
   after: readonly CatalogName[],
   reshaped: ReadonlySet<number>,
 ): string[] {
-  const textOf = (name: CatalogName): string => [name.table_id, name.kind, name.name, name.location].join("\0");
+  const textOf = (name: CatalogName): string => [name.table_id, name.kind, name.name, name.location, name.held_until].join("\0");
   const onlyIn = (names: readonly CatalogName[], others: readonly CatalogName[]): CatalogName[] => {
     const texts = new Set(others.map(textOf));
     return names.filter((name) => reshaped.has(name.table_id) || !texts.has(textOf(name)));

@@ -5,6 +5,7 @@ import { nameTables, qualifiedName } from "../lineage/table-names.js";
 import { unique } from "../model/collections.js";
 import { contentId } from "../model/content-id.js";
 import { mergeRanges, type Range, rangesOf } from "../model/ranges.js";
+import { importedNames } from "./imports/imported-names.js";
 
 interface StateFacts {
   readonly from: number;
@@ -62,12 +63,15 @@ const TABLE_FACTS = `
   ORDER BY table_id`;
 
 /** Recomputes every table's row, since one new table can change the names of others. */
-export async function deriveTables(database: Database, settings: LineageSettings): Promise<DerivedTables> {
+export async function deriveTables(database: Database, settings: LineageSettings, hasImports: boolean): Promise<DerivedTables> {
   const previous = await database.all<{ table_id: number; fingerprint: number }>(
     "SELECT table_id, fingerprint FROM _derived.tables",
   );
   const fingerprints = new Map(previous.map((row) => [row.table_id, row.fingerprint]));
   const rows = (await database.all<TableFacts>(TABLE_FACTS)).map((facts) => describe(facts, settings));
+  const own = rows.flatMap((row) => row.names);
+  const imported = hasImports ? await importedNames(database, new Catalog([], own, settings.mounts)) : null;
+  for (const row of rows) row.catalogName = imported?.official.get(row.table_id) ?? null;
   const tableNames = nameTables(rows);
   const tables = rows.map((row) => ({
     ...row,
@@ -76,7 +80,7 @@ export async function deriveTables(database: Database, settings: LineageSettings
   }));
   await database.run("TRUNCATE _derived.tables");
   await database.insert("_derived", "tables", tables);
-  const names = rows.flatMap((row) => row.names);
+  const names = [...own, ...(imported?.names ?? [])];
   const catalog = new Catalog(tables, names, settings.mounts);
   return {
     tables,
@@ -92,6 +96,7 @@ export async function deriveTables(database: Database, settings: LineageSettings
 
 type Described = Omit<DerivedTable, "table_name"> & {
   readonly declaredName: string | null;
+  catalogName?: string | null;
   readonly names: CatalogName[];
 } & Record<string, unknown>;
 

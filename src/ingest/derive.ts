@@ -7,6 +7,7 @@ import { deriveLineage } from "./derive-lineage.js";
 import { deriveLinks } from "./derive-links.js";
 import { deriveStates } from "./derive-states.js";
 import { deriveTables } from "./derive-tables.js";
+import { deriveFacts } from "./imports/derive-facts.js";
 
 /** Raise this when a release derives other rows from the same facts. The next write then rebuilds. */
 const DERIVATION = 1;
@@ -46,7 +47,8 @@ export async function derive(
     await deriveCommits(database, ready);
   }
   const settings = await loadSettings(database);
-  await deriveLineage(database, await deriveTables(database, settings), settings);
+  const imports = await deriveFacts(database);
+  await deriveLineage(database, await deriveTables(database, settings, imports.any), settings, imports);
   await deriveLinks(database);
   await database.run("DETACH _scratch");
 }
@@ -68,7 +70,7 @@ export async function rebuild(database: Database): Promise<Omit<RebuildSummary, 
 /** Rebuilds a registry that another release derived. */
 export async function refresh(database: Database): Promise<void> {
   const [row] = await database.rows<{ derivation: number; empty: boolean }>(
-    "SELECT derivation, NOT EXISTS (FROM _raw.table_events) AS empty FROM _raw.registry",
+    "SELECT derivation, NOT EXISTS (FROM _raw.table_events) AND NOT EXISTS (FROM _raw.documents) AS empty FROM _raw.registry",
   );
   if (row?.derivation === DERIVATION) return;
   if (row?.empty) await database.run(`UPDATE _raw.registry SET derivation = ${DERIVATION}`);

@@ -2,6 +2,7 @@ import type { Database } from "../duckdb/database.js";
 import type { Catalog } from "../lineage/catalog.js";
 import type { Lake } from "../lineage/edges.js";
 import type { Effect } from "../model/claim.js";
+import type { Statement } from "../model/imported.js";
 import type { Int64 } from "../model/json.js";
 import type { LineageSettings } from "../model/settings.js";
 import type { TableFacts } from "./table-facts.js";
@@ -35,5 +36,6 @@ export interface EvidenceCommit {
   /** The offsets of the commit's micro-batch and of the one before, oldest plan first. */
   readonly batch_end: readonly PlannedOffsets[] | null;
   readonly batch_start: readonly PlannedOffsets[] | null;
+  readonly statements: readonly { readonly statement: Statement; readonly sure: boolean }[] | null;
   readonly stream_folders: Readonly<Record<string, string>> | null;
 }

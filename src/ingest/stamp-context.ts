@@ -2,8 +2,23 @@ import type { Placement, StampContext } from "../evidence/stamp-target.js";
 import type { Catalog } from "../lineage/catalog.js";
 import { sourceVersion, type Write } from "../lineage/edges.js";
 import type { ReadPoint, Reference } from "../model/claim.js";
+import { getOrAdd } from "../model/collections.js";
 import type { SchemaField } from "../model/sql-lineage.js";
 import type { EvidenceCommit, LakeView } from "./lake-view.js";
+
+const objectFields = new WeakMap<readonly string[], SchemaField[]>();
+
+/** The same array for the same schema, since that keys the analyzer's cache. */
+export function sourceSchema(lake: LakeView, names: Catalog, source: Reference, point: ReadPoint, write: Write): readonly SchemaField[] | null {
+  const found = names.resolve(source, write.committedAt);
+  if (found.kind === "table") {
+    const { table_id } = found.table;
+    return lake.facts.schemaAt(table_id, sourceVersion(table_id, point, write, lake).version)?.fields ?? null;
+  }
+  // Objects depend on learned names, and learning must not depend on its own results.
+  const columns = names === lake.plainCatalog ? null : lake.objects.find(source)?.columns;
+  return columns ? getOrAdd(objectFields, columns, () => columns.map((name) => ({ name, fields: null }))) : null;
+}
 
 /** Answers a stamp reader's questions about one commit. Targets that it asks about are added to `lookedUp`. */
 export function stampContext(
@@ -13,12 +28,6 @@ export function stampContext(
   lookedUp: Reference[],
 ): StampContext {
   const { catalog, plainCatalog, facts } = lake;
-  const schemaOf = (names: Catalog, source: Reference, point: ReadPoint): readonly SchemaField[] | null => {
-    const found = names.resolve(source, write.committedAt);
-    if (found.kind !== "table") return null;
-    const { table_id } = found.table;
-    return facts.schemaAt(table_id, sourceVersion(table_id, point, write, lake).version)?.fields ?? null;
-  };
   const place = (target: Reference): Placement => {
     // A CREATE's LOCATION is not among the script's datasets.
     if (target.path !== null) lookedUp.push(target);
@@ -36,7 +45,7 @@ export function stampContext(
     schema: facts.schemaAt(write.tableId, write.version)?.fields ?? null,
     place,
     hasLearned: (target) => place(target) === "unmatched" && catalog.candidates(target).includes(write.tableId),
-    sourceSchema: (source, point) => schemaOf(catalog, source, point),
-    plainSchema: (source) => schemaOf(plainCatalog, source, { kind: "latest" }),
+    sourceSchema: (source, point) => sourceSchema(lake, catalog, source, point, write),
+    plainSchema: (source) => sourceSchema(lake, plainCatalog, source, { kind: "latest" }, write),
   };
 }

@@ -1,4 +1,5 @@
 import type { Database } from "../duckdb/database.js";
+import { NO_TABLE } from "../lineage/catalog.js";
 import { lastAtOrBelow, Timeline } from "../lineage/timeline.js";
 import { groupBy } from "../model/collections.js";
 import { type Column, fieldsByParent } from "../model/schema.js";
@@ -25,6 +26,8 @@ const FACTS = `
     FROM _derived.states WHERE table_id ${WANTED} GROUP BY table_id) s USING (table_id)
   WHERE t.table_id ${WANTED}`;
 
+const NO_COMMITS = new Timeline([], [], -1);
+
 export interface Schema {
   readonly columns: readonly Column[];
   readonly fields: readonly SchemaField[];
@@ -42,7 +45,7 @@ export class TableFacts {
   constructor(private readonly database: Pick<Database, "all">) {}
 
   async load(tableIds: Iterable<number>): Promise<void> {
-    const ids = [...new Set(tableIds)].filter((id) => !this.tables.has(id));
+    const ids = [...new Set(tableIds)].filter((id) => id !== NO_TABLE && !this.tables.has(id));
     if (ids.length === 0) return;
     const schemaIds = new Set<number>();
     for (const row of await this.database.all<StoredFacts>(FACTS, { ids })) {
@@ -66,7 +69,7 @@ export class TableFacts {
   }
 
   timeline(tableId: number): Timeline {
-    return this.loaded(tableId).timeline;
+    return tableId === NO_TABLE ? NO_COMMITS : this.loaded(tableId).timeline;
   }
 
   /** The same object for the same schema. */

@@ -8,11 +8,13 @@ import { schemaName } from "./table-names.js";
 export interface CatalogName {
   readonly table_id: number;
   readonly key: string;
-  readonly kind: "folder" | "declared" | "alias" | "learned" | "delta-id" | "created";
+  readonly kind: "folder" | "declared" | "alias" | "learned" | "imported" | "delta-id" | "created";
   readonly name: string;
   readonly location: string;
   /** The catalog that the table's root declares. */
   readonly catalog?: string | null;
+  /** For an imported name that the table no longer has: when an import showed that. */
+  readonly held_until?: number | null;
 }
 
 export interface CatalogTable {
@@ -37,7 +39,7 @@ export function nameKey(name: string): string {
   return folded.slice(folded.lastIndexOf(".") + 1);
 }
 
-function pathKey(path: string): string {
+export function pathKey(path: string): string {
   return nameKey(foldersOf(path).at(-1) ?? path);
 }
 
@@ -78,7 +80,7 @@ export function ownNames(table: OwnFacts, catalogs: Readonly<Record<string, stri
   });
 }
 
-const NO_TABLE = -1;
+export const NO_TABLE = -1;
 const BY_ALIAS = 1000;
 
 /** Resolves references to tables. It never picks between equals. */
@@ -112,6 +114,11 @@ export class Catalog {
     return places.map(({ table_id, location }) => ({ table_id, key: nameKey(name), kind: "alias", name, location }));
   }
 
+  /** The tables that have had this location, also where it is spelled through a mount. */
+  atLocation(path: string): CatalogName[] {
+    return this.atPath(this.mounted(path));
+  }
+
   createdAt(createdTime: number): CatalogTable[] {
     return (this.names.get(createdKey(createdTime)) ?? []).flatMap((entry) => this.tables.get(entry.table_id) ?? []);
   }
@@ -126,7 +133,7 @@ export class Catalog {
 
   /** The table that `reference` meant at `time`. Infinity is now. One known to be gone by then counts only if asked. */
   resolve(reference: Reference, time: number, orGone = false): Resolution {
-    const matches = this.bestMatches(reference);
+    const matches = heldAt(this.bestMatches(reference), time);
     // Most names have only ever meant one table, which is still there.
     const lone = matches.length === 1 ? this.tables.get(matches[0]?.table_id ?? NO_TABLE) : undefined;
     if (lone?.gone_at === null) return { kind: "table", table: lone };
@@ -216,6 +223,14 @@ function maySpell(path: string, location: string): boolean {
   return !path.startsWith("/") || isS3(location) || end(path) === end(location);
 }
 
+/** A name that passed from one table to another means the one that had it at the time. */
+function heldAt(matches: readonly CatalogName[], time: number): readonly CatalogName[] {
+  if (matches.length < 2) return matches;
+  const untils = matches.map(({ held_until }) => held_until ?? Number.POSITIVE_INFINITY);
+  const [next, last] = [Math.min(...untils.filter((until) => until > time)), Math.max(...untils)];
+  return matches.filter((_, at) => untils[at] === Math.min(next, last));
+}
+
 function withIdAsName(reference: Reference): Reference {
   return reference.deltaId === undefined ? reference : { name: [describeReference(reference)], path: null };
 }
@@ -232,7 +247,7 @@ function scoreOf(entry: CatalogName, wanted: readonly string[]): number {
   if (own.slice(-shared).join(".") !== wanted.slice(-shared).join(".")) return 0;
   if (isOneWord(entry) && shared < own.length) return 0;
   if (entry.kind === "alias") return own.length === wanted.length ? BY_ALIAS + shared : shared;
-  if (entry.kind === "learned" || (entry.kind === "declared" && own.length > 1)) return shared;
+  if (entry.kind === "learned" || entry.kind === "imported" || (entry.kind === "declared" && own.length > 1)) return shared;
 
   let score = shared;
   for (const folder of foldersOf(entry.location).slice(0, -1).reverse()) {

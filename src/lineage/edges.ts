@@ -1,9 +1,10 @@
-import type { Certainty, Claim, ClaimedColumns, Evidence, ReadPoint, Reference } from "../model/claim.js";
+import { type Certainty, type Claim, type ClaimedColumns, type Evidence, IMPORTED_EVIDENCE, isImported, type ReadPoint, type Reference } from "../model/claim.js";
 import { compareText, groupBy } from "../model/collections.js";
 import { type Problem, warning } from "../model/problem.js";
 import { describeReference, fold } from "../model/reference.js";
 import { oneOf } from "../model/words.js";
 import type { Catalog, CatalogTable } from "./catalog.js";
+import type { Objects } from "./objects.js";
 import type { Timeline } from "./timeline.js";
 
 /** The commit that did the reading. */
@@ -17,6 +18,7 @@ export interface Write {
 
 export interface Lake {
   readonly catalog: Catalog;
+  readonly objects: Objects;
   timeline(tableId: number): Timeline;
 }
 
@@ -41,7 +43,7 @@ export interface Edge extends SourceVersion {
 const UNKNOWN: SourceVersion = { version: null, earliest: null, certainty: "unknown" };
 
 /** The engine's own word first. */
-const EVIDENCE_ORDER: readonly Evidence[] = ["clone", "restore", "stream", "declared", "sql", "files", "predicate"];
+const EVIDENCE_ORDER: readonly Evidence[] = ["clone", "restore", "stream", "declared", "sql", "files", ...IMPORTED_EVIDENCE, "predicate"];
 
 /** One edge for each source, and version of it, that the claims name. */
 export function resolveEdges(
@@ -51,12 +53,12 @@ export function resolveEdges(
 ): { edges: Edge[]; problems: Problem[] } {
   const problems = new Map<string, Problem>();
   const placed = claims.map((claim) => {
-    if (claim.source === "self") return { claim, sourceId: write.tableId, reference: null };
+    if (claim.source === "self") return { claim, sourceId: write.tableId, node: null };
     const found = lake.catalog.resolve(claim.source, write.committedAt);
     if (found.kind === "ambiguous") {
       problems.set(fold(describeReference(claim.source)), ambiguity(claim.source, found.candidates, write.version));
     }
-    if (found.kind !== "table") return { claim, sourceId: null, reference: claim.source };
+    if (found.kind !== "table") return { claim, sourceId: null, node: lake.objects.nodeOf(claim.source) };
     // Where the source was re-created while the job ran, a version that the old table had is most likely the old one's.
     const earlier = write.startedAt === null ? found : lake.catalog.resolve(claim.source, write.startedAt);
     const { point } = claim;
@@ -68,13 +70,13 @@ export function resolveEdges(
       point.version <= (earlier.table.latest_version ?? -1)
     ) {
       const unsure: Claim = { ...claim, point: { kind: "range", from: point.version, to: point.version } };
-      return { claim: unsure, sourceId: earlier.table.table_id, reference: null };
+      return { claim: unsure, sourceId: earlier.table.table_id, node: null };
     }
-    return { claim, sourceId: found.table.table_id, reference: null };
+    return { claim, sourceId: found.table.table_id, node: null };
   });
-  const bySource = groupBy(placed, ({ sourceId, reference }) => sourceId ?? (reference && externalName(reference)));
+  const bySource = groupBy(placed, ({ sourceId, node }) => sourceId ?? node?.name);
   const edges = [...bySource.values()].flatMap((group) => {
-    const { sourceId = null, reference = null } = group[0] ?? {};
+    const { sourceId = null, node = null } = group[0] ?? {};
     return readsOf(group.map(({ claim }) => claim)).flatMap((read): Edge[] => {
       const [surest] = read;
       if (!surest) return [];
@@ -87,13 +89,13 @@ export function resolveEdges(
           earliest,
           certainty,
           sourceId,
-          sourceName: reference && externalName(reference),
+          sourceName: node?.name ?? null,
           sourceType:
-            reference?.external ?? (reference?.name === null && reference.path !== null ? "location" : "table"),
+            node?.type ?? "table",
           changesFrom: read.find((claim) => claim.changesFrom !== null)?.changesFrom ?? null,
           evidence: surest.evidence,
           withinTable,
-          columns: read.flatMap((claim) => claim.columns ?? []),
+          columns: columnsOf(read),
         },
       ];
     });
@@ -101,10 +103,11 @@ export function resolveEdges(
   return { edges, problems: [...problems.values()] };
 }
 
-/** In lower case, so that one external table is one node however each job spells it. */
-function externalName(reference: Reference): string {
-  const keepsCase = reference.name === null || reference.external === "topic";
-  return keepsCase ? describeReference(reference) : fold(describeReference(reference));
+/** Two accounts of the same columns would double them, so the log's own stands, or else the surest import's. */
+function columnsOf(read: readonly Claim[]): ClaimedColumns[] {
+  const rank = ({ evidence }: Claim): number => (isImported(evidence) ? EVIDENCE_ORDER.indexOf(evidence) : -1);
+  const best = Math.min(...read.filter((claim) => claim.columns !== null).map(rank));
+  return read.flatMap((claim) => (rank(claim) === best ? (claim.columns ?? []) : []));
 }
 
 function isSuccession({ point, evidence }: Claim, write: Write): boolean {
@@ -122,14 +125,16 @@ function isSuccession({ point, evidence }: Claim, write: Write): boolean {
 function readsOf(claims: readonly Claim[]): Claim[][] {
   if (claims.length === 1) return [[...claims]];
   const sureness = (claim: Claim): number =>
-    ["version", "range", "time", "unknown", "latest"].indexOf(claim.point.kind) * 10 +
+    ["version", "range", "time", "unknown", "latest", "guess"].indexOf(claim.point.kind) * 100 +
     EVIDENCE_ORDER.indexOf(claim.evidence);
   const reads: Claim[][] = [];
   for (const claim of claims.toSorted((a, b) => sureness(a) - sureness(b))) {
     const point = JSON.stringify(claim.point);
     const read =
       reads.find(([first]) => JSON.stringify(first?.point) === point) ??
-      reads.find((other) => claim.point.kind !== "version" && other.every((c) => c.evidence !== claim.evidence));
+      reads.find((other) => claim.point.kind !== "version" && other.every((c) => c.evidence !== claim.evidence)) ??
+      // Several imported runs may tell of one commit, and not all of them name versions.
+      reads.find(() => claim.point.kind === "latest" && isImported(claim.evidence));
     if (read) read.push(claim);
     else reads.push([claim]);
   }
@@ -138,8 +143,8 @@ function readsOf(claims: readonly Claim[]): Claim[][] {
 
 export function sourceVersion(sourceId: number | null, point: ReadPoint, write: Write, lake: Lake): SourceVersion {
   if (point.kind === "version") return { version: point.version, earliest: null, certainty: "exact" };
+  if (point.kind === "range" || point.kind === "guess") return { version: point.to, earliest: point.from, certainty: "inferred" };
   if (sourceId === null || point.kind === "unknown") return UNKNOWN;
-  if (point.kind === "range") return { version: point.to, earliest: point.from, certainty: "inferred" };
   const source = lake.timeline(sourceId);
   if (point.kind === "time") return inferredAround(source, point.time, write);
   if (sourceId === write.tableId && write.readVersion !== null) {

@@ -5,6 +5,8 @@ import { fold } from "../model/reference.js";
 export interface Nameable {
   readonly location: string;
   readonly declaredName: string | null;
+  /** Its whole name in an imported catalog. */
+  readonly catalogName?: string | null;
 }
 
 /** Hive puts a schema's tables in `name.db`. */
@@ -32,7 +34,8 @@ export function nameTables<Table extends Nameable>(tables: readonly Table[]): Ma
   return new Map(entries.map((entry) => [entry.table, nameOf(entry)]));
 }
 
-function partsOf({ location, declaredName }: Nameable): string[] {
+function partsOf({ location, declaredName, catalogName }: Nameable): string[] {
+  if (catalogName) return catalogName.split(".");
   const folders = foldersOf(location);
   const own = folders.pop() ?? location;
   const parents = folders.map(schemaName);
@@ -42,12 +45,12 @@ function partsOf({ location, declaredName }: Nameable): string[] {
 }
 
 /** A table's name in two parts, as SQL tools show one. */
-export function qualifiedName({ location, declaredName }: Nameable): {
+export function qualifiedName({ location, declaredName, catalogName }: Nameable): {
   database_name: string | null;
   short_name: string;
 } {
   const folders = foldersOf(location);
-  const parts = declaredName?.split(".") ?? folders.slice(-1);
+  const parts = (catalogName ?? declaredName)?.split(".") ?? folders.slice(-1);
   const parent = parts.at(-2) ?? folders.at(-2);
   return { database_name: parent === undefined ? null : schemaName(parent), short_name: parts.at(-1) ?? location };
 }

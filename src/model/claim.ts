@@ -1,3 +1,4 @@
+import type { ObjectType } from "./object-types.js";
 import type { ColumnMapping } from "./sql-lineage.js";
 
 /** A dataset as some evidence names it. By name, by path or both, or else by Delta id. */
@@ -7,11 +8,19 @@ export interface Reference {
   /** A `metaData.id`, which is all that a stream records of its source. */
   readonly deltaId?: string;
   /** The kind of thing it is, where it cannot be a crawled table. */
-  readonly external?: "table" | "topic" | "stream";
+  readonly external?: Exclude<ObjectType, "location">;
 }
 
-/** The last two give only column lineage within a table. */
-export type Evidence = "declared" | "sql" | "clone" | "restore" | "files" | "stream" | "predicate" | "generated";
+/** From the surest to the least sure. */
+export const IMPORTED_EVIDENCE = ["openlineage", "databricks", "dbt", "catalog", "script", "definition"] as const;
+
+/** `predicate` and `generated` give only column lineage within a table. */
+export type Evidence = "declared" | "sql" | "clone" | "restore" | "files" | "stream" | "predicate" | "generated" | (typeof IMPORTED_EVIDENCE)[number];
+
+export function isImported(evidence: string): boolean {
+  return (IMPORTED_EVIDENCE as readonly string[]).includes(evidence);
+}
+
 export type Certainty = "exact" | "inferred" | "unknown";
 
 /** Which state of a source was read. */
@@ -20,6 +29,8 @@ export type ReadPoint =
   | { readonly kind: "time"; readonly time: number }
   /** One of these, most likely the last. */
   | { readonly kind: "range"; readonly from: number; readonly to: number }
+  /** A range that was inferred elsewhere. It counts only where nothing else tells. */
+  | { readonly kind: "guess"; readonly from: number; readonly to: number }
   /** Whatever was newest when the write ran. */
   | { readonly kind: "latest" }
   | { readonly kind: "unknown" };

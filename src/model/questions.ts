@@ -1,22 +1,9 @@
 /** What the lineage questions take and return. Columns go by their names today. */
 import type { TimeName } from "./answers.js";
 import type { Certainty } from "./claim.js";
+import { OBJECT_TYPES, type ObjectType } from "./object-types.js";
 
-export const OBJECT_TYPES = [
-  "table",
-  "view",
-  "query",
-  "procedure",
-  "job",
-  "metric",
-  "report",
-  "dashboard",
-  "api",
-  "location",
-  "topic",
-  "stream",
-] as const;
-export type ObjectType = (typeof OBJECT_TYPES)[number];
+export { OBJECT_TYPES, type ObjectType };
 
 export interface TraceOptions {
   /** For a name that could be either a table or a column. */

@@ -13,6 +13,11 @@ export function externalReference(kind: "topic" | "stream", name: string): Refer
   return { name: [`${kind === "topic" ? "kafka" : kind}:${name}`], path: null, external: kind };
 }
 
+/** A report, dashboard and so on: `report:Weekly sales`. Two of different types may share a name. */
+export function objectReference(type: "query" | "procedure" | "job" | "metric" | "report" | "dashboard" | "api", name: string): Reference {
+  return { name: [`${type}:${name}`], path: null, external: type };
+}
+
 /** Reads a location, a dotted name with quoted parts, or ``delta.`location` ``. */
 export function parseReference(text: string): Reference {
   const trimmed = text.trim();

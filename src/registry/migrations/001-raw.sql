@@ -199,3 +199,14 @@ CREATE TABLE _raw.kept_files (
   user_tag VARCHAR,
   live_at BIGINT  -- the horizon, where this add is one of that version's files
 );
+
+-- What was imported, as JSON. src/model/imported.ts says how the documents of one topic relate.
+CREATE TABLE _raw.documents (
+  document_id VARCHAR NOT NULL,  -- a hash of the topic and body, and for an edition of the one before it
+  topic_id VARCHAR NOT NULL,     -- a hash of the kind and topic
+  kind VARCHAR NOT NULL,
+  topic VARCHAR NOT NULL,
+  body VARCHAR NOT NULL,
+  origin VARCHAR NOT NULL,       -- the file or service that it first came from
+  imported_at TIMESTAMPTZ NOT NULL
+);

@@ -27,7 +27,8 @@ CREATE TABLE _derived.names (
   kind VARCHAR NOT NULL,
   name VARCHAR NOT NULL,
   location VARCHAR NOT NULL,
-  catalog VARCHAR
+  catalog VARCHAR,
+  held_until BIGINT  -- milliseconds since 1970, for a former name in an imported catalog
 );
 
 -- What the engine recorded, and what the files show.
@@ -65,12 +66,15 @@ CREATE TABLE _derived.commits (
   has_evidence BOOLEAN NOT NULL
 );
 
--- What the writer's code stamped. A stale stamp was left over from another write, and no view repeats what it says.
+-- What the writer's code stamped, filled in from the imported run that wrote the commit.
+-- A stale stamp was left over from another write, and no view repeats what it says.
 CREATE TABLE _derived.stamps (
   table_id BIGINT NOT NULL,
   version BIGINT NOT NULL,
   stale BOOLEAN NOT NULL,
   user_name VARCHAR,
+  user_source VARCHAR,
+  own_run_id VARCHAR,  -- the stamp's alone, by which runs are matched
   job_id VARCHAR,
   job_version VARCHAR,
   run_id VARCHAR,
@@ -200,6 +204,93 @@ CREATE TABLE _derived.links (
   source_type VARCHAR NOT NULL,
   first_version BIGINT NOT NULL,  -- of the target, at the oldest edge
   target_version BIGINT NOT NULL,
+);
+
+-- How many documents of each topic have been read.
+CREATE TABLE _derived.topics (
+  topic_id VARCHAR NOT NULL,
+  documents BIGINT NOT NULL
+);
+
+-- What documents say besides statements, as the JSON of a Fact. Of past editions only names are kept.
+CREATE TABLE _derived.facts (
+  topic_id VARCHAR NOT NULL,
+  kind VARCHAR NOT NULL,  -- of the document
+  type VARCHAR NOT NULL,
+  reference VARCHAR,      -- JSON: the fact's target
+  fact VARCHAR NOT NULL,
+  imported_at TIMESTAMPTZ NOT NULL,
+  until TIMESTAMPTZ
+);
+
+-- What each fact's reference means today: a crawled table, or else a node's name.
+CREATE TABLE _derived.referents (
+  reference VARCHAR NOT NULL,
+  table_id BIGINT,
+  name VARCHAR
+);
+
+-- What imports declare or write, and is no crawled table. A report and its like have their type in front: report:Sales.
+CREATE TABLE _derived.objects (
+  name VARCHAR NOT NULL,
+  type VARCHAR NOT NULL,
+  spellings VARCHAR NOT NULL,  -- JSON: its names, in lower case
+  locations VARCHAR NOT NULL,  -- JSON
+  description VARCHAR,
+  columns VARCHAR              -- JSON
+);
+
+CREATE TABLE _derived.statements (
+  statement_id VARCHAR NOT NULL,
+  topic_id VARCHAR NOT NULL,
+  origin VARCHAR NOT NULL,
+  first_import TIMESTAMPTZ NOT NULL,  -- of its topic
+  since TIMESTAMPTZ,                  -- when its edition held
+  until TIMESTAMPTZ,
+  is_run BOOLEAN NOT NULL,
+  statement VARCHAR NOT NULL          -- JSON
+);
+
+CREATE TABLE _derived.statement_targets (
+  statement_id VARCHAR NOT NULL,
+  table_id BIGINT,
+  version BIGINT,  -- as stated
+  ended_at TIMESTAMPTZ,
+  columns VARCHAR  -- JSON: those that its SQL gives an object
+);
+
+-- The name keys and run ids that a statement's place depends on.
+CREATE TABLE _derived.statement_keys (
+  statement_id VARCHAR NOT NULL,
+  key VARCHAR NOT NULL
+);
+
+-- The commits that a run wrote, or that a rule may explain.
+CREATE TABLE _derived.statement_commits (
+  statement_id VARCHAR NOT NULL,
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  sure BOOLEAN NOT NULL
+);
+
+CREATE TABLE _derived.statement_problems (
+  statement_id VARCHAR NOT NULL,
+  code VARCHAR NOT NULL,
+  message VARCHAR NOT NULL
+);
+
+-- Edges that end at no known commit: a run's where the target or its commit is not crawled, and those of today's rules
+-- (views, reports, scripts, tasks), which have no versions. The other columns are as in edges.
+CREATE TABLE _derived.object_edges (
+  statement_id VARCHAR NOT NULL,
+  is_run BOOLEAN NOT NULL,
+  target_table_id BIGINT,
+  target_name VARCHAR,  -- where it is no crawled table
+  target_type VARCHAR NOT NULL,
+  target_version BIGINT,
+  source_table_id BIGINT,
+  source_name VARCHAR,
+  source_type VARCHAR NOT NULL,
   source_version BIGINT,
   earliest_possible_version BIGINT,
   changes_from_version BIGINT,
@@ -225,4 +316,13 @@ CREATE TABLE _derived.histories (
   has_unseen BOOLEAN NOT NULL,     -- some commit before the newest was never read
   size BIGINT NOT NULL,            -- commits and incoming edges
   digest BIGINT NOT NULL           -- of those, so that a reader can keep them from one published file to the next
+);
+
+  mapping_id BIGINT,
+  has_gaps BOOLEAN NOT NULL,
+  job_id VARCHAR,
+  run_id VARCHAR,
+  user_name VARCHAR,
+  operation VARCHAR,
+  seen_at TIMESTAMPTZ   -- when the run ended
 );

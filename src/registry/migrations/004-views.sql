@@ -9,7 +9,7 @@ FROM _derived.tables;
 CREATE VIEW _derived.attributed_commits AS
 SELECT c.* EXCLUDE (user_name, job_id, run_id),
   coalesce(c.user_name, s.user_name, c.tagged_user) AS user_name,
-  CASE WHEN c.user_name IS NOT NULL THEN 'engine' WHEN s.user_name IS NOT NULL THEN 'stamp'
+  CASE WHEN c.user_name IS NOT NULL THEN 'engine' WHEN s.user_name IS NOT NULL THEN s.user_source
     WHEN c.tagged_user IS NOT NULL THEN 'file-tag' END AS user_source,
   coalesce(c.job_id, s.job_id, c.txn_app_id) AS job_id,
   coalesce(c.run_id, s.run_id) AS run_id,
@@ -58,20 +58,45 @@ FROM _derived.edges e
 JOIN _derived.tables target ON target.table_id = e.target_table_id
 LEFT JOIN _derived.tables source ON source.table_id = e.source_table_id;
 
+CREATE VIEW _derived.named_object_edges AS
+SELECT e.*, coalesce(source.table_name, e.source_name) AS source_table, coalesce(target.table_name, e.target_name) AS target_table,
+  e.is_run AND e.target_type IN ('table', 'location', 'topic', 'stream') AS is_write
+FROM _derived.object_edges e
+LEFT JOIN _derived.tables target ON target.table_id = e.target_table_id
+LEFT JOIN _derived.tables source ON source.table_id = e.source_table_id;
+
+-- Where there is no commit, the imported run stands in for it.
 CREATE VIEW lineage AS
 SELECT e.source_table_id, e.source_table, e.source_version, e.earliest_possible_version, e.changes_from_version,
-  e.target_table_id, e.target_table, e.target_version, e.evidence, e.certainty, c.job_id, e.source_type
+  e.target_table_id, e.target_table, e.target_version, e.evidence, e.certainty, c.job_id, e.source_type, 'table' AS target_type
 FROM _derived.named_edges e
 LEFT JOIN _derived.attributed_commits c ON c.table_id = e.target_table_id AND c.version = e.target_version
-WHERE NOT e.within_table;
+WHERE NOT e.within_table
+UNION ALL
+SELECT source_table_id, source_table, source_version, earliest_possible_version, changes_from_version,
+  target_table_id, target_table, target_version, evidence, certainty, job_id, source_type, target_type
+FROM _derived.named_object_edges WHERE is_write;
 
-CREATE VIEW column_lineage AS
+CREATE VIEW object_lineage AS
+SELECT source_table_id, source_table, source_type, source_version, target_table_id, target_table, target_type, evidence, certainty,
+  job_id, user_name, seen_at AS read_at, origin
+FROM _derived.named_object_edges JOIN _derived.statements USING (statement_id) WHERE NOT is_write;
+
+CREATE VIEW _derived.mapped_edges AS
 SELECT e.source_table_id, e.source_table, e.source_version, e.target_table_id, e.target_table, e.target_version,
   e.certainty, m.source_column, m.target_column, m.kind, m.transformation,
   coalesce(m.expression, json_extract_string(e.expression_texts, '$[' || m.expression_index || ']')) AS expression,
-  e.evidence
+  e.evidence, true AS is_write
 FROM _derived.named_edges e
+JOIN _derived.mappings m ON m.mapping_id = e.mapping_id
+UNION ALL
+SELECT e.source_table_id, e.source_table, e.source_version, e.target_table_id, e.target_table, e.target_version,
+  e.certainty, m.source_column, m.target_column, m.kind, m.transformation, m.expression, e.evidence, e.is_write
+FROM _derived.named_object_edges e
 JOIN _derived.mappings m ON m.mapping_id = e.mapping_id;
+
+CREATE VIEW column_lineage AS
+SELECT * EXCLUDE (is_write) FROM _derived.mapped_edges WHERE is_write;
 
 CREATE VIEW column_graph AS
 SELECT l.source_table_id, l.source_table, coalesce(s.current_name, l.source_column) AS source_column,
@@ -82,7 +107,7 @@ SELECT l.source_table_id, l.source_table, coalesce(s.current_name, l.source_colu
   t.table_id IS NOT NULL AND t.current_name IS NULL AS target_dropped,
   first(l.evidence ORDER BY l.target_version DESC, l.evidence) AS evidence,
   first(l.certainty ORDER BY l.target_version DESC, l.certainty) AS certainty
-FROM column_lineage l
+FROM _derived.mapped_edges l
 LEFT JOIN _derived.renames s ON s.table_id = l.source_table_id AND s.column_name = l.source_column
   AND l.source_version BETWEEN s.from_version AND s.to_version
 LEFT JOIN _derived.renames t ON t.table_id = l.target_table_id AND t.column_name = l.target_column
@@ -108,7 +133,21 @@ SELECT
 FROM _derived.named_edges e
 LEFT JOIN _derived.attributed_commits c ON c.table_id = e.target_table_id AND c.version = e.target_version
 LEFT JOIN _raw.commits r ON r.table_id = e.target_table_id AND r.version = e.target_version
-WHERE NOT e.within_table;
+WHERE NOT e.within_table
+UNION ALL
+SELECT
+  md5(concat_ws('/', e.statement_id, coalesce(e.source_table_id::VARCHAR, e.source_name), coalesce(e.source_version, -1),
+    coalesce(e.changes_from_version, -1), e.certainty)),
+  e.source_table, e.source_version, e.target_table, e.target_version, e.operation,
+  CASE WHEN e.mapping_id IS NOT NULL THEN coalesce((
+    SELECT list({source_field: source_column, target_field: target_column, transform_expr: expression} ORDER BY position)
+    FROM (
+      SELECT m.source_column, m.target_column, m.expression, min(m.position) AS position FROM _derived.mappings m
+      WHERE m.mapping_id = e.mapping_id AND m.target_column IS NOT NULL GROUP BY 1, 2, 3)
+  ), []) END,
+  e.job_id, e.seen_at, s.first_import, e.source_table_id, e.target_table_id, e.certainty
+FROM _derived.named_object_edges e JOIN _derived.statements s USING (statement_id)
+WHERE e.is_write;
 
 CREATE VIEW jobs AS
 SELECT c.job_id,
@@ -144,7 +183,7 @@ FROM (
       WHEN c.engine ILIKE 'delta-rs%' THEN 'delta-rs' WHEN c.engine ILIKE 'trino%' THEN 'Trino'
       WHEN c.engine ILIKE '%flink%' OR c.engine LIKE '%DeltaSink%' THEN 'Flink'
       ELSE nullif(regexp_extract(c.engine, '^[A-Za-z][A-Za-z _]*'), '') END AS writer,
-    coalesce(c.user_source IN ('engine', 'stamp'), false) AS has_user,
+    coalesce(c.user_source <> 'file-tag', false) AS has_user,
     e.target_version IS NOT NULL OR coalesce(s.names_sources OR c.operation = 'CONVERT', false) AS has_source
   FROM _derived.attributed_commits c
   LEFT JOIN _derived.stamps s ON s.table_id = c.table_id AND s.version = c.version
@@ -173,15 +212,29 @@ LEFT JOIN _derived.renames r ON r.table_id = l.table_id AND r.column_name = l.co
   AND l.version BETWEEN r.from_version AND r.to_version
 WHERE r.table_id IS NULL OR r.current_name IS NOT NULL;
 
--- There is one owner, and one of each tag. What a command set wins over the log.
+-- There is one owner, and one of each tag. What a command set wins over an import, and that over the log.
 CREATE VIEW _derived.current_labels AS
-SELECT l.table_id, t.table_name, l.column_name, l.kind, l.value, l.origin
+SELECT l.table_id, coalesce(t.table_name, l.name) AS table_name, l.column_name, l.kind, l.value, l.origin
 FROM (
-  SELECT table_id, column_name, kind, value, 'command' AS origin FROM _derived.decided_labels
-  UNION ALL SELECT table_id, column_name, kind, value, 'log' FROM _derived.labels) l
-JOIN _derived.tables t ON t.table_id = l.table_id
+  SELECT table_id, NULL AS name, column_name, kind, value, 'command' AS origin, 1 AS rank, 0 AS time FROM _derived.decided_labels
+  UNION ALL
+  SELECT r.table_id, r.name, f.fact ->> '$.column', f.fact ->> '$.kind', f.fact ->> '$.value', f.kind, 2,
+    coalesce((f.fact ->> '$.at')::BIGINT, epoch_ms(f.imported_at))
+  FROM _derived.facts f JOIN _derived.referents r ON r.reference = f.reference WHERE f.type = 'label'
+  UNION ALL SELECT table_id, NULL, column_name, kind, value, 'log', 3, 0 FROM _derived.labels) l
+LEFT JOIN _derived.tables t ON t.table_id = l.table_id
+WHERE t.table_id IS NOT NULL OR l.name IS NOT NULL
 QUALIFY row_number() OVER (
-  PARTITION BY l.table_id, l.column_name, l.kind, CASE l.kind WHEN 'tag' THEN lower(l.value) END ORDER BY l.origin, l.value) = 1;
+  PARTITION BY l.table_id, l.name, lower(l.column_name), l.kind, CASE l.kind WHEN 'tag' THEN lower(l.value) END
+  ORDER BY l.rank, l.time DESC, l.value, l.origin) = 1;
+
+CREATE VIEW objects AS
+SELECT o.name, o.type, o.locations ->> '$[0]' AS location, o.description, o.columns::JSON::VARCHAR[] AS columns, l.value AS owner
+FROM _derived.objects o
+LEFT JOIN _derived.current_labels l ON l.table_id IS NULL AND l.table_name = o.name AND l.kind = 'owner' AND l.column_name IS NULL;
+
+CREATE VIEW imports AS
+SELECT kind, origin, imported_at, count(*) AS documents FROM _raw.documents GROUP BY 1, 2, 3;
 
 CREATE VIEW tags AS
 SELECT table_id, table_name, column_name, value AS tag, origin FROM _derived.current_labels WHERE kind = 'tag';
@@ -192,7 +245,9 @@ SELECT table_id, table_name, column_name, value AS owner, origin FROM _derived.c
 CREATE VIEW aliases AS
 SELECT name, target, origin FROM _decisions.aliases
 UNION ALL
-SELECT name, location, 'learned' FROM _derived.names WHERE kind = 'learned';
+SELECT name, location, 'learned' FROM _derived.names WHERE kind = 'learned'
+UNION ALL
+SELECT DISTINCT name, location, CASE WHEN held_until IS NULL THEN 'imported' ELSE 'former' END FROM _derived.names WHERE kind = 'imported';
 
 CREATE VIEW crawl_runs AS
 SELECT run_id, started_at, CASE WHEN state IN ('finished', 'interrupted') THEN published_at END AS finished_at,
@@ -222,7 +277,10 @@ FROM _derived.problems p
 JOIN _derived.tables t ON t.table_id = p.table_id
 WHERE p.code NOT IN ('history-gap', 'unknown-state') OR NOT EXISTS (
   SELECT 1 FROM _raw.read_problems r
-  WHERE r.table_id = p.table_id AND (r.version = p.version OR p.code = 'unknown-state'));
+  WHERE r.table_id = p.table_id AND (r.version = p.version OR p.code = 'unknown-state'))
+UNION ALL
+SELECT DISTINCT s.origin, NULL::BIGINT, p.code, p.message, 'warning', NULL::BIGINT, NULL, NULL
+FROM _derived.statement_problems p JOIN _derived.statements s USING (statement_id);
 
 CREATE VIEW problems AS
 SELECT p.*, a.acknowledged_at, a.user_name AS acknowledged_by, a.note

@@ -1,0 +1,3 @@
+import type { DocumentReader } from "../../model/imported.js";
+
+export const readOpenLineage: DocumentReader = () => [];

@@ -1,0 +1,107 @@
+/** The claims of an imported statement. */
+import type { Claim, ClaimedColumns, ReadPoint, Reference } from "../model/claim.js";
+import type { ImportedSource, Statement } from "../model/imported.js";
+import { foldersOf } from "../model/location.js";
+import { fold, namesAgree } from "../model/reference.js";
+import type { ColumnMapping, SchemaField, SqlDataset, SqlLineage, SqlProblem, SqlScript, SqlWrite } from "../model/sql-lineage.js";
+import { readPoint } from "./stamp-claims.js";
+import { datasetReference, targetOf } from "./stamp-target.js";
+
+export interface StatementContext {
+  /** The target's. */
+  readonly schema: readonly SchemaField[] | null;
+  /** The same for two references to one table or object, and null for one that is unknown. */
+  identify(reference: Reference): string | number | null;
+  sourceSchema(source: Reference, point: ReadPoint): readonly SchemaField[] | null;
+}
+
+export interface StatementReading {
+  readonly claims: Claim[];
+  /** The SQL's writes of the target. */
+  readonly writes: readonly SqlWrite[];
+  readonly problems: readonly SqlProblem[];
+}
+
+const LATEST: ReadPoint = { kind: "latest" };
+
+export function statementClaims(statement: Statement, script: SqlScript | null, context: StatementContext): StatementReading {
+  const { evidence, sources } = statement;
+  const same = (a: Reference, b: Reference): boolean => {
+    const [one, other] = [context.identify(a), context.identify(b)];
+    return one !== null && other !== null ? one === other : seemSame(a, b);
+  };
+  const listedAs = (dataset: SqlDataset): ImportedSource | undefined => {
+    const [only, other] = sources.filter(({ reference }) => same(reference, datasetReference(dataset)));
+    return other ? undefined : only;
+  };
+  const isTarget = (dataset: SqlDataset | null, location: string | null): boolean => dataset === null || same(targetOf(dataset, location), statement.target);
+  const lineage = script?.trace({
+    source: (read) => {
+      const listed = listedAs(read.dataset);
+      return context.sourceSchema(listed?.reference ?? datasetReference(read.dataset), listed?.point ?? readPoint(read));
+    },
+    target: (dataset, location) => (isTarget(dataset, location) ? context.schema : null),
+  });
+  const writes = writesOf(lineage, isTarget, Boolean(statement.run));
+  const problems = lineage?.problems ?? [];
+
+  const traced = new Map<ImportedSource, Claim[]>();
+  const others: Claim[] = [];
+  for (const { read, mappings } of writes.flatMap((write) => write.sources)) {
+    const [listed, reference] = [listedAs(read.dataset), datasetReference(read.dataset)];
+    const columns = asText(mappings, lineage?.expressionTexts ?? []);
+    const claim: Claim = { source: listed?.reference ?? reference, evidence, point: listed?.point ?? readPoint(read), changesFrom: listed?.changesFrom ?? read.changesFrom, columns };
+    if (listed) traced.set(listed, [...(traced.get(listed) ?? []), claim]);
+    // Beside a list of what was really read, a name that nobody knows is a temporary view.
+    else if (sources.length === 0 || context.identify(reference) !== null) others.push(claim);
+  }
+  const claims = sources.flatMap((source): Claim[] => {
+    const fromSql = traced.get(source);
+    // SQL has the expressions, but an engine's own account of the columns is better than SQL that was half understood.
+    if (fromSql && (problems.length === 0 || !source.columns)) return fromSql;
+    const columns = source.columns ? { mappings: source.columns, expressionTexts: [] } : null;
+    return [{ source: source.reference, evidence, point: source.point ?? LATEST, changesFrom: source.changesFrom ?? null, columns }];
+  });
+  const all = [...claims, ...others];
+  return { claims: statement.byName ? withSameNames(all, context) : all, writes, problems };
+}
+
+/** For references that do not both resolve. A path's last folder is usually its table's name. */
+function seemSame(a: Reference, b: Reference): boolean {
+  if (a.path !== null && b.path !== null) return a.path === b.path;
+  const partsOf = ({ name, path }: Reference): readonly string[] =>
+    name ? (name.join(".").split("/").at(-1) ?? "").split(".") : foldersOf(path ?? "").slice(-1);
+  return namesAgree(partsOf(a), partsOf(b));
+}
+
+/** A run's SQL is known to be the target's, whatever it calls it. */
+function writesOf(lineage: SqlLineage | undefined, isTarget: (dataset: SqlDataset | null, location: string | null) => boolean, isRun: boolean): SqlWrite[] {
+  const writes = [...(lineage?.writes ?? []), ...(lineage?.temporaryWrites ?? [])].filter(({ kind }) => kind !== "other");
+  const named = writes.filter(({ target, location }) => target !== null && isTarget(target, location));
+  if (named.length > 0) return named;
+  const queries = writes.filter(({ target }) => target === null);
+  return queries.length > 0 ? queries : isRun && writes.length === 1 ? writes : [];
+}
+
+/** An edge stores the texts of one script, and a commit may have a stamp's too. */
+function asText(mappings: readonly ColumnMapping[], texts: readonly string[]): ClaimedColumns {
+  const spelled = mappings.map((mapping) => (typeof mapping.expression === "string" ? mapping : { ...mapping, expression: texts[mapping.expression] ?? "" }));
+  return { mappings: spelled, expressionTexts: [] };
+}
+
+function withSameNames(claims: readonly Claim[], context: StatementContext): Claim[] {
+  const { schema } = context;
+  const mapped = new Set(claims.flatMap(({ columns }) => columns?.mappings.map(({ targetColumn }) => fold(targetColumn?.split(".")[0] ?? "")) ?? []));
+  return claims.map((claim) => {
+    const fields = claim.source === "self" ? null : context.sourceSchema(claim.source, claim.point);
+    if (!fields) return claim;
+    // A target with no known schema is taken to have the source's columns.
+    const copies = (schema ?? fields).flatMap(({ name: targetColumn }): ColumnMapping[] => {
+      const sourceColumn = fields.find(({ name }) => fold(name) === fold(targetColumn))?.name;
+      if (sourceColumn === undefined || mapped.has(fold(targetColumn))) return [];
+      return [{ sourceColumn, targetColumn, kind: "direct", transformation: "identity", expression: sourceColumn }];
+    });
+    const mappings = [...(claim.columns?.mappings ?? []), ...copies];
+    return mappings.length === 0 ? claim : { ...claim, columns: { mappings, expressionTexts: [] } };
+  });
+}

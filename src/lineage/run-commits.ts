@@ -1,0 +1,88 @@
+/** Which commits an imported run wrote. */
+import { getOrAdd } from "../model/collections.js";
+import type { ImportedRun } from "../model/imported.js";
+import type { Int64 } from "../model/json.js";
+import { lastAtOrBelow } from "./timeline.js";
+
+export interface Candidate {
+  readonly version: number;
+  readonly time: number;
+  readonly changes_data: boolean;
+  readonly query_id: string | null;
+  /** As the engine or a stamp has it. */
+  readonly run_id: string | null;
+  readonly rows_added: Int64 | null;
+}
+
+export interface Match {
+  readonly versions: readonly number[];
+  /** False where it was the likeliest of several, or only near in time. */
+  readonly sure: boolean;
+}
+
+/** How far the clocks of a writer and of whatever reported its run may differ. */
+export const CLOCK_SLACK_MS = 60_000;
+/** How long before its reported end a run with no start may have committed. */
+const LONGEST_REPORT_MS = 3_600_000;
+const NONE: Match = { versions: [], sure: false };
+
+/** One table's commits, indexed for matching. */
+export class RunMatcher {
+  private readonly byTime: Candidate[];
+  private readonly times: number[];
+  private readonly versions: Set<number>;
+  private readonly byId = new Map<string, Candidate[]>();
+
+  constructor(commits: readonly Candidate[]) {
+    this.versions = new Set(commits.map(({ version }) => version));
+    this.byTime = commits.filter((commit) => commit.changes_data).sort((a, b) => a.time - b.time || a.version - b.version);
+    this.times = this.byTime.map(({ time }) => time);
+    for (const commit of this.byTime) {
+      for (const id of new Set([commit.query_id, commit.run_id])) if (id !== null) getOrAdd(this.byId, id, () => []).push(commit);
+    }
+  }
+
+  /** By the version that it states, else by an id that the commit has too, else by time. */
+  match(run: ImportedRun): Match {
+    const { version = null, queryId = null } = run;
+    if (version !== null) return this.versions.has(version) ? { versions: [version], sure: true } : NONE;
+    const own = this.byId.get(queryId ?? "");
+    if (own) return { versions: own.map((commit) => commit.version), sure: true };
+    // A commit that names another statement is not this one's, however well the time fits.
+    const free = (commit: Candidate): boolean => queryId === null || commit.query_id === null;
+    const sameRun = runIdsOf(run).map((id) => this.byId.get(id)?.filter(free) ?? []).find((commits) => commits.length > 0);
+    const near = this.near(run).filter(free);
+    if (sameRun) {
+      // A job's run may write the table several times, and this may be just one of its steps.
+      const both = sameRun.filter((commit) => near.includes(commit));
+      const likeliest = likeliestOf(both.length > 0 ? both : sameRun, run);
+      return run.startedAt !== null && run.endedAt !== null && both.length === 0 && sameRun.length > 1 ? NONE : likeliest;
+    }
+    if (run.startedAt === null && run.endedAt === null) {
+      const sameRows = this.byTime.filter((commit) => free(commit) && (run.rows ?? commit.rows_added) === commit.rows_added);
+      return sameRows.length === 1 ? { ...likeliestOf(sameRows, run), sure: false } : NONE;
+    }
+    const during = near.filter(({ time }) => time >= (run.startedAt ?? (run.endedAt ?? 0) - CLOCK_SLACK_MS) && time <= (run.endedAt ?? Number.POSITIVE_INFINITY));
+    if (during.length > 0) return likeliestOf(during, run);
+    return { ...likeliestOf(near.filter((commit) => (run.rows ?? commit.rows_added) === (commit.rows_added ?? run.rows ?? null)), run), sure: false };
+  }
+
+  private near({ startedAt, endedAt }: ImportedRun): Candidate[] {
+    if (startedAt === null && endedAt === null) return [];
+    const from = startedAt === null ? (endedAt ?? 0) - LONGEST_REPORT_MS : startedAt - CLOCK_SLACK_MS;
+    const to = (endedAt ?? startedAt ?? 0) + CLOCK_SLACK_MS;
+    return this.byTime.slice(lastAtOrBelow(this.times, from - 1) + 1, lastAtOrBelow(this.times, to) + 1);
+  }
+}
+
+export function runIdsOf({ id, otherIds = [] }: ImportedRun): string[] {
+  return id === null ? [...otherIds] : [id, ...otherIds];
+}
+
+/** A run commits just before it ends. */
+function likeliestOf(commits: readonly Candidate[], { rows = null, endedAt }: ImportedRun): Match {
+  const sameRows = commits.filter((commit) => rows !== null && commit.rows_added === rows);
+  const fitting = sameRows.length > 0 ? sameRows : commits;
+  const chosen = fitting.findLast(({ time }) => time <= (endedAt ?? time)) ?? fitting[0];
+  return chosen ? { versions: [chosen.version], sure: fitting.length === 1 } : NONE;
+}

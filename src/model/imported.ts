@@ -1,0 +1,101 @@
+/** What imported documents say, in one form for every source. Names are not yet resolved. */
+import type { Evidence, ReadPoint, Reference } from "./claim.js";
+import type { Int64, Json } from "./json.js";
+import type { ColumnMapping, SqlAnalyzer } from "./sql-lineage.js";
+
+/**
+ * How each kind of document is kept. A topic's `records` add up, and are read together. Its `editions` follow one another,
+ * and each is read alone: the newest is what holds today.
+ */
+export const DOCUMENT_KINDS = {
+  openlineage: "records",
+  databricks: "records",
+  batches: "records",
+  "dbt-run": "records",
+  dbt: "editions",
+  sql: "editions",
+  definitions: "editions",
+  catalog: "editions",
+} as const;
+export type DocumentKind = keyof typeof DOCUMENT_KINDS;
+
+export interface ImportedSource {
+  readonly reference: Reference;
+  /** The default is whatever was newest. */
+  readonly point?: ReadPoint;
+  readonly changesFrom?: number | null;
+  /** With expressions as text. Absent where nothing is said about columns. */
+  readonly columns?: readonly ColumnMapping[] | null;
+}
+
+/** A write, or a read by some object, that took place and succeeded. Times are milliseconds since 1970. */
+export interface ImportedRun {
+  readonly id: string | null;
+  /** What a commit of just this statement would have as its query id. */
+  readonly queryId?: string | null;
+  /** Other ids that its commits may have as their run id, such as a parent run's. */
+  readonly otherIds?: readonly string[];
+  readonly user?: string | null;
+  readonly startedAt: number | null;
+  readonly endedAt: number | null;
+  /** The version that it says it wrote. */
+  readonly version?: number | null;
+  readonly rows?: Int64 | null;
+  readonly operation?: string | null;
+}
+
+/** "This target is made from those sources": once, by a run, or as a rule, by a view, script, model, task or report. */
+export interface Statement {
+  readonly type: "statement";
+  readonly evidence: Evidence;
+  /** With `external` set, it is never taken for a crawled table. */
+  readonly target: Reference;
+  readonly sources: readonly ImportedSource[];
+  /** A script that writes the target, or a bare query. It adds columns, and the sources that are not listed. */
+  readonly sql?: string | null;
+  readonly dialect?: string | null;
+  /** The target's columns that nothing maps come from the sources' columns of the same name. */
+  readonly byName?: boolean;
+  readonly jobId?: string | null;
+  readonly run?: ImportedRun | null;
+}
+
+/** Something that is no crawled table. A statement's target needs no such fact. */
+export interface ObjectFact {
+  readonly type: "object";
+  readonly target: Reference;
+  readonly description?: string | null;
+  readonly columns?: readonly string[] | null;
+}
+
+/** A name of the table at `target.path`. An `official` one is its catalog's, and becomes its table_name. */
+export interface NameFact {
+  readonly type: "name";
+  readonly target: Reference;
+  readonly official: boolean;
+}
+
+/** Of several owners, the newest stands. `at` is when it was said, where that is not the time of the import. */
+export interface LabelFact {
+  readonly type: "label";
+  readonly target: Reference;
+  readonly column: string | null;
+  readonly kind: "tag" | "owner";
+  readonly value: string;
+  readonly at?: number | null;
+}
+
+/** A row for the view of that name. The view reads `row`'s keys, and finds `target`'s table. */
+export interface RowFact {
+  readonly type: "load_history" | "audit_log" | "api_call_log";
+  readonly target: Reference | null;
+  readonly row: Readonly<Record<string, Json>>;
+}
+
+export type Fact = Statement | ObjectFact | NameFact | LabelFact | RowFact;
+
+/**
+ * A pure function from one topic's records, in no promised order, or from one edition. It never throws: the importer has
+ * refused what makes no sense.
+ */
+export type DocumentReader = (bodies: readonly Json[], analyzer: () => Promise<SqlAnalyzer>) => Fact[] | Promise<Fact[]>;
