@@ -20,6 +20,8 @@ export type {
   VersionTotals,
 } from "./model/answers.js";
 export type { Certainty, Effect } from "./model/claim.js";
+export type { ImportSource } from "./api/importing.js";
+export type { EdgeChange, ImportOptions, ImportSummary, Rejection } from "./model/imports.js";
 export type { MergeOptions, MergeSummary } from "./model/merge.js";
 export type { PruneOptions, PruneSummary } from "./model/pruning.js";
 export type { S3Access } from "./model/access.js";

@@ -1,7 +1,7 @@
 /** Writes of what people decide about tables: tags, owners and repairs. */
 import type { Database } from "../duckdb/database.js";
-import { refresh } from "../ingest/derive.js";
-import { rememberDecisions } from "../ingest/merge-decisions.js";
+import { refresh } from "../ingest/derive/derive.js";
+import { rememberDecisions } from "../ingest/merge/merge-decisions.js";
 import type { RegistryPlace } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
 import type { TaintOptions, TaintOrigin } from "../model/questions.js";

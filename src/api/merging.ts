@@ -9,7 +9,7 @@ export interface Merging {
 export function merging(place: RegistryPlace): Merging {
   return {
     async merge(files, options = {}) {
-      const { merge } = await import("../ingest/merge.js");
+      const { merge } = await import("../ingest/merge/merge.js");
       return merge(place, typeof files === "string" ? [files] : files, options);
     },
   };

@@ -24,13 +24,13 @@ export interface Operations {
 export function operations(place: RegistryPlace, read: Read): Operations {
   return {
     async crawl(roots, options = {}) {
-      const { crawl } = await import("../ingest/crawl.js");
+      const { crawl } = await import("../ingest/crawl/crawl.js");
       return crawl(place, [roots].flat(), options);
     },
     async crawlTables(tables, options = {}) {
       const [{ crawlTables }, { readForCrawl }, { findTable }] = await Promise.all([
-        import("../ingest/crawl.js"),
-        import("../ingest/crawl-state.js"),
+        import("../ingest/crawl/crawl.js"),
+        import("../ingest/crawl/crawl-state.js"),
         import("../query/find-table.js"),
       ]);
       const found = await readForCrawl(place, async (reader) => {
@@ -40,7 +40,7 @@ export function operations(place: RegistryPlace, read: Read): Operations {
       });
       return crawlTables(place, found, options);
     },
-    watch: async (roots, options) => (await import("../ingest/watch.js")).watch(place, [roots].flat(), options),
+    watch: async (roots, options) => (await import("../ingest/crawl/watch.js")).watch(place, [roots].flat(), options),
     async status({ roots, maxAge } = {}) {
       const [{ status }, { canonicalLocation }] = await Promise.all([
         import("../query/status.js"),
@@ -53,7 +53,7 @@ export function operations(place: RegistryPlace, read: Read): Operations {
     async rebuild() {
       const startedAt = Date.now();
       const [{ rebuild }, { writeRegistry }] = await Promise.all([
-        import("../ingest/derive.js"),
+        import("../ingest/derive/derive.js"),
         import("../registry/publish.js"),
       ]);
       return { ...(await writeRegistry(place, { create: false }, rebuild)), seconds: (Date.now() - startedAt) / 1000 };

@@ -3,7 +3,7 @@ import { readStamp } from "../evidence/stamp.js";
 import { parseCommitInfo } from "../model/commit-info.js";
 import type { StarTest } from "../query/impact.js";
 import { datasetReference } from "../evidence/stamp-target.js";
-import { TableFacts } from "../ingest/table-facts.js";
+import { TableFacts } from "../ingest/derive/table-facts.js";
 import { DEFAULT_DIALECT } from "../model/settings.js";
 import type { SchemaField, SqlDataset, SqlRead } from "../model/sql-lineage.js";
 import { parseTime } from "../model/time.js";

@@ -32,7 +32,7 @@ async function prune(
   }
   const before = timeArgument(olderThan);
   const [{ refresh }, { pruneFileActions }] = await Promise.all([
-    import("../ingest/derive.js"),
+    import("../ingest/derive/derive.js"),
     import("../ingest/prune.js"),
   ]);
   const work = async (database: Database): Promise<PruneSummary> => {

@@ -19,6 +19,10 @@ import type { ExtractedSqlLineage } from "./parse.js";
 import { pointArgument } from "../query/arguments.js";
 import { audit } from "../query/audit.js";
 import { aliases, problems, select, tables } from "../query/listings.js";
+import { type OpenLineageExport, openLineageExport } from "./export-openlineage.js";
+import { type Exports, fileExports } from "./exports.js";
+import { type Batches, batches } from "./batches.js";
+import { type Importing, importing } from "./importing.js";
 import { type Merging, merging } from "./merging.js";
 import { type Operations, operations } from "./operations.js";
 import type { Pruning } from "./pruning.js";
@@ -28,7 +32,15 @@ import { type Reader, readRegistry } from "../registry/read.js";
  * One registry file. Each call sees the file as last published, and the file is let go within a moment of the last call.
  * A table is a name, a location or a table id. Failures are DeltaLineageErrors.
  */
-export interface Registry extends LineageQuestions, Operations, Merging, Pruning {
+export interface Registry
+  extends LineageQuestions,
+    Operations,
+    Merging,
+    Pruning,
+    Importing,
+    Batches,
+    Exports,
+    OpenLineageExport {
   readonly file: string;
   /** Who made a version, how, and from what. `table` may end in `@v2`. The default is the latest version. */
   who(table: string, version?: VersionName | VersionChoice): Promise<Audit>;
@@ -64,7 +76,7 @@ export function openRegistry(
   const place = { file, access: options.access, onNotice: options.onNotice };
   // Ingestion loads on demand, so that a question starts quickly.
   const read = <Result>(work: (reader: Reader) => Promise<Result>): Promise<Result> =>
-    readRegistry(place, async (database) => (await import("../ingest/derive.js")).refresh(database), work);
+    readRegistry(place, async (database) => (await import("../ingest/derive/derive.js")).refresh(database), work);
   const readAt = async <Result>(
     question: (reader: Reader, point: ReturnType<typeof pointArgument>) => Promise<Result>,
     table: string,
@@ -78,6 +90,10 @@ export function openRegistry(
     ...lineageQuestions(place, read),
     ...operations(place, read),
     ...merging(place),
+    ...importing(place),
+    ...batches(place, read),
+    ...fileExports(place, read),
+    ...openLineageExport(place, read),
     prune: async (options) => (await import("./pruning.js")).pruning(place).prune(options),
     file,
     who: (table, version) => readAt(audit, table, version),

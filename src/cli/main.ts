@@ -17,6 +17,7 @@ import { addVersionCommands } from "./commands/versions.js";
 import { addMergeCommand } from "./commands/merge.js";
 import { addPruneCommand } from "./commands/prune.js";
 import { addStatusCommand } from "./commands/status.js";
+import { addExchangeCommands } from "./commands/exchange.js";
 import { log } from "./output/print.js";
 import { inert } from "./output/text.js";
 
@@ -46,6 +47,7 @@ addLabelCommands(program);
 addDoctorCommand(program);
 addAliasCommands(program);
 addParseCommand(program);
+addExchangeCommands(program);
 
 process.stdout.on("error", (error) => {
   // A reader such as `head` has seen enough.

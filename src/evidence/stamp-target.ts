@@ -83,7 +83,10 @@ function sameTarget(a: Reference, b: Reference): boolean {
   return a.name && b.name ? namesAgree(a.name, b.name) : a.path !== null && a.path === b.path;
 }
 
-export function fitsOperation({ kind }: SqlWrite, { effect, operation, version }: Pick<StampContext, "effect" | "operation" | "version">): boolean {
+export function fitsOperation(
+  { kind }: SqlWrite,
+  { effect, operation, version }: Pick<StampContext, "effect" | "operation" | "version">,
+): boolean {
   if (operation === "CLONE") return kind === "clone";
   if (operation === "STREAMING UPDATE") return kind === "select";
   if (kind === "create-table" && effect === "append" && operation === "WRITE" && version > 0) return false;

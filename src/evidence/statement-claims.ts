@@ -3,7 +3,15 @@ import type { Claim, ClaimedColumns, ReadPoint, Reference } from "../model/claim
 import type { ImportedSource, Statement } from "../model/imported.js";
 import { foldersOf } from "../model/location.js";
 import { fold, namesAgree } from "../model/reference.js";
-import type { ColumnMapping, SchemaField, SqlDataset, SqlLineage, SqlProblem, SqlScript, SqlWrite } from "../model/sql-lineage.js";
+import type {
+  ColumnMapping,
+  SchemaField,
+  SqlDataset,
+  SqlLineage,
+  SqlProblem,
+  SqlScript,
+  SqlWrite,
+} from "../model/sql-lineage.js";
 import { readPoint } from "./stamp-claims.js";
 import { datasetReference, targetOf } from "./stamp-target.js";
 
@@ -24,7 +32,11 @@ export interface StatementReading {
 
 const LATEST: ReadPoint = { kind: "latest" };
 
-export function statementClaims(statement: Statement, script: SqlScript | null, context: StatementContext): StatementReading {
+export function statementClaims(
+  statement: Statement,
+  script: SqlScript | null,
+  context: StatementContext,
+): StatementReading {
   const { evidence, sources } = statement;
   const same = (a: Reference, b: Reference): boolean => {
     const [one, other] = [context.identify(a), context.identify(b)];
@@ -34,11 +46,15 @@ export function statementClaims(statement: Statement, script: SqlScript | null, 
     const [only, other] = sources.filter(({ reference }) => same(reference, datasetReference(dataset)));
     return other ? undefined : only;
   };
-  const isTarget = (dataset: SqlDataset | null, location: string | null): boolean => dataset === null || same(targetOf(dataset, location), statement.target);
+  const isTarget = (dataset: SqlDataset | null, location: string | null): boolean =>
+    dataset === null || same(targetOf(dataset, location), statement.target);
   const lineage = script?.trace({
     source: (read) => {
       const listed = listedAs(read.dataset);
-      return context.sourceSchema(listed?.reference ?? datasetReference(read.dataset), listed?.point ?? readPoint(read));
+      return context.sourceSchema(
+        listed?.reference ?? datasetReference(read.dataset),
+        listed?.point ?? readPoint(read),
+      );
     },
     target: (dataset, location) => (isTarget(dataset, location) ? context.schema : null),
   });
@@ -50,7 +66,13 @@ export function statementClaims(statement: Statement, script: SqlScript | null, 
   for (const { read, mappings } of writes.flatMap((write) => write.sources)) {
     const [listed, reference] = [listedAs(read.dataset), datasetReference(read.dataset)];
     const columns = asText(mappings, lineage?.expressionTexts ?? []);
-    const claim: Claim = { source: listed?.reference ?? reference, evidence, point: listed?.point ?? readPoint(read), changesFrom: listed?.changesFrom ?? read.changesFrom, columns };
+    const claim: Claim = {
+      source: listed?.reference ?? reference,
+      evidence,
+      point: listed?.point ?? readPoint(read),
+      changesFrom: listed?.changesFrom ?? read.changesFrom,
+      columns,
+    };
     if (listed) traced.set(listed, [...(traced.get(listed) ?? []), claim]);
     // Beside a list of what was really read, a name that nobody knows is a temporary view.
     else if (sources.length === 0 || context.identify(reference) !== null) others.push(claim);
@@ -60,7 +82,15 @@ export function statementClaims(statement: Statement, script: SqlScript | null, 
     // SQL has the expressions, but an engine's own account of the columns is better than SQL that was half understood.
     if (fromSql && (problems.length === 0 || !source.columns)) return fromSql;
     const columns = source.columns ? { mappings: source.columns, expressionTexts: [] } : null;
-    return [{ source: source.reference, evidence, point: source.point ?? LATEST, changesFrom: source.changesFrom ?? null, columns }];
+    return [
+      {
+        source: source.reference,
+        evidence,
+        point: source.point ?? LATEST,
+        changesFrom: source.changesFrom ?? null,
+        columns,
+      },
+    ];
   });
   const all = [...claims, ...others];
   return { claims: statement.byName ? withSameNames(all, context) : all, writes, problems };
@@ -75,8 +105,14 @@ function seemSame(a: Reference, b: Reference): boolean {
 }
 
 /** A run's SQL is known to be the target's, whatever it calls it. */
-function writesOf(lineage: SqlLineage | undefined, isTarget: (dataset: SqlDataset | null, location: string | null) => boolean, isRun: boolean): SqlWrite[] {
-  const writes = [...(lineage?.writes ?? []), ...(lineage?.temporaryWrites ?? [])].filter(({ kind }) => kind !== "other");
+function writesOf(
+  lineage: SqlLineage | undefined,
+  isTarget: (dataset: SqlDataset | null, location: string | null) => boolean,
+  isRun: boolean,
+): SqlWrite[] {
+  const writes = [...(lineage?.writes ?? []), ...(lineage?.temporaryWrites ?? [])].filter(
+    ({ kind }) => kind !== "other",
+  );
   const named = writes.filter(({ target, location }) => target !== null && isTarget(target, location));
   if (named.length > 0) return named;
   const queries = writes.filter(({ target }) => target === null);
@@ -85,13 +121,19 @@ function writesOf(lineage: SqlLineage | undefined, isTarget: (dataset: SqlDatase
 
 /** An edge stores the texts of one script, and a commit may have a stamp's too. */
 function asText(mappings: readonly ColumnMapping[], texts: readonly string[]): ClaimedColumns {
-  const spelled = mappings.map((mapping) => (typeof mapping.expression === "string" ? mapping : { ...mapping, expression: texts[mapping.expression] ?? "" }));
+  const spelled = mappings.map((mapping) =>
+    typeof mapping.expression === "string" ? mapping : { ...mapping, expression: texts[mapping.expression] ?? "" },
+  );
   return { mappings: spelled, expressionTexts: [] };
 }
 
 function withSameNames(claims: readonly Claim[], context: StatementContext): Claim[] {
   const { schema } = context;
-  const mapped = new Set(claims.flatMap(({ columns }) => columns?.mappings.map(({ targetColumn }) => fold(targetColumn?.split(".")[0] ?? "")) ?? []));
+  const mapped = new Set(
+    claims.flatMap(
+      ({ columns }) => columns?.mappings.map(({ targetColumn }) => fold(targetColumn?.split(".")[0] ?? "")) ?? [],
+    ),
+  );
   return claims.map((claim) => {
     const fields = claim.source === "self" ? null : context.sourceSchema(claim.source, claim.point);
     if (!fields) return claim;

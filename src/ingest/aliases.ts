@@ -5,7 +5,7 @@ import { describeReference, fold, parseReference } from "../model/reference.js";
 import type { LineageSettings } from "../model/settings.js";
 import { checkDialect } from "../sql/dialects.js";
 import { canonicalLocation } from "../storage/local-path.js";
-import { derive, rebuild } from "./derive.js";
+import { derive, rebuild } from "./derive/derive.js";
 
 /** An alias's name in one spelling: a normal location, or a name with no quotes and in lower case. */
 export function aliasName(text: string): string {

@@ -3,8 +3,8 @@ import type { Database } from "../duckdb/database.js";
 import type { PruneSummary } from "../model/pruning.js";
 import { type Range, replayableRanges } from "../model/ranges.js";
 import { replayBase } from "../registry/pruned.js";
-import { FILE_CHANGE, LEAVES_TABLE, leadsOut } from "./file-evidence.js";
-import { totalsOfActions } from "./file-totals.js";
+import { FILE_CHANGE, LEAVES_TABLE, leadsOut } from "./derive/file-evidence.js";
+import { totalsOfActions } from "./derive/file-totals.js";
 
 export type Pruned = Pick<PruneSummary, "tables" | "commits" | "file_actions" | "kept_rows" | "held_tables">;
 

@@ -61,6 +61,11 @@ export function redactorOf(redaction: Redaction | null): Redactor {
   };
 }
 
+/** Null where values are kept as they are. */
+export function hasherFor(redaction: Redaction | null): Hasher | null {
+  return redaction && hasherOf(redaction["key"] ?? "");
+}
+
 /** 64 bits: two partitions of one table that shared a hash would pass for one. */
 function hasherOf(key: string): Hasher {
   const known = new Map<string, string>();
@@ -85,7 +90,7 @@ async function stateOf(reader: Reader): Promise<State> {
   const [redacted] = await reader.rows<{ key_fingerprint: string | null }>(`FROM _raw.redaction`);
   if (redacted) return { kind: "redacted", fingerprint: redacted.key_fingerprint };
   const [fact] = await reader.rows(
-    `SELECT 1 FROM _raw.table_events UNION ALL SELECT 1 FROM _raw.stream_offsets LIMIT 1`,
+    `SELECT 1 FROM _raw.table_events UNION ALL SELECT 1 FROM _raw.stream_offsets UNION ALL SELECT 1 FROM _raw.documents LIMIT 1`,
   );
   return { kind: fact ? "plain" : "empty" };
 }

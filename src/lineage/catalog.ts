@@ -247,7 +247,8 @@ function scoreOf(entry: CatalogName, wanted: readonly string[]): number {
   if (own.slice(-shared).join(".") !== wanted.slice(-shared).join(".")) return 0;
   if (isOneWord(entry) && shared < own.length) return 0;
   if (entry.kind === "alias") return own.length === wanted.length ? BY_ALIAS + shared : shared;
-  if (entry.kind === "learned" || entry.kind === "imported" || (entry.kind === "declared" && own.length > 1)) return shared;
+  if (entry.kind === "learned" || entry.kind === "imported" || (entry.kind === "declared" && own.length > 1))
+    return shared;
 
   let score = shared;
   for (const folder of foldersOf(entry.location).slice(0, -1).reverse()) {

@@ -1,4 +1,13 @@
-import { type Certainty, type Claim, type ClaimedColumns, type Evidence, IMPORTED_EVIDENCE, isImported, type ReadPoint, type Reference } from "../model/claim.js";
+import {
+  type Certainty,
+  type Claim,
+  type ClaimedColumns,
+  type Evidence,
+  IMPORTED_EVIDENCE,
+  isImported,
+  type ReadPoint,
+  type Reference,
+} from "../model/claim.js";
 import { compareText, groupBy } from "../model/collections.js";
 import { type Problem, warning } from "../model/problem.js";
 import { describeReference, fold } from "../model/reference.js";
@@ -43,7 +52,16 @@ export interface Edge extends SourceVersion {
 const UNKNOWN: SourceVersion = { version: null, earliest: null, certainty: "unknown" };
 
 /** The engine's own word first. */
-const EVIDENCE_ORDER: readonly Evidence[] = ["clone", "restore", "stream", "declared", "sql", "files", ...IMPORTED_EVIDENCE, "predicate"];
+const EVIDENCE_ORDER: readonly Evidence[] = [
+  "clone",
+  "restore",
+  "stream",
+  "declared",
+  "sql",
+  "files",
+  ...IMPORTED_EVIDENCE,
+  "predicate",
+];
 
 /** One edge for each source, and version of it, that the claims name. */
 export function resolveEdges(
@@ -90,8 +108,7 @@ export function resolveEdges(
           certainty,
           sourceId,
           sourceName: node?.name ?? null,
-          sourceType:
-            node?.type ?? "table",
+          sourceType: node?.type ?? "table",
           changesFrom: read.find((claim) => claim.changesFrom !== null)?.changesFrom ?? null,
           evidence: surest.evidence,
           withinTable,
@@ -143,7 +160,8 @@ function readsOf(claims: readonly Claim[]): Claim[][] {
 
 export function sourceVersion(sourceId: number | null, point: ReadPoint, write: Write, lake: Lake): SourceVersion {
   if (point.kind === "version") return { version: point.version, earliest: null, certainty: "exact" };
-  if (point.kind === "range" || point.kind === "guess") return { version: point.to, earliest: point.from, certainty: "inferred" };
+  if (point.kind === "range" || point.kind === "guess")
+    return { version: point.to, earliest: point.from, certainty: "inferred" };
   if (sourceId === null || point.kind === "unknown") return UNKNOWN;
   const source = lake.timeline(sourceId);
   if (point.kind === "time") return inferredAround(source, point.time, write);

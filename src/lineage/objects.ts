@@ -35,7 +35,10 @@ function nodeOf(reference: Reference): ExternalNode {
 export function gatherObjects(mentions: readonly Mention[]): KnownObject[] {
   const named = mentions.filter(({ target }) => target.name !== null && target.path !== null);
   const nameAt = new Map(
-    [...groupBy(named, ({ target }) => target.path)].map(([path, all]) => [path, all.map(({ target }) => nodeOf(target).name).sort(compareText)[0]]),
+    [...groupBy(named, ({ target }) => target.path)].map(([path, all]) => [
+      path,
+      all.map(({ target }) => nodeOf(target).name).sort(compareText)[0],
+    ]),
   );
   const nameOf = ({ target }: Mention): string => nameAt.get(target.path) ?? nodeOf(target).name;
   const groups = groupBy(mentions, (mention) => (mention.target.name ? fold(nameOf(mention)) : nameOf(mention)));
@@ -44,8 +47,12 @@ export function gatherObjects(mentions: readonly Mention[]): KnownObject[] {
       const types = group.map(({ target }) => nodeOf(target).type);
       return {
         name: group.map(nameOf).sort(compareText)[0] ?? "",
-        type: types.find((type) => type !== "table" && type !== "location") ?? (types.includes("table") ? "table" : "location"),
-        spellings: unique(group.flatMap(({ target }) => (target.name ? [fold(describeReference(target))] : []))).sort(compareText),
+        type:
+          types.find((type) => type !== "table" && type !== "location") ??
+          (types.includes("table") ? "table" : "location"),
+        spellings: unique(group.flatMap(({ target }) => (target.name ? [fold(describeReference(target))] : []))).sort(
+          compareText,
+        ),
         locations: unique(group.flatMap(({ target }) => target.path ?? [])).sort(compareText),
         description: group.findLast((mention) => mention.description)?.description ?? null,
         columns: group.findLast((mention) => mention.columns)?.columns ?? null,
@@ -64,7 +71,8 @@ export class Objects {
   private readonly byKey = new Map<string, KnownObject[]>();
 
   constructor(all: readonly KnownObject[] = []) {
-    for (const object of all) for (const key of new Set(objectKeys(object))) getOrAdd(this.byKey, key, () => []).push(object);
+    for (const object of all)
+      for (const key of new Set(objectKeys(object))) getOrAdd(this.byKey, key, () => []).push(object);
   }
 
   nodeOf(reference: Reference): ExternalNode {
@@ -73,16 +81,23 @@ export class Objects {
 
   find({ name, path, external }: Reference): KnownObject | undefined {
     if (this.byKey.size === 0) return undefined;
-    const located = path === null ? undefined : this.byKey.get(pathKey(path))?.find(({ locations }) => locations.includes(path));
+    const located =
+      path === null ? undefined : this.byKey.get(pathKey(path))?.find(({ locations }) => locations.includes(path));
     if (located || name === null) return located;
     const wanted = fold(name.join("."));
-    const candidates = (this.byKey.get(nameKey(wanted)) ?? []).filter(({ locations }) => path === null || locations.length === 0);
+    const candidates = (this.byKey.get(nameKey(wanted)) ?? []).filter(
+      ({ locations }) => path === null || locations.length === 0,
+    );
     const exact = candidates.find(({ spellings }) => spellings.includes(wanted));
     if (exact || external) return exact;
     // A view's file often leaves out the schema that its readers name. Of tables, one part in common is not enough.
     const fits = (spelling: string, type: ObjectType): boolean =>
-      !spelling.includes(":") && (spelling.endsWith(`.${wanted}`) || (wanted.endsWith(`.${spelling}`) && (type === "view" || spelling.includes("."))));
-    const [only, other] = candidates.filter(({ spellings, type }) => spellings.some((spelling) => fits(spelling, type)));
+      !spelling.includes(":") &&
+      (spelling.endsWith(`.${wanted}`) ||
+        (wanted.endsWith(`.${spelling}`) && (type === "view" || spelling.includes("."))));
+    const [only, other] = candidates.filter(({ spellings, type }) =>
+      spellings.some((spelling) => fits(spelling, type)),
+    );
     return other ? undefined : only;
   }
 }

@@ -35,10 +35,13 @@ export class RunMatcher {
 
   constructor(commits: readonly Candidate[]) {
     this.versions = new Set(commits.map(({ version }) => version));
-    this.byTime = commits.filter((commit) => commit.changes_data).sort((a, b) => a.time - b.time || a.version - b.version);
+    this.byTime = commits
+      .filter((commit) => commit.changes_data)
+      .sort((a, b) => a.time - b.time || a.version - b.version);
     this.times = this.byTime.map(({ time }) => time);
     for (const commit of this.byTime) {
-      for (const id of new Set([commit.query_id, commit.run_id])) if (id !== null) getOrAdd(this.byId, id, () => []).push(commit);
+      for (const id of new Set([commit.query_id, commit.run_id]))
+        if (id !== null) getOrAdd(this.byId, id, () => []).push(commit);
     }
   }
 
@@ -50,21 +53,37 @@ export class RunMatcher {
     if (own) return { versions: own.map((commit) => commit.version), sure: true };
     // A commit that names another statement is not this one's, however well the time fits.
     const free = (commit: Candidate): boolean => queryId === null || commit.query_id === null;
-    const sameRun = runIdsOf(run).map((id) => this.byId.get(id)?.filter(free) ?? []).find((commits) => commits.length > 0);
+    const sameRun = runIdsOf(run)
+      .map((id) => this.byId.get(id)?.filter(free) ?? [])
+      .find((commits) => commits.length > 0);
     const near = this.near(run).filter(free);
     if (sameRun) {
       // A job's run may write the table several times, and this may be just one of its steps.
       const both = sameRun.filter((commit) => near.includes(commit));
       const likeliest = likeliestOf(both.length > 0 ? both : sameRun, run);
-      return run.startedAt !== null && run.endedAt !== null && both.length === 0 && sameRun.length > 1 ? NONE : likeliest;
+      return run.startedAt !== null && run.endedAt !== null && both.length === 0 && sameRun.length > 1
+        ? NONE
+        : likeliest;
     }
     if (run.startedAt === null && run.endedAt === null) {
-      const sameRows = this.byTime.filter((commit) => free(commit) && (run.rows ?? commit.rows_added) === commit.rows_added);
+      const sameRows = this.byTime.filter(
+        (commit) => free(commit) && (run.rows ?? commit.rows_added) === commit.rows_added,
+      );
       return sameRows.length === 1 ? { ...likeliestOf(sameRows, run), sure: false } : NONE;
     }
-    const during = near.filter(({ time }) => time >= (run.startedAt ?? (run.endedAt ?? 0) - CLOCK_SLACK_MS) && time <= (run.endedAt ?? Number.POSITIVE_INFINITY));
+    const during = near.filter(
+      ({ time }) =>
+        time >= (run.startedAt ?? (run.endedAt ?? 0) - CLOCK_SLACK_MS) &&
+        time <= (run.endedAt ?? Number.POSITIVE_INFINITY),
+    );
     if (during.length > 0) return likeliestOf(during, run);
-    return { ...likeliestOf(near.filter((commit) => (run.rows ?? commit.rows_added) === (commit.rows_added ?? run.rows ?? null)), run), sure: false };
+    return {
+      ...likeliestOf(
+        near.filter((commit) => (run.rows ?? commit.rows_added) === (commit.rows_added ?? run.rows ?? null)),
+        run,
+      ),
+      sure: false,
+    };
   }
 
   private near({ startedAt, endedAt }: ImportedRun): Candidate[] {

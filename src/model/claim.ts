@@ -15,7 +15,16 @@ export interface Reference {
 export const IMPORTED_EVIDENCE = ["openlineage", "databricks", "dbt", "catalog", "script", "definition"] as const;
 
 /** `predicate` and `generated` give only column lineage within a table. */
-export type Evidence = "declared" | "sql" | "clone" | "restore" | "files" | "stream" | "predicate" | "generated" | (typeof IMPORTED_EVIDENCE)[number];
+export type Evidence =
+  | "declared"
+  | "sql"
+  | "clone"
+  | "restore"
+  | "files"
+  | "stream"
+  | "predicate"
+  | "generated"
+  | (typeof IMPORTED_EVIDENCE)[number];
 
 export function isImported(evidence: string): boolean {
   return (IMPORTED_EVIDENCE as readonly string[]).includes(evidence);

@@ -5,6 +5,8 @@ export interface ImportOptions {
   readonly dryRun?: boolean;
   /** Fail where there is no registry yet. */
   readonly requireExisting?: boolean;
+  /** As for a crawl, where this import starts the registry. A redacted registry redacts every import. */
+  readonly redact?: boolean;
   readonly onNotice?: (message: string) => void;
 }
 

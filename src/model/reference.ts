@@ -14,7 +14,10 @@ export function externalReference(kind: "topic" | "stream", name: string): Refer
 }
 
 /** A report, dashboard and so on: `report:Weekly sales`. Two of different types may share a name. */
-export function objectReference(type: "query" | "procedure" | "job" | "metric" | "report" | "dashboard" | "api", name: string): Reference {
+export function objectReference(
+  type: "query" | "procedure" | "job" | "metric" | "report" | "dashboard" | "api",
+  name: string,
+): Reference {
   return { name: [`${type}:${name}`], path: null, external: type };
 }
 

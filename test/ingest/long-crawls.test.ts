@@ -2,7 +2,7 @@ import { copyFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openRegistry } from "../../src/index.js";
-import { PollSchedule } from "../../src/ingest/poll-schedule.js";
+import { PollSchedule } from "../../src/ingest/crawl/poll-schedule.js";
 import { cli } from "../support/cli.js";
 import { add, info, stamp, streamCheckpoint, streamed, testLake } from "../support/lake.js";
 import { CRAWL_TIMES, viewRows } from "../support/views.js";

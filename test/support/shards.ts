@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { type CrawlOptions, openRegistry } from "../../src/index.js";
-import { owns } from "../../src/ingest/shard.js";
+import { owns } from "../../src/ingest/crawl/shard.js";
 import { testLake } from "./lake.js";
 import { CRAWL_TIMES, viewRows } from "./views.js";
 

@@ -194,18 +194,6 @@ CREATE TABLE _derived.problems (
   fix VARCHAR NOT NULL
 );
 
--- Summaries of _derived.edges and _derived.commits, so that a walk by table reads neither.
-
--- All the edges from one source into one table. What is not said otherwise is the newest edge's.
-CREATE TABLE _derived.links (
-  target_table_id BIGINT NOT NULL,
-  source_table_id BIGINT,
-  source_name VARCHAR,
-  source_type VARCHAR NOT NULL,
-  first_version BIGINT NOT NULL,  -- of the target, at the oldest edge
-  target_version BIGINT NOT NULL,
-);
-
 -- How many documents of each topic have been read.
 CREATE TABLE _derived.topics (
   topic_id VARCHAR NOT NULL,
@@ -296,6 +284,30 @@ CREATE TABLE _derived.object_edges (
   changes_from_version BIGINT,
   evidence VARCHAR NOT NULL,
   certainty VARCHAR NOT NULL,
+  mapping_id BIGINT,
+  has_gaps BOOLEAN NOT NULL,
+  job_id VARCHAR,
+  run_id VARCHAR,
+  user_name VARCHAR,
+  operation VARCHAR,
+  seen_at TIMESTAMPTZ   -- when the run ended
+);
+
+-- Summaries of _derived.edges and _derived.commits, so that a walk by table reads neither.
+
+-- All the edges from one source into one table. What is not said otherwise is the newest edge's.
+CREATE TABLE _derived.links (
+  target_table_id BIGINT NOT NULL,
+  source_table_id BIGINT,
+  source_name VARCHAR,
+  source_type VARCHAR NOT NULL,
+  first_version BIGINT NOT NULL,  -- of the target, at the oldest edge
+  target_version BIGINT NOT NULL,
+  source_version BIGINT,
+  earliest_possible_version BIGINT,
+  changes_from_version BIGINT,
+  evidence VARCHAR NOT NULL,
+  certainty VARCHAR NOT NULL,
   within_table BOOLEAN NOT NULL,
   mapping_id BIGINT,
   expression_texts VARCHAR,
@@ -316,13 +328,4 @@ CREATE TABLE _derived.histories (
   has_unseen BOOLEAN NOT NULL,     -- some commit before the newest was never read
   size BIGINT NOT NULL,            -- commits and incoming edges
   digest BIGINT NOT NULL           -- of those, so that a reader can keep them from one published file to the next
-);
-
-  mapping_id BIGINT,
-  has_gaps BOOLEAN NOT NULL,
-  job_id VARCHAR,
-  run_id VARCHAR,
-  user_name VARCHAR,
-  operation VARCHAR,
-  seen_at TIMESTAMPTZ   -- when the run ended
 );

@@ -6,7 +6,7 @@ SELECT n.table_id, n.kind, t.status,
   CASE WHEN n.kind = 'folder' OR (n.kind = 'declared' AND NOT contains(n.name, '.'))
     THEN replace(replace(regexp_replace(lower(n.location), '[^/]*$', ''), '.db/', '/'), '/', '.') ELSE '.' END || lower(n.name) AS spelling
 FROM _derived.names n JOIN _derived.tables t USING (table_id)
-WHERE n.kind IN ('folder', 'declared', 'alias', 'learned')
+WHERE n.kind IN ('folder', 'declared', 'alias', 'learned', 'imported')
 UNION ALL SELECT table_id, 'shown', status, '.' || lower(table_name) FROM _derived.tables
 UNION ALL SELECT table_id, 'shown', status, '.' || lower(location) FROM _derived.tables;
 

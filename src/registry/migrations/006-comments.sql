@@ -108,6 +108,7 @@ COMMENT ON COLUMN lineage.changes_from_version IS 'The first version of an incre
 COMMENT ON COLUMN lineage.evidence IS 'What the edge rests on: declared, sql, clone, restore, files or stream.';
 COMMENT ON COLUMN lineage.job_id IS 'The job that made the commit.';
 COMMENT ON COLUMN lineage.source_type IS 'table, or for an external source also location, topic or stream.';
+COMMENT ON COLUMN lineage.target_type IS 'table, or for an imported run also location, topic or stream.';
 
 COMMENT ON VIEW column_lineage IS 'One row per source column that shaped a target column or whole rows, within one table too.';
 COMMENT ON COLUMN column_lineage.source_table_id IS 'The source''s table_id. NULL for a source outside the crawled lake.';
@@ -257,3 +258,32 @@ COMMENT ON COLUMN owners.table_name IS 'The table''s name.';
 COMMENT ON COLUMN owners.column_name IS 'By its name today. NULL for the whole table.';
 COMMENT ON COLUMN owners.owner IS 'The owner.';
 COMMENT ON COLUMN owners.origin IS 'command, or log: a table property or a column''s metadata.';
+
+COMMENT ON VIEW objects IS 'What imports declare or write, and is no crawled table.';
+COMMENT ON COLUMN objects.name IS 'As edges name it. A report and its like have their type in front: report:Sales.';
+COMMENT ON COLUMN objects.type IS 'table, view, query, procedure, job, metric, report, dashboard, api, location, topic or stream.';
+COMMENT ON COLUMN objects.location IS 'Where its data lies, if that is known.';
+COMMENT ON COLUMN objects.description IS 'As imported.';
+COMMENT ON COLUMN objects.columns IS 'As declared, or as its SQL gives them. NULL if unknown.';
+COMMENT ON COLUMN objects.owner IS 'As imported.';
+
+COMMENT ON VIEW object_lineage IS 'Edges that are no write: what views, reports, scripts and tasks are defined to use, and recorded reads.';
+COMMENT ON COLUMN object_lineage.source_table_id IS 'NULL if the source is not crawled.';
+COMMENT ON COLUMN object_lineage.source_table IS 'The name of the source.';
+COMMENT ON COLUMN object_lineage.source_type IS 'As in objects.type.';
+COMMENT ON COLUMN object_lineage.source_version IS 'For a recorded read, the version that it saw.';
+COMMENT ON COLUMN object_lineage.target_table_id IS 'Set where a script or task writes a crawled table.';
+COMMENT ON COLUMN object_lineage.target_table IS 'The name of the target.';
+COMMENT ON COLUMN object_lineage.target_type IS 'As in objects.type.';
+COMMENT ON COLUMN object_lineage.evidence IS 'The kind of import that says so.';
+COMMENT ON COLUMN object_lineage.certainty IS 'inferred for a script or task, and for the version of a read; else exact or unknown.';
+COMMENT ON COLUMN object_lineage.job_id IS 'The job, model or task.';
+COMMENT ON COLUMN object_lineage.user_name IS 'Who read.';
+COMMENT ON COLUMN object_lineage.read_at IS 'When. NULL for a definition.';
+COMMENT ON COLUMN object_lineage.origin IS 'The file or service that it came from.';
+
+COMMENT ON VIEW imports IS 'What each import added.';
+COMMENT ON COLUMN imports.kind IS 'The kind of document.';
+COMMENT ON COLUMN imports.origin IS 'The file or service that it came from.';
+COMMENT ON COLUMN imports.imported_at IS 'When.';
+COMMENT ON COLUMN imports.documents IS 'How many the registry lacked.';

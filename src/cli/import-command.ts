@@ -1,0 +1,88 @@
+import type { Command } from "commander";
+import type { ImportSource } from "../api/importing.js";
+import type { EdgeChange, ImportSummary } from "../model/imports.js";
+import { counted, grouped } from "../model/words.js";
+import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "./command.js";
+import { paragraph, tableLines } from "./output/layout.js";
+import { log, print } from "./output/print.js";
+
+export interface ImportFlags extends CommonOptions {
+  readonly dryRun?: boolean;
+  readonly redact?: boolean;
+  readonly requireExisting?: boolean;
+}
+
+const REJECTIONS_SHOWN = 50;
+const EDGE_KEYS = [
+  "change",
+  "source_table",
+  "source_version",
+  "target_table",
+  "target_version",
+  "evidence",
+  "certainty",
+  "columns",
+  "previously",
+];
+
+/** A subcommand with the options that every import takes. */
+export function defineImport(parent: Command, name: string, summary: string, ...examples: string[]): Command {
+  return defineCommand(parent, name, summary, ...examples)
+    .option("--dry-run", "print the edges that it would add, change and remove, and change nothing")
+    .option("--redact", "keep data values out of a new registry; a redacted one always does")
+    .option("--require-existing", "fail if there is no registry yet");
+}
+
+export async function runImport(flags: ImportFlags, source: ImportSource): Promise<void> {
+  const { redact, requireExisting } = { ...(await configurationOf(flags)), ...flags };
+  const summary = await registryOf(flags).import(source, { dryRun: flags.dryRun, redact, requireExisting });
+  const { rejections, edges, caveats, ...counts } = summary;
+  for (const { file, line, message } of rejections.slice(0, REJECTIONS_SHOWN))
+    log(`error: ${file}${line === null ? "" : `, line ${line}`}: ${message}`);
+  if (summary.rejected > REJECTIONS_SHOWN)
+    log(`error: ${counted(summary.rejected - REJECTIONS_SHOWN, "more record")} left out.`);
+  const total = summary.added_edges + summary.changed_edges + summary.removed_edges;
+  const notes =
+    summary.dry_run && total > edges.length
+      ? [...caveats, `Only the first ${grouped(edges.length)} edges are listed.`]
+      : caveats;
+  const lines = (): string[] => [
+    ...(summary.dry_run && edges.length > 0 ? [...edgeLines(edges), ""] : []),
+    ...paragraph(summaryText(summary)),
+  ];
+  print(
+    flags.format,
+    summary.dry_run
+      ? { rows: edges, columns: EDGE_KEYS, caveats: notes, lines }
+      : { rows: [counts], columns: Object.keys(counts), caveats, lines },
+  );
+  if (summary.rejected > 0) process.exitCode = EXIT.partial;
+}
+
+function summaryText({
+  dry_run,
+  records,
+  new_records,
+  rejected,
+  added_edges,
+  changed_edges,
+  removed_edges,
+}: ImportSummary): string {
+  const read = `${counted(records, "record")} (${grouped(new_records)} new${rejected > 0 ? `, ${grouped(rejected)} more left out` : ""})`;
+  const edges = `${counted(added_edges, "edge")} added, ${grouped(changed_edges)} changed, ${grouped(removed_edges)} removed`;
+  return dry_run ? `Dry run, so nothing was saved. It would import ${read}: ${edges}.` : `Imported ${read}: ${edges}.`;
+}
+
+function edgeLines(edges: readonly EdgeChange[]): string[] {
+  const at = (name: string, version: number | null): string => (version === null ? name : `${name} v${version}`);
+  return tableLines(edges, [
+    { title: "Change", cell: (edge) => edge.change },
+    { title: "Source", cell: (edge) => at(edge.source_table, edge.source_version) },
+    { title: "Target", cell: (edge) => at(edge.target_table, edge.target_version) },
+    { title: "Evidence", cell: (edge) => `${edge.evidence}, ${edge.certainty}` },
+    { title: "Columns", cell: (edge) => (edge.change === "remove" ? "" : String(edge.columns ?? "unknown")) },
+    ...(edges.some((edge) => edge.previously)
+      ? [{ title: "Was", cell: (edge: EdgeChange) => edge.previously ?? "" }]
+      : []),
+  ]);
+}

@@ -1,0 +1,67 @@
+import { readCommit } from "../../delta/commit.js";
+import type { CommitFile } from "../../delta/log-listing.js";
+import { lineOf } from "../../duckdb/row-buffer.js";
+import { asObject, asText } from "../../model/json.js";
+import type { Problem } from "../../model/problem.js";
+import { RawRows } from "../../registry/raw-rows.js";
+import { AppendTotals } from "./append-totals.js";
+import { commitLine } from "../derive/commit-row.js";
+import { isReadFailure, problemOf } from "./read-failure.js";
+import type { Redactor } from "../redaction.js";
+
+export interface BatchContext {
+  /** Where rows wait that do not fit in memory. */
+  readonly folder: string;
+  readonly crawledAt: number;
+  readonly redactor: Redactor;
+}
+
+/** What came of some commits of one table. Plain data, so that it can cross threads. */
+export interface BatchResult {
+  readonly versions: number[];
+  readonly problems: Problem[];
+  /** The txn app ids in them. */
+  readonly producers: Set<string>;
+  /** A hint that some stamp holds SQL. */
+  hasSql: boolean;
+  newest: { readonly version: number; readonly tag: string; readonly modifiedAt: number } | null;
+}
+
+export function emptyResult(): BatchResult {
+  return { versions: [], problems: [], producers: new Set(), hasSql: false, newest: null };
+}
+
+/** Adds a commit to `rows` whole, or not at all. */
+export async function takeCommit(
+  { folder, crawledAt, redactor }: BatchContext,
+  tableId: number,
+  { version, file }: CommitFile,
+  rows: RawRows,
+  result: BatchResult,
+): Promise<void> {
+  const own = new RawRows(folder);
+  const add = own.actionsOf(tableId, version, false);
+  const totals = new AppendTotals();
+  try {
+    const { stat, commitInfo, digest } = await readCommit(file, (read) => {
+      const action = redactor.action(read);
+      const appId = action.type === "text" && action.kind === "txn" ? asText(asObject(action.text)["appId"]) : null;
+      if (appId !== null) result.producers.add(appId);
+      add(action);
+      totals.add(action);
+    });
+    const info = commitInfo && redactor.commitInfo(commitInfo);
+    own.commits.add(lineOf([tableId, version, stat.modifiedAt, redactor.digest(digest), info, crawledAt]));
+    const summed = totals.finish(tableId, version, stat.modifiedAt, info);
+    if (summed) own.ready.add(commitLine(summed));
+    result.hasSql ||= /SELECT |select /.test(info ?? "");
+    rows.absorb(own);
+    result.versions.push(version);
+    if (version > (result.newest?.version ?? -1))
+      result.newest = { version, tag: stat.tag, modifiedAt: stat.modifiedAt };
+  } catch (error) {
+    own.discard();
+    if (!isReadFailure(error)) throw error;
+    result.problems.push(problemOf(error, version, file.location));
+  }
+}

@@ -1,0 +1,53 @@
+/** A worker thread that reads commits from disk. */
+import { parentPort, workerData } from "node:worker_threads";
+import { commitName } from "../../delta/log-listing.js";
+import { messageOf, systemCode } from "../../model/errors.js";
+import { childOf } from "../../model/location.js";
+import { type PlainRows, RawRows } from "../../registry/raw-rows.js";
+import { DiskFile } from "../../storage/disk.js";
+import { type CallCount, CallTally } from "./call-tally.js";
+import { type BatchResult, emptyResult, takeCommit } from "./commit-batch.js";
+import { type Redaction, redactorOf } from "../redaction.js";
+
+export interface WorkerSetup {
+  readonly folder: string;
+  readonly redaction: Redaction | null;
+}
+
+export interface Job {
+  readonly tableId: number;
+  readonly logFolder: string;
+  readonly versions: readonly number[];
+  readonly crawledAt: number;
+}
+
+export interface JobDone {
+  readonly rows: PlainRows;
+  readonly result: BatchResult;
+  readonly calls: readonly CallCount[];
+}
+
+export type Reply = JobDone | { readonly failure: string; readonly code: string | undefined };
+
+const { folder, redaction } = workerData as WorkerSetup;
+const redactor = redactorOf(redaction);
+
+async function work({ tableId, logFolder, versions, crawledAt }: Job): Promise<Reply> {
+  const [rows, result, tally] = [new RawRows(folder), emptyResult(), new CallTally()];
+  try {
+    for (const version of versions) {
+      const name = commitName(version);
+      const file = tally.watchFile(new DiskFile(name, childOf(logFolder, name)));
+      await takeCommit({ folder, crawledAt, redactor }, tableId, { version, file }, rows, result);
+    }
+    return { rows, result, calls: tally.all() };
+  } catch (error) {
+    return { failure: messageOf(error), code: systemCode(error) };
+  }
+}
+
+// Replies go out in the order of the jobs.
+let queue = Promise.resolve();
+parentPort?.on("message", (job: Job) => {
+  queue = queue.then(async () => parentPort?.postMessage(await work(job)));
+});

@@ -1,0 +1,135 @@
+import { deltaIdOf, readCheckpointId } from "../../delta/checkpoint.js";
+import { Digest, readCommit } from "../../delta/commit.js";
+import { type CommitFile, type LogListing, newestVersion } from "../../delta/log-listing.js";
+import type { Database } from "../../duckdb/database.js";
+import type { Action } from "../../model/action.js";
+import { parseCommitInfo } from "../../model/commit-info.js";
+import { type DeltaLineageError, hasCode } from "../../model/errors.js";
+import { asText } from "../../model/json.js";
+import { inRanges } from "../../model/ranges.js";
+import { type Cursor, type KnownTable, newestKnown } from "./known-tables.js";
+import type { Redactor } from "../redaction.js";
+
+// How many commits are tried when the first ones turn out to be damaged.
+const TRIES = 3;
+
+/** The cheap test, which needs no read. */
+export function showsAnchor(log: LogListing, { anchor }: Cursor): boolean {
+  if (anchor === null) return false;
+  const file =
+    log.commits.find((commit) => commit.file.name === anchor.name)?.file ??
+    log.checkpoints.find((checkpoint) => checkpoint.files[0].name === anchor.name)?.files[0];
+  try {
+    return file?.stat().tag === anchor.tag;
+  } catch (error) {
+    if (hasCode(error, "not-found")) return false;
+    throw error;
+  }
+}
+
+/** The rest of a commit that was stored while only its first actions had been copied. */
+export interface Completion {
+  readonly version: number;
+  readonly stored: number;
+  readonly actions: readonly Action[];
+  readonly digest: number;
+  readonly commitInfo: string | null;
+}
+
+/** `rest` is set where the newest commit in common has grown since it was read, as it does during a copy. */
+export type Continuity = { readonly same: boolean | null; readonly rest?: Completion };
+
+/**
+ * Whether a whole log carries on the history that the registry holds for `table`. `same` is null where nothing tells.
+ * A failure to read what would tell is thrown, so that two tables are never joined by default.
+ */
+export async function continues(
+  database: Pick<Database, "rows">,
+  table: KnownTable,
+  log: LogListing,
+  redactor: Redactor,
+): Promise<Continuity> {
+  const { cursor } = table;
+  const shared = log.commits.filter(({ version }) => inRanges(cursor.commits, version));
+  let damage: DeltaLineageError | undefined;
+  for (const commit of shared.slice(-TRIES).reverse()) {
+    try {
+      return await compare(database, table.id, commit, redactor);
+    } catch (error) {
+      if (!hasCode(error, "bad-log-file", "not-found")) throw error;
+      if (error.code === "bad-log-file") damage = error;
+    }
+  }
+
+  const newest = newestKnown(cursor);
+  // With no commit in common, a log that ends before the known one did has started again.
+  if (shared.length === 0 && newestVersion(log) < newest) return { same: false };
+  const [first] = log.commits;
+  if (first && newest >= 0 && first.version === newest + 1 && (await replacesTable(first))) return { same: true };
+  const id = await deltaIdIn(log);
+  if (id !== null && table.deltaIds.length > 0) return { same: table.deltaIds.includes(id) };
+  if (damage) throw damage;
+  return { same: null };
+}
+
+async function compare(
+  database: Pick<Database, "rows">,
+  id: number,
+  { version, file }: CommitFile,
+  redactor: Redactor,
+): Promise<Continuity> {
+  const key = { id, version };
+  const here = "table_id = $id AND version = $version";
+  const [stored] = await database.rows<{ digest: number }>(`SELECT digest FROM _raw.commits WHERE ${here}`, key);
+  if (redactor.digest((await readCommit(file, () => {})).digest) === stored?.digest) return { same: true };
+
+  const [counted] = await database.rows<{ count: number }>(
+    `SELECT (SELECT count(commit_info) FROM _raw.commits WHERE ${here})
+       + (SELECT count(*) FROM _raw.file_actions WHERE ${here} AND NOT from_checkpoint)
+       + (SELECT count(*) FROM _raw.log_actions WHERE ${here} AND NOT from_checkpoint) AS count`,
+    key,
+  );
+  const count = counted?.count ?? 0;
+  const start = new Digest();
+  const actions: Action[] = [];
+  let seen = 0;
+  let matches = false;
+  const { digest, commitInfo } = await readCommit(
+    file,
+    (action) => matches && seen > count && actions.push(action),
+    (action) => {
+      if (++seen <= count) start.add(action);
+      if (seen === count) matches = redactor.digest(start.finish()) === stored?.digest;
+    },
+  );
+  return matches ? { same: true, rest: { version, stored: count, actions, digest, commitInfo } } : { same: false };
+}
+
+/** REPLACE TABLE carries on the numbering, and may change the id. */
+async function replacesTable({ file }: CommitFile): Promise<boolean> {
+  const commit = await unlessDamaged(readCommit(file, () => {}));
+  return /REPLACE TABLE|^CLONE$/i.test(asText(parseCommitInfo(commit?.commitInfo ?? null)["operation"]) ?? "");
+}
+
+/** The oldest metaData.id that the log still shows. */
+export async function deltaIdIn(log: LogListing): Promise<string | null> {
+  const [first] = log.commits;
+  let id = first?.version === 0 ? await idInCommit(first) : null;
+  for (const checkpoint of log.checkpoints.slice(0, TRIES)) id ??= await unlessDamaged(readCheckpointId(checkpoint));
+  return id;
+}
+
+async function idInCommit({ file }: CommitFile): Promise<string | null> {
+  let id: string | null = null;
+  await unlessDamaged(readCommit(file, (action) => (id ??= deltaIdOf(action))));
+  return id;
+}
+
+async function unlessDamaged<Result>(reading: Promise<Result>): Promise<Result | null> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (hasCode(error, "bad-log-file", "not-found")) return null;
+    throw error;
+  }
+}

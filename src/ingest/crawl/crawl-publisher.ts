@@ -1,0 +1,106 @@
+import { randomInt } from "node:crypto";
+import type { Database } from "../../duckdb/database.js";
+import type { RegistryPlace } from "../../model/access.js";
+import type { CrawlOptions, CrawlSummary } from "../../model/crawl.js";
+import type { LineageSettings } from "../../model/settings.js";
+import { writeRegistry } from "../../registry/publish.js";
+import { saveConfigured } from "../../registry/settings.js";
+import type { CrawlRun, RunCounts, RunSnapshot } from "./crawl-run.js";
+import { countEdges, derive, rebuild, refresh } from "../derive/derive.js";
+import type { Findings } from "./findings.js";
+import { DELTA_IDS, saveTables, type TableChanges } from "./known-tables.js";
+import { lapseAcknowledgements, replaceProblems, type Visited } from "./read-problems.js";
+import { reconcile } from "./reconcile.js";
+import { type Redaction, saveRedaction } from "../redaction.js";
+import { type StreamFindings, saveStreams } from "./stream-state.js";
+
+/** All that one publish adds, taken at one instant. */
+export interface Delivery {
+  readonly findings: Findings;
+  readonly tables: TableChanges;
+  readonly streams: StreamFindings;
+  readonly visited: Visited;
+  readonly run: RunSnapshot;
+  readonly counts: Omit<RunCounts, "new_edges">;
+}
+
+export interface Published {
+  readonly summary: CrawlSummary;
+  /** Of the tables that changed. */
+  readonly deltaIds: readonly { table_id: number; delta_ids: string[] }[];
+}
+
+export async function generationOf(database: Pick<Database, "rows">): Promise<number> {
+  return (await database.rows<{ generation: number }>("SELECT generation FROM _raw.registry"))[0]?.generation ?? 0;
+}
+
+/** Puts a crawl's findings into the registry. The write lock is held only here. */
+export class CrawlPublisher {
+  /** Set once another crawl has published, since the crawl's picture of the registry is then out of date. */
+  raced = false;
+  private generation = 0;
+  private redaction: Redaction | null = null;
+  private disputed = new Set<number>();
+  private newEdges = 0;
+
+  constructor(
+    private readonly place: RegistryPlace,
+    private readonly run: CrawlRun,
+    private readonly options: CrawlOptions,
+    /** Saved by the first publish. */
+    private settings: LineageSettings | undefined,
+  ) {}
+
+  startFrom(generation: number, redaction: Redaction | null): void {
+    [this.generation, this.redaction, this.raced, this.disputed] = [generation, redaction, false, new Set()];
+  }
+
+  async publish(delivery: Delivery): Promise<Published> {
+    const { findings, tables, streams } = delivery;
+    const addsLogs = findings.changes.size + tables.events.length + tables.cursors.length > 0;
+    const { requireExisting, onNotice } = this.options;
+    // After a lost race this runs again on the winner's file, so it changes nothing outside the database.
+    const outcome = await writeRegistry(
+      this.place,
+      { create: !requireExisting && this.generation === 0, onNotice },
+      async (database) => {
+        await saveRedaction(database, this.redaction);
+        if (this.settings && (await saveConfigured(database, this.settings))) await rebuild(database);
+        else await refresh(database);
+        const found = await generationOf(database);
+        const raced = this.raced || found !== this.generation;
+        const disputed = new Set(this.disputed);
+        const edgesBefore = await countEdges(database);
+        if (!raced) {
+          await findings.save(database);
+          await saveTables(database, tables);
+        }
+        const changes = raced ? await reconcile(database, findings, tables, disputed) : [...findings.changes.values()];
+        await saveStreams(database, streams);
+        await replaceProblems(database, delivery.visited);
+        await derive(database, changes, streams.changes, raced ? undefined : findings.rows.ready);
+        await lapseAcknowledgements(database);
+
+        const generation = addsLogs ? randomInt(1, 2 ** 47) : found;
+        await database.run("UPDATE _raw.registry SET generation = $generation", { generation });
+        const newEdges = this.newEdges + (await countEdges(database)) - edgesBefore;
+        const saved = await this.run.save(database, delivery.run, {
+          ...delivery.counts,
+          new_edges: Math.max(0, newEdges),
+        });
+        const deltaIds =
+          this.run.mode === "watch"
+            ? await database.all<Published["deltaIds"][number]>(
+                `FROM (${DELTA_IDS}) WHERE table_id IN (SELECT unnest($ids::JSON::BIGINT[]))`,
+                { ids: changes.map(({ table_id }) => table_id) },
+              )
+            : [];
+        return { ...saved, deltaIds, generation, raced, disputed, newEdges };
+      },
+    );
+    ({ generation: this.generation, raced: this.raced, disputed: this.disputed, newEdges: this.newEdges } = outcome);
+    this.settings = undefined;
+    if (outcome.finish) this.options.onEvent?.(outcome.finish);
+    return outcome;
+  }
+}

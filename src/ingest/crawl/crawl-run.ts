@@ -1,0 +1,164 @@
+/** What a crawl leaves behind about itself: its row in crawl_runs, its events and its storage calls. */
+import { randomUUID } from "node:crypto";
+import type { Database } from "../../duckdb/database.js";
+import type { StorageCall } from "../../model/access.js";
+import type { ProblemRow } from "../../model/answers.js";
+import type { CrawlEvent, CrawlOptions, CrawlSummary } from "../../model/crawl.js";
+import { isoTime } from "../../model/time.js";
+import { counted } from "../../model/words.js";
+import { type CallCount, CallTally } from "./call-tally.js";
+
+export type RunMode = "once" | "watch" | "table";
+export type RunState = "running" | "finished" | "interrupted";
+export type RunCounts = Pick<
+  CrawlSummary,
+  "tables" | "new_tables" | "moved_tables" | "gone_tables" | "new_commits" | "new_edges"
+>;
+
+/** Of each kind, in one publish. An outage would otherwise store an event for every table, crawl after crawl. */
+const EVENTS_KEPT = 200;
+const PROBLEMS_SHOWN = 100;
+
+/** A run as it stood when a publish began. */
+export interface RunSnapshot {
+  readonly state: RunState;
+  readonly checkedAt: number | null;
+  readonly events: readonly (CrawlEvent & { readonly sequence: number })[];
+  readonly calls: readonly CallCount[];
+}
+
+export class CrawlRun {
+  readonly key = randomUUID();
+  readonly startedAt = Date.now();
+  readonly tally = new CallTally();
+  /** Every location that was read, or that failed. */
+  readonly locations = new Set<string>();
+  roots: readonly string[] = [];
+  checkedAt: number | null = null;
+  private events: (CrawlEvent & { sequence: number })[] = [];
+  private sequence = 0;
+  private readonly seen = new Map<CrawlEvent["event"], number>();
+
+  constructor(
+    readonly mode: RunMode,
+    private readonly options: Pick<CrawlOptions, "shard" | "onEvent">,
+  ) {}
+
+  note(
+    event: CrawlEvent["event"],
+    severity: CrawlEvent["severity"],
+    message: string,
+    about: { location?: string; code?: string } = {},
+  ): void {
+    const row = {
+      occurred_at: isoTime(Date.now()),
+      event,
+      severity,
+      location: about.location ?? null,
+      code: about.code ?? null,
+      message,
+    };
+    const seen = (this.seen.get(event) ?? 0) + 1;
+    this.seen.set(event, seen);
+    if (seen <= EVENTS_KEPT) this.events.push({ ...row, sequence: ++this.sequence });
+    this.options.onEvent?.(row);
+  }
+
+  noteCall(call: StorageCall): void {
+    this.tally.add({ ...call, calls: 1, retries: Number(call.retried) });
+    if (!call.retried) return;
+    this.note("retry", "warning", `${call.call} ${call.location} failed with ${call.status}, and is tried again.`, {
+      location: call.location,
+      code: call.status,
+    });
+  }
+
+  take(state: RunState): RunSnapshot {
+    for (const [event, seen] of this.seen) {
+      if (seen > EVENTS_KEPT)
+        this.note("notice", "info", `${counted(seen - EVENTS_KEPT, `more ${event} event`)} left out here.`);
+    }
+    const snapshot = { state, checkedAt: this.checkedAt, events: this.events, calls: this.tally.all() };
+    this.events = [];
+    this.seen.clear();
+    return snapshot;
+  }
+
+  /** Also returns the last event, which is told only once the publish has succeeded. */
+  async save(
+    database: Database,
+    snapshot: RunSnapshot,
+    counts: RunCounts,
+  ): Promise<{ summary: CrawlSummary; finish: CrawlEvent | null }> {
+    const { state, checkedAt, events, calls } = snapshot;
+    const [run_key, roots, now] = [this.key, JSON.stringify(this.roots), Date.now()];
+    const shard = this.options.shard ? `${this.options.shard.index}/${this.options.shard.count}` : null;
+    const [numbered] = await database.rows<{ run_id: number }>(
+      "SELECT coalesce(max(run_id) FILTER (run_key = $run_key), max(run_id) + 1, 1) AS run_id FROM _raw.crawl_runs",
+      { run_key },
+    );
+    const summary: CrawlSummary = {
+      run_id: numbered?.run_id ?? 1,
+      ...counts,
+      ...(await this.problems(database)),
+      interrupted: state === "interrupted",
+      seconds: (now - this.startedAt) / 1000,
+    };
+    // The lease shows that such a run has ended. If it lives on another machine, its next publish says so.
+    await database.run(
+      "UPDATE _raw.crawl_runs SET state = 'died' WHERE state = 'running' AND roots = $roots AND shard IS NOT DISTINCT FROM $shard",
+      { roots, shard },
+    );
+    for (const table of ["crawl_runs", "storage_calls"])
+      await database.run(`DELETE FROM _raw.${table} WHERE run_key = $run_key`, { run_key });
+    const times = { started_at: this.startedAt, published_at: now, checked_at: checkedAt };
+    await database.insert("_raw", "crawl_runs", [
+      { ...summary, ...times, run_key, mode: this.mode, shard, state, roots },
+    ]);
+    await database.insert(
+      "_raw",
+      "storage_calls",
+      calls.map((count) => ({ ...count, run_key, milliseconds: Math.round(count.milliseconds) })),
+    );
+    const finish = state === "running" ? null : finishEvent(summary, now);
+    const all = [...events, ...(finish ? [{ ...finish, sequence: this.sequence + 1 }] : [])];
+    await database.insert(
+      "_raw",
+      "crawl_events",
+      all.map((event) => ({ ...event, run_key, occurred_at: Date.parse(event.occurred_at) })),
+    );
+    return { summary, finish };
+  }
+
+  private async problems(
+    database: Database,
+  ): Promise<Pick<CrawlSummary, "errors" | "warnings" | "acknowledged" | "problems">> {
+    const groups = await database.all<{ location: string; kind: string; count: number }>(
+      "SELECT location, CASE WHEN acknowledged_at IS NULL THEN severity ELSE 'acknowledged' END AS kind, count(*) AS count FROM problems GROUP BY ALL",
+    );
+    const mine = groups.filter(({ location }) => this.locations.has(location));
+    const total = (wanted: string): number =>
+      mine.reduce((sum, { kind, count }) => sum + (kind === wanted ? count : 0), 0);
+    const problems =
+      mine.length === 0
+        ? []
+        : await database.rows<ProblemRow>(
+            `FROM problems WHERE location IN (SELECT unnest($locations::JSON::VARCHAR[]))
+             ORDER BY acknowledged_at IS NOT NULL, severity, location, version, code LIMIT ${PROBLEMS_SHOWN}`,
+            { locations: mine.map(({ location }) => location) },
+          );
+    return { errors: total("error"), warnings: total("warning"), acknowledged: total("acknowledged"), problems };
+  }
+}
+
+function finishEvent({ interrupted, tables, new_commits, new_edges, errors }: CrawlSummary, now: number): CrawlEvent {
+  const counts = [counted(new_commits, "new commit"), counted(new_edges, "new edge"), counted(errors, "error")];
+  return {
+    occurred_at: isoTime(now),
+    event: "finish",
+    severity: interrupted || errors > 0 ? "warning" : "info",
+    location: null,
+    code: interrupted ? "interrupted" : null,
+    message: `${interrupted ? "Stopped early, after" : "Crawled"} ${counted(tables, "table")}: ${counts.join(", ")}.`,
+  };
+}

@@ -1,0 +1,84 @@
+import { pathBelow } from "../../delta/discovery.js";
+import { type PathFilter, pathFilter } from "../../delta/path-filter.js";
+import { unique } from "../../model/collections.js";
+import type { CrawlOptions, Shard } from "../../model/crawl.js";
+import { DeltaLineageError, hasCode } from "../../model/errors.js";
+import { isAtOrUnder, isS3, normalizeLocation } from "../../model/location.js";
+import type { Storage } from "../../storage/storage.js";
+import { checkedShard, owns, WHOLE } from "./shard.js";
+
+export interface Root {
+  readonly location: string;
+  readonly filter: PathFilter;
+  /** Without it, all that the filter accepts. */
+  readonly shard?: Shard;
+}
+
+export interface Scope {
+  readonly roots: readonly Root[];
+  /** Searched for stream checkpoints only. */
+  readonly extraRoots: readonly Root[];
+  /** All that is searched for stream checkpoints. Every shard lists these folders, and answers for its failures there. */
+  readonly checkpointRoots: readonly Root[];
+  /** Both kinds, as they apply to stream checkpoints: `include` chooses tables, and leaves no checkpoint out. */
+  readonly streamRoots: readonly Root[];
+  readonly shard: Shard;
+}
+
+/** Checks every root before the registry is touched, so that a wrong one changes nothing. */
+export async function resolveScope(
+  storage: Storage,
+  rootNames: readonly string[],
+  options: CrawlOptions,
+): Promise<Scope> {
+  if (rootNames.length === 0) {
+    throw new DeltaLineageError(
+      "usage",
+      "There is nothing to crawl.",
+      "Give a folder or an s3:// URL, or list roots in delta-lineage.yaml.",
+    );
+  }
+  const shard = checkedShard(options.shard);
+  const { include = [], exclude = [] } = options;
+  const rooted = (locations: readonly string[], globs: readonly string[]): Root[] =>
+    locations.map((location) => ({ location, filter: pathFilter(location, globs, exclude) }));
+  const [roots, checkpoints] = [
+    await resolveAll(storage, rootNames),
+    await resolveAll(storage, options.checkpoints ?? []),
+  ];
+  return {
+    roots: rooted(roots, include).map((root) => ({ ...root, shard })),
+    extraRoots: rooted(checkpoints, []),
+    checkpointRoots: [...rooted(roots, include), ...rooted(checkpoints, [])],
+    streamRoots: rooted([...roots, ...checkpoints], []),
+    shard,
+  };
+}
+
+async function resolveAll(storage: Storage, names: readonly string[]): Promise<string[]> {
+  const locations: string[] = [];
+  for (const name of names) {
+    const location = await storage.resolveRoot(name).catch((error: unknown) => {
+      // A forbidden root may be one table among several, or allow only its log. Discovery finds out.
+      if (hasCode(error, "access-denied") && isS3(normalizeLocation(name))) return normalizeLocation(name);
+      throw error;
+    });
+    locations.push(location);
+  }
+  return unique(locations);
+}
+
+/** Whether the crawl answers for a table at `location`. */
+export function inScope(roots: readonly Root[], location: string): boolean {
+  return roots.some(
+    (root) =>
+      isAtOrUnder(location, root.location) &&
+      root.filter.accepts(pathBelow(root.location, location)) &&
+      owns(root.shard ?? WHOLE, location),
+  );
+}
+
+export function sharesBucket(roots: readonly Root[], location: string): boolean {
+  const bucketOf = (url: string): string => url.split("/", 3).join("/");
+  return roots.some((root) => bucketOf(root.location) === bucketOf(location));
+}

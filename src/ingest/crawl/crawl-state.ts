@@ -1,0 +1,74 @@
+import type { RegistryPlace } from "../../model/access.js";
+import type { CrawlOptions } from "../../model/crawl.js";
+import { hasCode } from "../../model/errors.js";
+import { noRegistry } from "../../registry/publish.js";
+import { publishedFile } from "../../registry/published-file.js";
+import { type Reader, readCopy, readRegistry } from "../../registry/read.js";
+import { generationOf } from "./crawl-publisher.js";
+import { refresh } from "../derive/derive.js";
+import { KnownTables } from "./known-tables.js";
+import type { ReadProblem } from "./read-problems.js";
+import { loadRedaction, type Redaction } from "../redaction.js";
+import { loadStreams, type StreamState } from "./stream-state.js";
+
+/** What a crawl starts from. */
+export interface CrawlState {
+  readonly generation: number;
+  readonly redaction: Redaction | null;
+  readonly known: KnownTables;
+  readonly streams?: StreamState;
+  readonly problems: readonly ReadProblem[];
+}
+
+export async function loadState(place: RegistryPlace, options: CrawlOptions): Promise<CrawlState> {
+  const { path, exists } = await publishedFile(place);
+  if (!exists && options.requireExisting) throw noRegistry(place.file.startsWith("s3:") ? place.file : path);
+  if (!exists)
+    return {
+      generation: 0,
+      redaction: await loadRedaction(null, options.redact),
+      known: new KnownTables(),
+      problems: [],
+    };
+  return readForCrawl(place, async (reader) => ({
+    generation: await generationOf(reader),
+    redaction: await loadRedaction(reader, options.redact),
+    known: await KnownTables.load(reader),
+    streams: await loadStreams(reader),
+    problems: await reader.all<ReadProblem>("FROM _raw.read_problems"),
+  }));
+}
+
+/** Someone who has the file open for writing stops a question, but must not stop a crawl. */
+export async function readForCrawl<Result>(
+  place: RegistryPlace,
+  work: (reader: Reader) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await readRegistry(place, refresh, work);
+  } catch (error) {
+    if (!hasCode(error, "registry-busy")) throw error;
+    return readCopy((await publishedFile(place)).path, refresh, work);
+  }
+}
+
+/** Opens the published registry with the first query, and keeps it open until `close`. Most passes never need it. */
+export function lazyReader(place: RegistryPlace): Pick<Reader, "rows"> & { close(): Promise<void> } {
+  let opened: Promise<Reader> | undefined;
+  let ended: Promise<unknown> | undefined;
+  let release = (): void => {};
+  const open = (): Promise<Reader> =>
+    new Promise((resolve, reject) => {
+      ended = readForCrawl(place, (reader) => {
+        resolve(reader);
+        return new Promise<void>((done) => (release = done));
+      }).catch(reject);
+    });
+  return {
+    rows: async (sql, parameters) => (await (opened ??= open())).rows(sql, parameters),
+    async close() {
+      release();
+      await ended;
+    },
+  };
+}

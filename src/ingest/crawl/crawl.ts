@@ -1,0 +1,110 @@
+import { setMaxListeners } from "node:events";
+import type { RegistryPlace } from "../../model/access.js";
+import type { CrawlOptions, CrawlSummary } from "../../model/crawl.js";
+import { DeltaLineageError } from "../../model/errors.js";
+import { counted } from "../../model/words.js";
+import { takeLease } from "../../registry/lease.js";
+import { explainFileError } from "../../registry/registry-file.js";
+import { openLakeStorage } from "../../storage/lake-storage.js";
+import { checkedSettings } from "../aliases.js";
+import { type Pass, searchRoots } from "./crawl-pass.js";
+import { CrawlPublisher } from "./crawl-publisher.js";
+import { CrawlRun, type RunMode } from "./crawl-run.js";
+import { resolveScope } from "./crawl-scope.js";
+import { loadState } from "./crawl-state.js";
+import { type CrawlSetup, Crawler } from "./crawler.js";
+
+const DEFAULT_CONCURRENCY = 64;
+
+export function crawl(place: RegistryPlace, roots: readonly string[], options: CrawlOptions): Promise<CrawlSummary> {
+  return withSetup(place, roots, options, "once", (setup) => onePass(setup, searchRoots));
+}
+
+/** The roots are known tables. The checkpoints of the streams that wrote them are read wherever they lie. */
+export function crawlTables(
+  place: RegistryPlace,
+  locations: readonly string[],
+  options: CrawlOptions,
+): Promise<CrawlSummary> {
+  const whole = { ...options, include: undefined, exclude: undefined, shard: undefined, checkpoints: undefined };
+  return withSetup(place, locations, whole, "table", (setup) =>
+    onePass(setup, (pass) => searchRoots({ ...pass, followsStreams: true })),
+  );
+}
+
+async function onePass(setup: CrawlSetup, work: (pass: Pass) => Promise<void>): Promise<CrawlSummary> {
+  const { place, options, run } = setup;
+  const crawler = new Crawler(setup, await loadState(place, options));
+  const finished = await crawler.pass(work, options.full);
+  if (finished) run.checkedAt = run.startedAt;
+  const summary = await crawler.publish(finished ? "finished" : "interrupted", !finished);
+  return { ...summary, seconds: (Date.now() - run.startedAt) / 1000 };
+}
+
+/** Checks the options and roots, and holds the lease while `work` runs. */
+export async function withSetup<Result>(
+  place: RegistryPlace,
+  roots: readonly string[],
+  options: CrawlOptions,
+  mode: RunMode,
+  work: (setup: CrawlSetup) => Promise<Result>,
+): Promise<Result> {
+  const { concurrency = DEFAULT_CONCURRENCY, access } = options;
+  if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > 1024) {
+    throw new DeltaLineageError(
+      "usage",
+      `A concurrency of ${concurrency} is not possible.`,
+      "Give a whole number from 1 to 1024.",
+    );
+  }
+  requirePositive(options.publishEvery, "between publishes");
+  const settings = options.lineage && checkedSettings(options.lineage);
+  const run = new CrawlRun(mode, options);
+  const reading = new AbortController();
+  const { signal } = reading;
+  setMaxListeners(0, signal);
+  const stop = (): void => reading.abort(options.signal?.reason);
+  options.signal?.addEventListener("abort", stop);
+  const storage = run.tally.watch(
+    openLakeStorage({ concurrency, access, signal, onCall: (call) => run.noteCall(call) }),
+    signal,
+  );
+  try {
+    options.signal?.throwIfAborted();
+    if (roots.length > 0)
+      run.note("start", "info", `${mode === "watch" ? "Watching" : "Crawling"} ${counted(roots.length, "root")}.`);
+    const scope = await resolveScope(storage, roots, options);
+    run.roots = scope.roots.map(({ location }) => location);
+    const lease = await takeLease(place, options);
+    const totals = { tableIds: new Set<number>(), new_tables: 0, moved_tables: 0, gone_tables: 0, new_commits: 0 };
+    const publisher = new CrawlPublisher(place, run, options, settings);
+    const halt = (reason: unknown): void => reading.abort(reason);
+    try {
+      return await work({
+        place,
+        options,
+        concurrency,
+        storage,
+        scope,
+        folder: lease.folder,
+        run,
+        publisher,
+        signal,
+        halt,
+        totals,
+      });
+    } finally {
+      lease.release();
+    }
+  } catch (error) {
+    throw explainFileError(error, place.file);
+  } finally {
+    options.signal?.removeEventListener("abort", stop);
+    storage.close();
+  }
+}
+
+export function requirePositive(seconds: number | undefined, what: string): void {
+  if (seconds === undefined || seconds > 0) return;
+  throw new DeltaLineageError("usage", `${seconds} seconds ${what} is not possible.`, "Give a time above zero.");
+}

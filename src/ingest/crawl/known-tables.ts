@@ -1,0 +1,216 @@
+import type { Database } from "../../duckdb/database.js";
+import { contentId } from "../../model/content-id.js";
+import type { Range } from "../../model/ranges.js";
+
+export type Status = "active" | "replaced" | "missing";
+
+export interface Cursor {
+  readonly commits: readonly Range[];
+  readonly checkpoints: readonly number[];
+  /** The newest known log file. While it is listed with this tag, the table is still the same. */
+  readonly anchor: { readonly name: string; readonly tag: string } | null;
+  /** The next listing may leave out the versions below this. */
+  readonly listFrom: number;
+  /** The oldest version that the log in storage can still give, and so the oldest that a RESTORE can reach. */
+  readonly restorableFrom: number | null;
+  /** The newest version in storage, where the reading has not got that far yet. */
+  readonly unread: number | null;
+}
+
+export const NO_CURSOR: Cursor = {
+  commits: [],
+  checkpoints: [],
+  anchor: null,
+  listFrom: 0,
+  restorableFrom: null,
+  unread: null,
+};
+
+export interface TableEvent {
+  readonly table_id: number;
+  readonly sequence: number;
+  readonly location: string;
+  readonly status: Status;
+  readonly seen_at: number;
+}
+
+/** What has changed since the last publish. */
+export interface TableChanges {
+  readonly events: readonly TableEvent[];
+  readonly cursors: readonly Pick<KnownTable, "id" | "cursor" | "unsearched">[];
+}
+
+export interface KnownTable {
+  readonly id: number;
+  /** Every metaData.id that it had at the last publish. */
+  deltaIds: readonly string[];
+  /** When it last took a commit. */
+  writtenAt: number;
+  /** Published before the crawl had read all that it found, which may have been tables and streams inside this one. */
+  unsearched: boolean;
+  location: string;
+  status: Status;
+  events: number;
+  cursor: Cursor;
+}
+
+interface StoredTable {
+  table_id: number;
+  location: string;
+  status: Status;
+  events: number;
+  commits: Range[] | null;
+  checkpoints: number[] | null;
+  anchor_name: string | null;
+  anchor_tag: string | null;
+  list_from: number | null;
+  restorable_from: number | null;
+  unread_version: number | null;
+  unsearched: boolean | null;
+  written_at: number | null;
+  delta_ids: string[] | null;
+}
+
+export const DELTA_IDS =
+  "SELECT table_id, list(DISTINCT delta_id) AS delta_ids FROM _derived.states WHERE delta_id IS NOT NULL GROUP BY table_id";
+
+const STORED_TABLES = `
+  SELECT e.*, c.commits::JSON AS commits, c.checkpoints::JSON AS checkpoints, c.anchor_name, c.anchor_tag, c.list_from,
+    c.restorable_from, c.unread_version, c.unsearched, epoch_ms(t.last_commit_at) AS written_at, s.delta_ids
+  FROM (
+    SELECT table_id, arg_max(location, sequence) AS location, arg_max(status, sequence) AS status, count(*) AS events
+    FROM _raw.table_events GROUP BY table_id) e
+  LEFT JOIN _raw.cursors c USING (table_id)
+  LEFT JOIN _derived.tables t USING (table_id)
+  LEFT JOIN (${DELTA_IDS}) s USING (table_id)
+  ORDER BY table_id`;
+
+export function newestKnown({ commits, checkpoints }: Cursor): number {
+  return Math.max(commits.at(-1)?.[1] ?? -1, checkpoints.at(-1) ?? -1);
+}
+
+/** The tables in the registry, as one crawl changes them. */
+export class KnownTables {
+  /** How many tables this crawl has found elsewhere, and no longer there. */
+  moved = 0;
+  gone = 0;
+  created = 0;
+  private events: TableEvent[] = [];
+  private readonly advanced = new Set<KnownTable>();
+  private readonly byId: Map<number, KnownTable>;
+
+  constructor(tables: readonly KnownTable[] = []) {
+    this.byId = new Map(tables.map((table) => [table.id, table]));
+  }
+
+  static async load(database: Pick<Database, "all">): Promise<KnownTables> {
+    const tables = (await database.all<StoredTable>(STORED_TABLES)).map(
+      (row): KnownTable => ({
+        id: row.table_id,
+        deltaIds: row.delta_ids ?? [],
+        writtenAt: row.written_at ?? 0,
+        unsearched: row.unsearched ?? false,
+        location: row.location,
+        status: row.status,
+        events: row.events,
+        cursor: {
+          commits: row.commits ?? [],
+          checkpoints: row.checkpoints ?? [],
+          anchor: row.anchor_name === null ? null : { name: row.anchor_name, tag: row.anchor_tag ?? "" },
+          listFrom: row.list_from ?? 0,
+          restorableFrom: row.restorable_from,
+          unread: row.unread_version,
+        },
+      }),
+    );
+    return new KnownTables(tables);
+  }
+
+  all(): KnownTable[] {
+    return [...this.byId.values()];
+  }
+
+  get(id: number): KnownTable | undefined {
+    return this.byId.get(id);
+  }
+
+  /** The id of the next table at `location`. It owes nothing to the order of a crawl, or to what could be read. */
+  nextId(location: string): number {
+    let incarnation = 0;
+    while (this.byId.has(contentId(location, incarnation))) incarnation++;
+    return contentId(location, incarnation);
+  }
+
+  create(location: string): KnownTable {
+    this.created++;
+    const table: KnownTable = {
+      id: this.nextId(location),
+      deltaIds: [],
+      location,
+      status: "active",
+      events: 0,
+      cursor: NO_CURSOR,
+      writtenAt: 0,
+      unsearched: false,
+    };
+    this.byId.set(table.id, table);
+    this.advanced.add(table);
+    this.record(table, location, "active");
+    return table;
+  }
+
+  record(table: KnownTable, location: string, status: Status): void {
+    if (location !== table.location) this.moved++;
+    else if (table.status === "active" && status !== "active") this.gone++;
+    table.location = location;
+    table.status = status;
+    this.events.push({ table_id: table.id, sequence: table.events++, location, status, seen_at: Date.now() });
+  }
+
+  advance(table: KnownTable, cursor: Cursor): void {
+    if (JSON.stringify(cursor) === JSON.stringify(table.cursor)) return;
+    table.cursor = cursor;
+    this.advanced.add(table);
+  }
+
+  markSearched(table: KnownTable): void {
+    if (table.unsearched) this.advanced.add(table);
+    table.unsearched = false;
+  }
+
+  hasChanges(): boolean {
+    return this.events.length > 0 || this.advanced.size > 0;
+  }
+
+  takeChanges(midway: boolean): TableChanges {
+    for (const table of midway ? this.advanced : []) table.unsearched = true;
+    const cursors = [...this.advanced].map(({ id, cursor, unsearched }) => ({ id, cursor, unsearched }));
+    const changes = { events: this.events, cursors };
+    this.events = [];
+    this.advanced.clear();
+    return changes;
+  }
+}
+
+export async function saveTables(database: Database, { events, cursors }: TableChanges): Promise<void> {
+  if (events.length > 0) await database.insert("_raw", "table_events", events);
+  if (cursors.length === 0) return;
+  await database.run("DELETE FROM _raw.cursors WHERE table_id IN (SELECT unnest($ids::JSON::BIGINT[]))", {
+    ids: cursors.map(({ id }) => id),
+  });
+  await database.insert(
+    "_raw",
+    "cursors",
+    cursors.map(({ id, cursor, unsearched }) => ({
+      table_id: id,
+      commits: JSON.stringify(cursor.commits),
+      checkpoints: JSON.stringify(cursor.checkpoints),
+      anchor_name: cursor.anchor?.name,
+      anchor_tag: cursor.anchor?.tag,
+      list_from: cursor.listFrom,
+      restorable_from: cursor.restorableFrom,
+      unread_version: cursor.unread,
+      unsearched,
+    })),
+  );
+}

@@ -1,0 +1,229 @@
+import type { LimitFunction } from "p-limit";
+import { readCheckpoint } from "../../delta/checkpoint.js";
+import {
+  type Checkpoint,
+  type CommitFile,
+  commitName,
+  type LogListing,
+  newestVersion,
+  oldestReplayable,
+} from "../../delta/log-listing.js";
+import { lineOf } from "../../duckdb/row-buffer.js";
+import { childOf, isS3 } from "../../model/location.js";
+import { type Problem, warning } from "../../model/problem.js";
+import {
+  describeRanges,
+  gapsBetween,
+  inRanges,
+  mergeRanges,
+  type Range,
+  rangesOf,
+  replayableRanges,
+} from "../../model/ranges.js";
+import { type PlainRows, RawRows } from "../../registry/raw-rows.js";
+import type { Storage } from "../../storage/storage.js";
+import type { CallTally } from "./call-tally.js";
+import { type BatchContext, type BatchResult, emptyResult, takeCommit } from "./commit-batch.js";
+import type { CommitWorkers } from "./commit-workers.js";
+import { type Cursor, type KnownTable, newestKnown } from "./known-tables.js";
+import { isReadFailure, problemOf } from "./read-failure.js";
+
+export interface LogReader extends BatchContext {
+  readonly storage: Storage;
+  readonly limit: LimitFunction;
+  readonly workers: CommitWorkers;
+  readonly tally: CallTally;
+  readonly signal: AbortSignal;
+  /** Rows and the cursor that covers them arrive together, so that a publish may come between any two calls. */
+  keep(table: KnownTable, advance: Advance): void;
+}
+
+export interface Advance {
+  readonly cursor: Cursor;
+  /** `from` is the oldest version that the rows tell something about. */
+  readonly stored?: { readonly rows: PlainRows; readonly from: number; readonly commits?: BatchResult };
+}
+
+/** Commits of one table that are read, and kept, together. */
+const BATCH = 250;
+const BATCHES_AT_ONCE = 2;
+
+/**
+ * Stores what the log has and the registry lacks. A file that cannot be read is a problem, and the rest go in.
+ * When the signal ends it early, it keeps the commits that it has read.
+ */
+export async function readLog(reader: LogReader, table: KnownTable, log: LogListing): Promise<Problem[]> {
+  const before = table.cursor;
+  const problems: Problem[] = [];
+  const tags = new Map<number, string>();
+  const unseen = log.commits.filter(({ version }) => !inRanges(before.commits, version));
+  // Until the log has been read to its end, the next crawl must list all of it.
+  const unfinished = (change: Partial<Cursor>): Cursor => {
+    const cursor = { ...table.cursor, ...change, listFrom: 0 };
+    const unread = newestVersion(log) > newestKnown(cursor) ? newestVersion(log) : null;
+    return { ...cursor, anchor: anchorOf(log, cursor, tags), unread };
+  };
+
+  for (let at = 0; at < unseen.length; at += BATCH * BATCHES_AT_ONCE) {
+    reader.signal.throwIfAborted();
+    const batches = Array.from({ length: BATCHES_AT_ONCE }, (_, n) =>
+      unseen.slice(at + n * BATCH, at + (n + 1) * BATCH),
+    );
+    const read = await Promise.all(
+      batches.filter((batch) => batch.length > 0).map((batch) => readBatch(reader, table.id, log, batch)),
+    );
+    for (const { rows, result } of read) {
+      problems.push(...result.problems);
+      if (!result.newest) continue;
+      tags.set(result.newest.version, result.newest.tag);
+      const commits = mergeRanges([...table.cursor.commits, ...rangesOf(result.versions)]);
+      reader.keep(table, {
+        cursor: unfinished({ commits }),
+        stored: { rows, from: lowest(result.versions), commits: result },
+      });
+    }
+  }
+
+  const { commits } = table.cursor;
+  for (const checkpoint of log.checkpoints) {
+    const { version } = checkpoint;
+    if (inRanges(replayableRanges(commits, table.cursor.checkpoints), version)) continue;
+    reader.signal.throwIfAborted();
+    const rows = await checkpointRows(reader, table.id, log, checkpoint, problems);
+    if (!rows) continue;
+    const checkpoints = [...table.cursor.checkpoints, version].sort((a, b) => a - b);
+    // It also tells the schema of the commits before it.
+    const from = commits.find(([first, last]) => first <= version && version <= last)?.[0] ?? version;
+    reader.keep(table, { cursor: unfinished({ checkpoints }), stored: { rows, from } });
+  }
+  reader.signal.throwIfAborted();
+
+  const known = table.cursor;
+  const gaps = missingCommits(log, commits);
+  const retry = [...problems.map((problem) => problem.version ?? 0), ...gaps.map(([from]) => from - 1)];
+  const anchor = anchorOf(log, known, tags);
+  const settled = anchor !== null && inRanges(replayableRanges(commits, known.checkpoints), newestKnown(known));
+  const listFrom = settled && log.outOfRange.length === 0 ? lowest([newestKnown(known), ...retry]) : 0;
+  const restorable = await restorableFrom(reader.storage, before, log);
+  reader.keep(table, { cursor: { ...known, anchor, listFrom, restorableFrom: restorable, unread: null } });
+  return [...oneForEachCause(problems), ...listingProblems(log, gaps, known)];
+}
+
+/** An outage fails every commit with the same words. The newest stands for all, and shows how far the log goes. */
+function oneForEachCause(problems: readonly Problem[]): Problem[] {
+  const ascending = problems.toSorted((a, b) => (a.version ?? 0) - (b.version ?? 0));
+  return [...new Map(ascending.map((problem) => [problem.cause, problem])).values()];
+}
+
+async function readBatch(
+  reader: LogReader,
+  tableId: number,
+  log: LogListing,
+  batch: readonly CommitFile[],
+): Promise<{ rows: PlainRows; result: BatchResult }> {
+  const { crawledAt, signal } = reader;
+  const job = { tableId, logFolder: log.folder, versions: batch.map(({ version }) => version), crawledAt };
+  const done = isS3(log.folder) ? null : await reader.workers.offer(job);
+  for (const count of done?.calls ?? []) reader.tally.add(count);
+  if (done) return done;
+
+  const [rows, result] = [new RawRows(reader.folder), emptyResult()];
+  // No more are queued than the limit allows, so that tables take turns.
+  let next = 0;
+  const lane = async (): Promise<void> => {
+    for (let commit = batch[next++]; commit && !signal.aborted; commit = batch[next++]) {
+      await reader.limit(takeCommit, reader, tableId, commit, rows, result).catch((error: unknown) => {
+        if (!signal.aborted) throw error;
+      });
+    }
+  };
+  await Promise.all(
+    Array.from({ length: isS3(log.folder) ? Math.min(reader.limit.concurrency, batch.length) : 1 }, lane),
+  );
+  return { rows, result };
+}
+
+async function checkpointRows(
+  { storage, folder, redactor, crawledAt }: LogReader,
+  tableId: number,
+  log: LogListing,
+  checkpoint: Checkpoint,
+  problems: Problem[],
+): Promise<RawRows | null> {
+  const { version, files } = checkpoint;
+  const rows = new RawRows(folder);
+  const add = rows.actionsOf(tableId, version, true);
+  try {
+    rows.checkpoints.add(lineOf([tableId, version, files[0].stat().modifiedAt, crawledAt]));
+    await readCheckpoint(storage, log.folder, checkpoint, (action) => add(redactor.action(action)));
+    return rows;
+  } catch (error) {
+    rows.discard();
+    if (!isReadFailure(error)) throw error;
+    problems.push(problemOf(error, version, files[0].location));
+    return null;
+  }
+}
+
+/** Cleanup runs when a checkpoint is written, so on S3 only a new checkpoint is worth another request. */
+async function restorableFrom(storage: Storage, cursor: Cursor, log: LogListing): Promise<number | null> {
+  const hasNewCheckpoint = (log.checkpoints.at(-1)?.version ?? -1) > newestKnown(cursor);
+  if (isS3(log.folder) && !log.fromStart && !hasNewCheckpoint) return cursor.restorableFrom;
+  try {
+    return await oldestReplayable(storage, log);
+  } catch (error) {
+    if (isReadFailure(error)) return null;
+    throw error;
+  }
+}
+
+function lowest(versions: readonly number[]): number {
+  return versions.reduce((a, b) => Math.min(a, b));
+}
+
+function anchorOf(log: LogListing, known: Cursor, tags: ReadonlyMap<number, string>): Cursor["anchor"] {
+  const newest = newestKnown(known);
+  const tag = tags.get(newest);
+  if (tag !== undefined) return { name: commitName(newest), tag };
+  const file =
+    log.commits.find(({ version }) => version === newest && inRanges(known.commits, version))?.file ??
+    log.checkpoints.find(({ version }) => version === newest)?.files[0];
+  try {
+    return file ? { name: file.name, tag: file.stat().tag } : null;
+  } catch (error) {
+    if (isReadFailure(error)) return null;
+    throw error;
+  }
+}
+
+/** Cleanup takes the oldest commits first, so a hole between two listed ones is damage, or a copy in progress. */
+function missingCommits(log: LogListing, known: readonly Range[]): Range[] {
+  const listed = rangesOf(log.commits.map(({ version }) => version));
+  const [first, last] = [listed[0]?.[0] ?? 0, listed.at(-1)?.[1] ?? 0];
+  return gapsBetween(mergeRanges([...listed, ...known])).filter(([from, to]) => from > first && to < last);
+}
+
+function listingProblems(log: LogListing, gaps: readonly Range[], known: Cursor): Problem[] {
+  const error = (code: string, version: number | null, file: string, cause: string, fix: string): Problem => ({
+    ...warning(code, version, cause, fix),
+    severity: "error",
+    file,
+  });
+  const problems = gaps.map(([from, to]) => {
+    const file = childOf(log.folder, commitName(from));
+    const cause = `${file} is missing, so the history has a gap at ${describeRanges([[from, to]])}.`;
+    return error("missing-commit", from, file, cause, "Restore it from a backup. Every crawl looks for it again.");
+  });
+  for (const { location } of log.outOfRange) {
+    const cause = `${location} has a version above the limit of 2^53.`;
+    problems.push(error("bad-log-file", null, location, cause, "No writer gets there: move the file out of the log."));
+  }
+  const [listed, seen] = [newestVersion(log), newestKnown(known)];
+  if (listed < seen) {
+    const cause = `The log now ends at v${listed}, but an earlier crawl read up to v${seen}.`;
+    problems.push(
+      warning("log-rolled-back", listed + 1, cause, "The registry keeps those commits. Check who deleted them."),
+    );
+  }
+  return problems;
+}

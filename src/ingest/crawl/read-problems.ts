@@ -1,0 +1,41 @@
+import type { Database } from "../../duckdb/database.js";
+import type { Problem } from "../../model/problem.js";
+import { inScope, type Root } from "./crawl-scope.js";
+
+export type ReadProblem = Problem & { readonly location: string; readonly table_id: number | null };
+
+/** What one pass over the lake has looked at, and what it could not read there. */
+export interface Visited {
+  readonly locations: Set<string>;
+  readonly tableIds: Set<number>;
+  readonly problems: ReadProblem[];
+  /** The roots that it has searched to the end. */
+  walked: readonly Root[];
+}
+
+export function nothingVisited(): Visited {
+  return { locations: new Set(), tableIds: new Set(), problems: [], walked: [] };
+}
+
+/** What a pass visited, it has the last word on. */
+export function answersFor({ locations, tableIds, walked }: Visited, { location, table_id }: ReadProblem): boolean {
+  return locations.has(location) || (table_id === null ? inScope(walked, location) : tableIds.has(table_id));
+}
+
+export async function replaceProblems(database: Database, visited: Visited): Promise<void> {
+  const stored = await database.all<ReadProblem>("FROM _raw.read_problems");
+  if (stored.length + visited.problems.length === 0) return;
+  await database.run("DELETE FROM _raw.read_problems");
+  await database.insert("_raw", "read_problems", [
+    ...stored.filter((problem) => !answersFor(visited, problem)),
+    ...visited.problems,
+  ]);
+}
+
+/** A fault that was mended and comes back is news again. Another fault in the same place may only be hiding it. */
+export async function lapseAcknowledgements(database: Database): Promise<void> {
+  await database.run(`DELETE FROM _decisions.acknowledgements a
+    WHERE location NOT IN (SELECT location FROM _raw.read_problems WHERE severity = 'error')
+      AND NOT EXISTS (
+        FROM _derived.all_problems p WHERE p.location = a.location AND p.code = a.code AND p.version IS NOT DISTINCT FROM a.version)`);
+}

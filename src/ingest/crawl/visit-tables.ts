@@ -1,0 +1,193 @@
+import { isEmptyLog, type LogListing, listLog } from "../../delta/log-listing.js";
+import type { Database } from "../../duckdb/database.js";
+import { getOrAdd, groupBy, unique } from "../../model/collections.js";
+import { isS3 } from "../../model/location.js";
+import type { Problem } from "../../model/problem.js";
+import { type Completion, type Continuity, continues, deltaIdIn, showsAnchor } from "./continuity.js";
+import { type KnownTable, type KnownTables, newestKnown } from "./known-tables.js";
+import { isReadFailure, problemOf } from "./read-failure.js";
+import { type LogReader, readLog } from "./read-log.js";
+
+export interface Visit {
+  /** The registry as last published. */
+  readonly database: Pick<Database, "rows">;
+  readonly reader: LogReader;
+  readonly known: KnownTables;
+  /** List whole logs, not only their ends. */
+  readonly full: boolean;
+  /** Whether this crawl's credentials and endpoint are the ones for a location outside its roots. */
+  canReach(location: string): boolean;
+  onProblem(location: string, table: KnownTable | null, problem: Problem): void;
+  onCompletion(table: KnownTable, rest: Completion): void;
+  onDone(location: string, table: KnownTable | null): void;
+}
+
+const TABLES_AT_ONCE = 16;
+
+/**
+ * Reads the log at each location into the table that it belongs to.
+ * Known tables go first, so that those which have left their location are known before new logs are matched to them.
+ */
+export async function visitTables(visit: Visit, locations: ReadonlySet<string>): Promise<void> {
+  const { known } = visit;
+  const unclaimed = new Set(locations);
+  const residents = known.all().filter((table) => table.status === "active" && locations.has(table.location));
+  const states = await revisitTables(visit, residents);
+  const departed = new Set(states.keys());
+  for (const table of residents) if (states.get(table) !== "other") unclaimed.delete(table.location);
+
+  const candidates = known
+    .all()
+    .filter((table) => departed.has(table) || table.status !== "active" || !locations.has(table.location));
+  for (const [location, table] of await matchReturns(visit, unclaimed, candidates, departed)) {
+    known.record(table, location, "active");
+    departed.delete(table);
+  }
+  const holders = groupBy(candidates, (table) => table.location);
+  // In id order, so that each table's rows lie together and a query for one table skips the rest.
+  const arrivals = [...unclaimed]
+    .map((location) => ({ location, id: known.nextId(location) }))
+    .sort((a, b) => a.id - b.id);
+  await eachTable(visit, arrivals, TABLES_AT_ONCE, async ({ location }) => {
+    const table = await guarded(visit, location, null, async () => {
+      const log = await listLog(visit.reader.storage, location);
+      if (isEmptyLog(log)) return null;
+      const earlier = holders.get(location) ?? [];
+      // In one step, so that no publish shows two tables in one place.
+      for (const old of earlier)
+        if (departed.delete(old) || old.status === "missing") known.record(old, location, "replaced");
+      const arrived = earlier.find(({ status }) => status === "active") ?? known.create(location);
+      await read(visit, arrived, log);
+      return arrived;
+    });
+    visit.onDone(location, table ?? null);
+  });
+  for (const table of departed) known.record(table, table.location, "missing");
+}
+
+/** Reads what is new in tables that are still where they were, and tells which are not. */
+export async function revisitTables(
+  visit: Visit,
+  tables: readonly KnownTable[],
+): Promise<Map<KnownTable, "empty" | "other">> {
+  const departed = new Map<KnownTable, "empty" | "other">();
+  // Most take one listing and nothing else, so many can wait at once.
+  await eachTable(visit, tables, Math.max(TABLES_AT_ONCE, visit.reader.limit.concurrency), async (table) => {
+    const state = await guarded(visit, table.location, table, () => revisit(visit, table));
+    if (state === "empty" || state === "other") departed.set(table, state);
+    if (state !== "other") visit.onDone(table.location, state === "empty" ? null : table);
+  });
+  return departed;
+}
+
+/** Lets every lane end before it fails, so that nothing is still being read afterwards. */
+async function eachTable<Item>(
+  visit: Visit,
+  items: readonly Item[],
+  lanes: number,
+  work: (item: Item) => Promise<void>,
+): Promise<void> {
+  let next = 0;
+  const failures: unknown[] = [];
+  const lane = async (): Promise<void> => {
+    for (let item = items[next++]; item !== undefined && failures.length === 0; item = items[next++]) {
+      visit.reader.signal.throwIfAborted();
+      await work(item);
+    }
+  };
+  await Promise.all(
+    Array.from({ length: Math.min(lanes, items.length) }, () => lane().catch((error: unknown) => failures.push(error))),
+  );
+  if (failures.length > 0) throw failures[0];
+}
+
+async function revisit(visit: Visit, table: KnownTable): Promise<"same" | "empty" | "other"> {
+  const { storage } = visit.reader;
+  const from = visit.full ? 0 : table.cursor.listFrom;
+  let log = await listLog(storage, table.location, from);
+  if (!showsAnchor(log, table.cursor)) {
+    if (from > 0) log = await listLog(storage, table.location);
+    if (isEmptyLog(log)) return "empty";
+    const { same, rest }: Continuity =
+      newestKnown(table.cursor) < 0
+        ? { same: true }
+        : await continues(visit.database, table, log, visit.reader.redactor);
+    if (same === false) return "other";
+    if (rest) visit.onCompletion(table, rest);
+  }
+  await read(visit, table, log);
+  return "same";
+}
+
+async function read(visit: Visit, table: KnownTable, log: LogListing): Promise<void> {
+  for (const problem of await readLog(visit.reader, table, log)) visit.onProblem(table.location, table, problem);
+}
+
+/**
+ * Finds the known tables that have moved to, or come back at, unclaimed locations: same id, same commits, and gone from
+ * where they were. A location that cannot be checked is taken out of `unclaimed`, to be tried by the next crawl.
+ */
+async function matchReturns(
+  visit: Visit,
+  unclaimed: Set<string>,
+  candidates: readonly KnownTable[],
+  departed: ReadonlySet<KnownTable>,
+): Promise<Map<string, KnownTable>> {
+  const byDeltaId = groupBy(
+    candidates.flatMap((table) => table.deltaIds.map((id) => ({ id, table }))),
+    ({ id }) => id,
+  );
+  const gone = new Map<KnownTable, Promise<boolean>>();
+  const byLocation = groupBy(candidates, (table) => table.location);
+  const matches: { location: string; table: KnownTable }[] = [];
+  await eachTable(visit, candidates.length > 0 ? [...unclaimed] : [], TABLES_AT_ONCE, async (location) => {
+    const checked = await guarded(visit, location, null, async () => {
+      const log = await listLog(visit.reader.storage, location);
+      const sameId = byDeltaId.get((await deltaIdIn(log)) ?? "")?.map(({ table }) => table) ?? [];
+      for (const table of isEmptyLog(log) ? [] : unique([...(byLocation.get(location) ?? []), ...sameId])) {
+        const hasLeft =
+          table.status !== "active" || departed.has(table) || (await getOrAdd(gone, table, () => isGone(visit, table)));
+        const { same, rest }: Continuity = hasLeft
+          ? await continues(visit.database, table, log, visit.reader.redactor)
+          : { same: false };
+        if (same && !rest) matches.push({ location, table });
+      }
+      return true;
+    });
+    if (checked) return;
+    unclaimed.delete(location);
+    visit.onDone(location, null);
+  });
+
+  // A table that is back where it was needs no further proof. Of two copies, neither is more the table than the other.
+  const atHome = matches.filter(({ location, table }) => location === table.location);
+  const homes = new Set<unknown>(atHome.flatMap(({ location, table }) => [location, table]));
+  const moves = matches.filter(({ location, table }) => !homes.has(location) && !homes.has(table));
+  const [perTable, perLocation] = [groupBy(moves, (m) => m.table), groupBy(moves, (m) => m.location)];
+  const certain = moves.filter((m) => perTable.get(m.table)?.length === 1 && perLocation.get(m.location)?.length === 1);
+  atHome.sort((a, b) => newestKnown(a.table.cursor) - newestKnown(b.table.cursor));
+  return new Map([...certain, ...atHome].filter((m) => unclaimed.has(m.location)).map((m) => [m.location, m.table]));
+}
+
+/** Only a listing that works and is empty counts. */
+async function isGone(visit: Visit, { location }: KnownTable): Promise<boolean> {
+  if (isS3(location) && !visit.canReach(location)) return false;
+  return listLog(visit.reader.storage, location).then(isEmptyLog, () => false);
+}
+
+/** One table's failure becomes its problem, and stops no other. */
+async function guarded<Result>(
+  visit: Visit,
+  location: string,
+  table: KnownTable | null,
+  work: () => Promise<Result>,
+): Promise<Result | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    visit.reader.signal.throwIfAborted();
+    if (!isReadFailure(error)) throw error;
+    visit.onProblem(location, table, problemOf(error, null, null));
+    return undefined;
+  }
+}

@@ -1,0 +1,123 @@
+import { dialectOf } from "../../evidence/engine-facts.js";
+import { readStamp, type Stamp } from "../../evidence/stamp.js";
+import { type StampReading, stampClaims } from "../../evidence/stamp-claims.js";
+import { datasetReference } from "../../evidence/stamp-target.js";
+import { type Edge, resolveEdges, type Write } from "../../lineage/edges.js";
+import type { Reference } from "../../model/claim.js";
+import { parseCommitInfo } from "../../model/commit-info.js";
+import type { JsonObject } from "../../model/json.js";
+import type { Problem } from "../../model/problem.js";
+import type { SqlAnalyzer, SqlScript } from "../../model/sql-lineage.js";
+import { loadSqlAnalyzer } from "../../sql/analyzer.js";
+import { type Attribution, attributionOf, importedClaims, type MatchedStatement } from "./commit-statements.js";
+import { prepareStatement } from "./statement-reader.js";
+import type { EvidenceCommit, LakeView } from "./lake-view.js";
+import { LogEvidence } from "./log-evidence.js";
+import { stampContext } from "./stamp-context.js";
+
+export interface CommitLineage {
+  readonly commit: EvidenceCommit;
+  readonly stamp: Stamp | null;
+  readonly reading: StampReading | null;
+  readonly run: Attribution | null;
+  readonly edges: readonly Edge[];
+  readonly problems: readonly Problem[];
+  /** The name keys that the result depends on. */
+  readonly keys: readonly string[];
+}
+
+interface Prepared {
+  readonly commit: EvidenceCommit;
+  readonly info: JsonObject;
+  readonly stamp: Stamp | null;
+  readonly script: SqlScript | null;
+  readonly matched: MatchedStatement[];
+  readonly references: Reference[];
+}
+
+/** Runs each commit's evidence through the readers, and resolves what they claim. */
+export class LineageDeriver {
+  private analyzer: SqlAnalyzer | undefined;
+  private readonly log: LogEvidence;
+
+  constructor(private readonly lake: LakeView) {
+    this.log = new LogEvidence(lake, () => this.loadAnalyzer());
+  }
+
+  async derive(commits: readonly EvidenceCommit[]): Promise<CommitLineage[]> {
+    const { catalog, plainCatalog, facts } = this.lake;
+    const prepared: Prepared[] = [];
+    const needed = new Set<number>();
+    for (const commit of commits) {
+      const info = parseCommitInfo(commit.commit_info);
+      const stamp = readStamp(info);
+      if (stamp?.sql && !this.analyzer) await this.loadAnalyzer();
+      const item = this.prepare(commit, info, stamp);
+      for (const { statement, sure } of commit.statements ?? []) {
+        const ready = await prepareStatement(statement, this.lake, () => this.loadAnalyzer());
+        item.matched.push({ ...ready, sure });
+        item.references.push(...ready.references);
+      }
+      prepared.push(item);
+      needed.add(commit.table_id);
+      for (const reference of item.references) {
+        for (const id of [...catalog.candidates(reference), ...plainCatalog.candidates(reference)]) needed.add(id);
+      }
+    }
+    await facts.load(needed);
+    const results: CommitLineage[] = [];
+    for (const item of prepared) results.push(await this.resolve(item));
+    return results;
+  }
+
+  async loadAnalyzer(): Promise<SqlAnalyzer> {
+    this.analyzer ??= await loadSqlAnalyzer();
+    return this.analyzer;
+  }
+
+  private prepare(commit: EvidenceCommit, info: JsonObject, stamp: Stamp | null): Prepared {
+    const dialect = dialectOf(info, stamp?.sql ?? "", stamp?.dialect ?? null, this.lake.settings.dialect);
+    const script = (stamp?.sql && this.analyzer?.prepare(stamp.sql, dialect)) || null;
+    const references = [
+      ...(stamp?.target ? [stamp.target] : []),
+      ...(stamp?.sources ?? []).map((source) => source.reference),
+      ...(script?.datasets ?? []).map(datasetReference),
+    ];
+    return { commit, info, stamp, script, matched: [], references };
+  }
+
+  private async resolve({ commit, info, stamp, script, matched, references }: Prepared): Promise<CommitLineage> {
+    const { lake } = this;
+    const run = matched.length > 0 ? attributionOf(matched) : null;
+    const write: Write = {
+      tableId: commit.table_id,
+      version: commit.version,
+      committedAt: commit.committed_at,
+      readVersion: commit.read_version,
+      startedAt: stamp?.startedAt ?? run?.startedAt ?? null,
+    };
+    const reading = stamp && stampClaims(stamp, script, stampContext(lake, commit, write, references));
+    const logged = await this.log.read(commit, info, write);
+    const isExplained = (): boolean =>
+      Boolean(reading?.namesSources) ||
+      [...(reading?.claims ?? []), ...logged.claims].some(({ source }) => source !== "self");
+    const imported = matched.length > 0 ? importedClaims(matched, commit, write, lake, isExplained()) : null;
+    const stamped = imported ? [...(reading?.claims ?? []), ...imported.claims] : (reading?.claims ?? []);
+    // Stamped SQL says all that the predicates do, and more.
+    const sqlReadsSelf = stamped.some((claim) => claim.source === "self" && claim.columns !== null);
+    const claims = [...stamped, ...logged.claims.filter((claim) => !(sqlReadsSelf && claim.evidence === "predicate"))];
+    const { edges, problems } = resolveEdges(claims, write, lake);
+    return {
+      commit,
+      stamp,
+      reading,
+      run,
+      edges: [...edges, ...logged.edges],
+      problems: [...(reading?.problems ?? []), ...logged.problems, ...(imported?.problems ?? []), ...problems],
+      keys: [
+        ...[...references, ...logged.references].flatMap((reference) => lake.catalog.keysOf(reference)),
+        ...logged.keys,
+      ],
+    };
+  }
+}

@@ -1,0 +1,110 @@
+/** A commit's row in _derived.commits. Worker threads load this, so it does not load DuckDB. */
+import { type Cell, lineOf } from "../../duckdb/row-buffer.js";
+import { copyOf } from "../../evidence/copies.js";
+import { effectOf, type FileTotals, rowCountsOf } from "../../evidence/effect.js";
+import { engineFactsOf, producerOf } from "../../evidence/engine-facts.js";
+import { hasPredicate } from "../../evidence/predicates.js";
+import { hasStamp } from "../../evidence/stamp.js";
+import { parseCommitInfo } from "../../model/commit-info.js";
+import type { Int64 } from "../../model/json.js";
+
+export interface RawCommit extends FileTotals {
+  readonly table_id: number;
+  readonly version: number;
+  readonly modified_at: number;
+  readonly commit_info: string | null;
+  readonly bytes_added: Int64 | null;
+  readonly user_tag: string | null;
+  readonly leaves_table: boolean | null;
+  readonly txns: readonly string[] | null;
+}
+
+const LONGEST_COMMIT_MS = 10_000;
+
+export const COMMIT_COLUMNS = [
+  "table_id",
+  "version",
+  "committed_at",
+  "visible_at",
+  "time_source",
+  "writer_time",
+  "in_commit_time",
+  "operation",
+  "effect",
+  "engine",
+  "user_name",
+  "user_id",
+  "tagged_user",
+  "job_id",
+  "job_name",
+  "run_id",
+  "notebook",
+  "cluster_id",
+  "query_id",
+  "read_version",
+  "files_added",
+  "files_removed",
+  "bytes_added",
+  "rows_read",
+  "rows_added",
+  "rows_updated",
+  "rows_deleted",
+  "txn_app_id",
+  "txn_version",
+  "borrows_files",
+  "has_evidence",
+] as const;
+
+export function commitLine(commit: RawCommit): string {
+  return lineOf(Object.values(commitRow(commit)));
+}
+
+/** The keys are in the order of COMMIT_COLUMNS. */
+function commitRow(commit: RawCommit): Record<(typeof COMMIT_COLUMNS)[number], Cell> {
+  const info = parseCommitInfo(commit.commit_info);
+  const facts = engineFactsOf(info);
+  const effect = effectOf(info, commit);
+  const rows = rowCountsOf(info, effect, commit);
+  // Rewritten, restored and cloned files may carry the tag of whoever first wrote them.
+  const wroteItsFiles = (effect === "append" || effect === "overwrite") && facts.operation !== "CLONE";
+  const committed_at = facts.inCommitTime ?? facts.writerTime ?? commit.modified_at;
+  const producer = producerOf(info, commit.txns ?? []);
+  // A delete, update, merge or restore in a shallow clone adds again what the clone had already borrowed.
+  const borrowsFiles =
+    commit.leaves_table === true && !["none", "delete", "update", "merge", "restore"].includes(effect);
+  return {
+    table_id: commit.table_id,
+    version: commit.version,
+    committed_at,
+    // A writer reads its clock before its file appears. A file time much later than that is a copy's.
+    visible_at:
+      commit.modified_at - committed_at < LONGEST_COMMIT_MS ? Math.max(committed_at, commit.modified_at) : committed_at,
+    time_source: facts.inCommitTime !== null ? "in-commit" : facts.writerTime !== null ? "writer" : "file",
+    writer_time: facts.writerTime,
+    in_commit_time: facts.inCommitTime,
+    operation: facts.operation,
+    effect,
+    engine: facts.engine,
+    user_name: facts.userName,
+    user_id: facts.userId,
+    tagged_user: wroteItsFiles ? commit.user_tag : null,
+    job_id: facts.jobId,
+    job_name: facts.jobName,
+    run_id: facts.runId,
+    notebook: facts.notebook,
+    cluster_id: facts.clusterId,
+    query_id: facts.queryId,
+    read_version: facts.readVersion,
+    files_added: commit.files_added,
+    files_removed: commit.files_removed,
+    bytes_added: commit.bytes_added,
+    rows_read: rows.rows_read,
+    rows_added: rows.rows_added,
+    rows_updated: rows.rows_updated,
+    rows_deleted: rows.rows_deleted,
+    txn_app_id: producer?.appId,
+    txn_version: producer?.batch,
+    borrows_files: borrowsFiles,
+    has_evidence: producer !== null || borrowsFiles || hasStamp(info) || hasPredicate(info) || copyOf(info) !== null,
+  };
+}

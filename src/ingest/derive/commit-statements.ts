@@ -1,0 +1,67 @@
+/** What imported statements add to a commit that they are matched to. */
+import { fitsOperation } from "../../evidence/stamp-target.js";
+import type { Write } from "../../lineage/edges.js";
+import type { Claim } from "../../model/claim.js";
+import { type Problem, warning } from "../../model/problem.js";
+import type { EvidenceCommit, LakeView } from "./lake-view.js";
+import { type PreparedStatement, readStatement } from "./statement-reader.js";
+
+export interface MatchedStatement extends PreparedStatement {
+  readonly sure: boolean;
+}
+
+/** What a run says of its commit. Only a sure match may put a name on one. */
+export interface Attribution {
+  readonly evidence: string;
+  readonly user: string | null;
+  readonly jobId: string | null;
+  readonly runId: string | null;
+  readonly startedAt: number | null;
+  readonly sql: string | null;
+}
+
+export function attributionOf(matched: readonly MatchedStatement[]): Attribution | null {
+  const runs = matched.flatMap(({ statement, sure }) => (sure && statement.run ? [statement] : []));
+  const [{ evidence, run, jobId = null, sql = null } = { evidence: "", run: null }] = runs.toSorted(
+    (a, b) => Number(Boolean(b.sql)) - Number(Boolean(a.sql)),
+  );
+  return run ? { evidence, user: run.user ?? null, jobId, runId: run.id, startedAt: run.startedAt, sql } : null;
+}
+
+/** `isExplained` says that the log tells what the commit read. A script or a task stands in only where nothing else does. */
+export function importedClaims(
+  matched: readonly MatchedStatement[],
+  commit: EvidenceCommit,
+  write: Write,
+  lake: LakeView,
+  isExplained: boolean,
+): { claims: Claim[]; problems: Problem[] } {
+  const schema = lake.facts.schemaAt(write.tableId, write.version)?.fields ?? null;
+  const [claims, problems]: [Claim[], Problem[]] = [[], []];
+  const take = (item: MatchedStatement): void => {
+    const reading = readStatement(item, lake, write, schema);
+    const fits =
+      reading.writes.length > 0
+        ? reading.writes.some((each) => fitsOperation(each, commit) && (each.kind !== "select" || isLoad(commit)))
+        : isLoad(commit);
+    if (commit.effect === "none" || commit.effect === "restore" || (!item.statement.run && !fits)) return;
+    claims.push(...reading.claims.map((claim) => (item.sure ? claim : unsure(claim))));
+    for (const { code, message } of reading.problems)
+      problems.push(warning(code, commit.version, `The imported SQL of v${commit.version}:`, message));
+  };
+  matched.filter(({ statement }) => statement.run).forEach(take);
+  if (!isExplained && claims.length === 0) matched.filter(({ statement }) => !statement.run).forEach(take);
+  return { claims, problems };
+}
+
+function isLoad({ effect }: EvidenceCommit): boolean {
+  return effect !== "delete" && effect !== "update";
+}
+
+/** A version is no surer than the match between the statement and the commit. */
+function unsure(claim: Claim): Claim {
+  const { point } = claim;
+  return point.kind === "version"
+    ? { ...claim, point: { kind: "range", from: point.version, to: point.version } }
+    : claim;
+}

@@ -1,0 +1,56 @@
+import { loadRows, prefetched, scratchRows } from "../../duckdb/bulk.js";
+import type { RowBuffer } from "../../duckdb/row-buffer.js";
+import type { Database } from "../../duckdb/database.js";
+import { COMMIT_COLUMNS, commitLine, type RawCommit } from "./commit-row.js";
+import { fileTotals } from "./file-totals.js";
+
+const CHANGED_COMMITS = `
+  SELECT r.table_id, r.version, epoch_ms(r.modified_at) AS modified_at, r.commit_info, t.user_tag, t.leaves_table,
+    x.txns,
+    ${[
+      "files_added",
+      "files_removed",
+      "data_adds",
+      "data_removes",
+      "vector_adds",
+      "bytes_added",
+      "rows_in_adds",
+      "rows_in_removes",
+    ]
+      .map((total) => `CASE WHEN t.table_id IS NULL THEN 0 ELSE t.${total} END AS ${total}`)
+      .join(", ")}
+  FROM _raw.commits r
+  SEMI JOIN _scratch.unready USING (table_id, version)
+  LEFT JOIN (${fileTotals("SEMI JOIN _scratch.unready USING (table_id, version)")}) t ON t.table_id = r.table_id AND t.version = r.version
+  LEFT JOIN (
+    SELECT table_id, version, list(body ORDER BY position) AS txns
+    FROM _raw.log_actions SEMI JOIN _scratch.unready USING (table_id, version)
+    WHERE kind = 'txn' AND NOT from_checkpoint GROUP BY ALL
+  ) x ON x.table_id = r.table_id AND x.version = r.version`;
+
+const CHANGED = "JOIN _scratch.changes c ON c.table_id = r.table_id AND r.version >= c.from_version";
+
+const FIND_UNREADY = `
+  CREATE TABLE _scratch.unready AS
+  SELECT r.table_id, r.version FROM _raw.commits r ${CHANGED}
+  EXCEPT SELECT r.table_id, r.version FROM _derived.commits r ${CHANGED};
+  SELECT 1 FROM _scratch.unready LIMIT 1`;
+
+const MARK_GENERATED = `
+  UPDATE _derived.commits r SET has_evidence = true FROM _derived.states s JOIN _scratch.changes c USING (table_id)
+  WHERE s.has_generated AND s.table_id = r.table_id AND r.version BETWEEN greatest(s.from_version, c.from_version) AND s.to_version`;
+
+/** `ready` holds the rows of new commits that the crawl could work out as it read them. */
+export async function deriveCommits(database: Database, ready?: RowBuffer): Promise<void> {
+  await database.run(`DELETE FROM _derived.commits d USING _scratch.changes c
+    WHERE d.table_id = c.table_id AND d.version >= c.from_version`);
+  if (ready) await loadRows(database, "_derived.commits", COMMIT_COLUMNS, ready);
+  if ((await database.rows(FIND_UNREADY)).length > 0) {
+    const rows = await scratchRows(database);
+    for await (const batch of prefetched(database.batches<RawCommit>(CHANGED_COMMITS))) {
+      for (const commit of batch) rows.add(commitLine(commit));
+    }
+    await loadRows(database, "_derived.commits", COMMIT_COLUMNS, rows).finally(() => rows.discard());
+  }
+  await database.run(MARK_GENERATED);
+}

@@ -1,0 +1,91 @@
+import { BulkWriter } from "../../duckdb/bulk.js";
+import type { Database } from "../../duckdb/database.js";
+import type { Edge } from "../../lineage/edges.js";
+import { getOrAdd } from "../../model/collections.js";
+import { contentId } from "../../model/content-id.js";
+import type { ColumnMapping } from "../../model/sql-lineage.js";
+
+const MERGE_MAPPINGS = `
+  INSERT INTO _derived.mappings FROM _scratch.mappings ANTI JOIN _derived.mappings USING (mapping_id);
+  DELETE FROM _derived.mappings WHERE mapping_id IN (
+    SELECT mapping_id FROM _derived.mappings EXCEPT SELECT mapping_id FROM _derived.edges EXCEPT SELECT mapping_id FROM _derived.object_edges)`;
+
+interface StoredMappings {
+  readonly id: number;
+  /** The indexes in a statement's expression texts that these mappings use, in the order that an edge stores them. */
+  readonly texts: readonly number[];
+}
+
+/** Turns edges into rows. A daily job's column mappings are stored once, not once a day. */
+export class EdgeRows {
+  private readonly byArray = new WeakMap<readonly ColumnMapping[], StoredMappings>();
+  private readonly written = new Set<number>();
+
+  private constructor(
+    private readonly database: Database,
+    private readonly mappings: BulkWriter,
+  ) {}
+
+  static async open(database: Database): Promise<EdgeRows> {
+    await database.run("CREATE OR REPLACE TABLE _scratch.mappings AS FROM _derived.mappings LIMIT 0");
+    return new EdgeRows(database, await BulkWriter.open(database, "_scratch.mappings"));
+  }
+
+  rowOf(edge: Edge, isUnderstood: boolean, target_table_id?: number, target_version?: number): object {
+    // Only SQL has expression texts, and a commit has one script, so all parts index the same list.
+    const texts = edge.columns.find((part) => part.expressionTexts.length > 0)?.expressionTexts ?? [];
+    const [first, second] = edge.columns;
+    const mappings = second ? edge.columns.flatMap((part) => part.mappings) : first?.mappings;
+    // No mapping means no column, as with count(*), only where all the SQL was understood.
+    const stored =
+      mappings && (mappings.length > 0 || isUnderstood)
+        ? getOrAdd(this.byArray, mappings, () => this.store(mappings))
+        : null;
+    return {
+      target_table_id,
+      target_version,
+      source_table_id: edge.sourceId,
+      source_name: edge.sourceName,
+      source_type: edge.sourceType,
+      source_version: edge.version,
+      earliest_possible_version: edge.earliest,
+      changes_from_version: edge.changesFrom,
+      evidence: edge.evidence,
+      certainty: edge.certainty,
+      within_table: edge.withinTable,
+      mapping_id: stored?.id,
+      expression_texts: stored?.texts.length
+        ? JSON.stringify(stored.texts.map((at) => texts[at]?.toWellFormed()))
+        : null,
+    };
+  }
+
+  /** Call it once the edges are stored, since it drops the mappings that none uses. */
+  async close(): Promise<void> {
+    await this.mappings.close();
+    await this.database.run(MERGE_MAPPINGS);
+  }
+
+  private store(mappings: readonly ColumnMapping[]): StoredMappings {
+    const texts = new Map<number, number>();
+    const rows = new Map<string, object>();
+    for (const { sourceColumn, targetColumn, kind, transformation, expression } of mappings) {
+      const row = {
+        source_column: sourceColumn,
+        target_column: targetColumn,
+        kind,
+        transformation,
+        expression: typeof expression === "string" ? expression : null,
+        expression_index: typeof expression === "number" ? getOrAdd(texts, expression, () => texts.size) : null,
+      };
+      rows.set(JSON.stringify(row), row);
+    }
+    const id = contentId([...rows.keys()]);
+    if (!this.written.has(id)) {
+      for (const [position, row] of [...rows.values()].entries())
+        this.mappings.add({ ...row, mapping_id: id, position });
+    }
+    this.written.add(id);
+    return { id, texts: [...texts.keys()] };
+  }
+}

@@ -1,0 +1,98 @@
+/** The names, objects and labels that imports give, placed among the crawled tables. */
+import type { Database } from "../../duckdb/database.js";
+import { type Catalog, type CatalogName, NO_TABLE, nameKey } from "../../lineage/catalog.js";
+import { gatherObjects, type KnownObject, type Mention, objectKeys, Objects } from "../../lineage/objects.js";
+import type { Reference } from "../../model/claim.js";
+import { describeReference } from "../../model/reference.js";
+
+export interface ImportedNames {
+  readonly names: CatalogName[];
+  /** By table id. */
+  readonly official: ReadonlyMap<number, string>;
+}
+
+// A name that any edition still gives is current. Of two official ones, the newer is the table's.
+const NAMES = `
+  SELECT reference::JSON AS target, bool_or((fact ->> '$.official')::BOOLEAN) AS official,
+    CASE WHEN bool_and(until IS NOT NULL) THEN epoch_ms(max(until)) END AS held_until
+  FROM _derived.facts WHERE type = 'name' GROUP BY reference ORDER BY max(imported_at), reference`;
+
+export async function importedNames(database: Database, catalog: Catalog): Promise<ImportedNames> {
+  const names: CatalogName[] = [];
+  const official = new Map<number, string>();
+  for (const { target, held_until, ...row } of await database.all<{
+    target: Reference;
+    official: boolean;
+    held_until: number | null;
+  }>(NAMES)) {
+    if (target.name === null || target.path === null) continue;
+    const name = describeReference(target);
+    const tables = catalog.atLocation(target.path);
+    // A catalog's name for something that is not crawled still keeps that name from finding another table.
+    const places = tables.length > 0 || !row.official ? tables : [{ table_id: NO_TABLE, location: target.path }];
+    for (const { table_id, location } of places) {
+      names.push({ table_id, key: nameKey(name), kind: "imported", name, location, held_until });
+      if (row.official && held_until === null) official.set(table_id, name);
+    }
+  }
+  return { names, official };
+}
+
+// What is said of an object outright comes last, and wins over the columns that its SQL gives.
+const MENTIONS = `
+  SELECT mention::JSON AS mention FROM (
+    SELECT json_object('target', statement -> '$.target', 'columns', columns::JSON)::VARCHAR AS mention, 0 AS rank, first_import AS time
+    FROM _derived.statements JOIN _derived.statement_targets USING (statement_id) WHERE columns IS NOT NULL
+    UNION ALL SELECT fact, 1, max(imported_at) FROM _derived.facts WHERE type = 'object' GROUP BY fact)
+  ORDER BY rank, time, mention`;
+
+const STORED =
+  "SELECT * REPLACE (spellings::JSON AS spellings, locations::JSON AS locations, columns::JSON AS columns) FROM _derived.objects";
+
+/** Also gives the name keys whose meaning has changed. */
+export async function deriveObjects(
+  database: Database,
+  catalog: Catalog,
+): Promise<{ objects: Objects; keys: string[] }> {
+  const mentions = (await database.all<{ mention: Mention }>(MENTIONS)).map(({ mention }) => mention);
+  const now = gatherObjects(mentions.filter(({ target }) => catalog.candidates(target).every((id) => id === NO_TABLE)));
+  const before = await database.all<KnownObject>(STORED);
+  const textOf = ({ name, type, spellings, locations, description, columns }: KnownObject): string =>
+    JSON.stringify([name, type, spellings, locations, description, columns]);
+  const onlyIn = (some: KnownObject[], others: KnownObject[]): KnownObject[] => {
+    const texts = new Set(others.map(textOf));
+    return some.filter((object) => !texts.has(textOf(object)));
+  };
+  const keys = [...onlyIn(now, before), ...onlyIn(before, now)].flatMap(objectKeys);
+  if (keys.length > 0) {
+    await database.run("TRUNCATE _derived.objects");
+    const json = (value: readonly string[] | null): string | null => value && JSON.stringify(value);
+    await database.insert(
+      "_derived",
+      "objects",
+      now.map((object) => ({
+        ...object,
+        spellings: json(object.spellings),
+        locations: json(object.locations),
+        columns: json(object.columns),
+      })),
+    );
+  }
+  return { objects: new Objects(now), keys };
+}
+
+/** What the targets of labels and loads mean today. */
+export async function deriveReferents(database: Database, catalog: Catalog, objects: Objects): Promise<void> {
+  const rows = await database.all<{ reference: string }>(
+    "SELECT DISTINCT reference FROM _derived.facts WHERE type NOT IN ('name', 'object') AND reference IS NOT NULL",
+  );
+  await database.run("TRUNCATE _derived.referents");
+  const referents = rows.map(({ reference }) => {
+    const target = JSON.parse(reference) as Reference;
+    const found = catalog.resolve(target, Number.POSITIVE_INFINITY, true);
+    return found.kind === "table"
+      ? { reference, table_id: found.table.table_id }
+      : { reference, name: objects.nodeOf(target).name };
+  });
+  await database.insert("_derived", "referents", referents);
+}

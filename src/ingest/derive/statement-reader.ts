@@ -1,0 +1,47 @@
+import { type StatementReading, statementClaims } from "../../evidence/statement-claims.js";
+import { datasetReference } from "../../evidence/stamp-target.js";
+import type { Write } from "../../lineage/edges.js";
+import type { Reference } from "../../model/claim.js";
+import type { Statement } from "../../model/imported.js";
+import { DEFAULT_DIALECT } from "../../model/settings.js";
+import type { SchemaField, SqlAnalyzer, SqlScript } from "../../model/sql-lineage.js";
+import type { LakeView } from "./lake-view.js";
+import { sourceSchema } from "./stamp-context.js";
+
+export interface PreparedStatement {
+  readonly statement: Statement;
+  readonly script: SqlScript | null;
+  /** All that it names. Their tables' facts must be loaded before it is read. */
+  readonly references: readonly Reference[];
+}
+
+export async function prepareStatement(
+  statement: Statement,
+  lake: LakeView,
+  analyzer: () => Promise<SqlAnalyzer>,
+): Promise<PreparedStatement> {
+  const dialect = statement.dialect ?? lake.settings.dialect ?? DEFAULT_DIALECT;
+  const script = statement.sql ? (await analyzer()).prepare(statement.sql, dialect) : null;
+  const sources = statement.sources.map(({ reference }) => reference);
+  return {
+    statement,
+    script,
+    references: [statement.target, ...sources, ...(script?.datasets ?? []).map(datasetReference)],
+  };
+}
+
+export function readStatement(
+  { statement, script }: PreparedStatement,
+  lake: LakeView,
+  write: Write,
+  schema: readonly SchemaField[] | null,
+): StatementReading {
+  return statementClaims(statement, script, {
+    schema,
+    identify(reference) {
+      const found = lake.catalog.resolve(reference, write.committedAt);
+      return found.kind === "table" ? found.table.table_id : (lake.objects.find(reference)?.name ?? null);
+    },
+    sourceSchema: (source, point) => sourceSchema(lake, lake.catalog, source, point, write),
+  });
+}

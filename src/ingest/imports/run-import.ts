@@ -1,0 +1,98 @@
+import { chmodSync, constants, copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Database } from "../../duckdb/database.js";
+import type { RegistryPlace } from "../../model/access.js";
+import type { ImportOptions, ImportSummary } from "../../model/imports.js";
+import { counted } from "../../model/words.js";
+import { noRegistry, writeRegistry } from "../../registry/publish.js";
+import { publishedFile } from "../../registry/published-file.js";
+import { explainFileError } from "../../registry/registry-file.js";
+import { readForCrawl } from "../crawl/crawl-state.js";
+import { type Change, derive, refresh } from "../derive/derive.js";
+import { hasherFor, loadRedaction, saveRedaction } from "../redaction.js";
+import { edgeChanges } from "./edge-changes.js";
+import { Intake } from "./intake.js";
+import { storeDocuments } from "./store-documents.js";
+
+const LEFT_OVER = `
+  WITH mine AS (SELECT statement_id FROM _derived.statements SEMI JOIN _import.documents USING (topic_id))
+  SELECT
+    (SELECT count(DISTINCT statement_id) FROM _derived.object_edges SEMI JOIN mine USING (statement_id)
+      WHERE is_run AND target_table_id IS NOT NULL) AS unmatched,
+    (SELECT count(DISTINCT statement_id) FROM _derived.statement_commits JOIN _derived.statements USING (statement_id)
+      SEMI JOIN mine USING (statement_id) WHERE is_run AND NOT sure) AS unsure,
+    (SELECT count(DISTINCT message) FROM _derived.statement_problems SEMI JOIN mine USING (statement_id)) AS warnings`;
+
+/** Reads a source, stores what is new in it, and brings the lineage up to date. A dry run does the same to a copy. */
+export async function runImport(
+  place: RegistryPlace,
+  options: ImportOptions,
+  read: (intake: Intake) => Promise<void>,
+): Promise<ImportSummary> {
+  const { dryRun = false, onNotice } = options;
+  const { path, exists } = await publishedFile(place);
+  if (!exists && options.requireExisting) throw noRegistry(path);
+  const redaction = await (exists
+    ? readForCrawl(place, (reader) => loadRedaction(reader, options.redact))
+    : loadRedaction(null, options.redact));
+  const folder = mkdtempSync(join(tmpdir(), "delta-lineage-"));
+  try {
+    const intake = new Intake(folder, hasherFor(redaction));
+    await read(intake);
+    const copy = join(folder, "dry-run.duckdb");
+    if (dryRun && exists) {
+      copyFileSync((await publishedFile(place)).path, copy, constants.COPYFILE_FICLONE);
+      chmodSync(copy, 0o600);
+    }
+    const outcome = await writeRegistry(
+      dryRun ? { file: copy } : place,
+      { create: !exists, onNotice },
+      async (database) => {
+        await saveRedaction(database, redaction);
+        await refresh(database);
+        return apply(database, intake);
+      },
+    );
+    const { records, rejected, rejections } = intake;
+    return {
+      dry_run: dryRun,
+      records,
+      rejected,
+      rejections,
+      ...outcome,
+      caveats: [...intake.caveats, ...outcome.caveats],
+    };
+  } catch (error) {
+    throw explainFileError(error, place.file);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function apply(
+  database: Database,
+  intake: Intake,
+): Promise<Omit<ImportSummary, "dry_run" | "records" | "rejected" | "rejections">> {
+  await database.run("ATTACH ':memory:' AS _import");
+  let new_records = await storeDocuments(database, intake);
+  const changes: Change[] = [];
+  for (const store of intake.stores) {
+    const stored = await store(database);
+    new_records += stored.newRecords;
+    changes.push(...stored.changes);
+  }
+  const nothing = { added_edges: 0, changed_edges: 0, removed_edges: 0, edges: [] };
+  const edges = new_records === 0 ? nothing : await edgeChanges(database, () => derive(database, changes));
+  const [{ unmatched = 0, unsure = 0, warnings = 0 } = {}] =
+    await database.rows<Partial<Record<string, number>>>(LEFT_OVER);
+  await database.run("DETACH _import");
+  const caveats = [
+    unmatched > 0 &&
+      `For ${counted(unmatched, "write")} of crawled tables no commit was found, so the target version is unknown or only stated. A later crawl may find it.`,
+    unsure > 0 &&
+      `For ${counted(unsure, "write")} the commit is only the likeliest by time, so no version there counts as exact.`,
+    warnings > 0 && `\`delta-lineage problems\` has ${counted(warnings, "warning")} about SQL or names in it.`,
+  ];
+  return { new_records, ...edges, caveats: caveats.filter((caveat) => caveat !== false) };
+}

@@ -1,0 +1,145 @@
+/** Copies the log files that the output lacks. Each comes whole from one registry, so no row is doubled. */
+import { unique } from "../../model/collections.js";
+import { inRanges, mergeRanges, type Range, rangesOf, replayableRanges } from "../../model/ranges.js";
+import type { Change } from "../derive/derive.js";
+import { type Account, newestOf } from "./merge-accounts.js";
+import type { MergedTable } from "./merge-identity.js";
+import { tablesWith } from "./merge-rules.js";
+import { everyRow, type Merge, OUTPUT, tableIn } from "./merge-sources.js";
+
+/** Commits, or one checkpoint, to take from an account. */
+interface Piece {
+  readonly account: Account;
+  readonly range: Range;
+  readonly isCheckpoint: boolean;
+}
+
+export interface LogPlan {
+  readonly table: MergedTable;
+  readonly commits: readonly Range[];
+  readonly checkpoints: readonly number[];
+  readonly pieces: readonly Piece[];
+  /** The account whose pruning the output takes on, where some log file is to be had only in pruned form. */
+  readonly pruned: Account | undefined;
+}
+
+export function planLog(table: MergedTable): LogPlan {
+  const { accounts, before } = table;
+  const commits = mergeRanges(accounts.flatMap((account) => account.commits));
+  const checkpoints = neededCheckpoints(accounts, commits, accounts[0]?.checkpoints ?? []);
+  const piecesOf = (account: Account, kept: readonly number[]): Piece[] => [
+    ...without(account.commits, rangesOf([...account.unfinished])).map((range) => ({
+      account,
+      range,
+      isCheckpoint: false,
+    })),
+    ...account.checkpoints
+      .filter((version) => kept.includes(version))
+      .map((version): Piece => ({ account, range: [version, version], isCheckpoint: true })),
+  ];
+  const offered = accounts.flatMap((account) => piecesOf(account, checkpoints));
+  const unpruned = offered.flatMap((piece) =>
+    piece.account === before ? [piece] : cut(piece, [[0, piece.account.horizon]]),
+  );
+  const plain = choose([...unpruned, ...offered]);
+  const isPruned = ({ account, range }: Piece): boolean => account !== before && range[0] <= account.horizon;
+  const pruned = plain.some(isPruned) ? accounts.reduce((a, b) => (b.horizon > a.horizon ? b : a)) : undefined;
+  const isNew = (piece: Piece): boolean => piece.account !== before;
+  if (!pruned) return { table, commits, checkpoints, pieces: plain.filter(isNew), pruned };
+
+  // What pruning kept is right only together with all else that the same registry has up to its horizon.
+  const kept = neededCheckpoints(accounts, commits, [...checkpoints, ...pruned.checkpoints]);
+  const base = piecesOf(pruned, kept).flatMap((piece) => cut(piece, [[pruned.horizon + 1, Number.POSITIVE_INFINITY]]));
+  return { table, commits, checkpoints: kept, pieces: choose([...base, ...plain]).filter(isNew), pruned };
+}
+
+/** As in a crawl, a checkpoint is left out where commits give its state. */
+function neededCheckpoints(accounts: readonly Account[], commits: readonly Range[], held: readonly number[]): number[] {
+  const kept = unique(held);
+  for (const version of accounts.flatMap((account) => account.checkpoints).sort((a, b) => a - b)) {
+    if (!inRanges(replayableRanges(commits, kept), version)) kept.push(version);
+  }
+  return kept.sort((a, b) => a - b);
+}
+
+/** The first offer of each file wins. */
+function choose(offers: readonly Piece[]): Piece[] {
+  const chosen: Piece[] = [];
+  for (const offer of offers) {
+    const taken = chosen.filter((piece) => piece.isCheckpoint === offer.isCheckpoint).map((piece) => piece.range);
+    chosen.push(...cut(offer, taken));
+  }
+  return chosen;
+}
+
+function cut(piece: Piece, holes: readonly Range[]): Piece[] {
+  return without([piece.range], holes).map((range) => ({ ...piece, range }));
+}
+
+function without(ranges: readonly Range[], holes: readonly Range[]): Range[] {
+  let rest = [...ranges];
+  for (const [start, end] of holes.filter(([from, to]) => from <= to)) {
+    rest = rest
+      .flatMap(([from, to]): Range[] => [
+        [from, Math.min(to, start - 1)],
+        [Math.max(from, end + 1), to],
+      ])
+      .filter(([from, to]) => from <= to);
+  }
+  return rest;
+}
+
+export async function mergeLogs(merge: Merge, plans: readonly LogPlan[]): Promise<Change[]> {
+  const { database } = merge;
+  const pieces = plans.flatMap(({ table, pieces: own }) =>
+    own.map(({ account, range, isCheckpoint }) => ({
+      source: account.source,
+      source_id: account.id,
+      target_id: table.id,
+      low: range[0],
+      high: range[1],
+      is_checkpoint: isCheckpoint,
+      replaces: table.before !== undefined && range[0] <= newestOf(table.before),
+    })),
+  );
+  await database.run(`CREATE TABLE _merge.pieces (source INTEGER, source_id BIGINT, target_id BIGINT, low BIGINT,
+    high BIGINT, is_checkpoint BOOLEAN, replaces BOOLEAN)`);
+  await database.insert("_merge.main", "pieces", pieces);
+  const sources = unique(pieces.map((piece) => piece.source)).sort((a, b) => a - b);
+  const replacesAny = pieces.some((piece) => piece.replaces);
+  for (const [table, { isCheckpoint }] of tablesWith("log")) {
+    const inPiece = `r.version BETWEEN p.low AND p.high AND p.is_checkpoint = ${isCheckpoint}`;
+    if (replacesAny) {
+      await database.run(
+        `DELETE FROM ${table} r USING _merge.pieces p WHERE p.replaces AND r.table_id = p.target_id AND ${inPiece}`,
+      );
+    }
+    for (const source of sources) {
+      // Sorted, so that a query for one table skips the rest, and a commit's actions keep their order.
+      await database.run(`INSERT INTO ${table} SELECT r.* REPLACE (p.target_id AS table_id) FROM ${tableIn(source, table)} r
+        JOIN _merge.pieces p ON p.source = ${source} AND r.table_id = p.source_id AND ${inPiece}
+        ORDER BY p.target_id, r.rowid`);
+    }
+  }
+
+  const bases = plans.flatMap(({ table, pruned }) =>
+    pruned && pruned.source !== OUTPUT ? [`${pruned.source}/${table.id}`] : [],
+  );
+  await database.run(
+    `INSERT INTO _raw.prunings SELECT * EXCLUDE (_source) FROM ${everyRow(merge, "_raw.prunings", ["table_id"])}
+     WHERE _source || '/' || table_id IN (SELECT unnest($bases::JSON::VARCHAR[])) EXCEPT FROM _raw.prunings`,
+    { bases },
+  );
+  return plans.filter((plan) => plan.pieces.length > 0).map(changeOf);
+}
+
+function changeOf({ table, commits, pieces }: LogPlan): Change {
+  // A checkpoint also tells the schema of the commits before it.
+  const startOf = ({ range: [version], isCheckpoint }: Piece): number =>
+    (isCheckpoint ? commits.find((range) => inRanges([range], version))?.[0] : undefined) ?? version;
+  return {
+    table_id: table.id,
+    from_version: pieces.map(startOf).reduce((a, b) => Math.min(a, b)),
+    previous_newest: table.before ? newestOf(table.before) : -1,
+  };
+}

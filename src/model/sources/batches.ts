@@ -1,0 +1,4 @@
+export interface BatchesSource {
+  readonly kind: "batches";
+  readonly paths: readonly string[];
+}

@@ -1,0 +1,4 @@
+export interface DatabricksSource {
+  readonly kind: "databricks";
+  readonly paths: readonly string[];
+}

@@ -1,0 +1,4 @@
+export interface DbtSource {
+  readonly kind: "dbt";
+  readonly path: string;
+}

@@ -1,0 +1,4 @@
+export interface DefinitionsSource {
+  readonly kind: "definitions";
+  readonly paths: readonly string[];
+}

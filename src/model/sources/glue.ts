@@ -1,0 +1,3 @@
+export interface GlueSource {
+  readonly kind: "glue";
+}

@@ -1,0 +1,5 @@
+export interface HistorySource {
+  readonly kind: "history";
+  readonly table: string;
+  readonly path: string;
+}

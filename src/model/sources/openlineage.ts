@@ -1,0 +1,4 @@
+export interface OpenLineageSource {
+  readonly kind: "openlineage";
+  readonly paths: readonly string[];
+}

@@ -1,0 +1,4 @@
+export interface SqlSource {
+  readonly kind: "sql";
+  readonly paths: readonly string[];
+}

@@ -1,0 +1,4 @@
+export interface UnitySource {
+  readonly kind: "unity";
+  readonly url: string;
+}
