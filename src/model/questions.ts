@@ -17,32 +17,38 @@ export interface TraceOptions {
   readonly types?: readonly ObjectType[];
 }
 
-/** One step. Without a version in the question it sums up many commits, and has the versions of the newest. */
+/**
+ * One step. Without a version in the question it sums up many commits or runs, and has the versions of the newest.
+ * An end that is no crawled table has a null id, and a report and its like have their type in front: `report:Sales`.
+ */
 export interface Hop {
   direction: "upstream" | "downstream";
   distance: number;
-  /** The object that this step reaches. */
+  /** The object that this step reaches, with no type in front. */
   name: string;
   type: ObjectType;
   source_table_id: number | null;
   source_table: string;
+  source_type: ObjectType;
   source_column: string | null;
   source_version: number | null;
   earliest_possible_version: number | null;
   changes_from_version: number | null;
-  target_table_id: number;
+  target_table_id: number | null;
   target_table: string;
+  target_type: ObjectType;
   /** In a column's lineage, null where the source shapes whole rows or the columns are unknown. */
   target_column: string | null;
-  target_version: number;
+  target_version: number | null;
   evidence: string;
   certainty: Certainty;
   /** In a column's lineage, null where the step's columns are unknown. */
   transformation: string | null;
   expression: string | null;
   job_id: string | null;
+  /** Or imported runs, where no commit is known. A definition alone has 0, and no time. */
   commits: number;
-  last_seen_at: string;
+  last_seen_at: string | null;
   /** Whether writes still make this edge. Unknown where the later ones do not record their sources. */
   status: "current" | "stopped" | "unknown";
 }

@@ -7,14 +7,14 @@ import { inert, screenWidth, widthOf, wrap } from "./text.js";
 const endKey = (table: number | string, column: string | null): string =>
   JSON.stringify([table, column?.toLowerCase()]);
 const sourceKey = (hop: Hop): string => endKey(hop.source_table_id ?? hop.source_table, hop.source_column);
-const targetKey = (hop: Hop): string => endKey(hop.target_table_id, hop.target_column);
+const targetKey = (hop: Hop): string => endKey(hop.target_table_id ?? hop.target_table, hop.target_column);
 
 /** The hops of one direction as a tree. What was already shown is not opened again, so cycles and diamonds end. */
 export function treeLines(title: string, hops: readonly Hop[], byVersion: boolean): string[] {
   const up = hops[0]?.direction === "upstream";
   const [near, far] = up ? [targetKey, sourceKey] : [sourceKey, targetKey];
   const tableOf = (hop: Hop, end: "near" | "far"): number | string =>
-    (end === "near") === up ? hop.target_table_id : (hop.source_table_id ?? hop.source_table);
+    (end === "near") === up ? (hop.target_table_id ?? hop.target_table) : (hop.source_table_id ?? hop.source_table);
   const byTable = groupBy(hops, (hop) => `${tableOf(hop, "near")}/${hop.distance}`);
   const opened = new Set<Hop>();
   const lines = wrap(inert(title), screenWidth());
@@ -54,7 +54,8 @@ function leadsOn(reached: string, left: string): boolean {
 
 function nodeText(group: readonly Hop[], byVersion: boolean): string {
   const versions = group.flatMap((hop): Range[] => {
-    if (hop.direction === "downstream") return [[hop.target_version, hop.target_version]];
+    if (hop.direction === "downstream")
+      return hop.target_version === null ? [] : [[hop.target_version, hop.target_version]];
     return hop.source_version === null ? [] : [[hop.changes_from_version ?? hop.source_version, hop.source_version]];
   });
   return `${group[0]?.name}${byVersion && versions.length > 0 ? ` ${describeRanges(mergeRanges(versions))}` : ""}`;
@@ -63,15 +64,15 @@ function nodeText(group: readonly Hop[], byVersion: boolean): string {
 export function hopText(group: readonly Hop[], byVersion = false): string {
   const all = (read: (hop: Hop) => string | null): string =>
     unique(group.flatMap((hop) => read(hop) ?? [])).join(" and ");
-  const newest = group.reduce((a, b) => (b.target_version > a.target_version ? b : a));
+  const newest = group.reduce((a, b) => ((b.target_version ?? -1) > (a.target_version ?? -1) ? b : a));
   const commits = byVersion ? unique(group.map((hop) => hop.target_version)).length : newest.commits;
   const ways = [...groupBy(group, (hop) => hop.transformation)].flatMap(([how, hops]) =>
     how === null ? [] : how === "identity" ? "copied" : `${how.replace("_", " ")}: ${hops.at(-1)?.expression}`,
   );
   const state = {
     current: "",
-    stopped: `stopped ${newest.last_seen_at.slice(0, 10)}`,
-    unknown: `last seen ${newest.last_seen_at.slice(0, 10)}`,
+    stopped: `stopped ${newest.last_seen_at?.slice(0, 10)}`,
+    unknown: `last seen ${newest.last_seen_at?.slice(0, 10)}`,
   };
   return [
     ...ways,
