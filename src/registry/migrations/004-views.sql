@@ -162,9 +162,8 @@ WHERE c.job_id IS NOT NULL
 GROUP BY c.job_id;
 
 -- A sum with an unknown part is unknown.
-CREATE VIEW load_history AS
-SELECT c.run_id AS batch_id, c.job_id, c.table_id, t.table_name, min(c.started_at) AS started_at,
-  max(c.committed_at) AS ended_at, 'completed' AS status,
+CREATE VIEW _derived.logged_loads AS
+SELECT c.run_id AS batch_id, c.job_id, c.table_id, t.table_name, min(c.started_at) AS started_at, max(c.committed_at) AS ended_at,
   CASE WHEN count(c.rows_read) = count(*) THEN try_cast(sum(c.rows_read) AS BIGINT) END AS rows_in,
   CASE WHEN count(c.rows_added + c.rows_updated) = count(*)
     THEN try_cast(sum(c.rows_added + c.rows_updated) AS BIGINT) END AS rows_out,
@@ -173,6 +172,57 @@ FROM _derived.attributed_commits c
 JOIN _derived.tables t ON t.table_id = c.table_id
 WHERE c.effect <> 'none'
 GROUP BY c.run_id, c.job_id, c.table_id, t.table_name, CASE WHEN c.run_id IS NULL THEN c.version END;
+
+-- An entity's name stands for a table's only where a crawled table has it.
+CREATE VIEW _derived.imported_rows AS
+SELECT f.rowid AS fact_id, f.type, f.fact -> '$.row' AS fields, f.fact ->> '$.row.batch_id' AS batch_id, t.table_id, r.name AS node_name,
+  coalesce(t.table_name, CASE WHEN (f.fact ->> '$.row.by_entity') IS NULL THEN r.name END) AS table_name,
+  CASE f.kind WHEN 'dbt-run' THEN 'dbt' ELSE f.kind END AS origin
+FROM _derived.facts f
+LEFT JOIN _derived.referents r ON r.reference = f.reference
+LEFT JOIN _derived.tables t ON t.table_id = r.table_id
+WHERE f.type IN ('load_history', 'audit_log', 'api_call_log');
+
+-- A load whose table is not known takes its batch's commits where those of only one table fit. What was reported wins.
+CREATE VIEW load_history AS
+WITH logged AS (FROM _derived.logged_loads),
+reported AS (FROM _derived.imported_rows WHERE type = 'load_history'),
+shown AS (
+  SELECT l.fact_id, c.batch_id, min(c.job_id) AS job_id, min(c.table_id) AS table_id, min(c.table_name) AS table_name,
+    min(c.started_at) AS started_at, max(c.ended_at) AS ended_at,
+    CASE WHEN count(c.rows_in) = count(*) THEN try_cast(sum(c.rows_in) AS BIGINT) END AS rows_in,
+    CASE WHEN count(c.rows_out) = count(*) THEN try_cast(sum(c.rows_out) AS BIGINT) END AS rows_out,
+    min(c.from_version) AS from_version, max(c.to_version) AS to_version
+  FROM reported l JOIN logged c ON c.batch_id = l.batch_id
+  WHERE CASE WHEN l.table_id IS NOT NULL THEN c.table_id = l.table_id
+    WHEN l.node_name IS NOT NULL THEN ends_with('.' || lower(c.table_name), '.' || l.node_name)
+    ELSE l.origin = 'batches' END
+  GROUP BY l.fact_id, c.batch_id HAVING min(c.table_id) = max(c.table_id))
+SELECT c.batch_id, c.job_id, c.table_id, c.table_name, c.started_at, c.ended_at, 'completed' AS status, c.rows_in, c.rows_out,
+  c.from_version, c.to_version, NULL::VARCHAR AS domain, NULL::VARCHAR AS entity, NULL::VARCHAR AS message, 'log' AS origin
+FROM logged c ANTI JOIN shown s ON s.batch_id = c.batch_id AND s.table_id = c.table_id
+UNION ALL
+SELECT l.batch_id, coalesce(l.fields ->> '$.job_id', s.job_id), coalesce(s.table_id, l.table_id), coalesce(s.table_name, l.table_name),
+  coalesce(to_timestamp((l.fields ->> '$.started_at')::DOUBLE / 1000), s.started_at),
+  coalesce(to_timestamp((l.fields ->> '$.ended_at')::DOUBLE / 1000),
+    CASE WHEN coalesce(l.fields ->> '$.status', 'completed') = 'completed' THEN s.ended_at END),
+  coalesce(l.fields ->> '$.status', CASE WHEN s.fact_id IS NOT NULL THEN 'completed' END),
+  coalesce(try_cast(l.fields ->> '$.rows_in' AS BIGINT), s.rows_in), coalesce(try_cast(l.fields ->> '$.rows_out' AS BIGINT), s.rows_out),
+  s.from_version, s.to_version, l.fields ->> '$.domain', l.fields ->> '$.entity', l.fields ->> '$.message', l.origin
+FROM reported l LEFT JOIN shown s ON s.fact_id = l.fact_id;
+
+CREATE VIEW audit_log AS
+SELECT batch_id, fields ->> '$.job_id' AS job_id, table_id, table_name, fields ->> '$.event' AS event,
+  to_timestamp((fields ->> '$.occurred_at')::DOUBLE / 1000) AS occurred_at, fields ->> '$.severity' AS severity,
+  fields ->> '$.message' AS message, origin
+FROM _derived.imported_rows WHERE type = 'audit_log';
+
+CREATE VIEW api_call_log AS
+SELECT batch_id, table_id, table_name, fields ->> '$.endpoint' AS endpoint, fields ->> '$.method' AS method,
+  try_cast(fields ->> '$.http_status' AS INTEGER) AS http_status, try_cast(fields ->> '$.retries' AS BIGINT) AS retries,
+  try_cast(fields ->> '$.duration_ms' AS DOUBLE) AS duration_ms, to_timestamp((fields ->> '$.called_at')::DOUBLE / 1000) AS called_at,
+  fields ->> '$.message' AS message, origin
+FROM _derived.imported_rows WHERE type = 'api_call_log';
 
 -- A commit that is known to have read no other table has all the lineage that it can have.
 CREATE VIEW _derived.commit_coverage AS
