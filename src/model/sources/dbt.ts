@@ -1,4 +1,7 @@
 export interface DbtSource {
   readonly kind: "dbt";
+  /** The folder that holds manifest.json, that file itself, or the project's folder. */
   readonly path: string;
+  /** Tells two deployments of one project apart. The default is the project's name. */
+  readonly name?: string;
 }

@@ -1,4 +1,9 @@
 export interface DefinitionsSource {
   readonly kind: "definitions";
+  /** YAML, JSON or CSV files, and folders of them. */
   readonly paths: readonly string[];
+  /** That of their SQL and expressions, where an entry gives none. */
+  readonly dialect?: string;
+  /** Tells these files from others of the same names. The default is their git remote, else their location. */
+  readonly name?: string;
 }
