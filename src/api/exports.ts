@@ -1,8 +1,32 @@
 import type { RegistryPlace } from "../model/access.js";
+import type {
+  CypherExport,
+  DeltaExport,
+  DeltaExportOptions,
+  Graph,
+  GraphOptions,
+  ParquetExportOptions,
+  ParquetFile,
+} from "../model/exports.js";
 import type { Read } from "./lineage-questions.js";
 
-export interface Exports {}
+export interface Exports {
+  /** Makes the Delta table in a folder or at an `s3://` URL equal to `data_lineage`, and creates it if need be. */
+  exportDelta(location: string, options?: DeltaExportOptions): Promise<DeltaExport>;
+  /** Writes each view to `VIEW.parquet` in a local folder. */
+  exportParquet(folder: string, options?: ParquetExportOptions): Promise<ParquetFile[]>;
+  /** Writes a script for Neo4j to a file, or piece by piece to a function, whose promise it waits for. */
+  exportCypher(output: string | ((text: string) => void | Promise<void>)): Promise<CypherExport>;
+  /** Draws the lineage of `TABLE`, `TABLE@v2` or `TABLE.column`. */
+  graph(subject: string, options?: GraphOptions): Promise<Graph>;
+}
 
-export function fileExports(_place: RegistryPlace, _read: Read): Exports {
-  return {};
+export function fileExports(place: RegistryPlace, read: Read): Exports {
+  const files = (): Promise<typeof import("./export-files.js")> => import("./export-files.js");
+  return {
+    exportDelta: async (location, options = {}) => (await files()).toDelta(read, location, options),
+    exportParquet: async (folder, options = {}) => (await files()).toParquet(read, folder, options),
+    exportCypher: async (output) => (await files()).toCypher(place, read, output),
+    graph: async (subject, options = {}) => (await import("./graph.js")).graph(place, read, subject, options),
+  };
 }

@@ -39,6 +39,13 @@ export function defineCommand(program: Command, name: string, summary: string, .
     );
 }
 
+/** For a command whose `--format` has other choices, and no fixed default. */
+export function formatOption(command: Command, choices: readonly string[], description: string): Command {
+  const option = command.options.find(({ long }) => long === "--format");
+  if (option) option.choices(choices).default(undefined).description = description;
+  return command.setOptionValue("format", undefined);
+}
+
 export function registryOf({ db, registry }: Pick<CommonOptions, "db" | "registry">): Registry {
   return openRegistry(registry?.file ?? db, { access: registry?.access, onNotice: log });
 }

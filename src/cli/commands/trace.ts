@@ -14,7 +14,7 @@ interface TraceFlags extends CommonOptions {
   readonly type?: ObjectType[];
 }
 
-const HOP_KEYS: readonly (keyof Hop)[] = [
+export const HOP_KEYS: readonly (keyof Hop)[] = [
   "direction",
   "distance",
   "name",
@@ -61,7 +61,7 @@ const QUESTIONS = {
   lineage: ["both upstream and downstream", ["upstream", "downstream"]],
 } as const;
 
-function depth(text: string): number | "all" {
+export function depth(text: string): number | "all" {
   if (text === "all") return text;
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError("Give a whole number, or all.");
   return wholeNumber(text);
