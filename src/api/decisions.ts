@@ -6,7 +6,7 @@ import type { RegistryPlace } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
 import type { TaintOptions, TaintOrigin } from "../model/questions.js";
 import { DROPPED, GraphStore } from "../query/graph/store.js";
-import { findSubject, requireTable } from "../query/graph/subject.js";
+import { findSubject } from "../query/graph/subject.js";
 import type { LabelKind } from "../query/labels.js";
 import { findIncident } from "../query/taint.js";
 import { writeRegistry } from "../registry/publish.js";
@@ -32,7 +32,14 @@ export function label(
       throw new DeltaLineageError("usage", `A ${kind} cannot be blank.`, "Give a word.");
     const store = await GraphStore.open(database);
     const subject = await findSubject(store, text);
-    const table = await store.table(requireTable(subject));
+    if (typeof subject.node === "string") {
+      throw new DeltaLineageError(
+        "usage",
+        `${subject.name} is not a crawled table, so its ${kind}s come only from imports.`,
+        "Say it in a definitions file, and run `delta-lineage import definitions FILE`.",
+      );
+    }
+    const table = await store.table(subject.node);
     const { column } = subject;
     if (column?.startsWith(DROPPED))
       throw new DeltaLineageError(
@@ -51,7 +58,7 @@ export function label(
       throw new DeltaLineageError(
         "not-found",
         `${text} has no such ${kind} that was set by command.`,
-        "One from the log goes when its table property or column metadata does.",
+        "One from the log goes when its table property or column metadata does, and an imported one with the next import that lacks it.",
       );
     }
     await database.run("DELETE FROM _decisions.labels WHERE rowid IN (SELECT unnest($rows::JSON::BIGINT[]))", {

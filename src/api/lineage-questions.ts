@@ -16,7 +16,7 @@ import type {
 } from "../model/questions.js";
 import type { Reader } from "../registry/read.js";
 
-/** A subject is `TABLE`, `TABLE@v2` or `TABLE.column`. Every answer's caveats say what it could not see. */
+/** A subject is `TABLE`, `TABLE@v2` or `TABLE.column`, or an object such as `report:Sales`. Every answer's caveats say what it could not see. */
 export interface LineageQuestions {
   upstream(subject: string, options?: TraceOptions): Promise<Answer<Hop>>;
   downstream(subject: string, options?: TraceOptions): Promise<Answer<Hop>>;
@@ -71,7 +71,7 @@ export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuest
       read(async (reader) => (await import("../query/blame.js")).blame(reader, subject, options)),
     impact: (table, change, options = {}) =>
       read(async (reader) => {
-        const [{ impact }, { starTest }] = await Promise.all([import("../query/impact.js"), import("./parse.js")]);
+        const [{ impact }, { starTest }] = await Promise.all([import("../query/impact.js"), import("./star-test.js")]);
         return impact(reader, starTest(reader), table, change, options.column);
       }),
     tags: labels("tag"),

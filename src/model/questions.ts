@@ -95,8 +95,22 @@ export interface RepairStep {
   has_unnamed_writes: boolean;
 }
 
+/** A view, report, external table or the like that the bad data got to. */
+export interface TaintReach {
+  type: ObjectType;
+  /** With no type in front. */
+  name: string;
+  /** Set for a crawled table that a run wrote after its newest known commit. */
+  table_id: number | null;
+  certainty: TaintCertainty;
+  reason: string;
+  owner: string | null;
+}
+
 export interface Taint {
   rows: TaintRow[];
+  /** What has no versions for a row, whether or not it shows the data still. */
+  reached: TaintReach[];
   /** The tables that are still affected, sources before their readers. */
   plan: RepairStep[];
   caveats: string[];
@@ -138,6 +152,7 @@ export type ImpactLevel = (typeof IMPACT_LEVELS)[number];
 
 export interface Affected {
   type: ObjectType;
+  /** With no type in front. */
   name: string;
   table_id: number | null;
   /** `possible` where a step has no column lineage. */
@@ -167,17 +182,21 @@ export interface Impact {
 }
 
 export interface LabelRow {
-  table_id: number;
+  /** Null for what is no crawled table. */
+  table_id: number | null;
   table_name: string;
   /** Null for the whole table. */
   column_name: string | null;
   value: string;
-  origin: "command" | "log";
+  /** `command`, `log`, or the kind of import. */
+  origin: string;
 }
 
 export interface SpreadRow {
-  table_id: number;
+  /** Null for what is no crawled table. */
+  table_id: number | null;
   table_name: string;
+  type: ObjectType;
   column_name: string | null;
   /** The most revealing way that it gets there. `unknown` is a reader with no column lineage. */
   how: "tagged" | "copy" | "transformed" | "aggregated" | "condition" | "unknown";

@@ -34,22 +34,29 @@ interface Lead {
 export async function blame(reader: Reader, text: string, options: BlameOptions): Promise<Answer<Suspect>> {
   const store = await GraphStore.open(reader);
   const subject = await findSubject(store, text, options.column);
-  const own = await store.table(requireTable(subject));
+  const own = typeof subject.node === "number" ? await store.table(subject.node) : null;
   const until =
-    subject.version === null ? Number.POSITIVE_INFINITY : (own.timeline.timeAtOrBefore(subject.version) ?? 0);
-  const since =
-    options.since === undefined ? Math.min(until, own.commits.at(-1)?.time ?? 0) - WEEK : timeArgument(options.since);
+    (subject.version === null ? null : own ? (own.timeline.timeAtOrBefore(subject.version) ?? 0) : subject.writtenAt) ??
+    Number.POSITIVE_INFINITY;
+  const given = options.since === undefined ? null : timeArgument(options.since);
   const { steps, caveats } = await walk(store, { ...subject, version: null }, "upstream", {
     depth: options.depth ?? "all",
   });
 
-  const reached = new Map([[own.id, { distance: 0, columns: new Set([subject.column]) }]]);
+  const reached = new Map(own ? [[own.id, { distance: 0, columns: new Set([subject.column]) }]] : []);
   for (const { to, distance } of steps) {
     if (typeof to.node === "number")
       getOrAdd(reached, to.node, () => ({ distance, columns: new Set<string | null>() })).columns.add(to.column);
   }
   const ids = [...reached.keys()];
+  if (ids.length === 0) requireTable(subject);
   await store.load(ids);
+  // A view or report is as new as the newest of its tables.
+  const newest = (own ? [own.id] : ids).reduce(
+    (most, id) => Math.max(most, store.loaded(id).commits.at(-1)?.time ?? 0),
+    0,
+  );
+  const since = given ?? Math.min(until, newest) - WEEK;
   const stamps = groupBy(await reader.all<Stamp>(STAMPS, { ids }), (row) => row.table_id);
   const changes = groupBy(await reader.all<Change>(CHANGES, { ids }), (row) => row.table_id);
   const rows: Suspect[] = [];
@@ -78,7 +85,10 @@ export async function blame(reader: Reader, text: string, options: BlameOptions)
   }
   rows.sort((a, b) => a.distance - b.distance || b.score - a.score || b.version - a.version);
   const period = options.since === undefined ? [`This covers the time since ${isoTime(since)}.`] : [];
-  return { rows, caveats: [...subject.caveats, ...period, ...caveats] };
+  const unwatched = steps.some(({ link }) => link.newest.target_table_id === null)
+    ? ["Only the commits of crawled tables are compared, and not views, reports or other systems' tables."]
+    : [];
+  return { rows, caveats: [...subject.caveats, ...period, ...unwatched, ...caveats] };
 }
 
 function matters({ columns }: Lead, column: string | null): boolean {

@@ -12,13 +12,18 @@ import {
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
-import { jobsOf, type Link, LinkFinder, linkTarget, type Point, pointKey, withLinks } from "./graph/links.js";
-import { GraphStore, sameColumn, shownColumn } from "./graph/store.js";
+import { jobsOf, type Link, linkTarget, type Point, pointKey } from "./graph/link.js";
+import { LinkFinder, withLinks } from "./graph/links.js";
+import { bareName, certaintyOf, isStored } from "./graph/nodes.js";
+import { GraphStore, type NodeId, sameColumn, shownColumn } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { ownersOf } from "./labels.js";
 
-/** Whether a commit's SQL would take a column added to the table. Null where it has no SQL, or that does not tell. */
-export type StarTest = (tableId: number, reader: { table_id: number; version: number }) => Promise<boolean | null>;
+/** What a reader does with a column that is added to its source. One more does not fit the target of an INSERT. */
+export type StarUse = "ignores" | "takes" | "inserts" | "unknown";
+
+/** Answers for each of the links out of a node. */
+export type StarTest = (source: NodeId, links: readonly Link[]) => Promise<StarUse[]>;
 
 const SEVERITY: readonly Affected["effect"][] = ["breaks", "other-data", "possible"];
 
@@ -91,6 +96,9 @@ export async function impact(
             `Left out: ${counted(stopped.length, "table")} that used it once and no longer: ${stopped.slice(0, 5).join(", ")}.`,
           ]
         : []),
+      ...(rows.some(({ type, effect }) => type === "view" && effect === "breaks") && onColumn
+        ? ["Until a view that breaks is mended, it may fail also for readers of its other columns."]
+        : []),
       ...(await unknownReaders(reader)),
     ],
   };
@@ -101,6 +109,8 @@ interface Reached {
   readonly path: readonly string[];
   /** Null at the changed table itself. */
   readonly effect: Affected["effect"] | null;
+  /** A table keeps its rows when its job breaks. A view that breaks takes its readers with it. */
+  readonly keepsRows: boolean;
 }
 
 async function affectedBy(
@@ -111,25 +121,29 @@ async function affectedBy(
 ): Promise<{ rows: Affected[]; stopped: string[] }> {
   const ownerOf = await ownersOf(store.reader);
   const found = new Map<string, Affected>();
-  const stopped = new Map<number, string>();
+  const stopped = new Map<string, string>();
   const note = (row: Affected): void => {
-    const key = `${row.type} ${row.table_id ?? row.name}`;
+    const key = keyOf(row.type, row.table_id ?? row.name);
     const known = found.get(key);
     if (!known || SEVERITY.indexOf(row.effect) < SEVERITY.indexOf(known.effect)) found.set(key, row);
   };
   const label = (name: string, column: string | null): string =>
     column === null ? name : `${name}.${shownColumn(column)}`;
 
-  const queue: Reached[] = [{ point: subject, path: [label(subject.name, subject.column)], effect: null }];
+  const queue: Reached[] = [
+    { point: subject, path: [label(subject.name, subject.column)], effect: null, keepsRows: true },
+  ];
   const seen = new Set<string>();
   for await (const [from, links] of withLinks(new LinkFinder(store, "source", true), queue)) {
-    for (const link of links) {
+    const uses = change === "add-column" ? await takesStar(from.point.node, links) : [];
+    for (const [at, link] of links.entries()) {
       const { table, newest } = link;
-      const effect = await effectOn(link, from, change, takesStar);
+      const name = bareName(table.name, table.type);
+      const effect = effectOn(link, from, change, uses[at]);
       if (effect === null) continue;
       const jobs = [...jobsOf(link)].flatMap(([job, status]) => (status === "stopped" ? [] : [job]));
       if (jobs.length === 0) {
-        if (from.effect === null) stopped.set(table.id, table.name);
+        if (from.effect === null) stopped.set(keyOf(table.type, newest.target_table_id ?? name), table.name);
         continue;
       }
       const target = linkTarget(link);
@@ -139,46 +153,44 @@ async function affectedBy(
         distance: path.length - 1,
         path,
         evidence: newest.evidence,
-        certainty: newest.certainty,
+        certainty: certaintyOf(newest),
         owner: ownerOf(table.id, target.column),
       };
-      if (table.id !== subject.node) note({ type: "table", name: table.name, table_id: table.id, ...common });
+      if (table.id !== subject.node) note({ type: table.type, name, table_id: newest.target_table_id, ...common });
       for (const job of newest.evidence === "generated" ? [] : jobs) {
-        if (job !== null) note({ type: "job", name: job, table_id: null, ...common });
+        if (job !== null)
+          note({ type: "job", name: job, table_id: null, ...common, owner: ownerOf(`job:${job}`) ?? common.owner });
       }
-      const key = `${pointKey(target)} ${effect === "possible"}`;
+      const key = `${pointKey(target)} ${isStored(table.type) ? effect === "possible" : effect}`;
       if (!seen.has(key) && !(table.id === subject.node && target.column === null))
-        queue.push({ point: target, path, effect });
+        queue.push({ point: target, path, effect, keepsRows: isStored(table.type) });
       seen.add(key);
     }
   }
   for (const row of await ownJobs(store, subject, change))
-    note({ ...row, owner: ownerOf(subject.node as number, subject.column) });
+    note({ ...row, owner: ownerOf(`job:${row.name}`) ?? ownerOf(subject.node, subject.column) });
   return {
     rows: [...found.values()],
-    stopped: unique([...stopped].filter(([id]) => !found.has(`table ${id}`)).map(([, name]) => name)),
+    stopped: unique([...stopped].filter(([key]) => !found.has(key)).map(([, name]) => name)),
   };
 }
 
-async function effectOn(
-  { table, newest, commit, flow }: Link,
+function keyOf(type: Affected["type"], node: NodeId): string {
+  return JSON.stringify([type, node]);
+}
+
+function effectOn(
+  { flow }: Link,
   from: Reached,
   change: ChangeKind,
-  takesStar: StarTest,
-): Promise<Affected["effect"] | null> {
-  const unsure = from.effect === "possible" || (from.point.column !== null && flow === null);
-  if (change === "add-column") {
-    const star =
-      typeof from.point.node === "number"
-        ? await takesStar(from.point.node, { table_id: table.id, version: newest.target_version })
-        : null;
-    if (star === false) return null;
-    // One more column does not fit an INSERT's target, while a table that is created anew just gets it.
-    const creates = /^(?:CREATE|REPLACE|CLONE)/.test(commit.operation ?? "");
-    return star === null || unsure ? "possible" : creates ? "other-data" : "breaks";
-  }
-  if (unsure) return "possible";
-  return from.effect === null && change !== "alter-column" && change !== "truncate-table" ? "breaks" : "other-data";
+  use: StarUse | undefined,
+): Affected["effect"] | null {
+  if (use === "ignores") return null;
+  if (use === "unknown" || from.effect === "possible" || (from.point.column !== null && flow === null))
+    return "possible";
+  if (use !== undefined) return use === "inserts" ? "breaks" : "other-data";
+  if (from.effect === null) return change === "alter-column" || change === "truncate-table" ? "other-data" : "breaks";
+  return from.keepsRows ? "other-data" : from.effect;
 }
 
 /** The jobs whose MERGE, UPDATE or DELETE on the table itself tests the column. */

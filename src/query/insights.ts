@@ -7,7 +7,12 @@ import { unknownReaders } from "./graph/blind-spots.js";
 const CURRENT = `
   WITH RECURSIVE active AS (FROM _derived.tables WHERE status = 'active'),
   between_tables AS (FROM _derived.links WHERE source_table_id IS DISTINCT FROM target_table_id AND target_table_id IN (SELECT table_id FROM active)),
-  links AS (SELECT source_table_id AS source, target_table_id AS target FROM between_tables WHERE source_table_id IS NOT NULL),
+  links AS (
+    SELECT coalesce(source_table_id::VARCHAR, source_name) AS source, coalesce(target_table_id::VARCHAR, target_name) AS target
+    FROM (
+      SELECT source_table_id, source_name, target_table_id, NULL::VARCHAR AS target_name FROM between_tables
+      UNION SELECT source_table_id, source_name, target_table_id, target_name FROM _derived.object_edges
+      WHERE target_table_id IS NULL OR target_table_id IN (SELECT table_id FROM active))),
   newest AS (
     FROM _derived.edges SEMI JOIN (SELECT target_table_id, max(target_version) AS target_version FROM between_tables GROUP BY 1)
       USING (target_table_id, target_version)
@@ -16,15 +21,15 @@ const CURRENT = `
 
 const QUERIES: Readonly<Record<Insight["insight"], string>> = {
   "most-depended-on": `${CURRENT},
-    top AS (SELECT source, count(*) AS direct FROM links GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 200),
+    top AS (SELECT source, count(*) AS direct FROM links SEMI JOIN active ON source = table_id::VARCHAR GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 200),
     reach(root, target) AS (FROM links SEMI JOIN top USING (source) UNION SELECT root, l.target FROM reach r JOIN links l ON l.source = r.target)
     SELECT table_id, table_name, format('{} downstream, {} of them direct', count(*), any_value(direct)) AS detail
-    FROM reach JOIN top ON source = root JOIN active ON table_id = root WHERE target <> root
+    FROM reach JOIN top ON source = root JOIN active ON table_id::VARCHAR = root WHERE target <> root
     GROUP BY 1, 2 ORDER BY count(*) DESC, table_name LIMIT 10`,
 
   "no-known-reader": `${CURRENT}
     SELECT table_id, table_name, coalesce('last written ' || strftime(last_commit_at, '%Y-%m-%d'), 'no commit known') AS detail
-    FROM active WHERE table_id NOT IN (SELECT source FROM links) ORDER BY last_commit_at, table_name`,
+    FROM active WHERE table_id::VARCHAR NOT IN (SELECT source FROM links) ORDER BY last_commit_at, table_name`,
 
   "duplicate-pipeline": `${CURRENT},
     signatures AS (

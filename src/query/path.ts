@@ -3,7 +3,7 @@ import { groupBy, unique } from "../model/collections.js";
 import type { Hop, TraceOptions } from "../model/questions.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
-import { pointKey } from "./graph/links.js";
+import { pointKey } from "./graph/link.js";
 import { type GraphEdge, GraphStore, sameColumn, shownColumn, sourceOf } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { hopOf, type Step, walk } from "./trace.js";
@@ -45,7 +45,7 @@ async function between(
   const arrives = ({ to, link }: Step): boolean =>
     to.node === goal.node &&
     (goal.column === null || to.column === null || sameColumn(to.column, goal.column)) &&
-    (goal.version === null || fromTarget || link.newest.target_version <= goal.version);
+    (goal.version === null || fromTarget || (link.newest.target_version ?? 0) <= goal.version);
 
   const leadingTo = groupBy(steps, (step) => pointKey(step.to));
   const kept = new Set(steps.filter(arrives));
@@ -60,9 +60,8 @@ async function between(
     .map((step) => ({ ...step, distance: fromTarget ? farthest + 1 - step.distance : step.distance }));
   const links = way.map(({ link }) => link);
   // The edges of a walk by version come without their columns.
-  await (start.version === null
-    ? store.loadMappings(links.map(({ newest }) => newest))
-    : store.load(links.map(({ table }) => table.id)));
+  await store.loadMappings(links.map(({ newest }) => newest));
+  if (start.version !== null) await store.load(links.flatMap(({ newest }) => newest.target_table_id ?? []));
   const rows = way.map((step) => {
     const hop = hopOf(step, "downstream");
     return step.link.flow ? hop : { ...hop, expression: computedColumns(store, step, start.version !== null) };
@@ -70,13 +69,20 @@ async function between(
   return { rows: rows.sort((x, y) => x.distance - y.distance), caveats: [...caveats] };
 }
 
-function computedColumns(store: GraphStore, { link: { table, newest } }: Step, byVersion: boolean): string | null {
+function computedColumns(store: GraphStore, { link: { newest } }: Step, byVersion: boolean): string | null {
   const isSame = (edge: GraphEdge): boolean =>
     sourceOf(edge) === sourceOf(newest) &&
     edge.source_version === newest.source_version &&
     edge.changes_from_version === newest.changes_from_version &&
     edge.certainty === newest.certainty;
-  const edge = byVersion ? store.loaded(table.id).edgesAt.get(newest.target_version)?.find(isSame) : newest;
+  const { target_table_id: id, target_version: version } = newest;
+  const edge =
+    byVersion && id !== null
+      ? store
+          .loaded(id)
+          .edgesAt.get(version ?? -1)
+          ?.find(isSame)
+      : newest;
   const items = store.flows(edge ?? newest)?.flatMap(({ target, expression }) => {
     const name = target && shownColumn(target);
     return name === null ? [] : [expression === name ? name : `${expression} AS ${name}`];

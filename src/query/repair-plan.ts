@@ -1,4 +1,4 @@
-import { unique } from "../model/collections.js";
+import { groupBy, unique } from "../model/collections.js";
 import { parseCommitInfo } from "../model/commit-info.js";
 import { asInteger, asObject, asText } from "../model/json.js";
 import type { RepairStep } from "../model/questions.js";
@@ -6,16 +6,20 @@ import { DAY, intervalMillis } from "../model/time.js";
 import { KNOWN_FILE_ACTIONS } from "../registry/pruned.js";
 import type { Reader } from "../registry/read.js";
 import type { GraphTable } from "./graph/store.js";
-import { stateAt } from "./states.js";
-import type { Tainted } from "./taint-spread.js";
+import { WANTED } from "./graph/summaries.js";
+import type { OwnerOf } from "./labels.js";
+import type { Tainted } from "./taint-reads.js";
 
 const DEFAULT_FILE_RETENTION = 7 * DAY;
 
 /** Sources before their readers. In a cycle, the table that was reached first goes first. */
-export function inDependencyOrder(tainted: ReadonlyMap<number, Tainted>): Tainted[] {
+export function inDependencyOrder(
+  tainted: ReadonlyMap<number, Tainted>,
+  tablesBehind: (table: GraphTable) => number[],
+): Tainted[] {
   const waiting = new Map(
     [...tainted.values()].map((entry) => {
-      const sources = entry.table.edges.flatMap((edge) => edge.source_table_id ?? []);
+      const sources = tablesBehind(entry.table);
       return [entry.table.id, new Set(sources.filter((id) => id !== entry.table.id && tainted.has(id)))];
     }),
   );
@@ -43,63 +47,86 @@ function inFirstCycle(waiting: ReadonlyMap<number, ReadonlySet<number>>): number
     .map(({ id }) => id);
 }
 
-export async function repairStep(reader: Reader, { table, runs }: Tainted, owner: string | null): Promise<RepairStep> {
-  const since = runs.reduceRight((from, run) => (run.to === from - 1 ? run.from : from), table.latest + 1);
-  const last_clean_version = table.commitAt.has(since - 1) ? since - 1 : null;
-  const writes = table.commits.filter(({ version, effect }) => version >= since && effect !== "none");
-  const [can_restore, restore_note] =
-    last_clean_version === null
-      ? (["no", "no known version is clean"] as const)
-      : await restorability(reader, table, last_clean_version);
-  return {
-    table_id: table.id,
-    table_name: table.name,
-    owner,
-    last_clean_version,
-    can_restore,
-    restore_note,
-    jobs: unique(writes.flatMap((commit) => commit.job_id ?? [])),
-    has_unnamed_writes: writes.some((commit) => commit.job_id === null),
-  };
+interface Log {
+  readonly table_id: number;
+  readonly restorable_from: number | null;
+  /** When the first of the clean version's files was removed. */
+  readonly removed_at: number | null;
+  readonly is_pruned: boolean;
+  readonly properties: string | null;
 }
 
-async function restorability(
-  reader: Reader,
-  table: GraphTable,
+interface Vacuum {
+  readonly table_id: number;
+  readonly version: number;
+  readonly time: number;
+  readonly commit_info: string;
+}
+
+const CLEAN = "SELECT unnest($ids::JSON::BIGINT[]) AS table_id, unnest($versions::JSON::BIGINT[]) AS clean";
+const LOGS = `
+  WITH wanted AS (${CLEAN}), removals AS (
+    SELECT table_id, max(version) FILTER (action = 'remove') AS version
+    FROM ${KNOWN_FILE_ACTIONS} JOIN wanted USING (table_id) GROUP BY table_id, clean, path
+    HAVING coalesce(min(version) FILTER (action = 'add'), -1) <= clean
+      AND max(version) FILTER (action = 'remove') > greatest(clean, coalesce(max(version) FILTER (action = 'add'), -1)))
+  SELECT w.table_id, u.restorable_from, r.removed_at, s.properties,
+    EXISTS (FROM _raw.pruned_commits p WHERE p.table_id = w.table_id AND p.version > clean AND p.files_removed > 0) AS is_pruned
+  FROM wanted w JOIN _raw.cursors u ON u.table_id = w.table_id JOIN _derived.tables t ON t.table_id = w.table_id
+  LEFT JOIN _derived.states s ON s.table_id = w.table_id AND s.to_version = t.latest_version
+  LEFT JOIN (
+    SELECT table_id, epoch_ms(min(committed_at)) AS removed_at FROM removals JOIN _derived.commits USING (table_id, version) GROUP BY 1
+  ) r ON r.table_id = w.table_id`;
+const VACUUMS = `
+  SELECT table_id, version, epoch_ms(c.committed_at) AS time, r.commit_info
+  FROM _derived.commits c JOIN _raw.commits r USING (table_id, version)
+  WHERE table_id ${WANTED} AND c.operation IN ('VACUUM', 'VACUUM START') ORDER BY version`;
+
+export async function repairPlan(reader: Reader, tainted: readonly Tainted[], ownerOf: OwnerOf): Promise<RepairStep[]> {
+  const affected = tainted
+    .filter(({ table, runs }) => table.status === "active" && runs.at(-1)?.to === table.latest)
+    .map(({ table, runs }) => ({
+      table,
+      since: runs.reduceRight((from, run) => (run.to === from - 1 ? run.from : from), table.latest + 1),
+    }));
+  if (affected.length === 0) return [];
+  const [ids, versions] = [affected.map(({ table }) => table.id), affected.map(({ since }) => since - 1)];
+  const logs = new Map((await reader.all<Log>(LOGS, { ids, versions })).map((log) => [log.table_id, log]));
+  const vacuums = groupBy(await reader.all<Vacuum>(VACUUMS, { ids }), (vacuum) => vacuum.table_id);
+  return affected.map(({ table, since }) => {
+    const last_clean_version = table.commitAt.has(since - 1) ? since - 1 : null;
+    const writes = table.commits.filter(({ version, effect }) => version >= since && effect !== "none");
+    const [can_restore, restore_note] =
+      last_clean_version === null
+        ? (["no", "no known version is clean"] as const)
+        : restorability(last_clean_version, logs.get(table.id), vacuums.get(table.id) ?? []);
+    return {
+      table_id: table.id,
+      table_name: table.name,
+      owner: ownerOf(table.id),
+      last_clean_version,
+      can_restore,
+      restore_note,
+      jobs: unique(writes.flatMap((commit) => commit.job_id ?? [])),
+      has_unnamed_writes: writes.some((commit) => commit.job_id === null),
+    };
+  });
+}
+
+function restorability(
   version: number,
-): Promise<[RepairStep["can_restore"], string]> {
-  const key = { id: table.id, version };
-  const [log] = await reader.rows<{ restorable_from: number | null; removed_at: number | null }>(
-    `SELECT restorable_from, (
-       SELECT epoch_ms(min(c.committed_at))
-       FROM (
-         SELECT max(version) FILTER (action = 'remove') AS version FROM ${KNOWN_FILE_ACTIONS} WHERE table_id = $id GROUP BY path
-         HAVING coalesce(min(version) FILTER (action = 'add'), -1) <= $version
-           AND max(version) FILTER (action = 'remove') > greatest($version, coalesce(max(version) FILTER (action = 'add'), -1))
-       ) JOIN _derived.commits c USING (version) WHERE c.table_id = $id) AS removed_at
-     FROM _raw.cursors WHERE table_id = $id`,
-    key,
-  );
+  log: Log | undefined,
+  vacuums: readonly Vacuum[],
+): [RepairStep["can_restore"], string] {
   if (!log || log.restorable_from === null)
     return ["unknown", "the log has no checkpoint or first commit to start from"];
   if (log.restorable_from > version) return ["no", `log cleanup has left only v${log.restorable_from} and later`];
-  const [lost] = await reader.rows(
-    "SELECT 1 FROM _raw.pruned_commits WHERE table_id = $id AND version > $version AND files_removed > 0 LIMIT 1",
-    key,
-  );
-  if (lost) return ["unknown", "its file actions were pruned, so what became of its files is not known"];
+  if (log.is_pruned) return ["unknown", "its file actions were pruned, so what became of its files is not known"];
   if (log.removed_at === null) return ["yes", "its log and all its files are still in use"];
 
-  const property = (await stateAt(reader, table.id, table.latest))?.properties.get(
-    "delta.deletedFileRetentionDuration",
-  );
+  const property = asText(asObject(log.properties)["delta.deletedFileRetentionDuration"]);
   const retention = intervalMillis(property ?? "") ?? DEFAULT_FILE_RETENTION;
-  const vacuums = await reader.rows<{ version: number; time: number; commit_info: string }>(
-    `SELECT version, epoch_ms(committed_at) AS time, commit_info FROM commits
-     WHERE table_id = $id AND version > $version AND operation IN ('VACUUM', 'VACUUM START') ORDER BY version`,
-    key,
-  );
-  for (const vacuum of vacuums) {
+  for (const vacuum of vacuums.filter((each) => each.version > version)) {
     const parameters = asObject(parseCommitInfo(vacuum.commit_info)["operationParameters"]);
     const kept =
       asInteger(parameters["specifiedRetentionMillis"]) ?? asInteger(parameters["defaultRetentionMillis"]) ?? retention;

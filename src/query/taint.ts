@@ -1,15 +1,24 @@
-import { getOrAdd } from "../model/collections.js";
+import { compareText, getOrAdd } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
-import type { RepairStep, Taint, TaintOptions, TaintOrigin, TaintRow } from "../model/questions.js";
+import {
+  OBJECT_TYPES,
+  type Taint,
+  type TaintOptions,
+  type TaintOrigin,
+  type TaintReach,
+  type TaintRow,
+} from "../model/questions.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { pointArgument } from "./arguments.js";
 import { unknownReaders, unknownSources } from "./graph/blind-spots.js";
-import { GraphStore } from "./graph/store.js";
+import { bareName } from "./graph/nodes.js";
+import { GraphStore, sourceOf } from "./graph/store.js";
 import { findSubject, requireTable } from "./graph/subject.js";
-import { ownersOf } from "./labels.js";
-import { inDependencyOrder, repairStep } from "./repair-plan.js";
+import { type OwnerOf, ownersOf } from "./labels.js";
+import { inDependencyOrder, repairPlan } from "./repair-plan.js";
 import { prunedTaintCaveats } from "./retention.js";
+import type { ObjectTaint } from "./taint-objects.js";
 import { type Incident, spreadTaint } from "./taint-spread.js";
 import { findVersion } from "./versions.js";
 
@@ -37,7 +46,12 @@ export async function taint(reader: Reader, origin: TaintOrigin, options: TaintO
     fixed: byTable([...found.fixed, ...recorded]),
     column: found.column,
   };
-  const tainted = inDependencyOrder(await spreadTaint(store, incident));
+  const { tables, objects } = await spreadTaint(store, incident);
+  const tainted = inDependencyOrder(tables, ({ id, edges }) =>
+    objects
+      ? objects.tablesBehind([...edges.map(sourceOf), ...objects.sourcesOf(id)])
+      : edges.flatMap((edge) => edge.source_table_id ?? []),
+  );
   const ownerOf = await ownersOf(reader);
 
   const rows = tainted.flatMap(({ table, runs }) =>
@@ -53,12 +67,8 @@ export async function taint(reader: Reader, origin: TaintOrigin, options: TaintO
       }),
     ),
   );
-  const plan: RepairStep[] = [];
-  for (const entry of tainted.filter(
-    ({ table, runs }) => table.status === "active" && runs.at(-1)?.to === table.latest,
-  )) {
-    plan.push(await repairStep(reader, entry, ownerOf(entry.table.id)));
-  }
+  const plan = await repairPlan(reader, tainted, ownerOf);
+  const reached = objects ? reachedBy(objects, ownerOf) : [];
   const firstBad = new Map(tainted.map(({ table, runs }) => [table.id, runs[0]?.from ?? 0]));
   const caveats = [
     ...found.caveats,
@@ -67,10 +77,34 @@ export async function taint(reader: Reader, origin: TaintOrigin, options: TaintO
       tainted.map(({ table }) => table),
       (table, { version }) => version >= (firstBad.get(table.id) ?? 0) && !incident.bad.get(table.id)?.has(version),
     ),
+    ...(reached.some(({ type }) => type === "view")
+      ? ["Views are followed as they are defined today, which may not be how they were when they were read."]
+      : []),
     ...(await prunedTaintCaveats(reader, firstBad)),
     ...(await unknownReaders(reader)),
   ];
-  return { rows, plan, caveats };
+  return { rows, reached, plan, caveats };
+}
+
+function reachedBy(taint: ObjectTaint, ownerOf: OwnerOf): TaintReach[] {
+  const all = [
+    ...[...taint.objects.values()].map((object) => ({ ...object, table_id: null })),
+    ...[...taint.beyondCrawl()].map(
+      ([{ id, name }, intake]) => ({ type: "table", name, table_id: id, intake }) as const,
+    ),
+  ];
+  return all
+    .map(
+      ({ type, name, table_id, intake: { level, reason } }): TaintReach => ({
+        type,
+        name: bareName(name, type),
+        table_id,
+        certainty: CERTAINTIES[level] ?? "possible",
+        reason,
+        owner: ownerOf(table_id ?? name),
+      }),
+    )
+    .sort((a, b) => OBJECT_TYPES.indexOf(a.type) - OBJECT_TYPES.indexOf(b.type) || compareText(a.name, b.name));
 }
 
 export async function findIncident(

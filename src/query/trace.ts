@@ -5,11 +5,14 @@ import { type Hop, OBJECT_TYPES, type TraceOptions } from "../model/questions.js
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
-import { describeGaps, gapsOf, unknownReaders } from "./graph/blind-spots.js";
-import { flowKey, jobsOf, type Link, LinkFinder, type Point, pointKey } from "./graph/links.js";
+import { describeGaps, gapsOf, unknownOrigins, unknownReaders } from "./graph/blind-spots.js";
+import { flowKey, jobsOf, type Link, type Point, pointKey } from "./graph/link.js";
+import { LinkFinder } from "./graph/links.js";
+import { bareName, certaintyOf } from "./graph/nodes.js";
+import { ObjectWalk } from "./graph/object-walk.js";
 import { GraphStore, type NodeId, shownColumn, sourceOf } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
-import { type VersionPoint, VersionWalk } from "./graph/version-walk.js";
+import { pointRead, pointWritten, type VersionPoint, VersionWalk } from "./graph/version-walk.js";
 import { timeText } from "./time-text.js";
 
 export type Direction = Hop["direction"];
@@ -56,9 +59,11 @@ async function visitSteps(
   const end = up ? "target" : "source";
   const versions = subject.version === null ? null : new VersionWalk(store, end, subject.column !== null);
   const finder = versions ?? new LinkFinder(store, end, options.types?.includes("job"));
+  const objects = versions && store.hasImports ? new ObjectWalk(store, end, versions) : null;
 
-  const { node, column } = subject;
-  const start: VersionPoint = { node, column, first: subject.version ?? 0, last: subject.version ?? 0, holding: true };
+  const { node, column, version, writtenAt } = subject;
+  const period = up ? { until: writtenAt } : { since: writtenAt };
+  const start: VersionPoint = { node, column, first: version ?? 0, last: version ?? 0, holding: true, ...period };
   const visited = new Set([pointKey(start)]);
   const reached = new Set<NodeId>();
   // A walk by version takes each edge of a whole table once, by itself.
@@ -67,8 +72,10 @@ async function visitSteps(
   let hasMore = false;
   for (let [frontier, distance] = [[start], 1]; frontier.length > 0; distance++) {
     await finder.load(frontier);
+    await objects?.load(frontier);
     if (up) for (const point of frontier) reached.add(point.node);
     const next: VersionPoint[] = [];
+    const isNewObjectLink = firstSightings(true);
     for (const from of frontier) {
       // Upstream, the caveats need every point to have been crossed.
       if (hasMore && !(versions && up)) break;
@@ -82,6 +89,16 @@ async function visitSteps(
         // A walk by version takes each edge once, so a point that it meets again leads nowhere.
         if (versions || visited.size < visited.add(pointKey(to)).size) next.push(to);
       }
+      for (const { link, to } of objects?.stepsAt(from) ?? []) {
+        if (options.directOnly && link.flow?.kind === "indirect") continue;
+        hasMore = distance > depth;
+        if (hasMore) break;
+        // A view that was read at several times is followed for each, and shown once.
+        next.push(to);
+        if (!isNewObjectLink(link)) continue;
+        visit({ link, distance, from, to });
+        if (from.column !== null && link.flow === null) vague++;
+      }
     }
     frontier = next;
   }
@@ -89,6 +106,9 @@ async function visitSteps(
   const blind = up ? await unknownUpstream(store, reached, versions) : await unknownReaders(store.reader);
   return [
     ...blind,
+    ...(store.hasImports && !store.isToday
+      ? ["Views, reports and other definitions carry no dates, so they are shown as they are today."]
+      : []),
     ...(vague > 0
       ? [
           `${counted(vague, "step")} with no column lineage may or may not carry the column, and whole tables are followed from there.`,
@@ -98,25 +118,9 @@ async function visitSteps(
   ];
 }
 
-function pointRead({ newest, flow }: Link): VersionPoint {
-  const { source_version, earliest_possible_version, changes_from_version } = newest;
-  return {
-    node: sourceOf(newest),
-    column: flow?.source ?? null,
-    // Where the version that was read is unknown, it may have been any.
-    first: source_version === null ? 0 : (changes_from_version ?? earliest_possible_version ?? source_version),
-    last: source_version ?? Number.MAX_SAFE_INTEGER,
-    holding: changes_from_version === null,
-  };
-}
-
-function pointWritten({ table, newest: { target_version }, flow }: Link): VersionPoint {
-  return { node: table.id, column: flow?.target ?? null, first: target_version, last: target_version, holding: true };
-}
-
 /** Tells whether a link is met for the first time. */
 function firstSightings(byVersion: boolean): (link: Link) => boolean {
-  const seen = new Map<number, Map<NodeId, Set<string>>>();
+  const seen = new Map<NodeId, Map<NodeId, Set<string>>>();
   const [newMap, newSet] = [() => new Map<NodeId, Set<string>>(), () => new Set<string>()];
   return ({ table, newest, flow }) => {
     const keys = getOrAdd(getOrAdd(seen, table.id, newMap), sourceOf(newest), newSet);
@@ -125,6 +129,10 @@ function firstSightings(byVersion: boolean): (link: Link) => boolean {
   };
 }
 
+const SOURCED = `
+  SELECT DISTINCT target_name AS name FROM _derived.object_edges
+  WHERE target_name IN (SELECT unnest($names::JSON::VARCHAR[])) AND coalesce(epoch_ms(seen_at) <= $at, true)`;
+
 async function unknownUpstream(
   store: GraphStore,
   reached: ReadonlySet<NodeId>,
@@ -132,25 +140,34 @@ async function unknownUpstream(
 ): Promise<string[]> {
   const ids = [...reached].filter((node) => typeof node === "number");
   await (store.isToday ? store.summaries.loadTables(store.reader, ids) : store.load(ids));
-  return describeGaps(
+  const names = [...reached].filter((node) => typeof node === "string");
+  const sourced =
+    !store.hasImports || names.length === 0
+      ? []
+      : await store.reader.all<{ name: string }>(SOURCED, { names, at: store.at });
+  const known = new Set(sourced.map(({ name }) => name));
+  const gapsFound = describeGaps(
     ids.map((id) => {
       const gaps = store.isToday ? store.summaries.table(id) : gapsOf(store.loaded(id));
       return versions && gaps.has_unsourced ? { ...gaps, has_unsourced: versions.hasCrossedUnsourced(id) } : gaps;
     }),
   );
+  return [...gapsFound, ...unknownOrigins(names.filter((name) => !known.has(name)))];
 }
 
 export function hopOf({ link, distance }: Step, direction: Direction): Hop {
   const { table, newest, flow } = link;
   const source_column = flow?.source ? shownColumn(flow.source) : null;
   const target_column = flow?.target ? shownColumn(flow.target) : null;
-  const name = direction === "upstream" ? newest.source_table : table.name;
+  const type = direction === "upstream" ? newest.source_type : table.type;
+  const name = bareName(direction === "upstream" ? newest.source_table : table.name, type);
+  const { time } = link.commit;
   const column = direction === "upstream" ? source_column : target_column;
   return {
     direction,
     distance,
     name: column === null ? name : `${name}.${column}`,
-    type: direction === "upstream" ? newest.source_type : "table",
+    type,
     source_table_id: newest.source_table_id,
     source_table: newest.source_table,
     source_type: newest.source_type,
@@ -158,18 +175,18 @@ export function hopOf({ link, distance }: Step, direction: Direction): Hop {
     source_version: newest.source_version,
     earliest_possible_version: newest.earliest_possible_version,
     changes_from_version: newest.changes_from_version,
-    target_table_id: table.id,
+    target_table_id: newest.target_table_id,
     target_table: table.name,
-    target_type: "table",
+    target_type: table.type,
     target_column,
     target_version: newest.target_version,
     evidence: newest.evidence,
-    certainty: newest.certainty,
+    certainty: certaintyOf(newest),
     transformation: flow?.transformation ?? null,
     expression: flow?.expression ?? null,
     job_id: link.commit.job_id,
     commits: link.commits,
-    last_seen_at: timeText(link.commit.time),
+    last_seen_at: time === null ? null : timeText(time),
     status: link.status,
   };
 }
@@ -193,7 +210,7 @@ export async function trace(
       if (options.types) answer.rows.push(...ofTypes(hop, step.link, options.types));
       else answer.rows.push(hop);
     });
-    answer.caveats.push(...caveats);
+    answer.caveats.push(...caveats.filter((caveat) => !answer.caveats.includes(caveat)));
   }
   return answer;
 }
@@ -203,6 +220,8 @@ function ofTypes(hop: Hop, link: Link, types: NonNullable<TraceOptions["types"]>
   const jobs = types.includes("job") ? [...jobsOf(link).keys()].filter((job) => job !== null) : [];
   return [
     ...(types.includes(hop.type) ? [hop] : []),
-    ...jobs.map((job_id): Hop => ({ ...hop, name: job_id, type: "job", job_id })),
+    ...jobs
+      .filter((job) => hop.type !== "job" || job !== hop.name)
+      .map((job_id): Hop => ({ ...hop, name: job_id, type: "job", job_id })),
   ];
 }

@@ -12,6 +12,7 @@ import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.
 import { paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { FORMATS, print } from "../output/print.js";
 import { inert } from "../output/text.js";
+import { typeText } from "../output/tree.js";
 
 interface ImpactFlags extends Omit<CommonOptions, "format"> {
   readonly format: CommonOptions["format"] | "markdown";
@@ -23,7 +24,7 @@ interface ImpactFlags extends Omit<CommonOptions, "format"> {
 const columns = ["type", "name", "table_id", "effect", "distance", "path", "evidence", "certainty", "owner", "level"];
 const EFFECTS = { breaks: "breaks", "other-data": "gets other data", possible: "possibly affected" };
 const TEXT_COLUMNS: readonly TextColumn<Affected>[] = [
-  { title: "Type", cell: (row) => row.type },
+  { title: "Type", cell: (row) => typeText(row.type, row.table_id) },
   { title: "Name", cell: (row) => row.name },
   { title: "Effect", cell: (row) => EFFECTS[row.effect] },
   { title: "Owner", cell: (row) => row.owner ?? "unknown" },

@@ -62,6 +62,7 @@ export function addLabelCommands(program: Command): void {
       const columns = [
         "table_id",
         "table_name",
+        "type",
         "column_name",
         "how",
         "distance",

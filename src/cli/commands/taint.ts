@@ -1,10 +1,12 @@
 import type { Command } from "commander";
-import type { RepairStep, Taint, TaintRow } from "../../model/questions.js";
+import type { RepairStep, Taint, TaintReach, TaintRow } from "../../model/questions.js";
 import { describeRanges } from "../../model/ranges.js";
+import { counted } from "../../model/words.js";
 import { type CommonOptions, defineCommand, registryOf, repeatable } from "../command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert } from "../output/text.js";
+import { typeText } from "../output/tree.js";
 
 interface TaintFlags extends CommonOptions {
   readonly run?: string;
@@ -12,6 +14,7 @@ interface TaintFlags extends CommonOptions {
   readonly column?: string;
   readonly fixedIn?: string[];
   readonly record?: boolean;
+  readonly reached?: boolean;
 }
 
 const columns = [
@@ -27,6 +30,8 @@ const columns = [
   "restore_note",
   "jobs",
 ];
+
+const REACHED_COLUMNS: readonly (keyof TaintReach)[] = ["type", "name", "table_id", "certainty", "reason", "owner"];
 
 export function addTaintCommand(program: Command): void {
   defineCommand(
@@ -50,6 +55,7 @@ export function addTaintCommand(program: Command): void {
       "--record",
       "keep these repairs, in place of those kept before, for later questions about the same versions",
     )
+    .option("--reached", "list only the views, reports and external tables that it reached")
     .action(async (table: string | undefined, flags: TaintFlags) => {
       const registry = registryOf(flags);
       const [origin, options] = [
@@ -68,11 +74,35 @@ export function addTaintCommand(program: Command): void {
         } = steps.get(row.table_id) ?? {};
         return { ...row, last_clean_version, can_restore, restore_note, jobs };
       });
-      print(flags.format, { rows, columns, caveats: taint.caveats, lines: () => taintLines(taint) });
+      if (flags.reached) {
+        const lines = (): string[] =>
+          taint.reached.length > 0
+            ? reachedLines(taint.reached)
+            : paragraph("It is not known to have reached anything but crawled tables.");
+        print(flags.format, { rows: taint.reached, columns: REACHED_COLUMNS, caveats: taint.caveats, lines });
+        return;
+      }
+      const unlisted =
+        flags.format === "table" || taint.reached.length === 0
+          ? []
+          : [
+              `It also reached ${counted(taint.reached.length, "object")} with no versions on record, which --reached lists.`,
+            ];
+      print(flags.format, { rows, columns, caveats: [...unlisted, ...taint.caveats], lines: () => taintLines(taint) });
     });
 }
 
-function taintLines({ rows, plan }: Taint): string[] {
+function reachedLines(reached: readonly TaintReach[]): string[] {
+  return tableLines(reached, [
+    { title: "Type", cell: (row) => typeText(row.type, row.table_id) },
+    { title: "Name", cell: (row) => row.name },
+    { title: "Certainty", cell: (row) => row.certainty },
+    { title: "Why", cell: (row) => row.reason },
+    { title: "Owner", cell: (row) => row.owner ?? "unknown" },
+  ]);
+}
+
+function taintLines({ rows, reached, plan }: Taint): string[] {
   if (rows.length === 0) return ["That commit changed no data, so no version is known to hold any of it."];
   const versions = ({ from_version: from, to_version: to }: TaintRow): string =>
     to === null ? `v${from} to now` : describeRanges([[from, to]]);
@@ -86,6 +116,7 @@ function taintLines({ rows, plan }: Taint): string[] {
         ? [{ title: "Owner", cell: (row: TaintRow) => row.owner ?? "unknown" }]
         : []),
     ]),
+    ...(reached.length > 0 ? ["", "It also reached", "", ...reachedLines(reached)] : []),
     "",
     ...(plan.length === 0
       ? paragraph("No table's newest version is known to hold it.")

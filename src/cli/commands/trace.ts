@@ -4,7 +4,7 @@ import { type CommonOptions, defineCommand, registryOf, wholeNumber } from "../c
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert, shortTime } from "../output/text.js";
-import { hopText, treeLines } from "../output/tree.js";
+import { hopText, reachedId, treeLines, typeText } from "../output/tree.js";
 
 interface TraceFlags extends CommonOptions {
   readonly column?: string;
@@ -53,7 +53,7 @@ const SUSPECT_KEYS: readonly (keyof Suspect)[] = [
   "score",
 ];
 const HAS_VERSION = /@(?:v?\d+|latest)(?:\.|$)/i;
-const SUBJECT = "TABLE, TABLE@v2 or TABLE.column";
+const SUBJECT = "TABLE, TABLE@v2, TABLE.column, or a view, report or other object";
 
 const QUESTIONS = {
   upstream: ["where a table, version or column comes from", ["upstream"]],
@@ -93,7 +93,7 @@ export function addTraceCommands(program: Command): void {
       .option("--depth <n>", "how many steps to follow, or all (default: 5)", depth)
       .option("--at <time>", "the graph as it stood then")
       .option("--direct-only", "follow a column only where its value flows, not where it filters, joins or picks")
-      .option("--type <types>", "keep only these, such as table or job (repeatable)", types)
+      .option("--type <types>", "keep only these, such as table, job, view or report (repeatable)", types)
       .action(async (subject: string, flags: TraceFlags) => {
         const { column, at, directOnly } = flags;
         const answer = await registryOf(flags)[name](subject, {
@@ -166,7 +166,7 @@ export function addTraceCommands(program: Command): void {
 function flatLines(hops: readonly Hop[]): string[] {
   return tableLines(hops, [
     { title: "Steps", cell: (hop) => String(hop.distance), align: "right" },
-    { title: "Type", cell: (hop) => hop.type },
+    { title: "Type", cell: (hop) => typeText(hop.type, reachedId(hop)) },
     { title: "Name", cell: (hop) => hop.name },
     {
       title: "By way of",

@@ -1,5 +1,5 @@
 import { groupBy, unique } from "../../model/collections.js";
-import type { Hop } from "../../model/questions.js";
+import type { Hop, ObjectType } from "../../model/questions.js";
 import { describeRanges, mergeRanges, type Range } from "../../model/ranges.js";
 import { counted } from "../../model/words.js";
 import { inert, screenWidth, widthOf, wrap } from "./text.js";
@@ -58,27 +58,69 @@ function nodeText(group: readonly Hop[], byVersion: boolean): string {
       return hop.target_version === null ? [] : [[hop.target_version, hop.target_version]];
     return hop.source_version === null ? [] : [[hop.changes_from_version ?? hop.source_version, hop.source_version]];
   });
-  return `${group[0]?.name}${byVersion && versions.length > 0 ? ` ${describeRanges(mergeRanges(versions))}` : ""}`;
+  const [hop] = group;
+  const type = hop && typeText(hop.type, reachedId(hop));
+  return [
+    hop?.name,
+    byVersion && versions.length > 0 && describeRanges(mergeRanges(versions)),
+    type !== "table" && `[${type}]`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export function reachedId(hop: Hop): number | null {
+  return hop.direction === "upstream" ? hop.source_table_id : hop.target_table_id;
+}
+
+export function typeText(type: ObjectType, tableId: number | null): string {
+  return type === "table" && tableId === null ? "external table" : type;
+}
+
+/** How often a step was made: by commits, or by imported runs. A definition alone has no count. */
+function countText(group: readonly Hop[], newest: Hop, byVersion: boolean): string | false {
+  if (newest.target_table_id !== null && newest.target_version !== null)
+    return counted(byVersion ? unique(group.map((hop) => hop.target_version)).length : newest.commits, "commit");
+  const runs = byVersion
+    ? [...new Map(group.map((hop) => [`${hop.source_version}/${hop.target_version}`, hop.commits])).values()]
+    : [newest.commits];
+  return (
+    newest.commits > 0 &&
+    counted(
+      runs.reduce((sum, count) => sum + count),
+      "run",
+    )
+  );
+}
+
+/** `exact` is said of versions, so it is left out where there is none. */
+function certaintyText({ certainty, source_version }: Hop): string | null {
+  return certainty === "unknown"
+    ? "version unknown"
+    : certainty === "exact" && source_version === null
+      ? null
+      : certainty;
 }
 
 export function hopText(group: readonly Hop[], byVersion = false): string {
   const all = (read: (hop: Hop) => string | null): string =>
     unique(group.flatMap((hop) => read(hop) ?? [])).join(" and ");
   const newest = group.reduce((a, b) => ((b.target_version ?? -1) > (a.target_version ?? -1) ? b : a));
-  const commits = byVersion ? unique(group.map((hop) => hop.target_version)).length : newest.commits;
   const ways = [...groupBy(group, (hop) => hop.transformation)].flatMap(([how, hops]) =>
     how === null ? [] : how === "identity" ? "copied" : `${how.replace("_", " ")}: ${hops.at(-1)?.expression}`,
   );
+  const day = newest.last_seen_at?.slice(0, 10);
   const state = {
-    current: "",
-    stopped: `stopped ${newest.last_seen_at?.slice(0, 10)}`,
-    unknown: `last seen ${newest.last_seen_at?.slice(0, 10)}`,
+    // With no commits to go by, the date is all that tells a live reader from one that has gone.
+    current: day !== undefined && newest.target_version === null && `last seen ${day}`,
+    stopped: day === undefined ? "stopped" : `stopped ${day}`,
+    unknown: day !== undefined && `last seen ${day}`,
   };
   return [
     ...ways,
-    `${all((hop) => hop.evidence)}, ${all((hop) => (hop.certainty === "unknown" ? "version unknown" : hop.certainty))}`,
+    [all((hop) => hop.evidence), all(certaintyText)].filter(Boolean).join(", "),
     newest.job_id && `job ${all((hop) => hop.job_id)}`,
-    counted(commits, "commit"),
+    countText(group, newest, byVersion),
     !byVersion && state[newest.status],
   ]
     .filter(Boolean)

@@ -6,7 +6,7 @@ import type { TableSummary } from "./summaries.js";
 
 type Gaps = Pick<TableSummary, "name" | "has_unsourced" | "has_unseen">;
 
-function listed(tables: readonly Gaps[]): string {
+function listed(tables: readonly { name: string }[]): string {
   return oneOf(tables.map((table) => table.name).sort(), 5).replace(/ or (?=[^,]*$)/, " and ");
 }
 
@@ -36,10 +36,17 @@ export function describeGaps(tables: readonly Gaps[]): string[] {
   return [...some(unsourced, "commits with no recorded source"), ...some(incomplete, "commits that no crawl saw")];
 }
 
+/** What a walk towards sources could not see of what is not crawled. */
+export function unknownOrigins(names: readonly string[]): string[] {
+  const [all, it] = [listed(names.map((name) => ({ name }))), names.length === 1 ? "it" : "them"];
+  return names.length === 0 ? [] : [`No source of ${all} is on record, so what is upstream of ${it} is unknown.`];
+}
+
 const countUnknown = loadedOnce((reader) =>
-  reader.rows<{ tables: number; ambiguous: number }>(
+  reader.rows<{ tables: number; ambiguous: number; imported: boolean }>(
     `SELECT count(*) AS tables,
-       (SELECT count(DISTINCT table_id) FROM _derived.problems WHERE code = 'ambiguous-name') AS ambiguous
+       (SELECT count(DISTINCT table_id) FROM _derived.problems WHERE code = 'ambiguous-name') AS ambiguous,
+       EXISTS (SELECT 1 FROM _derived.object_edges WHERE target_table_id IS NULL) AS imported
      FROM _derived.histories WHERE has_unsourced`,
   ),
 );
@@ -55,5 +62,6 @@ export async function unknownReaders(reader: Reader): Promise<string[]> {
         `Sources of ${counted(row.ambiguous, "table")} have ambiguous names, and are not followed; \`delta-lineage doctor\` lists them.`,
       ]
     : [];
-  return [...unsure, `${writes}Readers that write no Delta table are not seen.`];
+  const seen = row?.imported ? "are seen only where an import tells of them" : "are not seen";
+  return [...unsure, `${writes}Readers that write no Delta table ${seen}.`];
 }

@@ -1,8 +1,8 @@
 import { PLAIN_PATH } from "../files.js";
 import { groupBy } from "../../model/collections.js";
-import { horizonOf } from "../../registry/pruned.js";
 import type { Reader } from "../../registry/read.js";
 import type { GraphTable } from "./store.js";
+import { WANTED } from "./summaries.js";
 
 export interface FileChange {
   readonly version: number;
@@ -37,38 +37,45 @@ export interface PrunedFiles {
   readonly live: readonly KeptFile[];
 }
 
-/** A table's adds and removes by version, past its horizon. A checkpoint's live files count as adds. */
-export async function fileChanges(
-  reader: Reader,
-  tableId: number,
-  horizon: number,
-): Promise<Map<number, FileChange[]>> {
-  const rows = await reader.all<FileChange>(
-    `SELECT version, from_checkpoint, action, partition_values, num_records,
-       ${PLAIN_PATH} AS file
-     FROM _raw.file_actions WHERE table_id = $id AND version > $horizon AND action <> 'cdc' ORDER BY version`,
-    { id: tableId, horizon },
-  );
-  return groupBy(rows, (row) => row.version);
+export interface TableFiles {
+  /** Its adds and removes by version, past its horizon. A checkpoint's live files count as adds. */
+  readonly files: ReadonlyMap<number, readonly FileChange[]>;
+  readonly pruned: PrunedFiles;
 }
 
-export async function prunedFiles(reader: Reader, id: number): Promise<PrunedFiles> {
-  const horizon = await horizonOf(reader, id);
-  if (horizon < 0) return { horizon, commits: new Map(), live: [] };
-  // A commit that was read after the pruning that passed it has only its derived totals.
-  const commits = await reader.all<PrunedCommit>(
-    `SELECT version, c.files_added, c.files_removed, CASE WHEN c.files_added = 0 THEN 0 ELSE records_added END AS records_added,
-       coalesce(spares_files, c.files_added + c.files_removed > 0) AS spares_files
-     FROM _derived.commits c LEFT JOIN _raw.pruned_commits USING (table_id, version) WHERE table_id = $id AND version <= $horizon`,
-    { id, horizon },
-  );
-  const live = await reader.all<KeptFile>(
-    `SELECT ${PLAIN_PATH} AS file, arg_max(partition_values, version) AS partition_values,
-       min(version) AS first_added, max(version) AS last_added
-     FROM _raw.kept_files WHERE table_id = $id AND action = 'add' GROUP BY file HAVING bool_or(live_at = $horizon)`,
-    { id, horizon },
-  );
-  return { horizon, commits: new Map(commits.map((commit) => [commit.version, commit])), live };
+const HORIZONS = `SELECT table_id, max(horizon) AS horizon FROM _raw.prunings WHERE table_id ${WANTED} GROUP BY 1`;
+const CHANGES = `
+  SELECT table_id, version, from_checkpoint, action, partition_values, num_records, ${PLAIN_PATH} AS file
+  FROM _raw.file_actions LEFT JOIN (${HORIZONS}) USING (table_id)
+  WHERE table_id ${WANTED} AND version > coalesce(horizon, -1) AND action <> 'cdc' ORDER BY version`;
+// A commit that was read after the pruning that passed it has only its derived totals.
+const PRUNED_COMMITS = `
+  SELECT table_id, version, c.files_added, c.files_removed, CASE WHEN c.files_added = 0 THEN 0 ELSE records_added END AS records_added,
+    coalesce(spares_files, c.files_added + c.files_removed > 0) AS spares_files
+  FROM _derived.commits c JOIN (${HORIZONS}) h USING (table_id) LEFT JOIN _raw.pruned_commits USING (table_id, version)
+  WHERE version <= h.horizon`;
+const KEPT_FILES = `
+  SELECT table_id, ${PLAIN_PATH} AS file, arg_max(partition_values, version) AS partition_values,
+    min(version) AS first_added, max(version) AS last_added
+  FROM _raw.kept_files JOIN (${HORIZONS}) h USING (table_id) WHERE action = 'add'
+  GROUP BY table_id, file HAVING bool_or(live_at = h.horizon)`;
+
+/** Loads many tables' files with the queries that one would take. */
+export async function loadFiles(reader: Reader, ids: readonly number[]): Promise<(tableId: number) => TableFiles> {
+  const byTable = async <Row>(sql: string, isNeeded: boolean): Promise<Map<number, Row[]>> =>
+    groupBy(isNeeded ? await reader.all<Row & { table_id: number }>(sql, { ids }) : [], (row) => row.table_id);
+  const horizons = await byTable<{ horizon: number }>(HORIZONS, ids.length > 0);
+  const changes = await byTable<FileChange>(CHANGES, ids.length > 0);
+  const commits = await byTable<PrunedCommit>(PRUNED_COMMITS, horizons.size > 0);
+  const live = await byTable<KeptFile>(KEPT_FILES, horizons.size > 0);
+  return (id) => ({
+    files: groupBy(changes.get(id) ?? [], (row) => row.version),
+    pruned: {
+      horizon: horizons.get(id)?.[0]?.horizon ?? -1,
+      commits: new Map(commits.get(id)?.map((commit) => [commit.version, commit])),
+      live: live.get(id) ?? [],
+    },
+  });
 }
 
 /** Whether an overwrite replaces all that the table held. A stream's state lives on through its overwrites. */
@@ -80,13 +87,12 @@ export function claimsFullOverwrite({
 }
 
 /** Some writers log an overwrite of a few partitions like one of the table, so there the files decide. */
-export async function fullOverwrites(reader: Reader, table: GraphTable): Promise<number[]> {
+export function fullOverwrites(table: GraphTable, { files, pruned }: TableFiles): number[] {
   const claimed = table.commits.filter(claimsFullOverwrite).map((commit) => commit.version);
   if (!table.isPartitioned || claimed.length === 0) return claimed;
-  const pruned = await prunedFiles(reader, table.id);
   const live = new Set(pruned.live.map(({ file }) => file));
   const partial = new Set(claimed.filter((version) => pruned.commits.get(version)?.spares_files));
-  for (const [version, changes] of await fileChanges(reader, table.id, pruned.horizon)) {
+  for (const [version, changes] of files) {
     for (const { file } of changes.filter(({ action }) => action === "remove")) live.delete(file);
     if (live.size > 0) partial.add(version);
     for (const { file } of changes.filter(({ action }) => action === "add")) live.add(file);

@@ -1,70 +1,19 @@
 /** The graph with no versions: each link sums up the commits that had one edge. */
-import { type Status, statusByJob, statusOf } from "../../lineage/link-status.js";
+import { statusByJob, statusOf } from "../../lineage/link-status.js";
 import { groupBy, unique } from "../../model/collections.js";
+import { flowKey, flowsOf, type Link, type Point } from "./link.js";
+import { ObjectEdges } from "./object-edges.js";
+import { withObjectEdges } from "./object-links.js";
 import {
   type Flow,
   type GraphEdge,
   type GraphStore,
   type GraphTable,
+  type LinkEdge,
   type NodeId,
-  narrowed,
-  sameColumn,
   sourceOf,
 } from "./store.js";
 import type { End, LinkSummary } from "./summaries.js";
-
-/** A null column is the whole table. */
-export interface Point {
-  readonly node: NodeId;
-  readonly column: string | null;
-}
-
-export interface Link {
-  readonly table: { readonly id: number; readonly name: string };
-  readonly newest: GraphEdge;
-  /** The one that made the newest edge. */
-  readonly commit: { readonly time: number; readonly job_id: string | null; readonly operation: string | null };
-  readonly commits: number;
-  readonly status: Status;
-  /** Where several jobs have made the link, the status of each. A walk must ask for this. */
-  readonly jobs: ReadonlyMap<string | null, Status> | null;
-  /** Null in a table's lineage, and in a column's where the edge has no column lineage. */
-  readonly flow: Flow | null;
-}
-
-export function jobsOf({ jobs, commit, status }: Link): ReadonlyMap<string | null, Status> {
-  return jobs ?? new Map([[commit.job_id, status]]);
-}
-
-export function pointKey({ node, column }: Point): string | number {
-  return column === null && typeof node === "number" ? node : JSON.stringify([node, column?.toLowerCase()]);
-}
-
-export function linkTarget({ table, flow }: Link): Point {
-  return { node: table.id, column: flow?.target ?? null };
-}
-
-/**
- * The ways in which an edge carries `column`, out of its source or into its target. `[null]` is the edge as a whole:
- * for a whole table, or where its columns are not all known.
- */
-export function flowsOf(
-  store: GraphStore,
-  edge: GraphEdge,
-  hasGaps: boolean,
-  column: string | null,
-  end: End,
-): (Flow | null)[] {
-  if (column === null) return edge.within_table ? [] : [null];
-  const flows = store.flows(edge);
-  const touching = (flows ?? [])
-    .filter((flow) => (flow[end] === null ? true : sameColumn(flow[end], column)))
-    .map((flow) => narrowed(flow, column, end));
-  // What a table's own UPDATE tested, or a restore copied, leads nowhere new.
-  if (edge.source_table_id === edge.target_table_id)
-    return touching.filter((flow) => flow.target !== null && flow.target !== flow.source);
-  return touching.length === 0 && (flows === null || hasGaps) ? [null] : touching;
-}
 
 export function historyOf(
   table: GraphTable,
@@ -78,30 +27,41 @@ export function historyOf(
 
 /** The links at one end of points. `load` comes first, with as many points at once as are known. */
 export class LinkFinder {
+  private readonly objects: ObjectEdges | null = null;
+
   constructor(
     private readonly store: GraphStore,
     private readonly end: End,
     private readonly withJobs = false,
-  ) {}
+  ) {
+    if (store.hasImports)
+      this.objects = store.isToday ? ObjectEdges.ofToday(store.reader) : new ObjectEdges(store.at, false);
+  }
 
   async load(points: readonly Point[]): Promise<void> {
-    const { store, end } = this;
-    await store.loadLinks(
-      points.map(({ node }) => node),
-      end,
-    );
-    const [histories, mapped]: [number[], LinkSummary[]] = [[], []];
+    const { store, end, objects } = this;
+    const nodes = points.map(({ node }) => node);
+    await store.loadLinks(nodes, end);
+    await objects?.load(store.reader, nodes, end);
+    const [histories, mapped]: [number[], LinkEdge[]] = [[], []];
     for (const { node, column } of points) {
       for (const summary of store.summaries.linksAt(node, end)) {
         if (!this.tellsAll(summary, column)) histories.push(summary.target_table_id);
         else if (column !== null) mapped.push(summary);
       }
+      if (objects && column !== null) for (const edge of objects.edgesAt(node, end)) mapped.push(edge);
     }
     await store.load(histories);
     await store.loadMappings(mapped);
   }
 
-  linksAt({ node, column }: Point): Link[] {
+  linksAt(point: Point): Link[] {
+    const { store, end, objects } = this;
+    const links = this.madeByCommits(point);
+    return objects ? withObjectEdges(store, links, objects.edgesAt(point.node, end), point.column, end) : links;
+  }
+
+  private madeByCommits({ node, column }: Point): Link[] {
     const { store, end } = this;
     const summaries = store.summaries.linksAt(node, end);
     // The order of the links into a table is that of their first edges, so they all come from one place.
@@ -135,7 +95,7 @@ export class LinkFinder {
   }
 
   private addSummed(links: Link[], newest: LinkSummary, column: string | null): void {
-    const table = { id: newest.target_table_id, name: newest.target_table };
+    const table = { id: newest.target_table_id, name: newest.target_table, type: "table" } as const;
     const flows = flowsOf(this.store, newest, newest.has_gaps, column, this.end);
     const distinct = flows.length > 1 ? new Map(flows.map((flow) => [flowKey(flow), flow])).values() : flows;
     for (const flow of distinct) {
@@ -159,13 +119,10 @@ export class LinkFinder {
       const history = historyOf(table, sourceOf(last.edge), edges);
       const commits = unique(edges.map((edge) => edge.target_version)).length;
       const jobs = this.withJobs ? statusByJob(history) : null;
-      return [{ table, newest: last.edge, commit, commits, status: statusOf(history), jobs, flow: last.flow }];
+      const target = { id: table.id, name: table.name, type: "table" } as const;
+      return [{ table: target, newest: last.edge, commit, commits, status: statusOf(history), jobs, flow: last.flow }];
     });
   }
-}
-
-export function flowKey(flow: Flow | null): string {
-  return flow === null ? "" : JSON.stringify([flow.source, flow.target, flow.transformation]);
 }
 
 function isLoop(edge: GraphEdge, flow: Flow | null): boolean {

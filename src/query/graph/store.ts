@@ -14,11 +14,16 @@ export interface GraphCommit extends StatusCommit {
   readonly rows_added: Int64 | null;
   /** Some of its SQL was not understood, so its mappings may lack columns. */
   readonly has_gaps: boolean;
+  /** These three place a read of a view in time, and are loaded only where there are imports. */
+  readonly started_at?: number | null;
+  readonly read_version?: number | null;
+  readonly visible_at?: number;
 }
 
-export interface GraphEdge {
-  readonly target_table_id: number;
-  readonly target_version: number;
+/** The edge of a commit, a run or a definition. */
+export interface LinkEdge {
+  readonly target_table_id: number | null;
+  readonly target_version: number | null;
   readonly source_table_id: number | null;
   readonly source_table: string;
   readonly source_type: ObjectType;
@@ -30,6 +35,11 @@ export interface GraphEdge {
   readonly within_table: boolean;
   readonly mapping_id: number | null;
   readonly expression_texts: readonly string[] | null;
+}
+
+export interface GraphEdge extends LinkEdge {
+  readonly target_table_id: number;
+  readonly target_version: number;
 }
 
 /** A column mapping, with both columns by their names today. A dropped column's name starts with DROPPED. */
@@ -75,11 +85,16 @@ interface Rename {
   current_name: string | null;
 }
 
-/** A crawled table by its id, or an external source by its name. */
+/** A crawled table by its id, or anything else by its name. */
 export type NodeId = number | string;
 
-export function sourceOf(edge: GraphEdge): NodeId {
+export function sourceOf(edge: LinkEdge): NodeId {
   return edge.source_table_id ?? edge.source_table;
+}
+
+/** The earliest that a commit can have read its sources, by the rule that infers an edge's versions. */
+export function begunAt({ timeline }: GraphTable, { version, started_at, read_version }: GraphCommit): number {
+  return started_at ?? (version === 0 ? null : timeline.timeAtOrBefore(read_version ?? version - 1)) ?? 0;
 }
 
 const TABLES = `
@@ -88,8 +103,8 @@ const TABLES = `
     table_id IN (SELECT table_id FROM _derived.states WHERE partition_columns <> '[]') AS isPartitioned
   FROM _derived.tables WHERE table_id ${WANTED}`;
 // This repeats parts of _derived.attributed_commits and commit_coverage, which would read every table's rows.
-const COMMITS = `
-  SELECT table_id, version, epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.rows_added,
+const commitsSql = (more: string): string => `
+  SELECT table_id, version, ${more} epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.rows_added,
     coalesce(c.user_name, CASE WHEN NOT s.stale THEN s.user_name END, c.tagged_user) AS user_name,
     coalesce(c.job_id, CASE WHEN NOT s.stale THEN s.job_id END, c.txn_app_id) AS job_id,
     coalesce(c.run_id, CASE WHEN NOT s.stale THEN s.run_id END) AS run_id,
@@ -100,16 +115,26 @@ const COMMITS = `
     SELECT DISTINCT table_id, version FROM _derived.problems
     WHERE stage = 'lineage' AND code NOT IN ('ambiguous-name', 'several-statements')) p USING (table_id, version)
   ORDER BY version`;
+const COMMITS = commitsSql("");
+const TIMED_COMMITS = commitsSql(
+  "epoch_ms(CASE WHEN NOT s.stale THEN s.started_at END) AS started_at, c.read_version, epoch_ms(c.visible_at) AS visible_at,",
+);
 const EDGES = `
   SELECT * EXCLUDE (source_name, target_table) REPLACE (expression_texts::JSON AS expression_texts)
   FROM _derived.named_edges WHERE target_table_id ${WANTED}
   ORDER BY target_version, source_table, source_table_id NULLS FIRST, source_version, changes_from_version, certainty, evidence`;
 
+// The row with no table says that there are imports, which spares every question a query.
+const RENAMES =
+  "FROM _derived.renames UNION ALL BY NAME (SELECT NULL::BIGINT AS table_id FROM _derived.topics LIMIT 1)";
+
 const loadRenames = loadedOnce(async (reader) => {
-  const rows = await reader.all<Rename>("FROM _derived.renames");
+  const all = await reader.all<Rename | { table_id: null }>(RENAMES);
+  const rows = all.filter((row) => row.table_id !== null);
   return {
     byColumn: groupBy(rows, (row) => `${row.table_id}/${row.column_name}`),
     tables: new Set<number | null>(rows.map((row) => row.table_id)),
+    hasImports: rows.length < all.length,
   };
 });
 
@@ -123,14 +148,16 @@ export class GraphStore {
   readonly summaries: Summaries;
   /** The summaries are of today. */
   readonly isToday: boolean;
+  readonly hasImports: boolean;
 
   private constructor(
     readonly reader: Reader,
     private readonly renames: Awaited<ReturnType<typeof loadRenames>>,
-    private readonly at: number,
+    readonly at: number,
   ) {
     this.summaries = Summaries.of(reader);
     this.isToday = at === Number.MAX_SAFE_INTEGER;
+    this.hasImports = renames.hasImports;
   }
 
   static async open(reader: Reader, at = Number.MAX_SAFE_INTEGER): Promise<GraphStore> {
@@ -157,21 +184,6 @@ export class GraphStore {
     return this.loaded(id);
   }
 
-  /** The tables with an edge from `node`. That may be the table itself. */
-  async readersOf(node: NodeId): Promise<GraphTable[]> {
-    await this.loadLinks([node], "source");
-    const readersOf = (source: NodeId): number[] =>
-      this.summaries.linksAt(source, "source").map((link) => link.target_table_id);
-    const ids = readersOf(node);
-    if (ids.some((id) => !this.tables.has(id))) {
-      // A walk asks next who reads the other tables that it has loaded, and one scan serves for all.
-      const known = [...this.tables.keys()];
-      await this.loadLinks(known, "source");
-      await this.load([...ids, ...known.flatMap(readersOf)]);
-    }
-    return ids.map((id) => this.loaded(id));
-  }
-
   /** Loads many tables with the queries that one would take. */
   async load(tableIds: readonly number[]): Promise<void> {
     const { reader, at } = this;
@@ -179,7 +191,7 @@ export class GraphStore {
     if (ids.length === 0) return;
     const [rows, allCommits, allEdges] = await Promise.all([
       reader.all<Pick<GraphTable, "id" | "name" | "status" | "latest" | "isPartitioned">>(TABLES, { ids, at }),
-      reader.all<GraphCommit & { table_id: number }>(COMMITS, { ids, at }),
+      reader.all<GraphCommit & { table_id: number }>(this.hasImports ? TIMED_COMMITS : COMMITS, { ids, at }),
       reader.all<GraphEdge>(EDGES, { ids }),
     ]);
     await this.loadMappings(allEdges);
@@ -195,6 +207,7 @@ export class GraphStore {
         commits.map((c) => c.version),
         commits.map((c) => c.time),
         row.latest,
+        this.hasImports ? commits.map((c) => c.visible_at ?? c.time) : undefined,
       );
       this.tables.set(row.id, {
         ...row,
@@ -208,7 +221,7 @@ export class GraphStore {
   }
 
   /** Null where the edge has no column lineage. Its target or its mappings must have been loaded. */
-  flows(edge: GraphEdge): Flow[] | null {
+  flows(edge: LinkEdge): Flow[] | null {
     const mappings = edge.mapping_id === null ? undefined : (this.mappings.get(edge.mapping_id) ?? []);
     return (
       mappings?.map((mapping) => ({
@@ -231,7 +244,7 @@ export class GraphStore {
     return rename ? (rename.current_name ?? DROPPED + column) : column;
   }
 
-  async loadMappings(edges: readonly GraphEdge[]): Promise<void> {
+  async loadMappings(edges: readonly LinkEdge[]): Promise<void> {
     const ids = [...new Set(edges.flatMap((edge) => edge.mapping_id ?? []))].filter((id) => !this.mappings.has(id));
     if (ids.length === 0) return;
     const rows = await this.reader.all<StoredMapping>(

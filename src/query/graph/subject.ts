@@ -1,18 +1,22 @@
 import { DeltaLineageError, hasCode } from "../../model/errors.js";
-import { normalizeLocation } from "../../model/location.js";
+import type { ObjectType } from "../../model/object-types.js";
 import { fold, splitName } from "../../model/reference.js";
 import { oneOf } from "../../model/words.js";
-import type { Reader } from "../../registry/read.js";
 import { versionArgument } from "../arguments.js";
 import { type FoundTable, findTable, nearest, tableCaveats } from "../find-table.js";
 import { versionOf } from "../versions.js";
-import type { GraphStore, NodeId } from "./store.js";
+import { type FoundObject, nearestNodes, objectsCalled, onlyObject, typedName } from "./find-object.js";
+import { isStored } from "./nodes.js";
+import { type GraphStore, type NodeId, sameColumn } from "./store.js";
 
-/** What a question is about: a table or an external source, perhaps at a version, perhaps one column of it. */
+/** What a question is about: a table or any other node, perhaps at a version, perhaps one column of it. */
 export interface Subject {
   readonly node: NodeId;
   readonly name: string;
+  readonly type: ObjectType;
   readonly version: number | null;
+  /** When a run wrote that version, where the subject is no crawled table. */
+  readonly writtenAt?: number;
   /** By its name today. */
   readonly column: string | null;
   readonly caveats: readonly string[];
@@ -33,23 +37,18 @@ export async function findSubject(
   const { reader } = store;
   const [, before = text, versionText, after] = /^(.+)@(v?\d+|latest)(?:\.(.+))?$/is.exec(text) ?? [];
   const column = givenColumn ?? after;
-  let failure: unknown;
-  for (const reading of column === undefined ? readingsOf(before) : [{ table: before, column }]) {
+  const readings = column === undefined ? readingsOf(before) : [{ table: before, column }];
+  let failure: DeltaLineageError | undefined;
+  for (const reading of readings) {
     let table: FoundTable;
     try {
       table = await findTable(reader, reading.table, time);
     } catch (error) {
       if (!hasCode(error, "unknown-table")) throw error;
-      const external = await findExternal(reader, reading.table);
-      const caveats =
-        versionText === undefined ? [] : [`${external} is not a crawled table, so this covers all its versions.`];
-      if (external !== null) return { node: external, name: external, version: null, column: reading.column, caveats };
+      const object = onlyObject(reading.table, await objectsCalled(reader, reading.table, false));
+      if (object) return objectSubject(store, object, reading.column, versionText);
       // The likeliest misspelling is the one with a suggestion.
-      if (
-        failure === undefined ||
-        (error.hint.startsWith("Did") && !(failure as DeltaLineageError).hint.startsWith("Did"))
-      )
-        failure = error;
+      if (failure === undefined || (error.hint.startsWith("Did") && !failure.hint.startsWith("Did"))) failure = error;
       continue;
     }
     const found =
@@ -59,9 +58,82 @@ export async function findSubject(
     const version = found?.version ?? null;
     const named = reading.column === null ? null : await findColumn(store, table, reading.column, version);
     const caveats = [...(await tableCaveats(reader, table)), ...(named?.caveats ?? [])];
-    return { node: table.table_id, name: table.table_name, version, column: named?.name ?? null, caveats };
+    const namesakes = store.hasImports ? await objectsCalled(reader, reading.table, false) : [];
+    if (namesakes.length > 0)
+      caveats.push(`This is the crawled table. For the other of that name, give ${oneOf(namesakes.map(typedName))}.`);
+    return {
+      node: table.table_id,
+      name: table.table_name,
+      type: "table",
+      version,
+      column: named?.name ?? null,
+      caveats,
+    };
   }
-  throw failure;
+  if (!store.hasImports) throw failure;
+  // The end of a name counts only once no reading is anything's whole name.
+  for (const reading of readings) {
+    const object = onlyObject(reading.table, await objectsCalled(reader, reading.table, true));
+    if (object) return objectSubject(store, object, reading.column, versionText);
+  }
+  throw await unknownNode(store, readings);
+}
+
+async function unknownNode({ reader }: GraphStore, readings: readonly Reading[]): Promise<DeltaLineageError> {
+  const unknown = (text: string | undefined, hint: string): DeltaLineageError =>
+    new DeltaLineageError("unknown-table", `The registry has no table or object "${text}".`, hint);
+  for (const { table } of readings) {
+    const near = await nearestNodes(reader, table);
+    if (near.length > 0) return unknown(table, `Did you mean ${oneOf(near)}?`);
+  }
+  return unknown(readings[0]?.table, "`delta-lineage tables` and the objects view list those it has.");
+}
+
+async function objectSubject(
+  { reader }: GraphStore,
+  { name, type, columns }: FoundObject,
+  columnText: string | null,
+  versionText: string | undefined,
+): Promise<Subject> {
+  const wanted = versionText === undefined ? null : versionArgument(versionText);
+  const [written] =
+    wanted === null
+      ? []
+      : await reader.rows<{ version: number; time: number | null }>(
+          `SELECT target_version AS version, epoch_ms(min(seen_at)) AS time FROM _derived.object_edges
+           WHERE target_name = $name AND target_version = coalesce($version, target_version) GROUP BY 1 ORDER BY 1 DESC LIMIT 1`,
+          { name, version: wanted === "latest" ? null : wanted },
+        );
+  const caveats =
+    wanted === null || written ? [] : [`${name} is not a crawled table, so this covers all its versions.`];
+  const subject = { node: name, name, type, version: written?.version ?? null, writtenAt: written?.time ?? undefined };
+  if (columnText === null) return { ...subject, column: null, caveats };
+
+  const mapped = await reader.rows<{ name: string }>(
+    `SELECT DISTINCT CASE WHEN target_name = $name THEN target_column ELSE source_column END AS name
+     FROM (SELECT mapping_id, target_name FROM _derived.object_edges WHERE $name IN (source_name, target_name)
+       UNION SELECT mapping_id, NULL FROM _derived.links WHERE source_name = $name) JOIN _derived.mappings USING (mapping_id)
+     WHERE CASE WHEN target_name = $name THEN target_column ELSE source_column END IS NOT NULL ORDER BY 1`,
+    { name },
+  );
+  const known = [...(columns ?? []), ...mapped.map((row) => row.name)];
+  const spellings = [columnText, splitName(columnText).join(".")];
+  const column =
+    known.find((each) => spellings.some((text) => fold(text) === fold(each))) ??
+    spellings.findLast((text) => known.some((each) => sameColumn(each, text)));
+  if (column !== undefined) return { ...subject, column, caveats };
+  if (columns?.length) throw unknownColumn(name, columnText, columns);
+  return { ...subject, column: columnText, caveats: [...caveats, uncheckedColumn(name)] };
+}
+
+function uncheckedColumn(table: string): string {
+  return `The schema of ${table} is unknown, so the column's name was not checked.`;
+}
+
+function unknownColumn(table: string, text: string, columns: readonly string[]): DeltaLineageError {
+  const near = nearest(text, columns);
+  const hint = near.length > 0 ? `Did you mean ${oneOf(near)}?` : `Use ${oneOf(columns, 20)}.`;
+  return new DeltaLineageError("unknown-column", `${table} has no column "${text}".`, hint);
 }
 
 function readingsOf(text: string): Reading[] {
@@ -74,14 +146,6 @@ function readingsOf(text: string): Reading[] {
     { table: text, column: null },
     ...splits.map((dot) => ({ table: text.slice(0, dot), column: text.slice(dot + 1) })),
   ];
-}
-
-async function findExternal(reader: Reader, text: string): Promise<string | null> {
-  const [row] = await reader.rows<{ source_name: string }>(
-    "SELECT source_name FROM _derived.links WHERE source_name IN ($text, $folded, $location) ORDER BY 1 LIMIT 1",
-    { text, folded: fold(text), location: normalizeLocation(text) },
-  );
-  return row?.source_name ?? null;
 }
 
 /** Looks in the schema of `version` first, then from the newest schema back, so that a former name still finds its column. */
@@ -103,24 +167,18 @@ async function findColumn(
     const renamed = name !== match.column_name && !name.endsWith(`\0${match.column_name}`);
     return { name, caveats: renamed ? [`${match.column_name} is now called ${name}.`] : [] };
   }
-  if (columns.length === 0)
-    return {
-      name: text,
-      caveats: [`The schema of ${table.table_name} is unknown, so the column's name was not checked.`],
-    };
+  if (columns.length === 0) return { name: text, caveats: [uncheckedColumn(table.table_name)] };
   const current = columns
     .filter(({ to_version }) => to_version === columns[0]?.to_version)
     .map(({ column_name }) => column_name);
-  const near = nearest(text, current);
-  const hint = near.length > 0 ? `Did you mean ${oneOf(near)}?` : `Use ${oneOf(current, 20)}.`;
-  throw new DeltaLineageError("unknown-column", `${table.table_name} has no column "${text}".`, hint);
+  throw unknownColumn(table.table_name, text, current);
 }
 
 export function requireTable(subject: Subject): number {
   if (typeof subject.node === "number") return subject.node;
   throw new DeltaLineageError(
     "unknown-table",
-    `${subject.name} is not a crawled table, so its versions and schema are unknown.`,
-    "Crawl it, or ask `downstream` of it.",
+    `${subject.name} is not a crawled table, so it has no commits on record.`,
+    isStored(subject.type) ? "Crawl it, or ask `downstream` of it." : "Name one of its tables, which `upstream` lists.",
   );
 }

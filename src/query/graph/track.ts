@@ -2,7 +2,8 @@
 import { type Status, statusOf } from "../../lineage/link-status.js";
 import type { Certainty } from "../../model/claim.js";
 import type { ObjectType } from "../../model/questions.js";
-import { flowsOf, historyOf, type Link } from "./links.js";
+import { flowsOf, type Link } from "./link.js";
+import { historyOf } from "./links.js";
 import {
   CHANGES_FROM,
   COMMIT,
@@ -16,7 +17,15 @@ import {
   strandOf,
   TARGET,
 } from "./packed.js";
-import { type Flow, type GraphCommit, type GraphEdge, type GraphStore, type GraphTable, sourceOf } from "./store.js";
+import {
+  begunAt,
+  type Flow,
+  type GraphCommit,
+  type GraphEdge,
+  type GraphStore,
+  type GraphTable,
+  sourceOf,
+} from "./store.js";
 import type { End, LinkSummary } from "./summaries.js";
 
 export abstract class Track {
@@ -27,7 +36,7 @@ export abstract class Track {
     readonly summary: LinkSummary,
     readonly strand: Strand,
   ) {
-    this.table = { id: summary.target_table_id, name: summary.target_table };
+    this.table = { id: summary.target_table_id, name: summary.target_table, type: "table" };
     this.taken = new Uint8Array(strand.length);
   }
 
@@ -76,6 +85,14 @@ export class HistoryTrack extends Track {
 
   timeAt(at: number): number {
     return itemAt(this.history.commits, this.strand.get(at, COMMIT)).time;
+  }
+
+  begunAt(at: number): number {
+    return begunAt(this.history, itemAt(this.history.commits, this.strand.get(at, COMMIT)));
+  }
+
+  edgeAt(at: number): GraphEdge {
+    return itemAt(this.edges, at);
   }
 
   protected addLinks(links: Link[], at: number, column: string | null): void {
@@ -153,7 +170,7 @@ class PackedLink implements Link, GraphEdge {
     return this.track.commitKindAt(this.at).operation;
   }
   get target_table_id(): number {
-    return this.track.table.id;
+    return this.track.summary.target_table_id;
   }
   get target_version(): number {
     return this.track.strand.get(this.at, TARGET);

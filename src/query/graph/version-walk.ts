@@ -3,10 +3,10 @@ import { lastAtOrBelow } from "../../lineage/timeline.js";
 import { getOrAdd, unique } from "../../model/collections.js";
 import { inRanges, mergeRanges, type Range } from "../../model/ranges.js";
 import { kept } from "../warm.js";
-import { fullOverwrites } from "./files.js";
-import { type Link, type Point, pointKey } from "./links.js";
+import { claimsFullOverwrite, fullOverwrites, loadFiles, type TableFiles } from "./files.js";
+import { type Link, type Point, pointKey } from "./link.js";
 import { CHANGES_FROM, isReset, loadPacked, NONE, type PackedTable, SOURCE, TARGET, warmPacked } from "./packed.js";
-import { type GraphEdge, type GraphStore, type GraphTable, sourceOf } from "./store.js";
+import { type GraphStore, type GraphTable, type LinkEdge, sourceOf } from "./store.js";
 import { bySource, type End, type LinkSummary } from "./summaries.js";
 import { HistoryTrack, PackedTrack, type Track } from "./track.js";
 
@@ -15,14 +15,31 @@ export interface VersionPoint extends Point {
   readonly first: number;
   readonly last: number;
   readonly holding: boolean;
+  /** Where there are no commits: downstream, when the data was there, and upstream, when it was read. */
+  readonly since?: number;
+  readonly until?: number;
+}
+
+export function pointRead({ newest, flow, commit }: Link): VersionPoint {
+  const { source_version, earliest_possible_version, changes_from_version } = newest;
+  return {
+    node: sourceOf(newest),
+    column: flow?.source ?? null,
+    // Where the version that was read is unknown, it may have been any.
+    first: source_version === null ? 0 : (changes_from_version ?? earliest_possible_version ?? source_version),
+    last: source_version ?? Number.MAX_SAFE_INTEGER,
+    holding: changes_from_version === null,
+    until: newest.source_table_id === null ? (commit.time ?? undefined) : undefined,
+  };
+}
+
+export function pointWritten({ table, newest, flow }: Link): VersionPoint {
+  const version = newest.target_version ?? 0;
+  return { node: table.id, column: flow?.target ?? null, first: version, last: version, holding: true };
 }
 
 /** The versions that an edge may have read. Null where that is unknown. */
-export function readRange({
-  source_version,
-  earliest_possible_version,
-  changes_from_version,
-}: GraphEdge): Range | null {
+export function readRange({ source_version, earliest_possible_version, changes_from_version }: LinkEdge): Range | null {
   return source_version === null
     ? null
     : [changes_from_version ?? earliest_possible_version ?? source_version, source_version];
@@ -93,8 +110,12 @@ export class VersionWalk {
       return !this.resets.has(id);
     });
     await store.load(this.usesPacked ? [...unchecked, ...links.flatMap((link) => this.historiesFor(link))] : tables);
+    const unsure = unchecked.filter(
+      (id) => store.loaded(id).isPartitioned && store.loaded(id).commits.some(claimsFullOverwrite),
+    );
+    const filesOf = await loadFiles(reader, unsure);
     for (const id of unchecked) {
-      const resets = await this.resetsOf(store.loaded(id));
+      const resets = resetsOf(store.loaded(id), filesOf(id));
       this.resets.set(id, resets);
       if (this.usesPacked) checked.set(id, resets);
     }
@@ -103,14 +124,22 @@ export class VersionWalk {
   linksAt(point: VersionPoint): Link[] {
     if (typeof point.node !== "number") return [];
     const place = this.places.get(pointKey(point)) ?? this.reach(point, point.node);
-    const reset = lastAtOrBelow(place.resets, point.first);
-    if (this.end === "target")
-      return this.into(point, place, point.holding ? (reset < 0 ? 0 : (place.resets[reset] ?? 0)) : point.first);
-    return this.outOf(
-      point,
-      place,
-      reset + 1 < place.resets.length ? (place.resets[reset + 1] ?? 0) : Number.POSITIVE_INFINITY,
-    );
+    return this.end === "target"
+      ? this.into(point, place, this.heldFrom(point, place.resets))
+      : this.outOf(point, place, this.heldUntil(point, place.resets));
+  }
+
+  /** The oldest version whose write a loaded point holds. */
+  heldFrom(point: VersionPoint, resets = this.resets.get(Number(point.node)) ?? []): number {
+    if (!point.holding) return point.first;
+    const reset = lastAtOrBelow(resets, point.first);
+    return reset < 0 ? 0 : (resets[reset] ?? 0);
+  }
+
+  /** The first version that no longer holds a loaded point's write. */
+  heldUntil(point: VersionPoint, resets = this.resets.get(Number(point.node)) ?? []): number {
+    const next = lastAtOrBelow(resets, point.first) + 1;
+    return next < resets.length ? (resets[next] ?? 0) : Number.POSITIVE_INFINITY;
   }
 
   private into({ last: to, column }: VersionPoint, { tracks, crossed }: Place, from: number): Link[] {
@@ -164,14 +193,14 @@ export class VersionWalk {
     this.places.set(pointKey(point), place);
     return place;
   }
+}
 
-  /** The commits after which a table holds nothing from before, other than through an edge. */
-  private async resetsOf(table: GraphTable): Promise<number[]> {
-    const restores = table.commits.filter(isReset).map(({ version }) => version);
-    return [...(await fullOverwrites(this.store.reader, table)), ...restores].sort((a, b) => a - b);
-  }
+/** The commits after which a table holds nothing from before, other than through an edge. */
+function resetsOf(table: GraphTable, files: TableFiles): number[] {
+  const restores = table.commits.filter(isReset).map(({ version }) => version);
+  return [...fullOverwrites(table, files), ...restores].sort((a, b) => a - b);
 }
 
 function byTargetVersion(a: Link, b: Link): number {
-  return a.newest.target_version - b.newest.target_version;
+  return (a.newest.target_version ?? 0) - (b.newest.target_version ?? 0);
 }

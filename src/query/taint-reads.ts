@@ -1,0 +1,72 @@
+/** How much bad data one read takes in. */
+import type { Range } from "../model/ranges.js";
+import type { GraphTable, LinkEdge } from "./graph/store.js";
+import { readRange } from "./graph/version-walk.js";
+import { CERTAIN, CLEAN, type Intake, LIKELY, POSSIBLE, type VersionTaint } from "./taint-replay.js";
+
+/** Versions in a row with one level. */
+export interface Run extends Intake {
+  readonly from: number;
+  to: number;
+}
+
+export interface Tainted {
+  readonly table: GraphTable;
+  readonly versions: ReadonlyMap<number, VersionTaint>;
+  readonly runs: readonly Run[];
+}
+
+export function levelIn({ runs }: Tainted, [from, to]: Range): number {
+  return runs.reduce((most, run) => (run.from <= to && run.to >= from ? Math.max(most, run.level) : most), CLEAN);
+}
+
+/** `time` is when the reader committed or ended. */
+export function edgeIntake(source: Tainted, edge: LinkEdge, time: number): Intake {
+  const range = readRange(edge);
+  const read =
+    range === null
+      ? "an unknown version"
+      : edge.changes_from_version === null
+        ? `v${range[1]}`
+        : `v${range[0]} to v${range[1]}`;
+  const reason = `read ${source.table.name} ${read} (${edge.evidence}, ${edge.certainty})`;
+  if (range === null)
+    return {
+      level: Math.min(
+        POSSIBLE,
+        levelIn(source, [0, (source.table.timeline.lastKnownAt(time) ?? source.table.latest) + 1]),
+      ),
+      reason,
+    };
+  const most = edge.certainty === "exact" ? CERTAIN : LIKELY;
+  // A version newer than any crawled may still hold what the newest does.
+  const unseen =
+    range[1] > source.table.latest
+      ? Math.min(POSSIBLE, levelIn(source, [source.table.latest, source.table.latest]))
+      : CLEAN;
+  if (edge.changes_from_version === null) {
+    const level = Math.max(
+      Math.min(most, levelIn(source, [range[1], range[1]])),
+      Math.min(POSSIBLE, levelIn(source, range)),
+      unseen,
+    );
+    return {
+      level,
+      reason: level === POSSIBLE && range[0] < range[1] ? `${reason}, which may be as old as v${range[0]}` : reason,
+    };
+  }
+  let level = unseen;
+  for (let version = range[0]; version <= Math.min(range[1], source.table.latest); version++) {
+    const taint = source.versions.get(version) ?? {
+      added: Math.min(POSSIBLE, levelIn(source, [version, version])),
+      removed: CLEAN,
+    };
+    // A change feed also delivers the rows that a commit removed.
+    level = Math.max(
+      level,
+      Math.min(most, taint.added),
+      edge.evidence === "stream" ? CLEAN : Math.min(POSSIBLE, taint.removed),
+    );
+  }
+  return { level, reason };
+}
