@@ -183,8 +183,8 @@ export class ObjectTaint {
       name,
       type,
       intake: worst(),
-      sources: new Set(),
-      shows: new Map(),
+      sources: new Set<NodeId>(),
+      shows: new Map<number, number>(),
       keptSince: NEVER,
       keptFrom: NEVER,
     }));

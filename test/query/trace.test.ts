@@ -123,6 +123,7 @@ describe("walks", () => {
     expect(names(await registry.downstream("s3://raw/extra", { depth: 1 }))).toEqual(["1 d"]);
     expect((await registry.upstream("b")).caveats).toEqual([
       "1 of these tables has commits with no recorded source: a.",
+      "No source of s3://raw/extra is on record, so what is upstream of it is unknown.",
     ]);
     await expect(registry.upstream("b.y")).rejects.toMatchObject({ code: "unknown-column" });
   });

@@ -1,4 +1,3 @@
-import { PLAIN_PATH } from "../files.js";
 import { groupBy } from "../../model/collections.js";
 import type { Reader } from "../../registry/read.js";
 import type { GraphTable } from "./store.js";
@@ -43,10 +42,17 @@ export interface TableFiles {
   readonly pruned: PrunedFiles;
 }
 
+// A remove may give a path absolutely, or with a scheme, where its add did not. This is files.ts's rule for many tables.
+const FOLDERS = `
+  SELECT table_id, '^(' || string_agg(DISTINCT regexp_escape(location), '|') || ')/' AS folders
+  FROM _raw.table_events WHERE table_id ${WANTED} GROUP BY 1`;
+const PLAIN_PATH = `CASE WHEN starts_with(path, '/') OR contains(path, ':')
+  THEN regexp_replace(regexp_replace(regexp_replace(path, '^file:(//(localhost)?)?/', '/'), '^s3[an]:', 's3:'), folders, '')
+  ELSE path END`;
 const HORIZONS = `SELECT table_id, max(horizon) AS horizon FROM _raw.prunings WHERE table_id ${WANTED} GROUP BY 1`;
 const CHANGES = `
   SELECT table_id, version, from_checkpoint, action, partition_values, num_records, ${PLAIN_PATH} AS file
-  FROM _raw.file_actions LEFT JOIN (${HORIZONS}) USING (table_id)
+  FROM _raw.file_actions JOIN (${FOLDERS}) USING (table_id) LEFT JOIN (${HORIZONS}) USING (table_id)
   WHERE table_id ${WANTED} AND version > coalesce(horizon, -1) AND action <> 'cdc' ORDER BY version`;
 // A commit that was read after the pruning that passed it has only its derived totals.
 const PRUNED_COMMITS = `
@@ -57,7 +63,7 @@ const PRUNED_COMMITS = `
 const KEPT_FILES = `
   SELECT table_id, ${PLAIN_PATH} AS file, arg_max(partition_values, version) AS partition_values,
     min(version) AS first_added, max(version) AS last_added
-  FROM _raw.kept_files JOIN (${HORIZONS}) h USING (table_id) WHERE action = 'add'
+  FROM _raw.kept_files JOIN (${FOLDERS}) USING (table_id) JOIN (${HORIZONS}) h USING (table_id) WHERE action = 'add'
   GROUP BY table_id, file HAVING bool_or(live_at = h.horizon)`;
 
 /** Loads many tables' files with the queries that one would take. */
