@@ -12,7 +12,7 @@ import {
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
-import { jobsOf, type Link, linkTarget, type Point, pointKey } from "./graph/link.js";
+import { isVague, jobsOf, type Link, linkTarget, type Point, pointKey } from "./graph/link.js";
 import { LinkFinder, withLinks } from "./graph/links.js";
 import { bareName, certaintyOf, isStored } from "./graph/nodes.js";
 import { GraphStore, type NodeId, sameColumn, shownColumn } from "./graph/store.js";
@@ -179,15 +179,9 @@ function keyOf(type: Affected["type"], node: NodeId): string {
   return JSON.stringify([type, node]);
 }
 
-function effectOn(
-  { flow }: Link,
-  from: Reached,
-  change: ChangeKind,
-  use: StarUse | undefined,
-): Affected["effect"] | null {
+function effectOn(link: Link, from: Reached, change: ChangeKind, use: StarUse | undefined): Affected["effect"] | null {
   if (use === "ignores") return null;
-  if (use === "unknown" || from.effect === "possible" || (from.point.column !== null && flow === null))
-    return "possible";
+  if (use === "unknown" || from.effect === "possible" || isVague(link, from.point.column)) return "possible";
   if (use !== undefined) return use === "inserts" ? "breaks" : "other-data";
   if (from.effect === null) return change === "alter-column" || change === "truncate-table" ? "other-data" : "breaks";
   return from.keepsRows ? "other-data" : from.effect;

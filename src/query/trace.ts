@@ -6,7 +6,7 @@ import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
 import { describeGaps, gapsOf, unknownOrigins, unknownReaders } from "./graph/blind-spots.js";
-import { flowKey, jobsOf, type Link, type Point, pointKey } from "./graph/link.js";
+import { flowKey, isVague, jobsOf, type Link, type Point, pointKey } from "./graph/link.js";
 import { LinkFinder } from "./graph/links.js";
 import { bareName, certaintyOf } from "./graph/nodes.js";
 import { ObjectWalk } from "./graph/object-walk.js";
@@ -85,7 +85,7 @@ async function visitSteps(
         if (hasMore) break;
         const to = up ? pointRead(link) : pointWritten(link);
         visit({ link, distance, from, to });
-        if (from.column !== null && link.flow === null) vague++;
+        if (isVague(link, from.column)) vague++;
         // A walk by version takes each edge once, so a point that it meets again leads nowhere.
         if (versions || visited.size < visited.add(pointKey(to)).size) next.push(to);
       }
@@ -97,7 +97,7 @@ async function visitSteps(
         next.push(to);
         if (!isNewObjectLink(link)) continue;
         visit({ link, distance, from, to });
-        if (from.column !== null && link.flow === null) vague++;
+        if (isVague(link, from.column)) vague++;
       }
     }
     frontier = next;

@@ -6,7 +6,7 @@ import type { TableSummary } from "./summaries.js";
 
 type Gaps = Pick<TableSummary, "name" | "has_unsourced" | "has_unseen">;
 
-function listed(tables: readonly { name: string }[]): string {
+function listed(tables: readonly Gaps[]): string {
   return oneOf(tables.map((table) => table.name).sort(), 5).replace(/ or (?=[^,]*$)/, " and ");
 }
 
@@ -38,7 +38,7 @@ export function describeGaps(tables: readonly Gaps[]): string[] {
 
 /** What a walk towards sources could not see of what is not crawled. */
 export function unknownOrigins(names: readonly string[]): string[] {
-  const [all, it] = [listed(names.map((name) => ({ name }))), names.length === 1 ? "it" : "them"];
+  const [all, it] = [oneOf(names.toSorted(), 5), names.length === 1 ? "it" : "them"];
   return names.length === 0 ? [] : [`No source of ${all} is on record, so what is upstream of ${it} is unknown.`];
 }
 

@@ -20,7 +20,9 @@ export interface FoundObject {
 
 // A source that nothing declares or writes is known only from its edges.
 const OBJECTS = `
-  SELECT name, type, spellings::JSON AS spellings, locations::JSON AS locations, columns::JSON AS columns FROM (
+  SELECT name, type, spellings::JSON AS spellings, locations::JSON AS locations, columns::JSON AS columns,
+    lower(spellings || locations) AS text
+  FROM (
     SELECT name, type, spellings, locations, columns FROM _derived.objects
     UNION ALL
     SELECT name, min(type), json_array(name)::VARCHAR, json_array(name)::VARCHAR, NULL FROM (
@@ -28,20 +30,18 @@ const OBJECTS = `
       UNION SELECT source_name, source_type FROM _derived.object_edges WHERE source_name IS NOT NULL
     ) ANTI JOIN _derived.objects USING (name) GROUP BY name)`;
 
-const allObjects = whenWarm((reader) => reader.all<FoundObject>(OBJECTS));
+const allObjects = whenWarm((reader) => reader.all<FoundObject & { text: string }>(OBJECTS));
 
 /** Those whose name or location it is. With `orEnding`, failing that, the datasets whose name ends in it. */
 export async function objectsCalled(reader: Reader, text: string, orEnding: boolean): Promise<FoundObject[]> {
   const [, prefix = "", rest = ""] = /^(\w+):\s*(.+)$/s.exec(text.trim()) ?? [];
   const typed = OBJECT_TYPES.find((type) => type === prefix.toLowerCase());
   const readings = [{ text: text.trim(), type: undefined }, ...(typed ? [{ text: rest, type: typed }] : [])];
-  const key = /[a-z0-9]+(?=[^a-z0-9]*$)/.exec(fold(normalizeLocation(text)))?.[0] ?? "";
+  // Its last word narrows the search, in letters that JSON and lower() leave alone.
+  const key = /[a-z0-9]+(?=[^a-z0-9]*$)/.exec(fold(normalizeLocation(typed ? rest : text)))?.[0] ?? "";
   const candidates =
-    allObjects(reader) ??
-    (await reader.all<FoundObject>(
-      `FROM (${OBJECTS}) WHERE contains(lower(spellings::VARCHAR || locations::VARCHAR), $key)`,
-      { key },
-    ));
+    allObjects(reader)?.filter((object) => object.text.includes(key)) ??
+    (await reader.all<FoundObject>(`FROM (${OBJECTS}) WHERE contains(text, $key)`, { key }));
   for (const { text: wanted, type } of readings) {
     const names = unique([fold(wanted), fold(splitName(wanted).join("."))]);
     const location = normalizeLocation(wanted);

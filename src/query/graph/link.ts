@@ -30,6 +30,11 @@ export function jobsOf({ jobs, commit, status }: Link): ReadonlyMap<string | nul
   return jobs ?? new Map([[commit.job_id, status]]);
 }
 
+/** Whether a step may or may not carry `column`. A metric is one value, so whatever reads it reads that. */
+export function isVague({ flow, newest }: Link, column: string | null): boolean {
+  return column !== null && flow === null && newest.source_type !== "metric";
+}
+
 export function pointKey({ node, column }: Point): string | number {
   return column === null && typeof node === "number" ? node : JSON.stringify([node, column?.toLowerCase()]);
 }

@@ -66,7 +66,7 @@ const MOST_KEPT = 200_000;
 
 export class ObjectEdges {
   private readonly edges: Record<End, Map<NodeId, ObjectEdge[]>> = { source: new Map(), target: new Map() };
-  private size = 0;
+  size = 0;
 
   /** With `byVersion`, runs that read or wrote different versions stay apart. */
   constructor(

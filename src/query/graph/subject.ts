@@ -6,7 +6,7 @@ import { versionArgument } from "../arguments.js";
 import { type FoundTable, findTable, nearest, tableCaveats } from "../find-table.js";
 import { versionOf } from "../versions.js";
 import { type FoundObject, nearestNodes, objectsCalled, onlyObject, typedName } from "./find-object.js";
-import { isStored } from "./nodes.js";
+import { bareName, isStored } from "./nodes.js";
 import { type GraphStore, type NodeId, sameColumn } from "./store.js";
 
 /** What a question is about: a table or any other node, perhaps at a version, perhaps one column of it. */
@@ -89,6 +89,12 @@ async function unknownNode({ reader }: GraphStore, readings: readonly Reading[])
   return unknown(readings[0]?.table, "`delta-lineage tables` and the objects view list those it has.");
 }
 
+const WRITTEN_BY = `
+  SELECT DISTINCT coalesce(table_name, target_name) AS name FROM (
+    SELECT target_table_id AS table_id, target_name FROM _derived.object_edges WHERE job_id = $job AND target_type <> 'job'
+    UNION SELECT target_table_id, NULL FROM _derived.links WHERE job_id = $job
+  ) LEFT JOIN _derived.tables USING (table_id) ORDER BY 1`;
+
 async function objectSubject(
   { reader }: GraphStore,
   { name, type, columns }: FoundObject,
@@ -106,6 +112,9 @@ async function objectSubject(
         );
   const caveats =
     wanted === null || written ? [] : [`${name} is not a crawled table, so this covers all its versions.`];
+  const writes = type === "job" ? await reader.rows<{ name: string }>(WRITTEN_BY, { job: bareName(name, type) }) : [];
+  if (writes.length > 0)
+    caveats.push(`A job's steps are on what it writes, so ask about ${oneOf(writes.map((row) => row.name))}.`);
   const subject = { node: name, name, type, version: written?.version ?? null, writtenAt: written?.time ?? undefined };
   if (columnText === null) return { ...subject, column: null, caveats };
 
