@@ -1,8 +1,12 @@
 import type { RegistryPlace } from "../model/access.js";
+import type { Batch } from "../model/batches.js";
 import type { Read } from "./lineage-questions.js";
 
-export interface Batches {}
+export interface Batches {
+  /** One run's loads, events and API calls, and the versions that it wrote. */
+  batch(id: string): Promise<Batch>;
+}
 
-export function batches(_place: RegistryPlace, _read: Read): Batches {
-  return {};
+export function batches(_place: RegistryPlace, read: Read): Batches {
+  return { batch: (id) => read(async (reader) => (await import("../query/batch.js")).batch(reader, id)) };
 }

@@ -14,6 +14,7 @@ export class CsvRows implements RowParser {
   private readonly delimiter: string;
   private readonly header: string[];
   private readonly keys: Map<string, string>;
+  private readonly blank: Record<string, string>;
   private readonly headerLine: number;
   private escape = STANDARD;
   private line = 1;
@@ -36,6 +37,7 @@ export class CsvRows implements RowParser {
     this.decimalComma = best.delimiter === ";";
     this.header = best.header.slice(0, best.header.findLastIndex(Boolean) + 1);
     this.keys = keysOf(this.header.filter(Boolean));
+    this.blank = Object.fromEntries(this.header.filter(Boolean).map((name) => [name, ""]));
     this.headerLine = best.line;
   }
 
@@ -53,9 +55,12 @@ export class CsvRows implements RowParser {
       if (row) rows.push(row);
     };
     while (at < end && this.line <= this.headerLine) pass(1);
+    const start = at;
     while (at < end) {
       const rest = text.slice(at, end);
-      const first = cellsOf(rest, { delimiter: this.delimiter, escape: this.escape });
+      const dialect = { delimiter: this.delimiter, escape: this.escape };
+      const plain = at === start ? plainCells(rest, dialect) : null;
+      const first = plain ? { records: plain, unclosed: false } : cellsOf(rest, dialect);
       const escape = this.escape === STANDARD ? SPARK : STANDARD;
       const second = first.records.length > 0 ? null : cellsOf(rest, { delimiter: this.delimiter, escape });
       if (second?.records.length) this.escape = escape;
@@ -85,8 +90,11 @@ export class CsvRows implements RowParser {
     }
     if (isCutOff && cells.length < header.length)
       return { line, problem: "The file ends in the middle of this row. Copy or export it again." };
-    const values: Record<string, string> = {};
-    for (const [index, name] of header.entries()) if (name) values[name] ||= cells[index] ?? "";
+    // A copy keeps the object in V8's fast layout, which adding its keys one by one would not.
+    const values = { ...this.blank };
+    header.forEach((name, index) => {
+      if (name) values[name] ||= cells[index] ?? "";
+    });
     return { line, values, keys };
   }
 
@@ -107,6 +115,18 @@ export class CsvRows implements RowParser {
 
 const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
+const ROWS = { record_delimiter: "\n", relax_column_count: true };
+
+/** Much faster than `cellsOf`, for text with no fault and no padding around its quotes. */
+function plainCells(text: string, dialect: { delimiter: string; escape: string }): string[][] | null {
+  const lines = text.includes('"') ? null : text.replace(/\n$/, "").split("\n");
+  try {
+    return lines?.map((line) => line.split(dialect.delimiter)) ?? parse(text, { ...dialect, ...ROWS });
+  } catch {
+    return null;
+  }
+}
+
 /** The records before the first fault. */
 function cellsOf(text: string, options: Options): { records: string[][]; unclosed: boolean } {
   const records: string[][] = [];
@@ -115,7 +135,7 @@ function cellsOf(text: string, options: Options): { records: string[][]; unclose
     return null;
   };
   try {
-    parse(text, { ...options, record_delimiter: "\n", relax_column_count: true, trim: true, on_record });
+    parse(text, { ...options, ...ROWS, trim: true, on_record });
     return { records, unclosed: false };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;

@@ -80,6 +80,12 @@ export class InputRecord {
     );
   }
 
+  /** Text, where a list or an object is its JSON. */
+  anyText(...names: readonly string[]): string | null {
+    const value = this.get(...names);
+    return value === null || typeof value === "string" ? value : JSON.stringify(value);
+  }
+
   /** Text, where a number that a spreadsheet has dressed up as 1,234 or 1234.0 is its digits. */
   id(...names: readonly string[]): string | null {
     const text = this.text(...names);
@@ -193,8 +199,9 @@ export class InputRecord {
     const [digits, separator] = GROUPED.exec(text) ?? [];
     const { decimalComma } = this.source;
     const isFraction = digits === text && separator === (decimalComma ? "," : ".") && /^[^.,]*[.,]\d+$/.test(text);
-    if (digits && separator && !(isFraction && (!whole || text.endsWith("000")))) text = text.replaceAll(separator, "");
-    else if (whole && isFraction) return undefined;
+    // 1.000 is whole either way.
+    if (whole && isFraction && text.endsWith("000")) return undefined;
+    if (separator && (whole || !isFraction)) text = text.replaceAll(separator, "");
     text = text.replace(",", ".");
     return /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i.test(text) ? text : undefined;
   }

@@ -2,7 +2,7 @@
 import { createWriteStream } from "node:fs";
 import { mkdtemp, open, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Database } from "../../duckdb/database.js";
 import { DeltaLineageError } from "../../model/errors.js";
@@ -11,7 +11,7 @@ import { checkTimeOptions, type DateOrder, dateOrderOf, type TimeOptions } from 
 import { inputName, MB, readBytes, readChunks, tooLarge, unreadable } from "../../model/text-input.js";
 import { CsvRows } from "./csv-rows.js";
 import { filesUnder } from "./input.js";
-import { BadRecord, InputRecord, keysOf } from "./input-record.js";
+import { BadRecord, foldKey, InputRecord, keysOf } from "./input-record.js";
 import { JsonRows } from "./json-rows.js";
 import { MAX_RECORD, type Row, type RowParser } from "./rows.js";
 
@@ -20,9 +20,11 @@ export { BadRecord, foldKey, InputRecord } from "./input-record.js";
 
 export interface RecordOptions extends TimeOptions {
   /** Hears of each record that cannot be read. An Intake will do. */
-  readonly intake: { reject(file: string, line: number | null, message: string): void };
+  readonly intake: { reject(file: string, line: number | null, message: string): void; readonly caveats?: Set<string> };
   /** Names that a CSV header may have, which tell it from the titles above it. */
   readonly columns?: readonly string[];
+  /** A CSV or Parquet file with none of these columns is rejected as a whole, and not row by row. */
+  readonly needs?: { readonly anyOf: readonly string[]; readonly otherwise: string };
   /** For each file, in bytes after unpacking. The default is 2 GB. */
   readonly limit?: number;
 }
@@ -79,6 +81,13 @@ export function orReject(
   }
 }
 
+/** For a document's body, which leaves out what a record left empty. */
+export function withoutNulls(fields: Readonly<Record<string, Json | undefined>>): JsonObject {
+  const kept: JsonObject = {};
+  for (const key in fields) if (fields[key] !== null && fields[key] !== undefined) kept[key] = fields[key];
+  return kept;
+}
+
 async function* recordBatches(path: string, options: RecordOptions): AsyncGenerator<Iterable<InputRecord>> {
   checkTimeOptions(options);
   const { limit = 2048 * MB, columns = [] } = options;
@@ -106,7 +115,13 @@ async function* recordBatches(path: string, options: RecordOptions): AsyncGenera
 async function* recordsOf(input: Input, options: RecordOptions): AsyncGenerator<Iterable<InputRecord>> {
   let { dateOrder } = options;
   let settled = dateOrder !== undefined;
+  let isEmpty = true;
   for await (const { rows, decimalComma } of rowsOf(input)) {
+    isEmpty &&= rows.length === 0;
+    const { needs } = options;
+    const keys = rows.find((row) => "values" in row)?.keys;
+    if (needs && keys && !needs.anyOf.some((name) => keys.has(foldKey(name))))
+      return options.intake.reject(input.name, null, needs.otherwise);
     if (!settled && ordersIn(rows).has("either")) {
       dateOrder = await dateOrderIn(input);
       settled = true;
@@ -119,6 +134,9 @@ async function* recordsOf(input: Input, options: RecordOptions): AsyncGenerator<
       }
     })();
   }
+  // Spark writes an empty part for an empty partition.
+  if (isEmpty && !basename(input.name).startsWith("part-"))
+    options.intake.caveats?.add(`${input.name} holds no record.`);
 }
 
 /** The one order that the file's dates prove. */
@@ -133,7 +151,7 @@ function ordersIn(rows: readonly Row[]): Set<DateOrder | "either"> {
   const orders = new Set<DateOrder | "either">();
   const visit = (value: Json): void => {
     if (typeof value === "object" && value !== null) Object.values(value).forEach(visit);
-    const order = typeof value === "string" && value.length < 50 ? dateOrderOf(value) : null;
+    const order = typeof value === "string" && value.length < 50 && value.charAt(0) <= "9" ? dateOrderOf(value) : null;
     if (order) orders.add(order);
   };
   for (const row of rows) if ("values" in row) visit(row.values);

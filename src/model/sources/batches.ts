@@ -1,4 +1,7 @@
-export interface BatchesSource {
+import type { TimeOptions } from "../loose-time.js";
+
+export interface BatchesSource extends TimeOptions {
   readonly kind: "batches";
+  /** Files, folders of files, or `-` for standard input. */
   readonly paths: readonly string[];
 }
