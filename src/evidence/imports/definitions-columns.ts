@@ -4,7 +4,7 @@ import { foldersOf } from "../../model/location.js";
 import { describeReference, fold, nameReference, namesAgree, splitName } from "../../model/reference.js";
 import { DEFAULT_DIALECT } from "../../model/settings.js";
 import type { ColumnMapping, SqlAnalyzer } from "../../model/sql-lineage.js";
-import { type Entry, type EntryColumn, namedReference } from "./definitions-entry.js";
+import { type Entry, type EntryColumn, METRIC_COLUMN, namedReference } from "./definitions-entry.js";
 
 /** What keeps an entry from being understood. */
 export interface Fault {
@@ -102,7 +102,9 @@ export function placeColumns(entry: Entry, analyzer: SqlAnalyzer): PlacedColumns
     else if (inputs.length === 0 && into) placed.constants.push(into.column);
 
     for (const { parts, kind, transformation } of inputs ?? []) {
-      const from = sources.place(parts, sourceTable);
+      // A metric's formula may name the metrics that it uses.
+      const metric = sources.find([`metric:${parts.join(".")}`]);
+      const from = metric ? { table: metric, column: METRIC_COLUMN } : sources.place(parts, sourceTable);
       const source = from && (from.table ?? (tables.length === 1 ? tables[0] : undefined));
       if (!from)
         fail("the source column's table is no source of the task. Write a struct's field as table.column.field.");

@@ -7,6 +7,9 @@ export const CONSUMERS = ["query", "procedure", "metric", "report", "dashboard",
 export const ENTRY_TYPES = ["task", "table", "view", ...CONSUMERS] as const;
 export type EntryType = (typeof ENTRY_TYPES)[number];
 
+/** What a metric's expression gives. */
+export const METRIC_COLUMN = "value";
+
 const maybe = z.string().optional();
 const names = z.array(z.string()).default([]);
 

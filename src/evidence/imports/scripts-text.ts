@@ -7,6 +7,7 @@ const QUALIFIED = new RegExp(String.raw`(?<![\w.}\x60$/{-])(?:${PART})(?:\.(?:${
 const NAMED =
   /\$\{(?:\w+:)?([\w.]+)\}|\{\{-? *(?:params\.|var\.value\.|var\(['"])?([\w.]+)(?:['"]\))? *-?\}\}|\{(\w+)\}/g;
 const SETTING = /^[ \t]*SET[ \t]+(?:\w+:)?([\w.]+)[ \t]*=[ \t]*([^;\n]{1,400}?)[ \t]*(?:;|$)/i;
+const PIPELINE = /\b(?:LIVE (?:TABLE|VIEW)|CREATE OR REFRESH|APPLY CHANGES INTO)\b/i;
 const CELL_BREAK = /^-- COMMAND -+[ \t]*$/m;
 
 export function blanked(text: string): string {
@@ -30,9 +31,12 @@ export function plainSql(text: string): string {
     return isSql ? cell.replace(/^-- MAGIC(?: %sql\b)?/gm, blanked) : cell;
   });
   const sql = withoutTags(cells.join(";"))
+    // A procedure's body is read as a block.
+    .replace(/\bCREATE\s+(?:OR\s+(?:REPLACE|ALTER)\s+)?PROC(?:EDURE)?\b[^;$]{1,2000}?(?=\bBEGIN\b)/gi, blanked)
     .replace(/^[ \t]*GO[ \t]*$/gim, ";")
     .replace(/^[ \t]*\{\{\s*config\([^{}]{0,2000}\}\}/m, blanked);
-  return withSettings(sql);
+  // In a Databricks pipeline, LIVE stands for the pipeline's own schema.
+  return withSettings(PIPELINE.test(sql) ? sql.replace(/(?<![\w.])LIVE\./gi, blanked) : sql);
 }
 
 /** Jinja's comments and control tags go, so that a body is read as if it ran once. */

@@ -37,6 +37,7 @@ export function scriptFacts({ file, dialect }: ScriptBody, steps: readonly Step[
       if (kind === "create-view")
         views.set(fold(describeReference(target)), { ...said, target: { ...target, external: "view" } });
       else if (kind !== "other") facts.push({ ...said, target, jobId: file });
+      else if (/\bDROP\s+VIEW\b[^;]*;?\s*$/i.test(sql)) views.delete(fold(describeReference(target)));
       else if (columns?.length) facts.push({ type: "object", target, columns });
     }
   }

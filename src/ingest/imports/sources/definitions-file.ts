@@ -22,6 +22,7 @@ export interface FileItems {
   readonly faults: { line: number | null; message: string }[];
 }
 
+const DEEPEST = 100;
 const GROUPS = /^(?:definitions|entries|objects|consumers|items|lineage|data)$/i;
 const PREAMBLE = /^(?:version|\$schema|description|defaults|anchors|x-.*|[._].*)$/i;
 const HEADERS = [...ENTRY_KEYS.keys(), ...TYPES.keys()].flatMap((word) => [word, word.replace(/s$/, "")]);
@@ -46,7 +47,20 @@ function rowItems(parser: CsvRows | JsonRows, text: string): FileItems {
   };
 }
 
+/** The YAML parser is slow to give up on such a file. Brackets in text count too, but seldom stay open. */
+function tooDeepAt(text: string): number | null {
+  let depth = 0;
+  for (const { 0: mark, index } of text.matchAll(/[[\]{}]|^ *(?:[-?] +){100}|^ {1000}/gm)) {
+    depth = "]}".includes(mark) ? Math.max(0, depth - 1) : depth + 1;
+    if (depth > DEEPEST || mark.length > 1) return text.slice(0, index).split("\n").length;
+  }
+  return null;
+}
+
 function yamlItems(text: string): FileItems {
+  const line = tooDeepAt(text);
+  if (line !== null)
+    return { items: [], faults: [{ line, message: "This is nested too deeply. No entry needs ten levels." }] };
   const found: FileItems = { items: [], faults: [] };
   const lineCounter = new LineCounter();
   const lineAt = (offset: number | undefined): number | null =>
@@ -138,8 +152,11 @@ function collect(
   else if (section !== null) {
     // Entries under their names. For `owners`, `tags` and `locations`, a plain value is that one thing.
     const own = lookUp(ENTRY_KEYS, section) ?? (lookUp(TYPES, section) === "table" ? "location" : "sql");
-    for (const [name, each] of Object.entries(value))
-      item({ name, ...(isObject(each) ? each : { [own]: each }) }, [...at, name]);
+    for (const [name, each] of Object.entries(value)) {
+      if (own === "tags" && name.includes(".") && !name.includes(":"))
+        fail([...at, name], "This may be a table or a column. Write a list of {table, column, tags}.");
+      else item({ name, ...(isObject(each) ? each : { [own]: each }) }, [...at, name]);
+    }
   } else {
     for (const [key, each] of Object.entries(value)) {
       if (lookUp(TYPES, key) || GROUPS.test(key))

@@ -14,7 +14,8 @@ import { checkDialect } from "../../../sql/dialects.js";
 import { MB } from "../input.js";
 import type { Importer, Intake } from "../intake.js";
 import { type Item, itemsOf } from "./definitions-file.js";
-import { BadEntry, identify } from "./definitions-item.js";
+import { BadEntry } from "./definitions-fields.js";
+import { identify } from "./definitions-item.js";
 import { type CheckoutFile, checkouts, filesOf } from "./sql-files.js";
 import { keptSql } from "./sql-privacy.js";
 
@@ -55,6 +56,7 @@ function importFile(
   const { items, faults } = itemsOf(file.path, text);
   for (const { line, message } of faults) intake.reject(file.origin, line, message);
   let isWhole = faults.length === 0;
+  if (isWhole && items.length === 0) intake.caveats.add(`${file.origin} has no entries.`);
   const groups = new Map<string, Group>();
   const ignored = new Set<string>();
   const lines = new Map<EntryColumn, number | null>();

@@ -58,6 +58,9 @@ export const importSql: Importer<SqlSource> = async ({ paths, name, variables = 
 function explained({ code, column, message }: SqlProblem): string {
   if (code === "variable-name")
     return "A placeholder stands for the name of a table, so the statement is left out. Give --var NAME=VALUE.";
-  const cause = message.replace(/^Line \d+, column \d+: /, "");
+  const cause = message
+    .replace(/^Line \d+, column \d+: /, "")
+    .replace("Column lineage is missing for this part;", "The statement is left out;")
+    .replace("Declare the sources in the commit's stamp.", "List what it reads and writes for `import definitions`.");
   return column === null ? cause : `At column ${column}, ${cause}`;
 }
