@@ -37,6 +37,7 @@ b-0001;;orders;;01/01/2024 03:05;SUCCESS;1.200
 b-0002;sales;refunds;13/01/2024 01:30;;failed;
 b-0002;sales;tax;soon;;failed;
 ;sales;tax;;;failed;
+End of report
 `,
     ),
     saved(
@@ -53,6 +54,7 @@ b-0002;sales;tax;soon;;failed;
   ];
   const imported = await cli(["import", "batches", ...paths, "--time-zone", "Europe/Berlin", "--db", lake.db]);
   expect(imported).toMatchObject({ code: 3, stdout: expect.stringContaining("6 records (6 new, 3 more left out)") });
+  expect(imported.stdout).toContain("1 line of mere text, from line 7 on");
   expect(imported.stderr).toMatch(
     /loads.csv, line 5: Start is not a time.*\n.*line 6: There is no batch_id.*\n.*other.csv: /,
   );

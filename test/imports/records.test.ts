@@ -38,7 +38,10 @@ const read: <Value>(
 
 describe("a file reads the same however it was saved", () => {
   const clean = "batch_id,rows,note\n9007199254740993,1200,café €\nb2,,x\n";
-  const objects = ['{"batchId": 9007199254740993, "rows": 1200.0, "note": "café €"}', '{"batchId": "b2", "note": "x"}'];
+  const objects = [
+    '{"batchId": 9007199254740993, "rows": 1200.0, "note": "café €"}',
+    '{"batchId": "b2", "rows": NaN, "note": "x"}',
+  ];
   const all = (record: InputRecord) => [record.id("batch_id"), record.int64("rows"), record.text("note")];
   const expected = [
     ["9007199254740993", 1200, "café €"],

@@ -13,7 +13,7 @@ export class CsvRows implements RowParser {
   readonly decimalComma: boolean;
   private readonly delimiter: string;
   private readonly header: string[];
-  private readonly keys: Map<string, string>;
+  readonly keys: Map<string, string>;
   private readonly blank: Record<string, string>;
   private readonly headerLine: number;
   private escape = STANDARD;
@@ -80,10 +80,11 @@ export class CsvRows implements RowParser {
   }
 
   private rowOf(padded: string[], line: number, isCutOff: boolean): Row | null {
-    const { header, keys } = this;
+    const { header } = this;
     const cells = padded.map((cell) => cell.trim());
     const width = cells.findLastIndex(Boolean) + 1;
     if (width === 0 || this.isDecoration(cells, width)) return null;
+    if (width === 1 && header.length > 2 && /\s|:$/.test(cells[0] ?? "")) return { line, isTitle: true };
     if (width > header.length) {
       const problem = `The row has ${width} cells, and the header ${header.length}. Put quotes around a cell that holds the separator.`;
       return { line, problem };
@@ -95,14 +96,14 @@ export class CsvRows implements RowParser {
     header.forEach((name, index) => {
       if (name) values[name] ||= cells[index] ?? "";
     });
-    return { line, values, keys };
+    return { line, values };
   }
 
-  /** A title, a comment, a rule, a total or the header again. */
+  /** A comment, a rule, a total or the header again. */
   private isDecoration(cells: readonly string[], width: number): boolean {
     const start = cells.findIndex(Boolean);
     const first = cells[start] ?? "";
-    if (start === 0 && width === 1 && this.header.length > 2 && /\s|^#|:$/.test(first)) return true;
+    if (width === 1 && this.header.length > 2 && first.startsWith("#")) return true;
     if (
       /^(?:(?:grand |sub)?totals?:?$|# |```)/i.test(first) &&
       cells.slice(start + 1).every((cell) => !/\p{L}|:/u.test(cell))

@@ -7,6 +7,8 @@ const BETWEEN = /(?:[\s,\ufeff]+|(?:\/\/|#|```)[^\n]*\n)*/y;
 const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/.source;
 const COMMENTS = new RegExp(`(${STRING})|//[^\\n]*`, "g");
 const LAST_COMMAS = new RegExp(`(${STRING})|,(?=\\s*[\\]}])`, "g");
+// Python writes this for a missing number.
+const NOT_A_NUMBER = new RegExp(`(${STRING})|\\bNaN\\b`, "g");
 const NOT_JSON = "This is not valid JSON. Look for a missing quote, comma or bracket.";
 
 export class JsonRows implements RowParser {
@@ -50,7 +52,7 @@ export class JsonRows implements RowParser {
         const end = endOfObject(text, at, this.indent);
         if (end === "open" && !isLast && text.length - at <= MAX_RECORD) return at;
         const source = typeof end === "number" ? text.slice(at, end) : "";
-        const values = tryParseJson(source) ?? tryParseJson(source.replace(COMMENTS, "$1").replace(LAST_COMMAS, "$1"));
+        const values = tryParseJson(source) ?? tryParseJson(mended(source));
         if (isObject(values)) rows.push({ line: this.line, values, lineOf: lineFinder(source, values, this.line) });
         else if (end === "deep") fail(`This nests deeper than ${MAX_DEPTH} levels. Flatten it.`);
         else if (end === "open" && !isLast) fail("This record is larger than 64 MB. Write one record on each line.");
@@ -70,6 +72,13 @@ export class JsonRows implements RowParser {
       rows.push({ line: this.line, problem: "The file ends before its list does. Copy or export it again." });
     return at;
   }
+}
+
+function mended(source: string): string {
+  return source
+    .replace(COMMENTS, "$1")
+    .replace(LAST_COMMAS, "$1")
+    .replace(NOT_A_NUMBER, (_, string?: string) => string ?? "null");
 }
 
 /** The index after the object at `start`. It is broken where a line ends within a string, or the next record begins. */

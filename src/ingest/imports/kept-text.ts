@@ -7,7 +7,10 @@ const SECRET =
 const URL_PASSWORD = /(?<=:\/\/)[^\s/:@]{0,200}:[^\s/]{1,500}@/g;
 const IN_QUERY = new RegExp(`([?&;](?:[\\w.-]{0,40}${SECRET}|key|sig|auth|code|jwt|pass)=)[^\\s&;#"']+`, "gi");
 const AFTER_SCHEME = /\b(Bearer |Basic )(?=[a-z]*[\dA-Z])[\w.~+/=-]{12,}/g;
-const QUOTED = new RegExp(`(${SECRET}['"\`]?\\s{0,9}(?:=>?|:|\\s)\\s{0,9})(['"])(?:(?!\\2).){1,4000}\\2`, "gi");
+const QUOTED = new RegExp(
+  `(${SECRET}['"\`]?\\s{0,9}(?:=>?|:|\\s)\\s{0,9})(['"])(?![\\s,)|;])(?:(?!\\2).){1,4000}\\2`,
+  "gi",
+);
 const UNQUOTED = new RegExp(`(${SECRET}(?:=|: ?(?=\\S*\\d)))(?!Bearer |Basic )[^\\s&;,"']+`, "gi");
 
 /** Without the passwords, keys and tokens that show by their place or name. */

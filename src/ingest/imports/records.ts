@@ -9,6 +9,7 @@ import { DeltaLineageError } from "../../model/errors.js";
 import type { Json, JsonObject } from "../../model/json.js";
 import { checkTimeOptions, type DateOrder, dateOrderOf, type TimeOptions } from "../../model/loose-time.js";
 import { inputName, MB, readBytes, readChunks, tooLarge, unreadable } from "../../model/text-input.js";
+import { counted } from "../../model/words.js";
 import { CsvRows } from "./csv-rows.js";
 import { filesUnder } from "./input.js";
 import { BadRecord, foldKey, InputRecord, keysOf } from "./input-record.js";
@@ -39,6 +40,7 @@ interface Input {
 interface Rows {
   readonly rows: readonly Row[];
   readonly decimalComma: boolean;
+  readonly keys?: Map<string, string>;
 }
 
 const EXTENSIONS = [".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet"];
@@ -116,11 +118,11 @@ async function* recordsOf(input: Input, options: RecordOptions): AsyncGenerator<
   let { dateOrder } = options;
   let settled = dateOrder !== undefined;
   let isEmpty = true;
-  for await (const { rows, decimalComma } of rowsOf(input)) {
+  const titles: number[] = [];
+  for await (const { rows, decimalComma, keys } of rowsOf(input)) {
     isEmpty &&= rows.length === 0;
     const { needs } = options;
-    const keys = rows.find((row) => "values" in row)?.keys;
-    if (needs && keys && !needs.anyOf.some((name) => keys.has(foldKey(name))))
+    if (needs && keys?.size && !needs.anyOf.some((name) => keys.has(foldKey(name))))
       return options.intake.reject(input.name, null, needs.otherwise);
     if (!settled && ordersIn(rows).has("either")) {
       dateOrder = await dateOrderIn(input);
@@ -130,9 +132,16 @@ async function* recordsOf(input: Input, options: RecordOptions): AsyncGenerator<
     yield (function* () {
       for (const row of rows) {
         if ("problem" in row) options.intake.reject(input.name, row.line, row.problem);
-        else yield new InputRecord(file, row.values, row.lineOf ?? (() => row.line), row.keys);
+        else if ("values" in row) yield new InputRecord(file, row.values, row.lineOf ?? (() => row.line), keys);
+        else titles.push(row.line);
       }
     })();
+  }
+  if (titles.length > 0) {
+    const lines = counted(titles.length, "line");
+    options.intake.caveats?.add(
+      `${input.name} has ${lines} of mere text, from line ${titles[0]} on, passed over as titles.`,
+    );
   }
   // Spark writes an empty part for an empty partition.
   if (isEmpty && !basename(input.name).startsWith("part-"))
@@ -197,7 +206,7 @@ async function* textRows(input: Input): AsyncGenerator<Rows> {
     if (pending.length > 2 * MAX_RECORD) throw tooLarge(`A line of ${input.name}`, MAX_RECORD);
     // Doubling keeps a long record from being scanned once for every piece.
     wanted = Math.min(pending.length * 2, pending.length + MAX_RECORD / 2);
-    return { rows, decimalComma: parser.decimalComma };
+    return { rows, decimalComma: parser.decimalComma, keys: parser.keys };
   };
   for await (const chunk of readChunks(input.path, input)) {
     pending += chunk;
@@ -221,10 +230,9 @@ async function* parquetRows({ path, name }: Input): AsyncGenerator<Rows> {
     await database.run("SET GLOBAL TimeZone = 'UTC'");
     // DuckDB takes a path for a pattern.
     const file = path.replace(/[*?[]/g, "[$&]").replace(/^(?![/.]|[a-z]:)/i, "./");
-    let keys: Map<string, string> | undefined;
     for await (const batch of database.batches<JsonObject>("FROM read_parquet($file)", { file })) {
-      const rows = batch.map((values) => ({ line: null, values, keys: (keys ??= keysOf(Object.keys(values))) }));
-      yield { rows, decimalComma: false };
+      const rows = batch.map((values) => ({ line: null, values }));
+      yield { rows, decimalComma: false, keys: keysOf(Object.keys(batch[0] ?? {})) };
     }
   } catch (error) {
     throw new DeltaLineageError("bad-input", `${name} is a damaged Parquet file.`, "Copy or export it again.", error);

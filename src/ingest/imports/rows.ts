@@ -6,17 +6,19 @@ export const MAX_RECORD = 64 * MB;
 
 export type Row =
   | { readonly line: number | null; readonly problem: string }
+  /** Text among the data that is most likely a title, and may be a damaged record. */
+  | { readonly line: number; readonly isTitle: true }
   | {
       readonly line: number | null;
       readonly values: JsonObject;
-      /** From `keysOf`, where rows share their keys. */
-      readonly keys?: Map<string, string>;
       /** The line of an object within `values`. */
       readonly lineOf?: (inner: JsonObject) => number | null;
     };
 
 export interface RowParser {
   readonly decimalComma: boolean;
+  /** From `keysOf`, where a header names the columns. */
+  readonly keys?: Map<string, string>;
   /** Adds the complete rows at the start of `text`, and says how much it used. The rest comes again, with more. */
   take(text: string, isLast: boolean, rows: Row[]): number;
 }
