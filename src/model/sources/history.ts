@@ -1,5 +1,9 @@
+/** A table's saved DESCRIBE HISTORY output, or deltalake's `history()` as JSON. */
 export interface HistorySource {
   readonly kind: "history";
+  /** A crawled table's name, location or id. */
   readonly table: string;
   readonly path: string;
+  /** The zone of times that state none, such as `Europe/Paris` or `+02:00`. The default is UTC. */
+  readonly timeZone?: string;
 }

@@ -1,4 +1,14 @@
+/** Unity Catalog, on Databricks or the open-source server. */
 export interface UnitySource {
   readonly kind: "unity";
+  /** The workspace or server. */
   readonly url: string;
+  /** The default is DELTA_LINEAGE_UNITY_TOKEN, else DATABRICKS_TOKEN. It is never stored. */
+  readonly token?: string;
+  /** Names, in which `*` stands for any text. The default is all but Databricks' own. */
+  readonly catalogs?: readonly string[];
+  /** Likewise, as `schema` or `catalog.schema`. */
+  readonly schemas?: readonly string[];
+  /** Seconds that one request may take. The default is 30. */
+  readonly timeout?: number;
 }

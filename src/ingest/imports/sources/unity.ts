@@ -1,4 +1,73 @@
+import { objectsIn } from "../../../evidence/imports/catalog-entry.js";
+import { isDerivedType } from "../../../evidence/imports/catalog-unity.js";
+import { asObject, isObject, type JsonObject } from "../../../model/json.js";
 import type { UnitySource } from "../../../model/sources/unity.js";
+import { Unity } from "../../../storage/unity.js";
 import type { Importer } from "../intake.js";
+import { CatalogListing, NameFilter, picked, present } from "./catalog-listing.js";
 
-export const importUnity: Importer<UnitySource> = async () => {};
+const OWN_CATALOG = /^(?:system|samples|__databricks_internal.*)$/;
+const OWN_SCHEMA = "information_schema";
+
+export const importUnity: Importer<UnitySource> = async (source, intake) => {
+  const unity = new Unity(source);
+  if (unity.exposesToken) intake.caveats.add("The token was sent unencrypted. Use an https:// URL.");
+  const listing = new CatalogListing(intake, unity.address);
+  const [catalogFilter, schemaFilter] = [new NameFilter(source.catalogs), new NameFilter(source.schemas)];
+  const root = ["unity", unity.host];
+
+  const readSchema = async (catalog_name: string, schema_name: string): Promise<void> => {
+    const scope = [...root, catalog_name, schema_name];
+    const tables = await listing.read(scope, `The schema ${catalog_name}.${schema_name}`, () =>
+      unity.list("tables", { catalog_name, schema_name }),
+    );
+    if (tables === null) return;
+    await listing.each(scope, tables, "name", async (name, listed) => {
+      const [own, fullName] = [[...scope, name], `${catalog_name}.${schema_name}.${name}`];
+      // Databricks leaves a view's dependencies out of listings.
+      const table =
+        isDerivedType(listed) && !isObject(listed["view_dependencies"])
+          ? await listing.read(own, `The view ${fullName}`, () => unity.table(fullName))
+          : listed;
+      if (table === null) return;
+      const kept = keptOf({ ...listed, ...table, name, catalog_name, schema_name }, listing, intake.hasher !== null);
+      listing.add(own, { service: "unity", table: kept });
+    });
+    listing.complete(scope);
+  };
+
+  await listing.each(root, await unity.list("catalogs"), "name", async (catalog, { catalog_type }) => {
+    if (!catalogFilter.allows(catalog)) return;
+    const scope = [...root, catalog];
+    // The open-source server has no catalog types, and no catalogs of its own.
+    if (catalog_type && OWN_CATALOG.test(catalog) && !catalogFilter.names(catalog)) return listing.skip(scope);
+    const schemas = await listing.read(scope, `The catalog ${catalog}`, () =>
+      unity.list("schemas", { catalog_name: catalog }),
+    );
+    if (schemas === null) return;
+    await listing.each(scope, schemas, "name", async (schema) => {
+      if (schema !== OWN_SCHEMA && schemaFilter.allows(schema, `${catalog}.${schema}`)) await readSchema(catalog, schema);
+    });
+    if (schemaFilter.isOpen) listing.complete(scope);
+  });
+  if (catalogFilter.isOpen && schemaFilter.isOpen) listing.complete(root);
+  listing.requireMatches(catalogFilter, "catalog");
+  listing.requireMatches(schemaFilter, "schema");
+  listing.finish(root.length + 3);
+};
+
+// Other properties hold statistics that change with every load, or a connection's password.
+function keptOf(table: JsonObject, listing: CatalogListing, isRedacted: boolean): JsonObject {
+  const { dependencies } = asObject(table["view_dependencies"]);
+  const names = objectsIn(dependencies).map((each) => JSON.stringify(picked(each, /^(?:table|function)$/)));
+  // A metric view is defined in YAML, whose values cannot be told from its names.
+  const isHidden = isRedacted && table["table_type"] === "METRIC_VIEW";
+  return present({
+    ...picked(table, /^(?:name|catalog_name|schema_name|table_type|data_source_format|table_id|pipeline_id|owner|comment)$/),
+    storage_location: listing.location(table["storage_location"]),
+    view_definition: isHidden ? undefined : listing.sql(table["view_definition"], "databricks"),
+    view_dependencies: isObject(table["view_dependencies"]) ? { dependencies: names.sort().map(asObject) } : undefined,
+    columns: objectsIn(table["columns"]).map((column) => picked(column, /^(?:name|type_text|position|comment)$/)),
+    properties: picked(table["properties"], /^view\.(?:catalogAndNamespace|query\.out)\./),
+  });
+}
