@@ -31,7 +31,7 @@ export interface CommitRow {
   table_name: string;
   version: number;
   committed_at: string;
-  time_source: "in-commit" | "writer" | "file";
+  time_source: "in-commit" | "writer" | "file" | "history";
   operation: string | null;
   effect: Effect;
   user_name: string | null;
@@ -43,10 +43,12 @@ export interface CommitRow {
   rows_added: Int64 | null;
   rows_updated: Int64 | null;
   rows_deleted: Int64 | null;
-  files_added: number;
-  files_removed: number;
+  files_added: number | null;
+  files_removed: number | null;
   bytes_added: Int64 | null;
   sql_text: string | null;
+  /** `saved-history` for an expired commit that was imported. */
+  origin: "log" | "saved-history";
 }
 
 export const COMMIT_KEYS: readonly (keyof CommitRow)[] = [
@@ -70,10 +72,11 @@ export const COMMIT_KEYS: readonly (keyof CommitRow)[] = [
   "files_removed",
   "bytes_added",
   "sql_text",
+  "origin",
 ];
 
 export interface HistoryRow extends CommitRow {
-  /** Present where files were asked for, and null where they were pruned. */
+  /** Present where files were asked for, and null where they were pruned or never read. */
   files?: FileActionRow[] | null;
 }
 
@@ -103,7 +106,7 @@ export interface PropertyChange {
 
 export interface Audit extends CommitRow {
   location: string;
-  modified_at: string;
+  modified_at: string | null;
   user_id: string | null;
   /** The user in a stamp that is not known to be this commit's. */
   unconfirmed_user: string | null;

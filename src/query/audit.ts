@@ -8,7 +8,7 @@ import type { Reader } from "../registry/read.js";
 import type { TablePoint } from "./arguments.js";
 import { redactionCaveats } from "./retention.js";
 import { diffProperties, stateAt } from "./states.js";
-import { findVersion } from "./versions.js";
+import { findVersion, knownCommits } from "./versions.js";
 
 type StoredCommit = Omit<
   Audit,
@@ -31,11 +31,11 @@ const ENCODED_PARAMETERS =
 /** Everything known about one commit. */
 export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
   const { table, coverage, version, caveats } = await findVersion(reader, point);
-  if (!inRanges(coverage.commits, version)) {
+  if (!inRanges(knownCommits(coverage), version)) {
     throw new DeltaLineageError(
       "unknown-version",
       `Who made ${table.table_name} v${version} is unknown: only its checkpoint was read, and that names nobody.`,
-      `The registry has the commits of ${describeRanges(coverage.commits) || "no version"}.`,
+      `The registry has the commits of ${describeRanges(knownCommits(coverage)) || "no version"}. \`delta-lineage import history\` takes others from saved DESCRIBE HISTORY output.`,
     );
   }
   const key = { id: table.table_id, version };
@@ -89,7 +89,7 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
     );
   }
   const readsNoTable = commit.effect === "none" || commit.operation === "CONVERT" || stamp?.names_sources;
-  const changes = await changesAt(reader, key, before, after);
+  const changes = await changesAt(reader, key, before, after, commit.origin === "log");
   return {
     ...commit,
     location: table.location,
@@ -109,6 +109,7 @@ async function changesAt(
   key: { id: number; version: number },
   before: MaybeState,
   after: MaybeState,
+  hasActions: boolean,
 ): Promise<Pick<Audit, "schema_changes" | "property_changes">> {
   if (key.version === 0 && after) {
     const set = diffProperties({ columns: null, properties: new Map() }, after);
@@ -129,7 +130,9 @@ async function changesAt(
     "SELECT 1 FROM _raw.log_actions WHERE table_id = $id AND version = $version AND NOT from_checkpoint AND kind IN ('metaData', 'protocol')",
     key,
   );
-  return rewritten ? { schema_changes: null, property_changes: null } : { schema_changes: [], property_changes: [] };
+  return rewritten || !hasActions
+    ? { schema_changes: null, property_changes: null }
+    : { schema_changes: [], property_changes: [] };
 }
 
 function decodeParameters(parameters: JsonObject): JsonObject {

@@ -1,5 +1,6 @@
 import type { Diff, VersionName, VersionTotals } from "../model/answers.js";
 import { type Int64, toInt64 } from "../model/json.js";
+import { inRanges } from "../model/ranges.js";
 import { diffSchemas } from "../model/schema.js";
 import { horizonOf } from "../registry/pruned.js";
 import type { Reader } from "../registry/read.js";
@@ -17,7 +18,7 @@ export async function diff(reader: Reader, name: string, from: VersionName, to: 
     const files = await liveFiles(reader, id, found.coverage, found.version);
     const state = await stateAt(reader, id, found.version);
     const horizon = await horizonOf(reader, id);
-    const pruned = found.version < horizon;
+    const pruned = found.version < horizon && inRanges(found.coverage.replayable, found.version);
     if (pruned) found.caveats.push(prunedBefore(found.table.table_name, horizon));
     const unknown = [...(files || pruned ? [] : ["files"]), ...(state?.columns ? [] : ["schema"])];
     if (unknown.length > 0)

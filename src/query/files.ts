@@ -69,9 +69,11 @@ export async function files(reader: Reader, point: TablePoint): Promise<Answer<F
   );
   throw new DeltaLineageError(
     "unknown-state",
-    version < horizon
-      ? prunedBefore(table.table_name, horizon)
-      : `The files of ${table.table_name} v${version} are unknown: a commit before it was never read, and no checkpoint makes up for that.`,
+    inRanges(coverage.saved, version) && !inRanges(coverage.replayable, version)
+      ? `The files of ${table.table_name} v${version} are unknown: its commit is from saved history, which lists none.`
+      : version < horizon
+        ? prunedBefore(table.table_name, horizon)
+        : `The files of ${table.table_name} v${version} are unknown: a commit before it was never read, and no checkpoint makes up for that.`,
     `They are known for ${describeRanges(known) || "no version"}.`,
   );
 }

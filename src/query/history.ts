@@ -7,7 +7,7 @@ import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
 import { type FoundTable, findTable, tableCaveats } from "./find-table.js";
 import { redactionCaveats } from "./retention.js";
-import { coverageOf } from "./versions.js";
+import { coverageOf, knownCommits } from "./versions.js";
 
 const IN_PERIOD = `($id IS NULL OR table_id = $id)
   AND ($operation IS NULL OR upper(operation) = upper($operation))
@@ -42,7 +42,8 @@ export async function history(reader: Reader, filter: HistoryFilter): Promise<An
     { ...chosen, limit },
   );
   if (filter.files) await attachFiles(reader, rows);
-  const pruned = rows.filter((row) => row.files === null).length;
+  const pruned = rows.filter((row) => row.files === null && row.origin === "log").length;
+  const saved = rows.filter((row) => row.origin === "saved-history").length;
 
   const [counts] = await reader.rows<{ matching: number; anonymous: number }>(
     `SELECT count(*) FILTER (${BY_USER}) AS matching, count(*) FILTER (user_name IS NULL) AS anonymous
@@ -67,6 +68,8 @@ export async function history(reader: Reader, filter: HistoryFilter): Promise<An
       `These are the newest ${grouped(rows.length)} of ${counted(counts.matching, "commit")}; raise the limit for more.`,
     );
   }
+  if (saved > 0)
+    caveats.push(`Saved history, not the log, gives ${counted(saved, "commit")}, whose files are unknown.`);
   if (pruned > 0) caveats.push(`The file actions of ${counted(pruned, "commit")} were pruned.`);
   if (rows.some((row) => row.sql_text !== null || row.files?.length)) caveats.push(...(await redactionCaveats(reader)));
   return { rows, caveats };
@@ -89,12 +92,14 @@ async function attachFiles(reader: Reader, commits: HistoryRow[]): Promise<void>
   const byCommit = groupBy(files, (file) => file.key);
   for (const commit of commits) {
     const key = `${commit.table_id}/${commit.version}`;
-    commit.files = pruned.has(key) ? null : (byCommit.get(key) ?? []).map(({ key: _, ...file }) => file);
+    commit.files =
+      pruned.has(key) || commit.origin !== "log" ? null : (byCommit.get(key) ?? []).map(({ key: _, ...file }) => file);
   }
 }
 
 async function tableGaps(reader: Reader, table: FoundTable): Promise<string[]> {
-  const { commits, unread } = await coverageOf(reader, table.table_id);
+  const coverage = await coverageOf(reader, table.table_id);
+  const [commits, { unread }] = [knownCommits(coverage), coverage];
   const end = Math.max(table.latest_version ?? -1, ...unread) + 1;
   const gaps = gapsBetween(mergeRanges([[-1, -1], ...commits, [end, end]]));
   return gaps.length > 0 ? [`The registry has no commit for ${describeRanges(gaps)}.`] : [];

@@ -48,6 +48,8 @@ const SOMEWHERE = "\0";
 const BATCH = "\0batch ";
 // Stands for bad rows that a pruned compaction moved, and certainly kept.
 const COMPACTED = `${BATCH}compacted`;
+// Stands for bad rows in the files of a commit from saved history, which lists none.
+const UNLISTED = "\0unlisted";
 const PERHAPS: BadFile = { level: POSSIBLE, partition: null };
 const NOTHING: Intake = { level: CLEAN, reason: "" };
 
@@ -144,6 +146,7 @@ function write(
         if (bad) live.delete(file);
         return bad ?? [];
       });
+  gone.push(...unlistedRemoves(commit, changes, live));
   const removed = highest(gone);
   const keepsOldRows = effect !== "overwrite" && !replay.wholePartitions.has(version);
   if (commit.operation === "TRUNCATE" || replay.fullOverwrites.has(version)) live.clear();
@@ -159,7 +162,9 @@ function write(
   let added = CLEAN;
   const adds = pruned?.files_added
     ? [{ file: BATCH + version, partition_values: null }]
-    : changes.filter(({ action }) => action === "add");
+    : commit.is_saved
+      ? [{ file: UNLISTED, partition_values: null }]
+      : changes.filter(({ action }) => action === "add");
   for (const { file, partition_values: partition } of adds) {
     const inherited = Math.max(byPartition.get(partition) ?? CLEAN, byPartition.get(null) ?? CLEAN);
     const level = Math.max(intake.level, inherited, live.get(file)?.level ?? CLEAN);
@@ -173,6 +178,21 @@ function write(
   if (effect === "none") return { live, added: intake.level, removed: CLEAN, reason: intake.reason };
   const decides = intake.level > CLEAN && intake.level >= highest(live.values());
   return { live, added: Math.max(added, intake.level), removed, reason: decides ? intake.reason : "" };
+}
+
+/** Bad rows may be in what a commit removed, where either its files or theirs are not listed. */
+function unlistedRemoves(commit: GraphCommit, changes: readonly FileChange[], live: BadFiles): BadFile[] {
+  const removes = commit.is_saved
+    ? commit.effect !== "append" && (commit.effect !== "none" || /^(?:OPTIMIZE|REORG)/.test(commit.operation ?? ""))
+    : changes.some(({ action }) => action === "remove");
+  const names = [...(commit.is_saved ? live.keys() : [UNLISTED])].filter(
+    (name) => name !== SOMEWHERE && live.has(name),
+  );
+  if (!removes || names.length === 0) return [];
+  const level = commit.effect === "none" ? highest(names.flatMap((name) => live.get(name) ?? [])) : POSSIBLE;
+  for (const name of names) live.delete(name);
+  live.set(UNLISTED, { level, partition: null });
+  return [PERHAPS];
 }
 
 /** Any bad file may be among those that a pruned commit removed, and none is known to be. */
@@ -268,7 +288,7 @@ function restore(
     live.set(SOMEWHERE, { level: POSSIBLE, partition: null });
   if (replay.bad.has(commit.version)) live.set(SOMEWHERE, { level: CERTAIN, partition: null });
   const levelOf = (files: BadFiles, wanted: string): number =>
-    pruned
+    pruned || commit.is_saved || files.has(UNLISTED)
       ? Math.min(POSSIBLE, highest(files.values()))
       : highest(changes.flatMap(({ action, file }) => (action === wanted ? (files.get(file) ?? []) : [])));
   const reason = replay.bad.has(commit.version)

@@ -11,6 +11,8 @@ import { whenWarm } from "./warm.js";
 export interface Coverage {
   readonly commits: readonly Range[];
   readonly checkpoints: readonly number[];
+  /** Versions whose commit is known only from saved history. */
+  readonly saved: readonly Range[];
   /** Versions whose files are known. */
   readonly replayable: readonly Range[];
   /** Versions that exist, but could not be read. */
@@ -29,14 +31,16 @@ interface StoredCoverage {
   commits: string;
   checkpoints: string;
   unread: number[] | null;
+  saved: number[] | null;
 }
 
 const UNREAD = "FROM _raw.read_problems WHERE severity = 'error' AND version IS NOT NULL";
 
 const allCoverage = whenWarm(async (reader) => {
   const rows = await reader.all<StoredCoverage>(
-    `SELECT table_id, commits, checkpoints, unread
-     FROM _raw.cursors LEFT JOIN (SELECT table_id, list(version) AS unread ${UNREAD} GROUP BY 1) USING (table_id)`,
+    `SELECT table_id, commits, checkpoints, unread, saved
+     FROM _raw.cursors LEFT JOIN (SELECT table_id, list(version) AS unread ${UNREAD} GROUP BY 1) USING (table_id)
+     LEFT JOIN (SELECT table_id, list(version) AS saved FROM _derived.saved_commits GROUP BY 1) USING (table_id)`,
   );
   return new Map(rows.map((row) => [row.table_id, row]));
 });
@@ -46,17 +50,24 @@ export async function coverageOf(reader: Reader, tableId: number): Promise<Cover
   const [row] = all
     ? [all.get(tableId)]
     : await reader.rows<StoredCoverage>(
-        `SELECT table_id, commits, checkpoints, (SELECT list(version) ${UNREAD} AND table_id = $id) AS unread
+        `SELECT table_id, commits, checkpoints, (SELECT list(version) ${UNREAD} AND table_id = $id) AS unread,
+           (SELECT list(version) FROM _derived.saved_commits WHERE table_id = $id) AS saved
          FROM _raw.cursors WHERE table_id = $id`,
         { id: tableId },
       );
   const commits = JSON.parse(row?.commits ?? "[]") as Range[];
   const checkpoints = JSON.parse(row?.checkpoints ?? "[]") as number[];
   const unread = (row?.unread ?? []).filter((version) => !inRanges(commits, version));
-  return { commits, checkpoints, replayable: replayableRanges(commits, checkpoints), unread };
+  const saved = rangesOf(row?.saved ?? []);
+  return { commits, checkpoints, saved, replayable: replayableRanges(commits, checkpoints), unread };
 }
 
-/** Finds the table and a version of it that a commit or a checkpoint has shown. */
+/** The versions that have a row in `commits`. */
+export function knownCommits({ commits, saved }: Coverage): Range[] {
+  return mergeRanges([...commits, ...saved]);
+}
+
+/** Finds the table and a version of it that a commit, a checkpoint or saved history has shown. */
 export async function findVersion(reader: Reader, point: TablePoint): Promise<FoundVersion> {
   return versionOf(reader, await findTable(reader, point.name, point.at ?? undefined), point);
 }
@@ -71,6 +82,8 @@ export async function versionOf(
   const version = point.at === null ? point.version : await versionAt(reader, table, coverage, point.at, newest);
   const chosen = version === "latest" ? Math.max(newest, 0) : version;
   requireSeen(table, coverage, chosen, caveats);
+  if (inRanges(coverage.saved, chosen))
+    caveats.push(`The commit of v${chosen} is known from saved history, not from the log.`);
   if (point.at !== null) caveats.push(...(await clockCaveats(reader, table, chosen, point.at)));
   if (chosen === newest && (point.at !== null || version === "latest") && table.status === "active") {
     caveats.push(`v${chosen} is the newest version that has been crawled.`);
@@ -79,7 +92,7 @@ export async function versionOf(
 }
 
 function requireSeen(table: FoundTable, coverage: Coverage, version: number, caveats: readonly string[]): void {
-  const seen = mergeRanges([...coverage.commits, ...rangesOf(coverage.checkpoints)]);
+  const seen = mergeRanges([...knownCommits(coverage), ...rangesOf(coverage.checkpoints)]);
   if (inRanges(seen, version)) return;
   const unread = coverage.unread.includes(version);
   const advice = unread
@@ -123,7 +136,7 @@ async function versionAt(
   throw new DeltaLineageError(
     "unknown-version",
     `The version of ${table.table_name} at ${isoTime(time)} is unknown: ${reason}.`,
-    `Ask for a version; the registry has ${describeRanges(coverage.commits) || "no commit"}.`,
+    `Ask for a version; the registry has ${describeRanges(knownCommits(coverage)) || "no commit"}.`,
   );
 }
 

@@ -96,7 +96,8 @@ function listIn(items: readonly object[] | undefined): JsonObject[] {
 
 function checkedEndpoint(endpoint: string | undefined): string | undefined {
   if (endpoint === undefined) return undefined;
-  if (holdsCredentials(endpoint)) throw new DeltaLineageError("usage", "The endpoint holds credentials.", WHERE_KEYS_GO);
+  if (holdsCredentials(endpoint))
+    throw new DeltaLineageError("usage", "The endpoint holds credentials.", WHERE_KEYS_GO);
   if (/^https?:\/\//i.test(endpoint) && URL.canParse(endpoint)) return endpoint;
   throw new DeltaLineageError("usage", "The endpoint is no http:// or https:// URL.", "Write it as https://host:port.");
 }
@@ -126,7 +127,8 @@ function explain(error: unknown, action: string): DeltaLineageError {
   const name = systemCode(error) ?? (error instanceof Error ? error.name : "an error");
   const as = (code: ErrorCode, cause: string, fix: string): DeltaLineageError =>
     new DeltaLineageError(code, cause, fix, error);
-  if (name.endsWith("ProviderError")) return as("bad-credentials", "No usable AWS credentials were found.", SET_CREDENTIALS);
+  if (name.endsWith("ProviderError"))
+    return as("bad-credentials", "No usable AWS credentials were found.", SET_CREDENTIALS);
   if (/^(?:UnrecognizedClient|InvalidSignature|IncompleteSignature|InvalidClientTokenId|ExpiredToken)/.test(name))
     return as("bad-credentials", `Glue refused the credentials (${name}).`, SET_CREDENTIALS);
   if (/^(?:AccessDenied|GlueEncryption)/.test(name))
@@ -134,7 +136,11 @@ function explain(error: unknown, action: string): DeltaLineageError {
   if (name.startsWith("EntityNotFound"))
     return as("not-found", "Glue does not find it.", "Check --catalog-id, and that it has not been dropped.");
   if (/^(?:InvalidInput|Validation|FederationSourceException)/.test(name))
-    return as("bad-input", `Glue refused ${action} (${name}).`, "Check --catalog-id, or choose others with --database.");
+    return as(
+      "bad-input",
+      `Glue refused ${action} (${name}).`,
+      "Check --catalog-id, or choose others with --database.",
+    );
   if (/Throttl|TooManyRequests/.test(name))
     return as("storage-failed", "Glue kept throttling the requests.", "Import again later, or raise AWS_MAX_ATTEMPTS.");
   return as("storage-failed", `${action} failed (${name}).`, "Check the network, --region, --endpoint and --timeout.");

@@ -49,7 +49,8 @@ export class Unity {
       const query = new URLSearchParams({ ...parent, max_results: "0", ...(page_token && { page_token }) });
       const page = await this.get(`${what}?${query.toString()}`);
       // Databricks leaves an empty list out. Anything else in its place must not pass for "none".
-      const items = page[what] ?? (Object.keys(page).every((key) => [what, "next_page_token"].includes(key)) ? [] : null);
+      const items =
+        page[what] ?? (Object.keys(page).every((key) => [what, "next_page_token"].includes(key)) ? [] : null);
       if (!Array.isArray(items)) throw this.notUnity();
       return { items: items.map(asObject), next: asText(page["next_page_token"]) };
     });
@@ -66,7 +67,8 @@ export class Unity {
         if (error instanceof DeltaLineageError) throw error;
         return reasonOf(error);
       });
-      if (typeof reply !== "string" && ![408, 429, 500, 502, 503, 504].includes(reply.status)) return this.bodyOf(reply);
+      if (typeof reply !== "string" && ![408, 429, 500, 502, 503, 504].includes(reply.status))
+        return this.bodyOf(reply);
       const asked = typeof reply === "string" ? null : retryAfter(reply.headers);
       // A wrong address or certificate does not mend itself.
       const isLasting = typeof reply === "string" && /ENOTFOUND|ECONNREFUSED|CERT|SSL|TLS|VERIFY|bad port/.test(reply);
@@ -142,7 +144,11 @@ export class Unity {
   }
 
   private notUnity(detail = ""): DeltaLineageError {
-    return new DeltaLineageError("bad-input", `${this.address} did not answer as Unity Catalog does${detail}.`, CHECK_URL);
+    return new DeltaLineageError(
+      "bad-input",
+      `${this.address} did not answer as Unity Catalog does${detail}.`,
+      CHECK_URL,
+    );
   }
 }
 
@@ -169,7 +175,11 @@ function tokenFor(url: URL, given: string | undefined): string | undefined {
   )?.trim();
   // fetch would quote a bad header in its error.
   if (token && !/^[!-~]+$/.test(token))
-    throw new DeltaLineageError("bad-credentials", "The token holds a space or a character that no token has.", SET_TOKEN);
+    throw new DeltaLineageError(
+      "bad-credentials",
+      "The token holds a space or a character that no token has.",
+      SET_TOKEN,
+    );
   return token || undefined;
 }
 

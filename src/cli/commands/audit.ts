@@ -79,6 +79,10 @@ function userText({ user_name, user_source }: HistoryRow): string {
   return user_name === null ? "unknown" : user_source === "file-tag" ? `${user_name} (file tag)` : user_name;
 }
 
+function countText(count: Int64 | null): string {
+  return count === null ? "?" : grouped(count);
+}
+
 function rowsText(row: HistoryRow): string {
   const counts: [string, Int64 | null][] = [
     ["+", row.rows_added],
@@ -89,7 +93,7 @@ function rowsText(row: HistoryRow): string {
   return (
     counts
       .filter(([, n]) => n !== 0)
-      .map(([sign, n]) => sign + (n === null ? "?" : grouped(n)))
+      .map(([sign, n]) => sign + countText(n))
       .join(" ") || "0"
   );
 }
@@ -105,15 +109,21 @@ function historyLines(rows: readonly HistoryRow[], withTable: boolean): string[]
     { title: "Rows", cell: rowsText, align: "right" },
     {
       title: "Files",
-      cell: (row) => `+${grouped(row.files_added)} -${grouped(row.files_removed)}`,
+      cell: (row) => `+${countText(row.files_added)} -${countText(row.files_removed)}`,
       align: "right",
       optional: true,
     },
+    rows.some((row) => row.origin !== "log") && { title: "From", cell: (row) => row.origin.replace("-", " ") },
   ];
   return tableLines(
     rows,
     columns.filter((column) => column !== false),
   );
+}
+
+function whyNoFiles({ files, origin }: HistoryRow): string {
+  if (origin !== "log") return "its files are unknown: saved history lists none";
+  return files === null ? "its file actions were pruned" : "no files";
 }
 
 function fileLines(rows: readonly HistoryRow[]): string[] {
@@ -122,7 +132,7 @@ function fileLines(rows: readonly HistoryRow[]): string[] {
     ...paragraph(
       `${row.table_name} v${row.version}  ${shortTime(row.committed_at)} UTC  ${row.operation ?? "unknown operation"} by ${userText(row)}`,
     ),
-    ...(row.files?.length ? [] : [row.files === null ? "  its file actions were pruned" : "  no files"]),
+    ...(row.files?.length ? [] : [`  ${whyNoFiles(row)}`]),
     ...(row.files ?? []).flatMap(({ action, path, size_bytes }) =>
       paragraph(`  ${action.padEnd(6)}  ${path}${size_bytes === null ? "" : `  ${shortBytes(size_bytes)}`}`),
     ),

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { secondsIn } from "../../model/duration.js";
 import { repeatable } from "../command.js";
 import { defineImport, type ImportFlags, runImport } from "../import-command.js";
@@ -23,7 +23,9 @@ interface UnityFlags extends ImportFlags {
 const TIMEOUT = ["--timeout <time>", "how long one request may take (default: 30s)", seconds] as const;
 
 export function addCatalogCommands(imports: Command): void {
-  const catalog = imports.command("catalog").description("names, locations, owners and views from Glue or Unity Catalog");
+  const catalog = imports
+    .command("catalog")
+    .description("names, locations, owners and views from Glue or Unity Catalog");
 
   defineImport(
     catalog,
@@ -70,8 +72,9 @@ export function addCatalogCommands(imports: Command): void {
     .argument("<table>", "a crawled table's name, location or table id")
     .argument("<file>", "CSV, JSON, Parquet or the text of show(); - is standard input")
     .option("--time-zone <zone>", "the zone of times that state none (default: UTC)")
-    .action((table: string, path: string, flags: ImportFlags & { timeZone?: string }) =>
-      runImport(flags, { kind: "history", table, path, timeZone: flags.timeZone }),
+    .addOption(new Option("--date-order <order>", "how to read 01/02/2024").choices(["dmy", "mdy"]))
+    .action((table: string, path: string, flags: ImportFlags & { timeZone?: string; dateOrder?: "dmy" | "mdy" }) =>
+      runImport(flags, { kind: "history", table, path, timeZone: flags.timeZone, dateOrder: flags.dateOrder }),
     );
 }
 

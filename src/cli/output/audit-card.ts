@@ -14,6 +14,7 @@ const TIME_SOURCES = {
   "in-commit": "in-commit timestamp",
   writer: "the writer's clock",
   file: "the log file's time, which copying changes",
+  history: "as the saved history lists it",
 };
 
 export function auditLines(audit: Audit): string[] {
@@ -36,6 +37,7 @@ export function auditLines(audit: Audit): string[] {
     ["SQL", audit.sql_text?.trim() ?? "not recorded"],
     ["Note", audit.note],
     ["Sources", lines(sourceLines(audit))],
+    ["Known from", audit.origin === "saved-history" ? "saved history; no crawl read this commit" : null],
     ["Location", inert(audit.location)],
   ];
   const shown = entries.flatMap(([label, value]) => (value === null ? [] : [[label, value] as const]));
@@ -47,7 +49,8 @@ function headline({ table_name, version, operation, user_name, user_source, comm
   return `${table_name} v${version}: ${operation ?? "a change"} by ${by} on ${committed_at.slice(0, 10)}`;
 }
 
-function whoLines({ user_name, user_source, user_id, unconfirmed_user, engine }: Audit): string[] {
+function whoLines({ user_name, user_source, user_id, unconfirmed_user, engine, origin }: Audit): string[] {
+  const record = origin === "log" ? "the log" : "the saved history";
   const id = user_id !== null && user_id !== user_name ? `user id ${user_id}` : null;
   if (user_name !== null && user_source !== null) {
     return [`${user_name} (${[USER_SOURCES[user_source], id].filter(Boolean).join("; ")})`];
@@ -58,7 +61,7 @@ function whoLines({ user_name, user_source, user_id, unconfirmed_user, engine }:
     ? 'pass commit_properties=CommitProperties(custom_metadata={"userName": "NAME"}).'
     : 'set userMetadata on the write. In Spark: .option("userMetadata", \'{"user": "NAME"}\').';
   return [
-    id ? `unknown: the log has only ${id}` : "unknown: the log names no user",
+    id ? `unknown: ${record} has only ${id}` : `unknown: ${record} names no user`,
     `To record one from now on, ${how}`,
   ];
 }
@@ -90,9 +93,11 @@ function rowsText(audit: Audit): string {
   return parts.join(", ") || "unchanged";
 }
 
-function filesText({ files_added, files_removed, bytes_added }: Audit): string {
-  const size = files_added > 0 && bytes_added !== null ? ` (${shortBytes(bytes_added)})` : "";
-  return `${grouped(files_added)} added${size}, ${grouped(files_removed)} removed`;
+function filesText({ files_added, files_removed, bytes_added, origin }: Audit): string {
+  if (files_added === null && files_removed === null) return "unknown";
+  const size = files_added && bytes_added !== null ? ` (${shortBytes(bytes_added)})` : "";
+  const count = (files: number | null): string => (files === null ? "an unknown number" : grouped(files));
+  return `${count(files_added)} added${size}, ${count(files_removed)} removed${origin === "log" ? "" : ", by its metrics"}`;
 }
 
 function sourceLines({ sources, effect, operation }: Audit): string[] {

@@ -48,7 +48,9 @@ export function glueEntry(body: JsonObject): CatalogEntry | null {
     external: isView ? "view" : location === null && !isDelta ? "table" : null,
     owner: isLink || NO_OWNER.test(owner ?? "") ? null : owner,
     description:
-      asText(table["Description"]) ?? asText(presto["comment"]) ?? (/^Presto .*View$/.test(comment ?? "") ? null : comment),
+      asText(table["Description"]) ??
+      asText(presto["comment"]) ??
+      (/^Presto .*View$/.test(comment ?? "") ? null : comment),
     columns: columnsOf(table),
     query,
     dependencies: null,
@@ -77,7 +79,10 @@ function columnsOf(table: JsonObject): string[] | null {
   if (fields.length > 0) return fields;
   const stored = objectsIn(asObject(table["StorageDescriptor"])["Columns"]);
   // Spark makes this one up as well.
-  if (stored.length === 0 || (stored.length === 1 && stored[0]?.["Name"] === "col" && stored[0]["Type"] === "array<string>"))
+  if (
+    stored.length === 0 ||
+    (stored.length === 1 && stored[0]?.["Name"] === "col" && stored[0]["Type"] === "array<string>")
+  )
     return null;
   return [...stored, ...objectsIn(table["PartitionKeys"])].flatMap((column) => asText(column["Name"]) ?? []);
 }
@@ -95,7 +100,9 @@ function queryOf(table: JsonObject, catalog: string | null, database: string): V
     const dialect = glueDialect(holder);
     // Hive's expanded text has every name in full.
     const texts = [asText(holder["ViewOriginalText"]), asText(holder["ViewExpandedText"])];
-    const sql = (dialect === "hive" ? texts.reverse() : texts).find((text) => text && !/^\s*\/\*[^*]*\*\/\s*$/.test(text));
+    const sql = (dialect === "hive" ? texts.reverse() : texts).find(
+      (text) => text && !/^\s*\/\*[^*]*\*\/\s*$/.test(text),
+    );
     if (!sql) continue;
     const { namespace, outputs } = sparkContext(asObject(holder["Parameters"]));
     return { sql, dialect, namespace: within(namespace?.at(-2), namespace?.at(-1)), outputs };

@@ -32,10 +32,15 @@ export function unityEntry(body: JsonObject): CatalogEntry | null {
         : {
             sql,
             dialect: "databricks",
-            namespace: namespace?.length === 2 && namespace[0] !== "spark_catalog" ? namespace : [name[0] ?? "", namespace?.at(-1) ?? name[1] ?? ""],
+            namespace:
+              namespace?.length === 2 && namespace[0] !== "spark_catalog"
+                ? namespace
+                : [name[0] ?? "", namespace?.at(-1) ?? name[1] ?? ""],
             outputs,
           },
     dependencies:
-      listed === undefined ? null : objectsIn(listed).flatMap((each) => asText(asObject(each["table"])["table_full_name"]) ?? []),
+      listed === undefined
+        ? null
+        : objectsIn(listed).flatMap((each) => asText(asObject(each["table"])["table_full_name"]) ?? []),
   };
 }

@@ -44,7 +44,10 @@ function scriptOf({ name, columns }: CatalogEntry, query: ViewQuery, analyzer: S
   const quoted = (part: string): string => mark + part.replaceAll(mark, mark + mark) + mark;
   const use = `USE ${namespace.map(quoted).join(".")}; `;
   // The catalog keeps the list of `CREATE VIEW v (a, b)` apart from the query.
-  const write = analyzer.prepare(sql, dialect).trace({ source: () => null, target: () => null }).writes.at(-1);
+  const write = analyzer
+    .prepare(sql, dialect)
+    .trace({ source: () => null, target: () => null })
+    .writes.at(-1);
   const outputs = query.outputs ?? write?.columns;
   const known = new Set(columns?.map(fold));
   const isRenamed =

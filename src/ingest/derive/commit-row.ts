@@ -4,9 +4,10 @@ import { copyOf } from "../../evidence/copies.js";
 import { effectOf, type FileTotals, rowCountsOf } from "../../evidence/effect.js";
 import { engineFactsOf, producerOf } from "../../evidence/engine-facts.js";
 import { hasPredicate } from "../../evidence/predicates.js";
+import { type SavedChange, savedChangeOf } from "../../evidence/saved-commit.js";
 import { hasStamp } from "../../evidence/stamp.js";
 import { parseCommitInfo } from "../../model/commit-info.js";
-import type { Int64 } from "../../model/json.js";
+import type { Int64, JsonObject } from "../../model/json.js";
 
 export interface RawCommit extends FileTotals {
   readonly table_id: number;
@@ -18,6 +19,15 @@ export interface RawCommit extends FileTotals {
   readonly leaves_table: boolean | null;
   readonly txns: readonly string[] | null;
 }
+
+export interface SavedCommit {
+  readonly table_id: number;
+  readonly version: number;
+  readonly listed_at: number;
+  readonly commit_info: string;
+}
+
+type Row = Record<(typeof COMMIT_COLUMNS)[number], Cell>;
 
 const LONGEST_COMMIT_MS = 10_000;
 
@@ -53,18 +63,33 @@ export const COMMIT_COLUMNS = [
   "txn_version",
   "borrows_files",
   "has_evidence",
+  "is_saved",
 ] as const;
 
 export function commitLine(commit: RawCommit): string {
-  return lineOf(Object.values(commitRow(commit)));
+  const info = parseCommitInfo(commit.commit_info);
+  const effect = effectOf(info, commit);
+  const { files_added, files_removed, bytes_added } = commit;
+  const { rows_read, rows_added, rows_updated, rows_deleted } = rowCountsOf(info, effect, commit);
+  const change = { effect, files_added, files_removed, bytes_added, rows_read, rows_added, rows_updated, rows_deleted };
+  return lineOf(Object.values(commitRow(commit, info, change, false)));
+}
+
+export function savedCommitLine({ table_id, version, listed_at, commit_info }: SavedCommit): string {
+  const info = parseCommitInfo(commit_info);
+  const commit = { table_id, version, modified_at: listed_at, user_tag: null, leaves_table: null, txns: null };
+  return lineOf(Object.values(commitRow(commit, info, savedChangeOf(info, version), true)));
 }
 
 /** The keys are in the order of COMMIT_COLUMNS. */
-function commitRow(commit: RawCommit): Record<(typeof COMMIT_COLUMNS)[number], Cell> {
-  const info = parseCommitInfo(commit.commit_info);
+function commitRow(
+  commit: Omit<RawCommit, keyof FileTotals | "commit_info" | "bytes_added">,
+  info: JsonObject,
+  change: SavedChange,
+  isSaved: boolean,
+): Row {
   const facts = engineFactsOf(info);
-  const effect = effectOf(info, commit);
-  const rows = rowCountsOf(info, effect, commit);
+  const { effect } = change;
   // Rewritten, restored and cloned files may carry the tag of whoever first wrote them.
   const wroteItsFiles = (effect === "append" || effect === "overwrite") && facts.operation !== "CLONE";
   const committed_at = facts.inCommitTime ?? facts.writerTime ?? commit.modified_at;
@@ -79,7 +104,8 @@ function commitRow(commit: RawCommit): Record<(typeof COMMIT_COLUMNS)[number], C
     // A writer reads its clock before its file appears. A file time much later than that is a copy's.
     visible_at:
       commit.modified_at - committed_at < LONGEST_COMMIT_MS ? Math.max(committed_at, commit.modified_at) : committed_at,
-    time_source: facts.inCommitTime !== null ? "in-commit" : facts.writerTime !== null ? "writer" : "file",
+    time_source:
+      facts.inCommitTime !== null ? "in-commit" : facts.writerTime !== null ? "writer" : isSaved ? "history" : "file",
     writer_time: facts.writerTime,
     in_commit_time: facts.inCommitTime,
     operation: facts.operation,
@@ -95,16 +121,17 @@ function commitRow(commit: RawCommit): Record<(typeof COMMIT_COLUMNS)[number], C
     cluster_id: facts.clusterId,
     query_id: facts.queryId,
     read_version: facts.readVersion,
-    files_added: commit.files_added,
-    files_removed: commit.files_removed,
-    bytes_added: commit.bytes_added,
-    rows_read: rows.rows_read,
-    rows_added: rows.rows_added,
-    rows_updated: rows.rows_updated,
-    rows_deleted: rows.rows_deleted,
+    files_added: change.files_added,
+    files_removed: change.files_removed,
+    bytes_added: change.bytes_added,
+    rows_read: change.rows_read,
+    rows_added: change.rows_added,
+    rows_updated: change.rows_updated,
+    rows_deleted: change.rows_deleted,
     txn_app_id: producer?.appId,
     txn_version: producer?.batch,
     borrows_files: borrowsFiles,
     has_evidence: producer !== null || borrowsFiles || hasStamp(info) || hasPredicate(info) || copyOf(info) !== null,
+    is_saved: isSaved,
   };
 }

@@ -1,7 +1,7 @@
 import { loadRows, prefetched, scratchRows } from "../../duckdb/bulk.js";
 import type { RowBuffer } from "../../duckdb/row-buffer.js";
 import type { Database } from "../../duckdb/database.js";
-import { COMMIT_COLUMNS, commitLine, type RawCommit } from "./commit-row.js";
+import { COMMIT_COLUMNS, commitLine, type RawCommit, type SavedCommit, savedCommitLine } from "./commit-row.js";
 import { fileTotals } from "./file-totals.js";
 
 const CHANGED_COMMITS = `
@@ -36,6 +36,20 @@ const FIND_UNREADY = `
   EXCEPT SELECT r.table_id, r.version FROM _derived.commits r ${CHANGED};
   SELECT 1 FROM _scratch.unready LIMIT 1`;
 
+/** Each version's newest saved row. */
+export const NEWEST_SAVED = `
+  FROM _raw.saved_commits
+  QUALIFY row_number() OVER (PARTITION BY table_id, version ORDER BY imported_at DESC, listed_at, commit_info, origin) = 1`;
+
+// A crawled commit always wins.
+const CHOOSE_SAVED = `
+  DELETE FROM _derived.saved_commits d USING _scratch.changes c WHERE d.table_id = c.table_id AND d.version >= c.from_version;
+  INSERT INTO _derived.saved_commits SELECT r.* FROM (${NEWEST_SAVED}) r ${CHANGED}
+  WHERE NOT EXISTS (FROM _raw.commits k WHERE k.table_id = r.table_id AND k.version = r.version)`;
+
+const CHANGED_SAVED = `
+  SELECT r.table_id, r.version, epoch_ms(listed_at) AS listed_at, commit_info FROM _derived.saved_commits r ${CHANGED}`;
+
 const MARK_GENERATED = `
   UPDATE _derived.commits r SET has_evidence = true FROM _derived.states s JOIN _scratch.changes c USING (table_id)
   WHERE s.has_generated AND s.table_id = r.table_id AND r.version BETWEEN greatest(s.from_version, c.from_version) AND s.to_version`;
@@ -52,5 +66,15 @@ export async function deriveCommits(database: Database, ready?: RowBuffer): Prom
     }
     await loadRows(database, "_derived.commits", COMMIT_COLUMNS, rows).finally(() => rows.discard());
   }
+  if ((await database.rows("FROM _raw.saved_commits LIMIT 1")).length > 0) await deriveSaved(database);
   await database.run(MARK_GENERATED);
+}
+
+async function deriveSaved(database: Database): Promise<void> {
+  await database.run(CHOOSE_SAVED);
+  const rows = await scratchRows(database);
+  for await (const batch of database.batches<SavedCommit>(CHANGED_SAVED)) {
+    for (const commit of batch) rows.add(savedCommitLine(commit));
+  }
+  await loadRows(database, "_derived.commits", COMMIT_COLUMNS, rows).finally(() => rows.discard());
 }

@@ -61,7 +61,7 @@ const OUTDATED_COMMITS = `
     d.borrows_files, d.txn_app_id, d.txn_version, r.commit_info, m.statements,
     e.plans AS batch_end, s.plans AS batch_start, f.folders AS stream_folders
   FROM outdated d
-  JOIN _raw.commits r USING (table_id, version)
+  JOIN _derived.commit_records r USING (table_id, version)
   LEFT JOIN matched m USING (table_id, version)
   LEFT JOIN plans e ON e.query_id = d.txn_app_id AND e.batch_id = d.txn_version
   LEFT JOIN plans s ON s.query_id = d.txn_app_id AND s.batch_id + 1 = d.txn_version

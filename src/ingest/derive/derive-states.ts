@@ -24,13 +24,15 @@ interface RawTable {
   readonly table_id: number;
   readonly commits: Range[];
   readonly checkpoints: number[];
+  readonly saved: number[] | null;
   readonly actions: StateAction[] | null;
 }
 
 const CHANGED_TABLES = `
-  SELECT c.table_id, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, a.actions
+  SELECT c.table_id, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, a.actions, s.saved
   FROM _scratch.changes c
   JOIN _raw.cursors k USING (table_id)
+  LEFT JOIN (SELECT table_id, list(version) AS saved FROM _raw.saved_commits GROUP BY table_id) s USING (table_id)
   LEFT JOIN (
     SELECT table_id,
       list({version: version, from_checkpoint: from_checkpoint, kind: kind, body: body}
@@ -98,12 +100,14 @@ function stateRow({ from, to, metadata, protocol }: TableState): object {
   };
 }
 
-function problemsOf({ commits, checkpoints }: RawTable, states: readonly TableState[]): Problem[] {
+function problemsOf({ commits, checkpoints, saved }: RawTable, states: readonly TableState[]): Problem[] {
   const newest = mergeRanges([...commits, ...rangesOf(checkpoints)]).at(-1)?.[1];
   if (newest === undefined) return [];
   // A checkpoint gives a version's state, but not who made it: only the one that a history starts from is no gap.
   const start = Math.min(commits[0]?.[0] ?? newest, checkpoints[0] ?? newest);
-  const gaps = gapsBetween(mergeRanges([[start, start], ...commits, [newest + 1, newest + 1]]));
+  const gaps = gapsBetween(
+    mergeRanges([[start, start], ...commits, ...rangesOf(saved ?? []), [newest + 1, newest + 1]]),
+  );
   const problems = gaps.map((gap) =>
     warning(
       "history-gap",

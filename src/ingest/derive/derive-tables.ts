@@ -25,6 +25,8 @@ interface TableFacts {
   readonly last_commit_at: number | null;
   readonly unread: number | null;
   readonly is_clone: boolean | null;
+  readonly first_saved: number | null;
+  readonly saved_digest: string | null;
   readonly states: StateFacts[] | null;
   readonly delta_id: string | null;
   readonly description: string | null;
@@ -52,7 +54,9 @@ const TABLE_FACTS = `
   LEFT JOIN _raw.cursors k USING (table_id)
   LEFT JOIN (
     SELECT table_id, epoch_ms(arg_min(committed_at, version)) AS first_commit_at,
-      epoch_ms(arg_max(committed_at, version)) AS last_commit_at, bool_or(version = 0 AND operation = 'CLONE') AS is_clone
+      epoch_ms(arg_max(committed_at, version)) AS last_commit_at, bool_or(version = 0 AND operation = 'CLONE') AS is_clone,
+      min(version) FILTER (is_saved) AS first_saved,
+      sum(CASE WHEN is_saved THEN md5_number_lower(version || '/' || epoch_ms(committed_at)) END)::VARCHAR AS saved_digest
     FROM _derived.commits GROUP BY table_id) c USING (table_id)
   LEFT JOIN (
     SELECT table_id, 
@@ -119,7 +123,7 @@ function describe(facts: TableFacts, settings: LineageSettings): Described {
     status,
     delta_id,
     description,
-    first_version: known[0]?.[0] ?? null,
+    first_version: known[0] ? Math.min(known[0][0], facts.first_saved ?? known[0][0]) : null,
     latest_version: known.at(-1)?.[1] ?? null,
     unread_version,
     first_commit_at,
@@ -127,7 +131,16 @@ function describe(facts: TableFacts, settings: LineageSettings): Described {
     first_seen_at: events[0]?.seen_at,
     gone_at,
     // Only the last range's end is left out: it is all that plain new commits change.
-    fingerprint: contentId(locations, gone_at, starts, commits.slice(0, -1), checkpoints, states, unread_version),
+    fingerprint: contentId(
+      locations,
+      gone_at,
+      starts,
+      commits.slice(0, -1),
+      checkpoints,
+      states,
+      unread_version,
+      facts.saved_digest,
+    ),
     declaredName: states.at(-1)?.name ?? null,
     names: ownNames(
       {

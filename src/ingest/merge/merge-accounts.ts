@@ -51,7 +51,7 @@ const accountsIn = (source: number): string => `
     WHERE delta_id IS NOT NULL GROUP BY table_id) USING (table_id)
   LEFT JOIN (
     SELECT table_id, arg_min_null(operation, version) AS first_operation
-    FROM ${tableIn(source, "_derived.commits")} GROUP BY table_id) USING (table_id)`;
+    FROM ${tableIn(source, "_derived.commits")} WHERE NOT is_saved GROUP BY table_id) USING (table_id)`;
 
 export const inOutput = (account: Account): boolean => account.source === OUTPUT;
 export const firstSeen = (account: Account): number => account.events[0]?.seen_at ?? 0;

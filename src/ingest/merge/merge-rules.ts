@@ -29,6 +29,7 @@ export const MERGE_RULES: Readonly<Record<string, MergeRule>> = {
   "_raw.cursors": { kind: "own", file: "merge-state" },
   "_raw.read_problems": { kind: "own", file: "merge-state" },
   "_raw.documents": { kind: "union" },
+  "_raw.saved_commits": { kind: "union", ids: ["table_id"] },
   "_raw.stream_offsets": { kind: "union" },
   "_raw.stream_folders": { kind: "union" },
   "_raw.stream_cursors": { kind: "own", file: "merge-streams" },

@@ -72,7 +72,7 @@ async function mergeFacts(merging: Merge): Promise<{ changes: Change[]; streams:
   const runs = await loadRuns(merging);
   const tables = await identifyTables(merging);
   const plans = tables.map(planLog);
-  const changes = await mergeLogs(merging, plans);
+  const changes = await withSavedHistory(merging, await mergeLogs(merging, plans));
   const streams = await newBatches(merging);
   let appended = 0;
   for (const [table, { ids }] of tablesWith("union")) {
@@ -88,6 +88,15 @@ async function mergeFacts(merging: Merge): Promise<{ changes: Change[]; streams:
     await merging.database.run("UPDATE _raw.registry SET generation = $next", { next: randomInt(1, 2 ** 48) });
   }
   return { changes, streams, notices };
+}
+
+/** Adds the tables for which an input has saved history that the output lacks. */
+async function withSavedHistory(merging: Merge, changes: readonly Change[]): Promise<Change[]> {
+  const saved = await merging.database.all<Change>(
+    `SELECT DISTINCT table_id, 0 AS from_version, -1 AS previous_newest
+     FROM (SELECT * EXCLUDE (_source) FROM ${everyRow(merging, "_raw.saved_commits", ["table_id"])} EXCEPT FROM _raw.saved_commits)`,
+  );
+  return [...new Map([...changes, ...saved].map((change) => [change.table_id, change])).values()];
 }
 
 /** The settings that can change the lineage of any commit. Derivation follows a change of aliases by itself. */

@@ -6,4 +6,6 @@ export interface HistorySource {
   readonly path: string;
   /** The zone of times that state none, such as `Europe/Paris` or `+02:00`. The default is UTC. */
   readonly timeZone?: string;
+  /** How to read 01/02/2024, where the file itself does not show it. */
+  readonly dateOrder?: "dmy" | "mdy";
 }

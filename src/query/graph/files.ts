@@ -59,7 +59,7 @@ const PRUNED_COMMITS = `
   SELECT table_id, version, c.files_added, c.files_removed, CASE WHEN c.files_added = 0 THEN 0 ELSE records_added END AS records_added,
     coalesce(spares_files, c.files_added + c.files_removed > 0) AS spares_files
   FROM _derived.commits c JOIN (${HORIZONS}) h USING (table_id) LEFT JOIN _raw.pruned_commits USING (table_id, version)
-  WHERE version <= h.horizon`;
+  WHERE version <= h.horizon AND NOT is_saved`;
 const KEPT_FILES = `
   SELECT table_id, ${PLAIN_PATH} AS file, arg_max(partition_values, version) AS partition_values,
     min(version) AS first_added, max(version) AS last_added
@@ -97,7 +97,9 @@ export function fullOverwrites(table: GraphTable, { files, pruned }: TableFiles)
   const claimed = table.commits.filter(claimsFullOverwrite).map((commit) => commit.version);
   if (!table.isPartitioned || claimed.length === 0) return claimed;
   const live = new Set(pruned.live.map(({ file }) => file));
-  const partial = new Set(claimed.filter((version) => pruned.commits.get(version)?.spares_files));
+  const partial = new Set(
+    claimed.filter((version) => pruned.commits.get(version)?.spares_files || table.commitAt.get(version)?.is_saved),
+  );
   for (const [version, changes] of files) {
     for (const { file } of changes.filter(({ action }) => action === "remove")) live.delete(file);
     if (live.size > 0) partial.add(version);

@@ -14,6 +14,8 @@ export interface GraphCommit extends StatusCommit {
   readonly rows_added: Int64 | null;
   /** Some of its SQL was not understood, so its mappings may lack columns. */
   readonly has_gaps: boolean;
+  /** From saved history, so which files it added and removed is unknown. */
+  readonly is_saved?: boolean;
   /** These three place a read of a view in time, and are loaded only where there are imports. */
   readonly started_at?: number | null;
   readonly read_version?: number | null;
@@ -104,7 +106,7 @@ const TABLES = `
   FROM _derived.tables WHERE table_id ${WANTED}`;
 // This repeats parts of _derived.attributed_commits and commit_coverage, which would read every table's rows.
 const commitsSql = (more: string): string => `
-  SELECT table_id, version, ${more} epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.rows_added,
+  SELECT table_id, version, ${more} epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.rows_added, c.is_saved,
     coalesce(c.user_name, CASE WHEN NOT s.stale THEN s.user_name END, c.tagged_user) AS user_name,
     coalesce(c.job_id, CASE WHEN NOT s.stale THEN s.job_id END, c.txn_app_id) AS job_id,
     coalesce(c.run_id, CASE WHEN NOT s.stale THEN s.run_id END) AS run_id,

@@ -210,3 +210,13 @@ CREATE TABLE _raw.documents (
   origin VARCHAR NOT NULL,       -- the file or service that it first came from
   imported_at TIMESTAMPTZ NOT NULL
 );
+
+-- Saved DESCRIBE HISTORY output, for versions that no crawl had read. Of a version's rows the newest stands.
+CREATE TABLE _raw.saved_commits (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  listed_at TIMESTAMPTZ NOT NULL,  -- the row's timestamp
+  commit_info VARCHAR NOT NULL,    -- its other columns, under commitInfo's keys
+  origin VARCHAR NOT NULL,         -- the file
+  imported_at TIMESTAMPTZ NOT NULL
+);

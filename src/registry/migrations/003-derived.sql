@@ -53,8 +53,8 @@ CREATE TABLE _derived.commits (
   cluster_id VARCHAR,
   query_id VARCHAR,
   read_version BIGINT,
-  files_added BIGINT NOT NULL,
-  files_removed BIGINT NOT NULL,
+  files_added BIGINT,
+  files_removed BIGINT,
   bytes_added BIGINT,
   rows_read BIGINT,
   rows_added BIGINT,
@@ -63,7 +63,18 @@ CREATE TABLE _derived.commits (
   txn_app_id VARCHAR,
   txn_version BIGINT,
   borrows_files BOOLEAN NOT NULL,
-  has_evidence BOOLEAN NOT NULL
+  has_evidence BOOLEAN NOT NULL,
+  is_saved BOOLEAN NOT NULL  -- known only from saved history, so with no file actions
+);
+
+-- The rows of _raw.saved_commits that stand: each version's newest, unless a crawl has read that commit.
+CREATE TABLE _derived.saved_commits (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  listed_at TIMESTAMPTZ NOT NULL,
+  commit_info VARCHAR NOT NULL,
+  origin VARCHAR NOT NULL,
+  imported_at TIMESTAMPTZ NOT NULL
 );
 
 -- What the writer's code stamped, filled in from the imported run that wrote the commit.

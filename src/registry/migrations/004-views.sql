@@ -17,14 +17,19 @@ SELECT c.* EXCLUDE (user_name, job_id, run_id),
 FROM _derived.commits c
 LEFT JOIN _derived.stamps s ON s.table_id = c.table_id AND s.version = c.version AND NOT s.stale;
 
+-- What each row of _derived.commits was derived from.
+CREATE VIEW _derived.commit_records AS
+SELECT table_id, version, modified_at, commit_info, crawled_at FROM _raw.commits
+UNION ALL SELECT table_id, version, NULL, commit_info, imported_at FROM _derived.saved_commits;
+
 CREATE VIEW commits AS
 SELECT c.table_id, t.table_name, c.version, c.committed_at, r.modified_at, c.operation, c.user_name, c.job_id, c.engine,
   c.read_version, c.sql_text, c.files_added, c.files_removed, c.bytes_added, c.rows_added, r.commit_info,
   c.rows_updated, c.rows_deleted, c.effect, c.user_source, c.user_id, c.job_name, c.job_version, c.run_id,
   c.notebook, c.cluster_id, c.query_id, c.note, c.started_at, c.time_source, c.writer_time, c.in_commit_time,
-  c.txn_app_id, c.txn_version
+  c.txn_app_id, c.txn_version, CASE WHEN c.is_saved THEN 'saved-history' ELSE 'log' END AS origin
 FROM _derived.attributed_commits c
-JOIN _raw.commits r ON r.table_id = c.table_id AND r.version = c.version
+JOIN _derived.commit_records r ON r.table_id = c.table_id AND r.version = c.version
 JOIN _derived.tables t ON t.table_id = c.table_id;
 
 CREATE VIEW file_actions AS
@@ -132,7 +137,7 @@ SELECT
   e.source_table_id, e.target_table_id, e.certainty
 FROM _derived.named_edges e
 LEFT JOIN _derived.attributed_commits c ON c.table_id = e.target_table_id AND c.version = e.target_version
-LEFT JOIN _raw.commits r ON r.table_id = e.target_table_id AND r.version = e.target_version
+LEFT JOIN _derived.commit_records r ON r.table_id = e.target_table_id AND r.version = e.target_version
 WHERE NOT e.within_table
 UNION ALL
 SELECT
@@ -284,7 +289,8 @@ FROM _derived.objects o
 LEFT JOIN _derived.current_labels l ON l.table_id IS NULL AND l.table_name = o.name AND l.kind = 'owner' AND l.column_name IS NULL;
 
 CREATE VIEW imports AS
-SELECT kind, origin, imported_at, count(*) AS documents FROM _raw.documents GROUP BY 1, 2, 3;
+SELECT kind, origin, imported_at, count(*) AS documents FROM _raw.documents GROUP BY 1, 2, 3
+UNION ALL SELECT 'history', origin, imported_at, count(*) FROM _raw.saved_commits GROUP BY 1, 2, 3;
 
 CREATE VIEW tags AS
 SELECT table_id, table_name, column_name, value AS tag, origin FROM _derived.current_labels WHERE kind = 'tag';

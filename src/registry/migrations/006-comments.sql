@@ -5,7 +5,7 @@ COMMENT ON COLUMN tables.table_id IS 'Stable key. It follows from where the tabl
 COMMENT ON COLUMN tables.table_name IS 'metaData.name, else the folder''s name, with parent folders in front where names collide.';
 COMMENT ON COLUMN tables.location IS 'Absolute path or s3://bucket/key.';
 COMMENT ON COLUMN tables.delta_id IS 'The newest known metaData.id. Copies share it, so it is no key.';
-COMMENT ON COLUMN tables.first_version IS 'The oldest version known, from a commit or a checkpoint.';
+COMMENT ON COLUMN tables.first_version IS 'The oldest version known, from a commit, a checkpoint or saved history.';
 COMMENT ON COLUMN tables.latest_version IS 'The newest version known.';
 COMMENT ON COLUMN tables.status IS 'active, replaced (another table now has its location) or missing (its log is gone).';
 COMMENT ON COLUMN tables.description IS 'The table''s comment.';
@@ -25,11 +25,11 @@ COMMENT ON COLUMN commits.job_id IS 'The job or pipeline: from the engine, else 
 COMMENT ON COLUMN commits.engine IS 'The writer and its version.';
 COMMENT ON COLUMN commits.read_version IS 'The version of this same table on which the write began. Never an upstream version.';
 COMMENT ON COLUMN commits.sql_text IS 'The SQL in the commit''s stamp.';
-COMMENT ON COLUMN commits.files_added IS 'The number of add actions.';
-COMMENT ON COLUMN commits.files_removed IS 'The number of remove actions.';
+COMMENT ON COLUMN commits.files_added IS 'The number of add actions. In saved history, what the metrics say, else NULL.';
+COMMENT ON COLUMN commits.files_removed IS 'The number of remove actions. In saved history, likewise.';
 COMMENT ON COLUMN commits.bytes_added IS 'The size of the added files.';
 COMMENT ON COLUMN commits.rows_added IS 'Rows inserted. Copied and re-added rows do not count.';
-COMMENT ON COLUMN commits.commit_info IS 'The commitInfo JSON, verbatim.';
+COMMENT ON COLUMN commits.commit_info IS 'The commitInfo JSON, verbatim. In saved history, its columns as such JSON.';
 COMMENT ON COLUMN commits.rows_updated IS 'Rows changed in place.';
 COMMENT ON COLUMN commits.rows_deleted IS 'Rows deleted or overwritten.';
 COMMENT ON COLUMN commits.effect IS 'On the data: none, append, overwrite, partial-overwrite, delete, update, merge, restore or unknown.';
@@ -43,11 +43,12 @@ COMMENT ON COLUMN commits.cluster_id IS 'The cluster''s id.';
 COMMENT ON COLUMN commits.query_id IS 'The engine''s id for the statement or streaming query.';
 COMMENT ON COLUMN commits.note IS 'Free text in userMetadata.';
 COMMENT ON COLUMN commits.started_at IS 'When the write began, from the stamp.';
-COMMENT ON COLUMN commits.time_source IS 'Which time committed_at is: in-commit, writer or file.';
+COMMENT ON COLUMN commits.time_source IS 'Which time committed_at is: in-commit, writer, file, or history (as saved history lists it).';
 COMMENT ON COLUMN commits.writer_time IS 'commitInfo.timestamp: the writer''s clock.';
 COMMENT ON COLUMN commits.in_commit_time IS 'commitInfo.inCommitTimestamp.';
 COMMENT ON COLUMN commits.txn_app_id IS 'The streaming query or idempotent writer.';
 COMMENT ON COLUMN commits.txn_version IS 'That writer''s batch number.';
+COMMENT ON COLUMN commits.origin IS 'Where the row is from: log, or saved-history for an expired commit that was imported.';
 
 COMMENT ON VIEW file_actions IS 'One row per file that a commit added or removed. A checkpoint''s files are not here.';
 COMMENT ON COLUMN file_actions.table_id IS 'Joins to tables.table_id.';

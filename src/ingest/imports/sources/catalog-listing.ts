@@ -43,7 +43,10 @@ export class CatalogListing {
           this.failures = 0;
           return result;
         } catch (error) {
-          if (hasCode(error, "bad-credentials") || (hasCode(error, "storage-failed") && ++this.failures >= MOST_FAILURES))
+          if (
+            hasCode(error, "bad-credentials") ||
+            (hasCode(error, "storage-failed") && ++this.failures >= MOST_FAILURES)
+          )
             this.outage = error;
           throw error;
         }
@@ -125,7 +128,8 @@ export class CatalogListing {
   /** A JDBC URL is no location, and may hold a password in any form. */
   location(text: Json | undefined): string | undefined {
     const { hasher } = this.intake;
-    if (typeof text !== "string" || holdsCredentials(text) || !/^(?:\/|[a-z][a-z0-9+.-]*:\/)/i.test(text)) return undefined;
+    if (typeof text !== "string" || holdsCredentials(text) || !/^(?:\/|[a-z][a-z0-9+.-]*:\/)/i.test(text))
+      return undefined;
     return hasher ? redactLocation(text, hasher) : text;
   }
 }

@@ -23,7 +23,10 @@ export const importGlue: Importer<GlueSource> = async (source, intake) => {
     // The account is part of the topic, so that one account's listing never withdraws another's tables.
     const account = catalogId ?? databases.map((database) => asText(database["CatalogId"])).find(Boolean) ?? "own";
     const root = ["glue", glue.region, account];
-    const listing = new CatalogListing(intake, `Glue in ${glue.region}${account === "own" ? "" : `, catalog ${account}`}`);
+    const listing = new CatalogListing(
+      intake,
+      `Glue in ${glue.region}${account === "own" ? "" : `, catalog ${account}`}`,
+    );
     const filter = new NameFilter(source.databases);
 
     await listing.each(root, databases, "Name", async (database, { TargetDatabase }) => {
@@ -41,7 +44,10 @@ export const importGlue: Importer<GlueSource> = async (source, intake) => {
           return listing.reject(own, `The definition of the view ${label} cannot be decoded. Create the view again.`);
         const link = isObject(TargetDatabase) ? picked(TargetDatabase, LINK) : undefined;
         const kept = keptOf(table, listing, intake.hasher !== null);
-        listing.add(own, present({ service: "glue", catalog: catalogName, database, TargetDatabase: link, table: kept }));
+        listing.add(
+          own,
+          present({ service: "glue", catalog: catalogName, database, TargetDatabase: link, table: kept }),
+        );
       });
       listing.complete(scope);
     });
@@ -89,7 +95,8 @@ function viewTexts(table: JsonObject): string[] {
 function keptOf(table: JsonObject, listing: CatalogListing, isRedacted: boolean): JsonObject {
   const storage = asObject(table["StorageDescriptor"]);
   const parameters = asObject(table["Parameters"]);
-  const columns = (list: Json | undefined): Json => objectsIn(list).map((each) => picked(each, /^(?:Name|Type|Comment)$/));
+  const columns = (list: Json | undefined): Json =>
+    objectsIn(list).map((each) => picked(each, /^(?:Name|Type|Comment)$/));
   const texts = (holder: JsonObject): JsonObject => {
     const dialect = glueDialect(holder);
     const presto = prestoView(asText(holder["ViewOriginalText"]) ?? "");

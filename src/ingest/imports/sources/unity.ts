@@ -46,7 +46,8 @@ export const importUnity: Importer<UnitySource> = async (source, intake) => {
     );
     if (schemas === null) return;
     await listing.each(scope, schemas, "name", async (schema) => {
-      if (schema !== OWN_SCHEMA && schemaFilter.allows(schema, `${catalog}.${schema}`)) await readSchema(catalog, schema);
+      if (schema !== OWN_SCHEMA && schemaFilter.allows(schema, `${catalog}.${schema}`))
+        await readSchema(catalog, schema);
     });
     if (schemaFilter.isOpen) listing.complete(scope);
   });
@@ -63,7 +64,10 @@ function keptOf(table: JsonObject, listing: CatalogListing, isRedacted: boolean)
   // A metric view is defined in YAML, whose values cannot be told from its names.
   const isHidden = isRedacted && table["table_type"] === "METRIC_VIEW";
   return present({
-    ...picked(table, /^(?:name|catalog_name|schema_name|table_type|data_source_format|table_id|pipeline_id|owner|comment)$/),
+    ...picked(
+      table,
+      /^(?:name|catalog_name|schema_name|table_type|data_source_format|table_id|pipeline_id|owner|comment)$/,
+    ),
     storage_location: listing.location(table["storage_location"]),
     view_definition: isHidden ? undefined : listing.sql(table["view_definition"], "databricks"),
     view_dependencies: isObject(table["view_dependencies"]) ? { dependencies: names.sort().map(asObject) } : undefined,
