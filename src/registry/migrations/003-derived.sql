@@ -64,7 +64,7 @@ CREATE TABLE _derived.commits (
   txn_version BIGINT,
   borrows_files BOOLEAN NOT NULL,
   has_evidence BOOLEAN NOT NULL,
-  is_saved BOOLEAN NOT NULL  -- known only from saved history, so with no file actions
+  is_saved BOOLEAN NOT NULL DEFAULT false  -- known only from saved history, so with no file actions
 );
 
 -- The rows of _raw.saved_commits that stand: each version's newest, unless a crawl has read that commit.
