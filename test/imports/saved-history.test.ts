@@ -64,7 +64,7 @@ test.each(
     const { commitInfo } = JSON.parse(readFileSync(file, "utf8").split("\n")[0], (_, value) => value ?? undefined);
     const { timestamp, txnId, operationParameters, ...rest } = commitInfo;
     expect(info).toMatchObject(rest);
-    for (const [key, value] of Object.entries(operationParameters))
+    for (const [key, value] of Object.entries<string | boolean | undefined>(operationParameters))
       if (value !== undefined) expect(String(info.operationParameters[key])).toBe(String(value));
     expect(Math.abs(time - timestamp)).toBeLessThan(10_000);
   }
@@ -214,7 +214,7 @@ test("a redacted registry keeps no value from saved history", async () => {
   expect(code).toBe(0);
   const stored = await lake.column("SELECT commit_info FROM _raw.saved_commits");
   expect(stored).toHaveLength(8);
-  expect(stored.join()).not.toMatch(/planted|held|注文|the rest/);
+  expect(JSON.stringify(stored)).not.toMatch(/planted|held|注文|the rest/);
   expect(
     await lake.column(
       "SELECT target_version FROM lineage WHERE target_table = 'orders' AND source_table = 'raw' ORDER BY 1",

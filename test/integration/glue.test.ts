@@ -51,11 +51,13 @@ afterAll(() => {
 
 /** moto neither pages nor throttles, so this does both in front of it. */
 async function pagingProxy() {
-  const proxy = { url: "", fault: (_action: string, _input: Record<string, string>): Reply | undefined => undefined };
+  const proxy: { url: string; fault?: (action: string, input: Record<string, string>) => Reply | undefined } = {
+    url: "",
+  };
   proxy.url = await jsonServer(async ({ headers }, text) => {
     const target = String(headers["x-amz-target"]);
     const { NextToken, ...input } = JSON.parse(text);
-    const fault = proxy.fault(target.split(".")[1], { NextToken, ...input });
+    const fault = proxy.fault?.(target.split(".")[1], { NextToken, ...input });
     if (fault) return fault;
     const response = await fetch(motoUrl, {
       method: "POST",
@@ -231,7 +233,7 @@ test("a named catalog is redacted, repeats with nothing new, and leaves another 
   expect(await lake.values("SELECT source_table, target_table FROM object_lineage")).toEqual([
     ["prod.sales.crm", "prod.sales.v"],
   ]);
-  const stored = (await lake.column("SELECT body FROM _raw.documents")).join();
+  const stored = JSON.stringify(await lake.column("SELECT body FROM _raw.documents"));
   expect(stored).toContain("name = 'redacted_");
   expect(stored).not.toContain("planted");
 });

@@ -27,7 +27,7 @@ export async function unityServer(flavour: "databricks" | "open-source", tables:
     tables,
     requests: [] as { url: URL; authorization?: string; time: number }[],
     /** Answers in the server's place, unless it gives undefined. */
-    fault: (_url: URL): Reply | null | undefined => undefined,
+    fault: (() => undefined) as (url: URL) => Reply | null | undefined,
   };
   const isDatabricks = flavour === "databricks";
   const answer = ({ pathname, searchParams: query }: URL): Reply => {
