@@ -127,6 +127,7 @@ test("the open-source server: filters withdraw nothing outside them, and redacti
     unityTable("unity.b.u", ["id"], { storage_location: "s3://key:planted@files/u" }),
   ]);
   const source = { kind: "unity", url: `${unity.url}/api/2.1/unity-catalog` } as const;
+  unity.fault = ({ pathname }) => (pathname.endsWith("unity.a.v") ? { status: 403 } : undefined);
   await lake.registry.import(source, { redact: true });
   expect(JSON.stringify(await lake.rows("FROM _raw.documents"))).not.toContain("planted");
   expect(await lake.values(VIEW_EDGES)).toEqual([["unity.a.t", "unity.a.v"]]);

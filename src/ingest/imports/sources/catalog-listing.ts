@@ -61,11 +61,6 @@ export class CatalogListing {
   /** What the registry has of `scope` stays. */
   reject(scope: Scope, message: string): void {
     this.intake.reject(this.origin, null, message);
-    this.skip(scope);
-  }
-
-  /** Leaves `scope` as it is, with no complaint. */
-  skip(scope: Scope): void {
     this.intake.spare("catalog", topicOf(scope));
     this.unseen.push(`${topicOf(scope)}/`);
   }

@@ -1,10 +1,11 @@
 import { objectsIn } from "../../../evidence/imports/catalog-entry.js";
 import { isDerivedType } from "../../../evidence/imports/catalog-unity.js";
-import { asObject, isObject, type JsonObject } from "../../../model/json.js";
+import { hasCode } from "../../../model/errors.js";
+import { asObject, asText, isObject, type JsonObject } from "../../../model/json.js";
 import type { UnitySource } from "../../../model/sources/unity.js";
 import { Unity } from "../../../storage/unity.js";
 import type { Importer } from "../intake.js";
-import { CatalogListing, NameFilter, picked, present } from "./catalog-listing.js";
+import { CatalogListing, NameFilter, picked, present, type Scope } from "./catalog-listing.js";
 
 const OWN_CATALOG = /^(?:system|samples|__databricks_internal.*)$/;
 const OWN_SCHEMA = "information_schema";
@@ -16,8 +17,8 @@ export const importUnity: Importer<UnitySource> = async (source, intake) => {
   const [catalogFilter, schemaFilter] = [new NameFilter(source.catalogs), new NameFilter(source.schemas)];
   const root = ["unity", unity.host];
 
-  const readSchema = async (catalog_name: string, schema_name: string): Promise<void> => {
-    const scope = [...root, catalog_name, schema_name];
+  const readSchema = async (parent: Scope, catalog_name: string, schema_name: string): Promise<void> => {
+    const scope = [...parent, schema_name];
     const tables = await listing.read(scope, `The schema ${catalog_name}.${schema_name}`, () =>
       unity.list("tables", { catalog_name, schema_name }),
     );
@@ -27,7 +28,7 @@ export const importUnity: Importer<UnitySource> = async (source, intake) => {
       // Databricks leaves a view's dependencies out of listings.
       const table =
         isDerivedType(listed) && !isObject(listed["view_dependencies"])
-          ? await listing.read(own, `The view ${fullName}`, () => unity.table(fullName))
+          ? await listing.read(own, `The view ${fullName}`, () => viewOf(unity, fullName, listed))
           : listed;
       if (table === null) return;
       const kept = keptOf({ ...listed, ...table, name, catalog_name, schema_name }, listing, intake.hasher !== null);
@@ -38,16 +39,18 @@ export const importUnity: Importer<UnitySource> = async (source, intake) => {
 
   await listing.each(root, await unity.list("catalogs"), "name", async (catalog, { catalog_type }) => {
     if (!catalogFilter.allows(catalog)) return;
-    const scope = [...root, catalog];
     // The open-source server has no catalog types, and no catalogs of its own.
-    if (catalog_type && OWN_CATALOG.test(catalog) && !catalogFilter.names(catalog)) return listing.skip(scope);
+    const isOwn = Boolean(catalog_type) && OWN_CATALOG.test(catalog);
+    if (isOwn && !catalogFilter.names(catalog)) return;
+    // They are kept apart, since a listing of all the others says nothing of them.
+    const scope = [...(isOwn ? ["unity-own", unity.host] : root), catalog];
     const schemas = await listing.read(scope, `The catalog ${catalog}`, () =>
       unity.list("schemas", { catalog_name: catalog }),
     );
     if (schemas === null) return;
     await listing.each(scope, schemas, "name", async (schema) => {
       if (schema !== OWN_SCHEMA && schemaFilter.allows(schema, `${catalog}.${schema}`))
-        await readSchema(catalog, schema);
+        await readSchema(scope, catalog, schema);
     });
     if (schemaFilter.isOpen) listing.complete(scope);
   });
@@ -56,6 +59,14 @@ export const importUnity: Importer<UnitySource> = async (source, intake) => {
   listing.requireMatches(schemaFilter, "schema");
   listing.finish(root.length + 3);
 };
+
+/** Where the server will not say more, the listing's SQL is enough. */
+function viewOf(unity: Unity, fullName: string, listed: JsonObject): Promise<JsonObject> {
+  return unity.table(fullName).catch((error: unknown) => {
+    if (hasCode(error, "access-denied", "not-found", "bad-input") && asText(listed["view_definition"])) return listed;
+    throw error;
+  });
+}
 
 // Other properties hold statistics that change with every load, or a connection's password.
 function keptOf(table: JsonObject, listing: CatalogListing, isRedacted: boolean): JsonObject {
