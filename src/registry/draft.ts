@@ -9,7 +9,7 @@ import { explainOpenError } from "./registry-file.js";
 export type Work<Result> = (database: Database) => Promise<Result>;
 
 const MEMORY_VARIABLE = "DELTA_LINEAGE_MEMORY_MB";
-const DEFAULT_MEMORY_MB = 600;
+const DEFAULT_MEMORY_MB = 450;
 /** DuckDB spills to disk only while each thread has about this much. */
 const MB_PER_THREAD = 150;
 

@@ -21,7 +21,7 @@ import { type Trace, type TracedWrite, traceScript } from "./trace/script.js";
 import { fillText } from "./trace/text.js";
 
 /** Characters of SQL whose parses are kept. A parse takes some fifty times its text in memory. */
-const CACHED_CHARACTERS = 4_000_000;
+const CACHED_CHARACTERS = 2_000_000;
 /** Parses kept for one shape, which differ in paths and the like; and traces kept for one parse, which differ in schemas. */
 const VARIANTS = 8;
 

@@ -78,7 +78,12 @@ export class CrawlPublisher {
         const changes = raced ? await reconcile(database, findings, tables, disputed) : [...findings.changes.values()];
         await saveStreams(database, streams);
         await replaceProblems(database, delivery.visited);
-        await derive(database, changes, streams.changes, raced ? undefined : findings.rows.ready);
+        await derive(
+          database,
+          changes,
+          streams.changes,
+          raced ? undefined : { ready: findings.rows.ready, sameTables: tables.events.length === 0 },
+        );
         await lapseAcknowledgements(database);
 
         const generation = addsLogs ? randomInt(1, 2 ** 47) : found;

@@ -64,6 +64,7 @@ export class LineageDeriver {
         for (const id of [...catalog.candidates(reference), ...plainCatalog.candidates(reference)]) needed.add(id);
       }
     }
+    facts.trim(needed);
     await facts.load(needed);
     const results: CommitLineage[] = [];
     for (const item of prepared) results.push(await this.resolve(item));

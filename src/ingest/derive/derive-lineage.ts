@@ -10,6 +10,7 @@ import { Objects } from "../../lineage/objects.js";
 import type { ImportsState } from "./derive-facts.js";
 import { deriveStatements, markForNames, markForNewCommits } from "./derive-statements.js";
 import { deriveObjects, deriveReferents } from "./imported-names.js";
+import { storedTables } from "./advance-tables.js";
 import { LineageWriter } from "./lineage-writer.js";
 import { TableFacts } from "./table-facts.js";
 
@@ -65,32 +66,39 @@ const OUTDATED_COMMITS = `
   LEFT JOIN matched m USING (table_id, version)
   LEFT JOIN plans e ON e.query_id = d.txn_app_id AND e.batch_id = d.txn_version
   LEFT JOIN plans s ON s.query_id = d.txn_app_id AND s.batch_id + 1 = d.txn_version
-  LEFT JOIN folders f ON f.query_id = d.txn_app_id`;
+  LEFT JOIN folders f ON f.query_id = d.txn_app_id
+  ORDER BY d.table_id, d.version`;
 
 /** Views that are defined by each other may never settle. */
 const MOST_ROUNDS = 100;
 
-/** Recomputes the lineage of the commits that new facts can have touched. */
+/** Recomputes the lineage of the commits that new facts can have touched. `fresh` is null where no table has another name or shape. */
 export async function deriveLineage(
   database: Database,
-  derived: DerivedTables,
+  fresh: DerivedTables | null,
   settings: LineageSettings,
   imports: ImportsState,
 ): Promise<void> {
   await database.run(`CREATE TABLE _scratch.outdated (table_id BIGINT, version BIGINT); ${MARK_FOR_NEW_COMMITS}`);
+  const pending = `SELECT 1 FROM _scratch.outdated ${imports.any ? "UNION ALL SELECT 1 FROM _scratch.changes" : ""} LIMIT 1`;
+  if (!fresh && (await database.rows(pending)).length === 0) return;
+  const stored = await database.all<CatalogName>("SELECT * FROM _derived.names");
+  const derived = fresh ?? (await storedTables(database, stored));
   const facts = new TableFacts(database);
   const plainCatalog = new Catalog(derived.tables, derived.names, settings.mounts);
-  let known = await database.all<CatalogName>("SELECT * FROM _derived.names");
-  let reshaped = derived.reshaped;
-
+  let [catalog, learned] = [plainCatalog, stored.filter(({ kind }) => kind === "learned")];
   let [objects, renamed, isBusy] = [new Objects(), false, true];
 
   // Stamps teach names, and names resolve other stamps. What is taught does not depend on what was learned, so without
   // imports the third round has nothing to do. With them, each round settles the columns of one more level of views.
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const names = [...derived.names, ...(await learnedNames(database, derived))];
-    const catalog = new Catalog(derived.tables, names, settings.mounts);
-    const nameKeys = changedKeys(known, names, reshaped);
+    const taught = await learnedNames(database, derived);
+    const names = [...derived.names, ...taught];
+    const reshaped = round === 0 ? derived.reshaped : new Set<number>();
+    const nameKeys =
+      round === 0 && fresh ? changedKeys(stored, names, reshaped) : changedKeys(learned, taught, reshaped);
+    if (round === 0 || nameKeys.length > 0)
+      catalog = taught.length > 0 ? new Catalog(derived.tables, names, settings.mounts) : plainCatalog;
     if (nameKeys.length > 0) {
       await database.run("TRUNCATE _derived.names");
       await database.insert("_derived", "names", names);
@@ -113,7 +121,7 @@ export async function deriveLineage(
     if (imports.any && round === 0) await markForNewCommits(database);
     isBusy = imports.any && (await deriveStatements(lake, () => deriver.loadAnalyzer()));
     if (isBusy) await deriveOutdated(database, deriver);
-    [known, reshaped] = [names, new Set()];
+    learned = taught;
   }
 }
 

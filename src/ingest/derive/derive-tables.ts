@@ -37,33 +37,33 @@ export interface DerivedTable extends CatalogTable {
 }
 
 export interface DerivedTables {
-  readonly tables: readonly DerivedTable[];
+  readonly tables: readonly CatalogTable[];
   /** The names that tables have by themselves or by an alias. */
   readonly names: readonly CatalogName[];
   /** Tables that changed in some other way than by plain new commits. */
   readonly reshaped: ReadonlySet<number>;
 }
 
-const TABLE_FACTS = `
+const tableFacts = (chosen: string): string => `
   SELECT e.*, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, c.* EXCLUDE (table_id), s.* EXCLUDE (table_id),
     greatest(k.unread_version,
       (SELECT max(version) FROM _raw.read_problems p WHERE p.table_id = e.table_id AND p.severity = 'error')) AS unread
   FROM (
     SELECT table_id, list({location: location, status: status, seen_at: epoch_ms(seen_at)} ORDER BY sequence) AS events
-    FROM _raw.table_events GROUP BY table_id) e
+    FROM _raw.table_events ${chosen} GROUP BY table_id) e
   LEFT JOIN _raw.cursors k USING (table_id)
   LEFT JOIN (
     SELECT table_id, epoch_ms(arg_min(committed_at, version)) AS first_commit_at,
       epoch_ms(arg_max(committed_at, version)) AS last_commit_at, bool_or(version = 0 AND operation = 'CLONE') AS is_clone,
       min(version) FILTER (is_saved) AS first_saved,
       sum(CASE WHEN is_saved THEN md5_number_lower(version || '/' || epoch_ms(committed_at)) END)::VARCHAR AS saved_digest
-    FROM _derived.commits GROUP BY table_id) c USING (table_id)
+    FROM _derived.commits ${chosen} GROUP BY table_id) c USING (table_id)
   LEFT JOIN (
     SELECT table_id, 
       list({"from": from_version, schema_id: schema_id, name: declared_name, delta_id: delta_id, created_time: created_time,
         pipeline_name: properties ->> '$."pipelines.metastore.tableName"'} ORDER BY from_version) AS states,
       arg_max(delta_id, from_version) AS delta_id, arg_max_null(description, from_version) AS description
-    FROM _derived.states GROUP BY table_id) s USING (table_id)
+    FROM _derived.states ${chosen} GROUP BY table_id) s USING (table_id)
   ORDER BY table_id`;
 
 /** Recomputes every table's row, since one new table can change the names of others. */
@@ -76,7 +76,7 @@ export async function deriveTables(
     "SELECT table_id, fingerprint FROM _derived.tables",
   );
   const fingerprints = new Map(previous.map((row) => [row.table_id, row.fingerprint]));
-  const rows = (await database.all<TableFacts>(TABLE_FACTS)).map((facts) => describe(facts, settings));
+  const rows = await describeTables(database, settings, "");
   const own = rows.flatMap((row) => row.names);
   const imported = hasImports ? await importedNames(database, new Catalog([], own, settings.mounts)) : null;
   for (const row of rows) row.catalogName = imported?.official.get(row.table_id) ?? null;
@@ -100,6 +100,15 @@ export async function deriveTables(
       rows.filter((row) => fingerprints.get(row.table_id) !== row.fingerprint).map((row) => row.table_id),
     ),
   };
+}
+
+/** `chosen` is a WHERE clause on table_id. */
+export async function describeTables(
+  database: Database,
+  settings: LineageSettings,
+  chosen: string,
+): Promise<Described[]> {
+  return (await database.all<TableFacts>(tableFacts(chosen))).map((facts) => describe(facts, settings));
 }
 
 type Described = Omit<DerivedTable, "table_name"> & {

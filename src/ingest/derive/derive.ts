@@ -2,6 +2,7 @@ import type { Database } from "../../duckdb/database.js";
 import type { RowBuffer } from "../../duckdb/row-buffer.js";
 import type { RebuildSummary } from "../../model/crawl.js";
 import { loadSettings } from "../../registry/settings.js";
+import { advanceTables } from "./advance-tables.js";
 import { deriveCommits } from "./derive-commits.js";
 import { deriveLineage } from "./derive-lineage.js";
 import { deriveLinks } from "./derive-links.js";
@@ -25,6 +26,14 @@ export interface StreamChange {
   readonly from_batch: number;
 }
 
+/** What a crawl knows that saves work. */
+export interface Crawled {
+  /** Rows of _derived.commits that it worked out as it read. */
+  readonly ready: RowBuffer;
+  /** No table came, moved or went. */
+  readonly sameTables: boolean;
+}
+
 /**
  * Brings the derived tables up to date. It reads only raw facts and decisions, and a rebuild is the same
  * code with every table changed, so the two cannot drift apart.
@@ -33,7 +42,7 @@ export async function derive(
   database: Database,
   changes: readonly Change[],
   streams: readonly StreamChange[] = [],
-  ready?: RowBuffer,
+  crawled?: Crawled,
 ): Promise<void> {
   await database.run(`ATTACH ':memory:' AS _scratch;
     CREATE TABLE _scratch.changes (table_id BIGINT, from_version BIGINT, previous_newest BIGINT);
@@ -44,11 +53,17 @@ export async function derive(
   await database.run("CREATE TABLE _scratch.touched AS SELECT table_id FROM _scratch.changes");
   if (changes.length > 0) {
     await deriveStates(database);
-    await deriveCommits(database, ready);
+    await deriveCommits(database, crawled?.ready);
   }
   const settings = await loadSettings(database);
   const imports = await deriveFacts(database);
-  await deriveLineage(database, await deriveTables(database, settings, imports.any), settings, imports);
+  const isPlain = crawled?.sameTables && !imports.changed && (await advanceTables(database, settings));
+  await deriveLineage(
+    database,
+    isPlain ? null : await deriveTables(database, settings, imports.any),
+    settings,
+    imports,
+  );
   await deriveLinks(database);
   await database.run("DETACH _scratch");
 }

@@ -26,6 +26,7 @@ const FACTS = `
     FROM _derived.states WHERE table_id ${WANTED} GROUP BY table_id) s USING (table_id)
   WHERE t.table_id ${WANTED}`;
 
+const MOST_COMMITS = 300_000;
 const NO_COMMITS = new Timeline([], [], -1);
 
 export interface Schema {
@@ -40,6 +41,7 @@ export class TableFacts {
     number,
     { timeline: Timeline; starts: number[]; states: NonNullable<StoredFacts["states"]> }
   >();
+  private commits = 0;
   private readonly schemas = new Map<number, Schema>();
 
   constructor(private readonly database: Pick<Database, "all">) {}
@@ -51,6 +53,7 @@ export class TableFacts {
     for (const row of await this.database.all<StoredFacts>(FACTS, { ids })) {
       // The three lists are in one order. Sorting here is several times faster than DuckDB's ordered lists.
       const [versions, states] = [row.versions ?? [], (row.states ?? []).sort((a, b) => a.from - b.from)];
+      this.commits += versions.length;
       const order = [...versions.keys()].sort((a, b) => (versions[a] ?? 0) - (versions[b] ?? 0));
       const sorted = (values: number[] | null): number[] => order.map((at) => values?.[at] ?? 0);
       const timeline = new Timeline(sorted(versions), sorted(row.times), row.latest_version ?? -1, sorted(row.visible));
@@ -66,6 +69,13 @@ export class TableFacts {
       const hasGenerated = schema.some((column) => column.generated_from !== null);
       this.schemas.set(id, { columns: schema, fields: fieldTree(schema), hasGenerated });
     }
+  }
+
+  /** Bounds the memory, by forgetting the other tables once many commits have been loaded. */
+  trim(needed: ReadonlySet<number>): void {
+    if (this.commits < MOST_COMMITS) return;
+    for (const id of this.tables.keys()) if (!needed.has(id)) this.tables.delete(id);
+    this.commits = 0;
   }
 
   timeline(tableId: number): Timeline {
