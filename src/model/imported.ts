@@ -26,6 +26,8 @@ export interface ImportedSource {
   readonly changesFrom?: number | null;
   /** With expressions as text. Absent where nothing is said about columns. */
   readonly columns?: readonly ColumnMapping[] | null;
+  /** The target itself as the write found it, which gives column lineage and no edge. */
+  readonly withinTable?: boolean;
 }
 
 /** A write, or a read by some object, that took place and succeeded. Times are milliseconds since 1970. */
@@ -58,6 +60,8 @@ export interface Statement {
   readonly byName?: boolean;
   readonly jobId?: string | null;
   readonly run?: ImportedRun | null;
+  /** What some registry derived and exported. It stands in only where this one has no evidence of its own. */
+  readonly secondHand?: boolean;
 }
 
 /** Something that is no crawled table. A statement's target needs no such fact. */

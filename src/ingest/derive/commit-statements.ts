@@ -23,7 +23,8 @@ export interface Attribution {
 export function attributionOf(matched: readonly MatchedStatement[]): Attribution | null {
   const runs = matched.flatMap(({ statement, sure }) => (sure && statement.run ? [statement] : []));
   const [{ evidence, run, jobId = null, sql = null } = { evidence: "", run: null }] = runs.toSorted(
-    (a, b) => Number(Boolean(b.sql)) - Number(Boolean(a.sql)),
+    (a, b) =>
+      Number(Boolean(a.secondHand)) - Number(Boolean(b.secondHand)) || Number(Boolean(b.sql)) - Number(Boolean(a.sql)),
   );
   return run ? { evidence, user: run.user ?? null, jobId, runId: run.id, startedAt: run.startedAt, sql } : null;
 }
@@ -49,8 +50,16 @@ export function importedClaims(
     for (const { code, message } of reading.problems)
       problems.push(warning(code, commit.version, `The imported SQL of v${commit.version}:`, message));
   };
-  matched.filter(({ statement }) => statement.run).forEach(take);
+  matched.filter(({ statement }) => statement.run && !statement.secondHand).forEach(take);
   if (!isExplained && claims.length === 0) matched.filter(({ statement }) => !statement.run).forEach(take);
+  if (!isExplained && claims.length === 0) {
+    // What a commit read of its own table is in its log.
+    for (const { statement, ...item } of matched.filter((each) => each.statement.secondHand))
+      take({
+        ...item,
+        statement: { ...statement, sources: statement.sources.filter((source) => !source.withinTable) },
+      });
+  }
   return { claims, problems };
 }
 

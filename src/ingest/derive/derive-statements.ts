@@ -43,6 +43,7 @@ const DERIVED = [
   "statement_commits",
   "statement_problems",
   "object_edges",
+  "own_columns",
 ] as const;
 
 const FORGET_DIRTY = `
@@ -155,9 +156,20 @@ export async function deriveStatements(lake: LakeView, analyzer: () => Promise<S
       const { edges, problems } = resolveEdges(reading.claims, write, lake);
       const node = table ? null : lake.objects.nodeOf(target);
       const isTimeless = time === Number.MAX_SAFE_INTEGER;
-      for (const edge of edges.filter(({ sourceId, sourceName }) =>
-        table ? sourceId !== table.table_id : sourceName !== node?.name,
-      )) {
+      for (const edge of edges) {
+        if (table ? edge.sourceId === table.table_id : edge.sourceName === node?.name) {
+          // Only an export tells a read of the table's past, as in a restore, from one of the table as it stood.
+          if (!statement.secondHand) continue;
+          const isWithin = statement.sources.some(
+            ({ withinTable, point }) =>
+              withinTable && (point?.kind === "version" ? point.version : null) === edge.version,
+          );
+          if (isWithin) {
+            const own = { statement_id, target_name: node?.name, target_version: run?.version };
+            out.own_columns.add({ ...edgeRows.rowOf(edge, true), ...own, target_table_id: table?.table_id });
+            continue;
+          }
+        }
         const isStated = reading.claims.some(
           ({ point }) => (point.kind === "version" ? point.version : "to" in point && point.to) === edge.version,
         );

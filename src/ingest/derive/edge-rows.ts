@@ -8,7 +8,8 @@ import type { ColumnMapping } from "../../model/sql-lineage.js";
 const MERGE_MAPPINGS = `
   INSERT INTO _derived.mappings FROM _scratch.mappings ANTI JOIN _derived.mappings USING (mapping_id);
   DELETE FROM _derived.mappings WHERE mapping_id IN (
-    SELECT mapping_id FROM _derived.mappings EXCEPT SELECT mapping_id FROM _derived.edges EXCEPT SELECT mapping_id FROM _derived.object_edges)`;
+    SELECT mapping_id FROM _derived.mappings EXCEPT SELECT mapping_id FROM _derived.edges EXCEPT SELECT mapping_id FROM _derived.object_edges
+    EXCEPT SELECT mapping_id FROM _derived.own_columns)`;
 
 interface StoredMappings {
   readonly id: number;

@@ -304,6 +304,18 @@ CREATE TABLE _derived.object_edges (
   seen_at TIMESTAMPTZ   -- when the run ended
 );
 
+-- Column lineage within one table, of an imported run that has no known commit.
+CREATE TABLE _derived.own_columns (
+  statement_id VARCHAR NOT NULL,
+  target_table_id BIGINT,
+  target_name VARCHAR,
+  target_version BIGINT,
+  source_version BIGINT,
+  evidence VARCHAR NOT NULL,
+  certainty VARCHAR NOT NULL,
+  mapping_id BIGINT
+);
+
 -- Summaries of _derived.edges and _derived.commits, so that a walk by table reads neither.
 
 -- All the edges from one source into one table. What is not said otherwise is the newest edge's.

@@ -98,7 +98,13 @@ UNION ALL
 SELECT e.source_table_id, e.source_table, e.source_version, e.target_table_id, e.target_table, e.target_version,
   e.certainty, m.source_column, m.target_column, m.kind, m.transformation, m.expression, e.evidence, e.is_write
 FROM _derived.named_object_edges e
-JOIN _derived.mappings m ON m.mapping_id = e.mapping_id;
+JOIN _derived.mappings m ON m.mapping_id = e.mapping_id
+UNION ALL
+SELECT e.target_table_id, coalesce(t.table_name, e.target_name), e.source_version, e.target_table_id, coalesce(t.table_name, e.target_name),
+  e.target_version, e.certainty, m.source_column, m.target_column, m.kind, m.transformation, m.expression, e.evidence, true
+FROM _derived.own_columns e
+JOIN _derived.mappings m ON m.mapping_id = e.mapping_id
+LEFT JOIN _derived.tables t ON t.table_id = e.target_table_id;
 
 CREATE VIEW column_lineage AS
 SELECT * EXCLUDE (is_write) FROM _derived.mapped_edges WHERE is_write;
