@@ -37,7 +37,8 @@ export function statementClaims(
   script: SqlScript | null,
   context: StatementContext,
 ): StatementReading {
-  const { evidence, sources } = statement;
+  const { evidence } = statement;
+  const sources = withColumnsPlaced(statement.sources, context);
   const same = (a: Reference, b: Reference): boolean => {
     const [one, other] = [context.identify(a), context.identify(b)];
     return one !== null && other !== null ? one === other : seemSame(a, b);
@@ -93,7 +94,22 @@ export function statementClaims(
     ];
   });
   const all = [...claims, ...others];
-  return { claims: statement.byName ? withSameNames(all, context) : all, writes, problems };
+  return { claims: statement.byName ? withSameNames(all, statement.constants ?? [], context) : all, writes, problems };
+}
+
+/** The table that a source would be a column of. */
+export function tableOfColumn({ reference: { name }, orColumn }: ImportedSource): Reference | null {
+  return orColumn && name ? { name: name.slice(0, -1), path: null } : null;
+}
+
+function withColumnsPlaced(sources: readonly ImportedSource[], context: StatementContext): ImportedSource[] {
+  return sources.map((source) => {
+    const table = tableOfColumn(source);
+    if (!table || context.identify(source.reference) !== null || context.identify(table) === null) return source;
+    const name = source.reference.name?.at(-1) ?? "";
+    const copy = { sourceColumn: name, targetColumn: name, expression: name };
+    return { reference: table, columns: [{ ...copy, kind: "direct", transformation: "identity" }] };
+  });
 }
 
 /** For references that do not both resolve. A path's last folder is usually its table's name. */
@@ -127,15 +143,20 @@ function asText(mappings: readonly ColumnMapping[], texts: readonly string[]): C
   return { mappings: spelled, expressionTexts: [] };
 }
 
-function withSameNames(claims: readonly Claim[], context: StatementContext): Claim[] {
+function withSameNames(claims: readonly Claim[], constants: readonly string[], context: StatementContext): Claim[] {
   const { schema } = context;
   const mapped = new Set(
     claims.flatMap(
       ({ columns }) => columns?.mappings.map(({ targetColumn }) => fold(targetColumn?.split(".")[0] ?? "")) ?? [],
     ),
   );
+  for (const name of constants) mapped.add(fold(name));
   return claims.map((claim) => {
-    const fields = claim.source === "self" ? null : context.sourceSchema(claim.source, claim.point);
+    // A lone source of unknown schema is all that the other columns can come from.
+    const fields =
+      claim.source === "self"
+        ? null
+        : (context.sourceSchema(claim.source, claim.point) ?? (claims.length === 1 ? schema : null));
     if (!fields) return claim;
     // A target with no known schema is taken to have the source's columns.
     const copies = (schema ?? fields).flatMap(({ name: targetColumn }): ColumnMapping[] => {

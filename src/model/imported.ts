@@ -28,6 +28,8 @@ export interface ImportedSource {
   readonly columns?: readonly ColumnMapping[] | null;
   /** The target itself as the write found it, which gives column lineage and no edge. */
   readonly withinTable?: boolean;
+  /** It is `table.column` if nothing has its whole name, and something has all but the last part. */
+  readonly orColumn?: boolean;
 }
 
 /** A write, or a read by some object, that took place and succeeded. Times are milliseconds since 1970. */
@@ -58,6 +60,8 @@ export interface Statement {
   readonly dialect?: string | null;
   /** The target's columns that nothing maps come from the sources' columns of the same name. */
   readonly byName?: boolean;
+  /** The target's columns that come from no source, and so not by name either. */
+  readonly constants?: readonly string[];
   readonly jobId?: string | null;
   readonly run?: ImportedRun | null;
   /** What some registry derived and exported. It stands in only where this one has no evidence of its own. */

@@ -1,4 +1,4 @@
-import { type StatementReading, statementClaims } from "../../evidence/statement-claims.js";
+import { type StatementReading, statementClaims, tableOfColumn } from "../../evidence/statement-claims.js";
 import { datasetReference } from "../../evidence/stamp-target.js";
 import type { Write } from "../../lineage/edges.js";
 import type { Reference } from "../../model/claim.js";
@@ -22,7 +22,7 @@ export async function prepareStatement(
 ): Promise<PreparedStatement> {
   const dialect = statement.dialect ?? lake.settings.dialect ?? DEFAULT_DIALECT;
   const script = statement.sql ? (await analyzer()).prepare(statement.sql, dialect) : null;
-  const sources = statement.sources.map(({ reference }) => reference);
+  const sources = statement.sources.flatMap((source) => [source.reference, tableOfColumn(source) ?? []].flat());
   return {
     statement,
     script,
