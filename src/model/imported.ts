@@ -81,6 +81,8 @@ export interface NameFact {
   readonly type: "name";
   readonly target: Reference;
   readonly official: boolean;
+  /** When it was seen, where that is not the time of the import. */
+  readonly at?: number;
 }
 
 /** Of several owners, the newest stands. `at` is when it was said, where that is not the time of the import. */

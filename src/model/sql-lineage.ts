@@ -21,7 +21,17 @@ export interface SqlRead {
 
 export type ColumnKind = "direct" | "indirect";
 export type Transformation =
-  "identity" | "transformation" | "aggregation" | "conditional" | "window" | "filter" | "join" | "group_by" | "sort";
+  | "identity"
+  | "transformation"
+  | "aggregation"
+  | "conditional"
+  | "window"
+  | "filter"
+  | "join"
+  | "group_by"
+  | "sort"
+  /** An import that says which columns feed which, and not how. */
+  | "unknown";
 
 /** A source column's effect on a target column, or on whole rows where `targetColumn` is null. */
 export interface ColumnMapping {

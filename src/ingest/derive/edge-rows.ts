@@ -76,7 +76,7 @@ export class EdgeRows {
         target_column: targetColumn,
         kind,
         transformation,
-        expression: typeof expression === "string" ? expression : null,
+        expression: typeof expression === "string" && expression !== "" ? expression : null,
         expression_index: typeof expression === "number" ? getOrAdd(texts, expression, () => texts.size) : null,
       };
       rows.set(JSON.stringify(row), row);

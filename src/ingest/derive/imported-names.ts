@@ -15,7 +15,8 @@ export interface ImportedNames {
 const NAMES = `
   SELECT reference::JSON AS target, bool_or((fact ->> '$.official')::BOOLEAN) AS official,
     CASE WHEN bool_and(until IS NOT NULL) THEN epoch_ms(max(until)) END AS held_until
-  FROM _derived.facts WHERE type = 'name' GROUP BY reference ORDER BY max(imported_at), reference`;
+  FROM _derived.facts WHERE type = 'name' GROUP BY reference
+  ORDER BY max(coalesce((fact ->> '$.at')::BIGINT, epoch_ms(imported_at))), reference`;
 
 export async function importedNames(database: Database, catalog: Catalog): Promise<ImportedNames> {
   const names: CatalogName[] = [];

@@ -122,7 +122,7 @@ COMMENT ON COLUMN column_lineage.certainty IS 'How sure source_version is: exact
 COMMENT ON COLUMN column_lineage.source_column IS 'The column that was read.';
 COMMENT ON COLUMN column_lineage.target_column IS 'The column that was written. NULL where the source shapes whole rows.';
 COMMENT ON COLUMN column_lineage.kind IS 'direct (the value flows) or indirect (it only has an influence).';
-COMMENT ON COLUMN column_lineage.transformation IS 'identity, transformation, aggregation; conditional, window; filter, join, group_by, sort.';
+COMMENT ON COLUMN column_lineage.transformation IS 'identity, transformation, aggregation; conditional, window; filter, join, group_by, sort; unknown where an import does not say.';
 COMMENT ON COLUMN column_lineage.expression IS 'The SQL as written, followed through CTEs.';
 COMMENT ON COLUMN column_lineage.evidence IS 'As in lineage, or within a table also predicate or generated.';
 
