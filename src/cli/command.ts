@@ -5,7 +5,7 @@ import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../model/ac
 import { type Configuration, variable } from "../model/configuration.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { hasScheme } from "../model/location.js";
-import { FORMATS, type Format, log } from "./output/print.js";
+import { FORMATS, type Format, log, setLogFormat } from "./output/print.js";
 
 export const EXIT = { failed: 1, usage: 2, partial: 3, condition: 4, busy: 75 } as const;
 
@@ -31,6 +31,7 @@ export function defineCommand(program: Command, name: string, summary: string, .
     )
     .addOption(new Option("--format <format>", "how to print the result").choices(FORMATS).default("table"))
     .hook("preAction", async (command) => {
+      setLogFormat(command.opts<{ logFormat?: "text" | "json" }>().logFormat);
       command.setOptionValue("registry", await chooseRegistry(command.opts<CommonOptions>()));
     })
     .addHelpText(

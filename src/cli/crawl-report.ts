@@ -32,6 +32,7 @@ export function crawlReport(watching: boolean): CrawlReport {
     onProgress: showsProgress ? (state) => showsProgress && progress(state) : undefined,
     onNotice: (notice) => say(notice, { event: "notice" }),
     onEvent({ occurred_at: _, severity, message, ...fields }: CrawlEvent) {
+      if (fields.event === "notice") return;
       if (json) log(message, { level: severity, ...fields });
       else if (watching && fields.event === "failure") say(`${severity}: ${message}`, {});
     },

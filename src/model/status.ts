@@ -1,5 +1,5 @@
 export interface StatusOptions {
-  /** Each of these must have been crawled. Without them, the newest crawl of anything counts. */
+  /** Each of these must have been crawled. The default is every root that was ever crawled and still holds a table. */
   readonly roots?: readonly string[];
   /** Such as `2h`. */
   readonly maxAge?: string;

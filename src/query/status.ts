@@ -27,6 +27,10 @@ const CHECKS = `
   FROM (SELECT unnest(roots) AS root, shard, epoch_ms(checked_at) AS time FROM crawl_runs WHERE mode <> 'table')
   GROUP BY ALL`;
 
+const HOLDING = `
+  SELECT root FROM (SELECT unnest($roots::JSON::VARCHAR[]) AS root)
+  SEMI JOIN (FROM _derived.tables WHERE status = 'active') ON starts_with(location || '/', rtrim(root, '/') || '/')`;
+
 /** `options.roots` are locations in their one spelling. */
 export async function status(reader: Reader, options: StatusOptions): Promise<Status> {
   const maxAge = options.maxAge === undefined ? null : durationArgument(options.maxAge);
@@ -46,8 +50,11 @@ export async function status(reader: Reader, options: StatusOptions): Promise<St
     root,
     time: checkedAt(checks, root),
   }));
-  const times = roots.map(({ time }) => time);
-  const time = asked ? Math.min(...times) : times.reduce((a, b) => Math.max(a, b), 0);
+  // A root whose tables have all gone needs no more crawls.
+  const held = asked ? [] : await reader.all<{ root: string }>(HOLDING, { roots: roots.map(({ root }) => root) });
+  const needed = roots.filter(({ root }) => asked || held.some((row) => row.root === root)).map(({ time }) => time);
+  const time =
+    needed.length > 0 ? needed.reduce((a, b) => Math.min(a, b)) : roots.reduce((a, b) => Math.max(a, b.time), 0);
   const now = Date.now();
   const isStale = (at: number): boolean => maxAge !== null && (at === 0 || now - at > maxAge);
   const behind = roots.filter((root) => isStale(root.time)).map(({ root }) => root);
@@ -60,8 +67,8 @@ export async function status(reader: Reader, options: StatusOptions): Promise<St
     last_run,
     storage_calls,
     caveats:
-      behind.length > 0 && !isStale(time)
-        ? [`No crawl within that age covered ${oneOf(behind, 5)}. Name a root to require it.`]
+      !asked && behind.length > 0 && behind.length < roots.length && isStale(time)
+        ? [`No crawl within that age covered ${oneOf(behind, 5)}. To leave a root out, name the others.`]
         : [],
   };
 }

@@ -50,6 +50,11 @@ test("status is as old as the last whole crawl of the root", async () => {
   await lake.registry.crawlTables("t");
   expect(await status("--max-age", "2h")).toMatchObject({ code: 4, stdout: expect.stringMatching(/^Stale.* 3 hours/) });
 
+  await lake.registry.crawl(b);
+  expect(await lake.registry.status({ maxAge: "2h" })).toMatchObject({
+    stale: true,
+    caveats: [expect.stringContaining(a)],
+  });
   await lake.crawl({ shard: { index: 0, count: 2 } });
   expect(await lake.registry.status({ maxAge: "2h" })).toMatchObject({ stale: true });
   await lake.crawl({ shard: { index: 1, count: 2 } });

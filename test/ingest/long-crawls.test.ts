@@ -1,4 +1,4 @@
-import { copyFileSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, cpSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openRegistry } from "../../src/index.js";
@@ -42,6 +42,16 @@ describe("a crawl that is stopped", () => {
   });
 });
 
+test("a table that moved keeps its id when its old place, already taken, is looked at later", async () => {
+  const lake = testLake();
+  const table = lake.table("t").create().appends(1, 2);
+  await lake.crawl();
+  renameSync(table.location, `${table.location}_old`);
+  table.create(["other"], 50, {}, "second");
+  expect(await lake.registry.crawl(`${table.location}_old`)).toMatchObject({ moved_tables: 1, new_commits: 0 });
+  expect(await lake.crawl()).toMatchObject({ new_tables: 1, new_commits: 1 });
+});
+
 test("threads, and publishing on the way, give the rows and problems of a plain crawl", async () => {
   const lake = testLake();
   for (const name of ["a", "b", "c"])
@@ -81,6 +91,15 @@ describe("another crawl that publishes first", () => {
     await race(lake, () => [table.appends(4, 5), fresh.appends(2, 2), lake.table("late").create()]);
     await expectClean(lake);
     expect(await lake.crawl()).toMatchObject({ new_commits: 0, new_tables: 0 });
+  });
+
+  test("leaves one active table where it saw a move and this one a copy", async () => {
+    const lake = testLake();
+    const [from, to] = [lake.table("a").create().appends(1, 1).location, join(lake.root, "b")];
+    await lake.crawl();
+    renameSync(from, to);
+    await race(lake, () => cpSync(to, from, { recursive: true }));
+    expect(await lake.values("SELECT location, status FROM tables")).toEqual([[to, "active"]]);
   });
 
   test("never has another table's history joined to its own", async () => {
@@ -145,6 +164,21 @@ describe("watching", () => {
     ]);
   });
 
+  test("still polls known tables when a search takes longer than the idle interval", async () => {
+    const lake = testLake();
+    const table = lake.table("t").create();
+    const stop = new AbortController();
+    await lake.registry.watch(lake.root, {
+      signal: AbortSignal.any([stop.signal, AbortSignal.timeout(60_000)]),
+      watchInterval: 0.01,
+      idleInterval: 0.02,
+      onProgress: ({ phase }) =>
+        phase === "finding" && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30),
+      onPublish: ({ new_commits }) => void (new_commits === 1 ? table.appends(1, 1) : stop.abort()),
+    });
+    expect(await lake.column("SELECT latest_version FROM tables")).toEqual([1]);
+  });
+
   test("polls a busy table far more often than an idle one, within a budget", () => {
     const tables = [{ writtenAt: 0 }, ...Array.from({ length: 19_999 }, () => ({ writtenAt: -1e9 }))];
     const schedule = new PollSchedule({});
@@ -162,6 +196,26 @@ describe("watching", () => {
   });
 });
 
+test("a watch goes on with its other roots while one is gone, and lists that one as an error", async () => {
+  const lake = testLake();
+  const [table, gone] = [lake.table("t").create(), lake.table("u").create()];
+  const stop = new AbortController();
+  await lake.registry.watch([table.location, gone.location], {
+    signal: AbortSignal.any([stop.signal, AbortSignal.timeout(60_000)]),
+    idleInterval: 1,
+    onPublish: ({ new_commits, errors }) => {
+      if (new_commits > 2) stop.abort();
+      else if (errors > 0) table.appends(1, 1);
+      else rmSync(gone.location, { recursive: true, force: true });
+    },
+  });
+  expect(await lake.values("SELECT latest_version, status FROM tables ORDER BY table_name")).toEqual([
+    [1, "active"],
+    [0, "active"],
+  ]);
+  expect(await lake.registry.status()).toMatchObject({ errors: 1 });
+});
+
 test("one table is refreshed by name, with its stream's offsets from outside its folder", async () => {
   const lake = testLake();
   const [sink, other] = [lake.table("sink").create(), lake.table("other").create()];
@@ -175,4 +229,17 @@ test("one table is refreshed by name, with its stream's offsets from outside its
   await expect(lake.registry.crawlTables("snik")).rejects.toMatchObject({ code: "unknown-table" });
   rmSync(other.location, { recursive: true });
   await expect(lake.registry.crawlTables("other")).rejects.toMatchObject({ code: "not-found" });
+});
+
+test("an emptied root is pointed out, and its tables come back with it", async () => {
+  const lake = testLake();
+  for (const name of ["a", "b"]) lake.table(name).create();
+  await lake.crawl();
+  renameSync(lake.root, `${lake.root}-disk`);
+  mkdirSync(lake.root);
+  const onNotice = vi.fn();
+  await lake.crawl({ onNotice });
+  expect(onNotice.mock.calls).toEqual([[expect.stringContaining("All 2 tables")]]);
+  renameSync(`${lake.root}-disk`, lake.root);
+  expect(await lake.crawl()).toMatchObject({ tables: 2, new_tables: 0, new_commits: 0 });
 });

@@ -72,7 +72,6 @@ export function addCrawlCommands(program: Command): void {
 }
 
 async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
-  setLogFormat(flags.logFormat);
   // V8 would let a long crawl's heap grow to four times what it holds.
   (await import("node:v8")).setFlagsFromString("--heap-growing-percent=50");
   if (flags.table && named.length > 0)

@@ -13,7 +13,10 @@ interface StatusFlags extends CommonOptions {
 
 export function addStatusCommand(program: Command): void {
   defineCommand(program, "status", "how fresh and complete the registry is, for monitors", "status --max-age 2h")
-    .argument("[root...]", "roots that must each have been crawled (default: the configured roots, else any)")
+    .argument(
+      "[root...]",
+      "roots that must each have been crawled (default: the configured roots, else all that hold a table)",
+    )
     .option("--max-age <age>", "exit 4 if the last whole crawl began longer ago than this, such as 2h")
     .option("--metrics-file <file>", "also write Prometheus metrics to this file")
     .action(async (named: string[], flags: StatusFlags) => {
@@ -65,7 +68,8 @@ function statusLines(status: Status, maxAge: string | undefined): string[] {
       `${counted(status.tables, "table")}, ${counted(status.commits, "commit")}, ${counted(status.edges, "edge")}, ${(status.size_bytes / 1e6).toFixed(1)} MB`,
     ],
   ];
-  const trouble = errors > 0 ? `; \`delta-lineage problems\` lists ${counted(errors, "error")}` : "";
+  const trouble =
+    errors > 0 ? `; \`delta-lineage problems\` lists ${counted(errors, "error")}, to mend or to \`ack\`` : "";
   return [...paragraph(`${verdict}: ${freshness}${trouble}.`), "", ...cardLines(cards)];
 }
 

@@ -2,7 +2,7 @@
 import pLimit from "p-limit";
 import type { Database } from "../../duckdb/database.js";
 import type { CrawlProgress } from "../../model/crawl.js";
-import { isS3 } from "../../model/location.js";
+import { isAtOrUnder, isS3 } from "../../model/location.js";
 import { inScope, type Scope, sharesBucket } from "./crawl-scope.js";
 import { findLocations, findStreamsInside, type Locations, type Search } from "./find-locations.js";
 import type { KnownTable, KnownTables } from "./known-tables.js";
@@ -27,6 +27,7 @@ export interface Pass {
   readonly onCompletion: Visit["onCompletion"];
   readonly onDone: Visit["onDone"];
   onProblem(problem: ReadProblem): void;
+  onNotice(message: string): void;
   report(change: Partial<CrawlProgress>): void;
 }
 
@@ -45,6 +46,13 @@ export async function searchRoots(pass: Pass, due: (table: KnownTable) => boolea
   pass.report({ phase: "reading", tablesFound: locations.size });
   await visitTables(visitOf(pass), locations);
   await readStreams(pass, search, found);
+  for (const { location } of scope.roots) {
+    const held = residents.filter((table) => isAtOrUnder(table.location, location));
+    if (held.length < 2 || held.some(({ status }) => status !== "missing")) continue;
+    pass.onNotice(
+      `All ${held.length} tables under ${location} are gone. If its disk is only not mounted, they come back with the next crawl that finds them.`,
+    );
+  }
 
   for (const [location, error] of found.failures) {
     if (!found.tables.has(location)) pass.onProblem({ ...problemOf(error, null, null), location, table_id: null });

@@ -38,6 +38,8 @@ export async function generationOf(database: Pick<Database, "rows">): Promise<nu
 export class CrawlPublisher {
   /** Set once another crawl has published, since the crawl's picture of the registry is then out of date. */
   raced = false;
+  /** Of the whole run, as last published. */
+  newCommits = 0;
   private generation = 0;
   private redaction: Redaction | null = null;
   private disputed = new Set<number>();
@@ -105,6 +107,8 @@ export class CrawlPublisher {
     );
     ({ generation: this.generation, raced: this.raced, disputed: this.disputed, newEdges: this.newEdges } = outcome);
     this.settings = undefined;
+    this.newCommits = delivery.counts.new_commits;
+    this.run.saved(delivery.run);
     if (outcome.finish) this.options.onEvent?.(outcome.finish);
     return outcome;
   }

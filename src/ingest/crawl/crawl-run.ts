@@ -60,7 +60,8 @@ export class CrawlRun {
     };
     const seen = (this.seen.get(event) ?? 0) + 1;
     this.seen.set(event, seen);
-    if (seen <= EVENTS_KEPT) this.events.push({ ...row, sequence: ++this.sequence });
+    if (seen <= EVENTS_KEPT && this.events.length < 10 * EVENTS_KEPT)
+      this.events.push({ ...row, sequence: ++this.sequence });
     this.options.onEvent?.(row);
   }
 
@@ -78,10 +79,13 @@ export class CrawlRun {
       if (seen > EVENTS_KEPT)
         this.note("notice", "info", `${counted(seen - EVENTS_KEPT, `more ${event} event`)} left out here.`);
     }
-    const snapshot = { state, checkedAt: this.checkedAt, events: this.events, calls: this.tally.all() };
-    this.events = [];
     this.seen.clear();
-    return snapshot;
+    return { state, checkedAt: this.checkedAt, events: [...this.events], calls: this.tally.all() };
+  }
+
+  /** Until then the events stay, so that an outage is on record once a publish succeeds again. */
+  saved({ events }: RunSnapshot): void {
+    this.events = this.events.slice(events.length);
   }
 
   /** Also returns the last event, which is told only once the publish has succeeded. */

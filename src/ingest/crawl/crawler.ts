@@ -100,6 +100,10 @@ export class Crawler {
         reader: { storage, folder, redactor, limit, workers, signal, keep, tally: run.tally, crawledAt: Date.now() },
         report: (change) => this.report(change),
         onCompletion: (table, rest) => this.findings.complete(table, rest, redactor),
+        onNotice: (message) => {
+          run.note("notice", "warning", message);
+          options.onNotice?.(message);
+        },
         onProblem: (problem) => {
           visit(problem.location);
           visited.problems.push(problem);

@@ -41,6 +41,15 @@ export async function reconcile(
   );
   for (const { table_id } of differing) disputed.add(table_id);
   const agreed = (id: number): boolean => !disputed.has(id);
+  // One crawl may have seen a copy where the other saw a move. A location has one active table.
+  const newest = new Map<number, TableEvent>();
+  for (const event of [...[...stored.values()].flat(), ...tables.events.filter(({ table_id }) => agreed(table_id))]) {
+    if (event.sequence > (newest.get(event.table_id)?.sequence ?? -1)) newest.set(event.table_id, event);
+  }
+  const active = [...newest.values()].filter(({ status }) => status === "active");
+  for (const rivals of groupBy(active, ({ location }) => location).values()) {
+    if (rivals.length > 1) for (const event of rivals) if (!twinOf(event)) disputed.add(event.table_id);
+  }
 
   for (const table of ["commits", "checkpoints"]) {
     await database.run(

@@ -169,10 +169,14 @@ async function matchReturns(
   return new Map([...certain, ...atHome].filter((m) => unclaimed.has(m.location)).map((m) => [m.location, m.table]));
 }
 
-/** Only a listing that works and is empty counts. */
-async function isGone(visit: Visit, { location }: KnownTable): Promise<boolean> {
+/** Only a listing that works counts: one that is empty, or shows another table. */
+async function isGone(visit: Visit, table: KnownTable): Promise<boolean> {
+  const { location } = table;
   if (isS3(location) && !visit.canReach(location)) return false;
-  return listLog(visit.reader.storage, location).then(isEmptyLog, () => false);
+  const { storage, redactor } = visit.reader;
+  return listLog(storage, location)
+    .then(async (log) => isEmptyLog(log) || (await continues(visit.database, table, log, redactor)).same === false)
+    .catch(() => false);
 }
 
 /** One table's failure becomes its problem, and stops no other. */

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RegistryPlace } from "../../model/access.js";
 import type { CrawlSummary, WatchOptions } from "../../model/crawl.js";
-import { hasCode } from "../../model/errors.js";
+import { type DeltaLineageError, hasCode } from "../../model/errors.js";
+import { isS3 } from "../../model/location.js";
 import { requirePositive, withSetup } from "./crawl.js";
-import { pollTables, searchRoots } from "./crawl-pass.js";
-import { inScope } from "./crawl-scope.js";
+import { type Pass, pollTables, searchRoots } from "./crawl-pass.js";
+import { inScope, type Root } from "./crawl-scope.js";
 import { loadState } from "./crawl-state.js";
 import { type CrawlSetup, Crawler } from "./crawler.js";
 import type { KnownTable } from "./known-tables.js";
@@ -19,21 +20,20 @@ export function watch(place: RegistryPlace, roots: readonly string[], options: W
   requirePositive(options.watchInterval, "between polls");
   requirePositive(options.idleInterval, "between polls");
   return withSetup(place, roots, options, "watch", async (setup) => {
-    const watcher = new Watcher(setup, options);
+    const outlasts = (error: unknown): error is DeltaLineageError =>
+      watcher.hasPublished &&
+      hasCode(error, "storage-failed", "bad-credentials", "access-denied", "not-found", "registry-busy");
+    // Halting is for good. A publish that failed midway also fails its pass, when that ends.
+    const halt = (reason: unknown): void => {
+      if (!outlasts(reason)) setup.halt(reason);
+    };
+    const watcher: Watcher = new Watcher({ ...setup, halt }, options);
     for (;;) {
       try {
         const summary = await watcher.step();
         if (summary) return summary;
       } catch (error) {
-        const mayPass = hasCode(
-          error,
-          "storage-failed",
-          "bad-credentials",
-          "access-denied",
-          "not-found",
-          "registry-busy",
-        );
-        if (!mayPass || !watcher.hasPublished || setup.signal.aborted) throw error;
+        if (!outlasts(error) || setup.signal.aborted) throw error;
         await watcher.recover(error.code, `${error.message} ${error.hint}`);
       }
     }
@@ -41,11 +41,16 @@ export function watch(place: RegistryPlace, roots: readonly string[], options: W
 }
 
 class Watcher {
+  /** The roots that the last search could not find. */
+  private lost = new Set<string>();
   private crawler: Crawler | undefined;
   private readonly schedule: PollSchedule<KnownTable>;
   private departed = new Set<KnownTable>();
   private searchedAt = 0;
+  private searchAt = 0;
   private heartbeatAt = 0;
+  /** Each publish copies the whole registry, and other writers need their turn. */
+  private restUntil = 0;
   hasPublished = false;
 
   constructor(
@@ -63,14 +68,20 @@ class Watcher {
     this.crawler = crawler;
 
     const start = Date.now();
-    const searches = isFirst || this.departed.size > 0 || start >= this.searchedAt + schedule.idleInterval();
+    const searches = isFirst || this.departed.size > 0 || start >= this.searchAt;
     const due = new Set([...schedule.due(start), ...this.departed]);
     const done = await crawler.pass(async (pass) => {
-      // A root that is gone, as an unmounted disk is, must not look like dropped tables.
-      if (searches && this.hasPublished)
-        for (const { location } of setup.scope.roots) await setup.storage.resolveRoot(location);
       if (!searches) return pollTables(pass, [...due]);
-      await searchRoots(pass, (table) => isFirst || this.departed.has(table));
+      const readsAll = isFirst || this.lost.size > 0;
+      if (this.hasPublished) this.lost = await lostRoots(pass);
+      const { roots, checkpointRoots, streamRoots } = pass.scope;
+      const scope = {
+        ...pass.scope,
+        roots: this.present(roots),
+        checkpointRoots: this.present(checkpointRoots),
+        streamRoots: this.present(streamRoots),
+      };
+      await searchRoots({ ...pass, scope }, (table) => readsAll || this.departed.has(table));
       return [];
     }, !this.hasPublished && options.full);
     if (!done) return crawler.publish(this.hasPublished ? "finished" : "interrupted", true);
@@ -78,7 +89,7 @@ class Watcher {
     this.departed = new Set(done.result);
     if (searches) {
       this.searchedAt = start;
-      const { roots } = setup.scope;
+      const roots = this.present(setup.scope.roots);
       schedule.track(
         crawler.known.all().filter((table) => table.status === "active" && inScope(roots, table.location)),
         start,
@@ -86,14 +97,16 @@ class Watcher {
     } else {
       schedule.polled(due, start);
     }
-    setup.run.checkedAt = Math.min(this.searchedAt, schedule.oldestPoll());
+    if (this.lost.size === 0) setup.run.checkedAt = Math.min(this.searchedAt, schedule.oldestPoll());
     if (crawler.hasNews() || Date.now() >= this.heartbeatAt) await this.publish(crawler);
 
-    const next =
-      this.departed.size > 0
-        ? 0
-        : Math.min(schedule.nextDue(), this.searchedAt + schedule.idleInterval(), this.heartbeatAt);
-    await this.pause(next - Date.now());
+    if (searches) {
+      // A search reads no known table, so a slow one must leave time for polls.
+      const [now, interval] = [Date.now(), schedule.idleInterval()];
+      this.searchAt = Math.max(start + interval, now + Math.min(interval, now - start));
+    }
+    const next = this.departed.size > 0 ? 0 : Math.min(schedule.nextDue(), this.searchAt, this.heartbeatAt);
+    await this.pause(Math.max(next, this.restUntil) - Date.now());
     return setup.signal.aborted ? crawler.publish("finished", false) : null;
   }
 
@@ -101,6 +114,7 @@ class Watcher {
   async recover(code: string, message: string): Promise<void> {
     this.setup.run.note("failure", "error", `${message} The watch goes on.`, { code });
     this.crawler = undefined;
+    this.setup.totals.new_commits = this.setup.publisher.newCommits;
     await this.pause(Math.max(OUTAGE_PAUSE_MS, this.schedule.idleInterval() / 10));
   }
 
@@ -108,11 +122,32 @@ class Watcher {
     const start = Date.now();
     await crawler.publish("running", false);
     this.hasPublished = true;
+    this.restUntil = 2 * Date.now() - start;
     const { least, most, timesPublish } = HEARTBEAT_MS;
     this.heartbeatAt = Date.now() + Math.min(most, Math.max(least, timesPublish * (Date.now() - start)));
+  }
+
+  private present(roots: readonly Root[]): Root[] {
+    return roots.filter(({ location }) => !this.lost.has(location));
   }
 
   private async pause(milliseconds: number): Promise<void> {
     await sleep(Math.max(0, milliseconds), null, { signal: this.setup.signal }).catch(() => {});
   }
+}
+
+/** A root that is gone, as an unmounted disk is, must not look like dropped tables, nor stop the other roots. */
+async function lostRoots(pass: Pass): Promise<Set<string>> {
+  const lost = new Set<string>();
+  for (const { location } of pass.scope.roots) {
+    await pass.reader.storage.resolveRoot(location).catch((error: unknown) => {
+      // A policy may allow only the log. Discovery finds out.
+      if (hasCode(error, "access-denied") && isS3(location)) return;
+      if (!hasCode(error, "not-found", "access-denied", "storage-failed", "bad-credentials")) throw error;
+      lost.add(location);
+      const { code, message: cause, hint: fix } = error;
+      pass.onProblem({ code, severity: "error", version: null, file: null, cause, fix, location, table_id: null });
+    });
+  }
+  return lost;
 }
