@@ -60,7 +60,7 @@ const FILL = `
     's3://lake/layer' || layer || '/' || name AS location, 0 AS first_version, ${DAYS - 1} AS latest_version, 'active' AS status,
     TIMESTAMPTZ '2024-01-01 00:00:00Z' AS first_commit_at, now() AS last_commit_at, now() AS first_seen_at, 0 AS fingerprint
   FROM _scratch.tables;
-  INSERT INTO _derived.names SELECT table_id, table_name, 'folder', table_name, location, NULL FROM _derived.tables;
+  INSERT INTO _derived.names SELECT table_id, table_name, 'folder', table_name, location, NULL, NULL FROM _derived.tables;
   INSERT INTO _raw.cursors BY NAME SELECT id AS table_id, '[[0,${DAYS - 1}]]' AS commits, '[]' AS checkpoints, 0 AS list_from FROM _scratch.tables;
   INSERT INTO _derived.states BY NAME
   SELECT id AS table_id, 0 AS from_version, ${DAYS - 1} AS to_version, 1 AS schema_id, false AS has_generated,

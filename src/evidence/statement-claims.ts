@@ -44,7 +44,13 @@ export function statementClaims(
     return one !== null && other !== null ? one === other : seemSame(a, b);
   };
   const listedAs = (dataset: SqlDataset): ImportedSource | undefined => {
-    const [only, other] = sources.filter(({ reference }) => same(reference, datasetReference(dataset)));
+    const named = datasetReference(dataset);
+    const matches = sources.filter(({ reference }) => same(reference, named));
+    // The SQL's `orders` is the Postgres table that the run lists, even where the lake has one of that name.
+    const [only, other] =
+      matches.length > 0
+        ? matches
+        : sources.filter(({ reference }) => isElsewhere(reference) && seemSame(reference, named));
     return other ? undefined : only;
   };
   const isTarget = (dataset: SqlDataset | null, location: string | null): boolean =>
@@ -76,7 +82,8 @@ export function statementClaims(
     };
     if (listed) traced.set(listed, [...(traced.get(listed) ?? []), claim]);
     // Beside a list of what was really read, a name that nobody knows is a temporary view.
-    else if (sources.length === 0 || context.identify(reference) !== null) others.push(claim);
+    else if (sources.length === 0 || (!isElsewhere(statement.target) && context.identify(reference) !== null))
+      others.push(claim);
   }
   const claims = sources.flatMap((source): Claim[] => {
     const fromSql = traced.get(source);
@@ -112,11 +119,16 @@ function withColumnsPlaced(sources: readonly ImportedSource[], context: Statemen
   });
 }
 
+/** A table of another system, such as `postgres://db:5432/shop.public.orders`. */
+function isElsewhere({ name, external }: Reference): boolean {
+  return (external === "table" || external === "view") && Boolean(name?.[0]?.includes(":"));
+}
+
 /** For references that do not both resolve. A path's last folder is usually its table's name. */
 function seemSame(a: Reference, b: Reference): boolean {
   if (a.path !== null && b.path !== null) return a.path === b.path;
   const partsOf = ({ name, path }: Reference): readonly string[] =>
-    name ? (name.join(".").split("/").at(-1) ?? "").split(".") : foldersOf(path ?? "").slice(-1);
+    name ? (name.join(".").split(/[/:]/).at(-1) ?? "").split(".") : foldersOf(path ?? "").slice(-1);
   return namesAgree(partsOf(a), partsOf(b));
 }
 

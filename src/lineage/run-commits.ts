@@ -18,6 +18,8 @@ export interface Match {
   readonly versions: readonly number[];
   /** False where it was the likeliest of several, or only near in time. */
   readonly sure: boolean;
+  /** The log shows that the run made no commit. */
+  readonly wroteNothing?: boolean;
 }
 
 /** How far the clocks of a writer and of whatever reported its run may differ. */
@@ -30,11 +32,11 @@ const NONE: Match = { versions: [], sure: false };
 export class RunMatcher {
   private readonly byTime: Candidate[];
   private readonly times: number[];
-  private readonly versions: Set<number>;
+  private readonly versions: Map<number, Candidate>;
   private readonly byId = new Map<string, Candidate[]>();
 
   constructor(commits: readonly Candidate[]) {
-    this.versions = new Set(commits.map(({ version }) => version));
+    this.versions = new Map(commits.map((commit) => [commit.version, commit]));
     this.byTime = commits
       .filter((commit) => commit.changes_data)
       .sort((a, b) => a.time - b.time || a.version - b.version);
@@ -48,6 +50,10 @@ export class RunMatcher {
   /** By the version that it states, else by an id that the commit has too, else by time. */
   match(run: ImportedRun): Match {
     const { version = null, queryId = null } = run;
+    if (run.continuous && run.startedAt !== null)
+      return { versions: this.during(run).map((c) => c.version), sure: false };
+    const seen = run.byListener ? this.seenByListener(run) : null;
+    if (seen) return seen;
     if (version !== null) return this.versions.has(version) ? { versions: [version], sure: true } : NONE;
     const own = this.byId.get(queryId ?? "");
     if (own) return { versions: own.map((commit) => commit.version), sure: true };
@@ -84,6 +90,26 @@ export class RunMatcher {
       ),
       sure: false,
     };
+  }
+
+  /** Spark's listener calls a failed write complete, and gives it the version of whatever was newest. */
+  private seenByListener(run: ImportedRun): Match | null {
+    const { startedAt, endedAt, version = null } = run;
+    if (startedAt === null || endedAt === null) return null;
+    const during = this.during(run).filter((commit) => commit.version <= (version ?? commit.version));
+    const newest = this.versions.get(version ?? -1);
+    if (version !== null && !newest) return null;
+    if (during.length > 0) return likeliestOf(during, run);
+    if (!newest) {
+      // A step that writes the files ends just before they are committed.
+      const next = this.near(run).find(({ time }) => time > endedAt);
+      return next && run.rows && run.rows === next.rows_added ? { versions: [next.version], sure: false } : NONE;
+    }
+    return newest.time < startedAt && !run.rows ? { ...NONE, wroteNothing: true } : null;
+  }
+
+  private during(run: ImportedRun): Candidate[] {
+    return this.near(run).filter(({ time }) => time >= (run.startedAt ?? time) && time <= (run.endedAt ?? time));
   }
 
   private near({ startedAt, endedAt }: ImportedRun): Candidate[] {

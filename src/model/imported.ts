@@ -46,6 +46,10 @@ export interface ImportedRun {
   readonly version?: number | null;
   readonly rows?: Int64 | null;
   readonly operation?: string | null;
+  /** A streaming job, which may have made every commit while it ran. */
+  readonly continuous?: boolean;
+  /** Told by a listener in the writer: its times are by the commits' clock, and `version` is just the newest at its end. */
+  readonly byListener?: boolean;
 }
 
 /** "This target is made from those sources": once, by a run, or as a rule, by a view, script, model, task or report. */

@@ -174,7 +174,10 @@ describe("watching", () => {
       idleInterval: 0.02,
       onProgress: ({ phase }) =>
         phase === "finding" && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30),
-      onPublish: ({ new_commits }) => void (new_commits === 1 ? table.appends(1, 1) : stop.abort()),
+      onPublish: ({ new_commits }) => {
+        if (new_commits === 1) table.appends(1, 1);
+        else stop.abort();
+      },
     });
     expect(await lake.column("SELECT latest_version FROM tables")).toEqual([1]);
   });

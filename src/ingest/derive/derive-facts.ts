@@ -40,10 +40,10 @@ const FORGET_CHANGED = `
   DELETE FROM _derived.facts WHERE topic_id IN (SELECT topic_id FROM _scratch.topics);
   INSERT INTO _derived.topics FROM _scratch.topics`;
 
-const CHANGED_TOPICS = `
-  SELECT topic_id, min(kind) AS kind,
-    list({body: body, origin: origin, imported_at: epoch_ms(imported_at)} ORDER BY imported_at, document_id) AS documents
-  FROM _raw.documents SEMI JOIN _scratch.topics USING (topic_id) GROUP BY 1`;
+// A sort can spill to disk, and a list for each topic cannot.
+const CHANGED_DOCUMENTS = `
+  SELECT topic_id, kind, body, origin, epoch_ms(imported_at) AS imported_at
+  FROM _raw.documents SEMI JOIN _scratch.topics USING (topic_id) ORDER BY topic_id, imported_at, document_id`;
 
 // A statement that is the same as before keeps what was derived from it.
 const SWAP_STATEMENTS = `
@@ -67,7 +67,7 @@ export async function deriveFacts(database: Database): Promise<ImportsState> {
   let loading: Promise<SqlAnalyzer> | undefined;
   const analyzer = (): Promise<SqlAnalyzer> => (loading ??= loadSqlAnalyzer());
 
-  for await (const topics of database.batches<Topic>(CHANGED_TOPICS)) {
+  for await (const topics of changedTopics(database)) {
     for (const { topic_id, kind, documents } of topics) {
       const reader = await getOrAdd(readers, kind, READERS[kind]);
       const parts = DOCUMENT_KINDS[kind] === "records" ? [documents] : documents.map((document) => [document]);
@@ -99,6 +99,20 @@ export async function deriveFacts(database: Database): Promise<ImportsState> {
   await allEnded([facts.close(), statements.close()]);
   await database.run(SWAP_STATEMENTS);
   return { any: true, changed: true };
+}
+
+async function* changedTopics(database: Database): AsyncGenerator<Topic[]> {
+  const topics: Topic[] = [];
+  type Row = Omit<Topic, "documents"> & Topic["documents"][number];
+  for await (const rows of database.batches<Row>(CHANGED_DOCUMENTS)) {
+    for (const row of rows) {
+      if (topics.at(-1)?.topic_id !== row.topic_id)
+        topics.push({ topic_id: row.topic_id, kind: row.kind, documents: [] });
+      topics.at(-1)?.documents.push(row);
+    }
+    yield topics.splice(0, topics.length - 1);
+  }
+  yield topics;
 }
 
 /** Whatever is written is a node, which others may name in other ways. */

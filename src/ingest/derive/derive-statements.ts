@@ -131,7 +131,7 @@ export async function deriveStatements(lake: LakeView, analyzer: () => Promise<S
         ended_at: run?.endedAt ?? run?.startedAt,
       };
       // A rule that holds today is part of the graph even before a commit follows it.
-      if (run ? !match?.versions.length : item.until === null) {
+      if (run ? !match?.versions.length && !match?.wroteNothing : item.until === null) {
         unmatched.push({ ...item, keys, row, prepared: await prepareStatement(statement, lake, analyzer) });
         continue;
       }
