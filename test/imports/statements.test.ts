@@ -91,6 +91,8 @@ test("a script explains the commits that nothing else does, and a new edition le
   ]);
   target.appends(3, 3);
   await lake.crawl();
+  await importFacts(lake.db, "t.sql", []);
+  await importFacts(lake.db, "moved.sql", script("c"));
   expect(await lake.values(EDGES)).toEqual([
     ["a", 0, "t", 0, "script", "inferred"],
     ["b", 0, "t", 3, "script", "inferred"],

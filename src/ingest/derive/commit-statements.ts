@@ -3,7 +3,7 @@ import { fitsOperation } from "../../evidence/stamp-target.js";
 import type { Write } from "../../lineage/edges.js";
 import type { Claim } from "../../model/claim.js";
 import { type Problem, warning } from "../../model/problem.js";
-import type { EvidenceCommit, LakeView } from "./lake-view.js";
+import type { CommitStatement, EvidenceCommit, LakeView } from "./lake-view.js";
 import { type PreparedStatement, readStatement } from "./statement-reader.js";
 
 export interface MatchedStatement extends PreparedStatement {
@@ -18,6 +18,12 @@ export interface Attribution {
   readonly runId: string | null;
   readonly startedAt: number | null;
   readonly sql: string | null;
+}
+
+/** A script that was moved or renamed looks new, and must not take over the commits that it explained under its old name. */
+export function withoutSuccessors(all: readonly CommitStatement[]): readonly CommitStatement[] {
+  const withdrawn = Math.min(...all.flatMap(({ until }) => until ?? []));
+  return all.filter(({ statement, first_import }) => statement.run || first_import < withdrawn);
 }
 
 export function attributionOf(matched: readonly MatchedStatement[]): Attribution | null {

@@ -54,7 +54,7 @@ const OUTDATED_COMMITS = `
     SELECT query_id, json_group_object(source, folder) AS folders
     FROM (SELECT query_id, source, min(folder) AS folder FROM _raw.stream_folders GROUP BY ALL) GROUP BY query_id
   ), matched AS (
-    SELECT table_id, version, list({statement: statement::JSON, sure: sure} ORDER BY statement) AS statements
+    SELECT table_id, version, list({statement: statement::JSON, sure: sure, first_import: epoch_ms(first_import), until: epoch_ms(until)} ORDER BY statement) AS statements
     FROM _derived.statement_commits SEMI JOIN _scratch.outdated USING (table_id, version)
     JOIN _derived.statements USING (statement_id) GROUP BY ALL
   )

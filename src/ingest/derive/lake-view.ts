@@ -21,6 +21,13 @@ export interface PlannedOffsets {
   readonly sources: string;
 }
 
+export interface CommitStatement {
+  readonly statement: Statement;
+  readonly sure: boolean;
+  readonly first_import: number;
+  readonly until: number | null;
+}
+
 export interface EvidenceCommit {
   readonly table_id: number;
   readonly version: number;
@@ -36,6 +43,6 @@ export interface EvidenceCommit {
   /** The offsets of the commit's micro-batch and of the one before, oldest plan first. */
   readonly batch_end: readonly PlannedOffsets[] | null;
   readonly batch_start: readonly PlannedOffsets[] | null;
-  readonly statements: readonly { readonly statement: Statement; readonly sure: boolean }[] | null;
+  readonly statements: readonly CommitStatement[] | null;
   readonly stream_folders: Readonly<Record<string, string>> | null;
 }
