@@ -104,21 +104,24 @@ export class ObjectTaint {
    * its time on. A null commit stands for those in `period` that no crawl saw.
    */
   unmatched(table: GraphTable, commit: GraphCommit | null, [since, until]: Range): Intake {
-    const runs = [...(this.into.get(table.id) ?? [])].filter((edge) => {
+    const edges = this.into.get(table.id);
+    if (!edges) return worst();
+    let previous = commit && table.commitAt.get(commit.version - 1);
+    while (previous?.effect === "none" && table.commitAt.has(previous.version - 1))
+      previous = table.commitAt.get(previous.version - 1);
+    const runs = [...edges].filter((edge) => {
       if (!edge.is_run) return false;
       const { target_version: version, first_time: first, time } = edge;
       if (version !== null) {
-        const before = table.commits.findLast((each) => each.version < version);
-        return commit === null && version <= table.latest && (before?.time ?? 0) === since;
+        const before = table.timeline.timeAtOrBefore(version) ?? 0;
+        return commit === null && version <= table.latest && since <= before && before <= until;
       }
       if (first === null || time === null) return commit !== null && commit.time >= this.badSince(sourceOf(edge));
       // A full overwrite that says what it read has replaced whatever the run wrote before it.
       if (commit?.effect === "overwrite" && commit.has_source) return false;
-      const earlier =
-        commit && table.commits.findLast((each) => each.version < commit.version && each.effect !== "none");
-      return first <= until && time > (commit ? (earlier?.time ?? 0) : since);
+      return first <= until && time > (previous?.time ?? since);
     });
-    return worst(...runs.map((edge) => this.unmatchedRun(table.id, edge)));
+    return this.unmatchedRuns(table.id, runs);
   }
 
   /** The crawled tables that an affected run wrote after their newest known write. */
@@ -130,15 +133,17 @@ export class ObjectTaint {
         ({ is_run, target_version: version, time }) =>
           is_run && (version === null ? (time ?? NEVER) > newest : version > table.latest),
       );
-      const intake = worst(...late.map((edge) => this.unmatchedRun(id, edge)));
+      const intake = this.unmatchedRuns(id, late);
       if (intake.level > CLEAN) yield [table, intake];
     }
   }
 
-  private unmatchedRun(tableId: number, edge: ObjectEdge): Intake {
-    const { level, reason } = this.byRun(edge);
-    const passed = this.pass(tableId, edge, edge.has_gaps, Math.min(POSSIBLE, level));
-    return { level: passed, reason: `a run that matches no commit ${reason}` };
+  private unmatchedRuns(tableId: number, edges: readonly ObjectEdge[]): Intake {
+    return edges.reduce((most, edge) => {
+      const { level, reason } = this.byRun(edge);
+      const passed = this.pass(tableId, edge, edge.has_gaps, Math.min(POSSIBLE, level));
+      return worst(most, { level: passed, reason: `a run that matches no commit ${reason}` });
+    }, worst());
   }
 
   private byRun(edge: ObjectEdge): Intake {
