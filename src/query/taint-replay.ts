@@ -169,7 +169,7 @@ function write(
     const inherited = Math.max(byPartition.get(partition) ?? CLEAN, byPartition.get(null) ?? CLEAN);
     const level = Math.max(intake.level, inherited, live.get(file)?.level ?? CLEAN);
     if (level > CLEAN) live.set(file, { level, partition });
-    added = Math.max(added, level);
+    added = Math.max(added, file === UNLISTED ? Math.max(intake.level, inherited) : level);
   }
   if (intake.level > CLEAN && (adds.length === 0 || effect === "delete")) {
     live.set(SOMEWHERE, { level: Math.max(intake.level, live.get(SOMEWHERE)?.level ?? CLEAN), partition: null });
