@@ -14,6 +14,15 @@ const { status } = spawnSync(process.execPath, [tsc], { stdio: "inherit" });
 
 rmSync("dist/registry/migrations", { recursive: true, force: true });
 cpSync("src/registry/migrations", "dist/registry/migrations", { recursive: true });
-if (status === 0) await bundleCommand();
+if (status === 0) await Promise.all([bundleCommand(), writeBlankRegistry()]);
 chmodSync("dist/cli/main.js", 0o755);
 process.exit(status ?? 1);
+
+async function writeBlankRegistry() {
+  const { Database } = await import("../dist/duckdb/database.js");
+  const { blankRegistry, migrate } = await import("../dist/registry/migrate.js");
+  const database = await Database.open(blankRegistry());
+  await migrate(database, 0);
+  await database.run("CHECKPOINT");
+  database.close();
+}

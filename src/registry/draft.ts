@@ -1,9 +1,9 @@
-import { chmodSync, constants, statSync } from "node:fs";
+import { chmodSync, constants, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { Database } from "../duckdb/database.js";
 import { DeltaLineageError, messageOf } from "../model/errors.js";
-import { migrate, readFormat } from "./migrate.js";
+import { blankRegistry, migrate, readFormat } from "./migrate.js";
 import { explainOpenError } from "./registry-file.js";
 
 export type Work<Result> = (database: Database) => Promise<Result>;
@@ -19,7 +19,11 @@ export async function writeDraft<Result>(
   work: Work<Result>,
 ): Promise<Result> {
   const megabytes = memoryLimit();
+  const blank = base === null ? blankRegistry() : "";
+  const isCopy = base !== null || existsSync(blank);
+  // A new file takes its permissions from the user's umask, and not from the package.
   if (base !== null) await copySteadily(base, draft);
+  else if (isCopy) writeFileSync(draft, readFileSync(blank));
   // The file's storage format stays at the oldest that DuckDB writes, which clients from 1.1 on can open.
   const database = await Database.open(draft, {
     memory_limit: `${megabytes}MB`,
@@ -29,7 +33,7 @@ export async function writeDraft<Result>(
     throw base === null ? error : explainOpenError(error, name);
   });
   try {
-    await migrate(database, base === null ? 0 : await readFormat(database, name));
+    await migrate(database, isCopy ? await readFormat(database, name) : 0);
     const result = await work(database);
     // Without this, committed rows would still be in the draft's log and not in the file.
     await database.run("CHECKPOINT");

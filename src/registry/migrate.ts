@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import type { Database } from "../duckdb/database.js";
+import { contentId } from "../model/content-id.js";
 import { DeltaLineageError } from "../model/errors.js";
 
 const FOLDER = new URL("./migrations/", import.meta.url);
@@ -10,6 +12,12 @@ const MIGRATIONS = readdirSync(FOLDER)
   .sort();
 
 export const FORMAT = MIGRATIONS.length;
+
+/** Where the build leaves an empty registry, since copying one is much faster than making it. Its name tells its migrations. */
+export function blankRegistry(): string {
+  const scripts = MIGRATIONS.map((name) => readFileSync(new URL(name, FOLDER), "utf8"));
+  return fileURLToPath(new URL(`../../dist/registry/migrations/blank-${contentId(scripts)}.db`, import.meta.url));
+}
 
 export async function migrate(database: Database, from: number): Promise<void> {
   for (const [index, name] of MIGRATIONS.entries()) {
