@@ -29,7 +29,7 @@ export function plan(scale) {
   const width = Math.ceil(count / LAYERS);
   const tables = Array.from({ length: count }, (_, n) => {
     const layer = Math.floor(n / width);
-    const id = 2 ** 52 + pick(2 ** 26) * 2 ** 25 + n;
+    const id = 2 ** 47 + pick(2 ** 21) * 2 ** 25 + n;
     return {
       n,
       id,

@@ -22,6 +22,7 @@ export interface Mention {
   readonly target: Reference;
   readonly description?: string | null;
   readonly columns?: readonly string[] | null;
+  readonly isLink?: boolean;
 }
 
 /** A table's name is in lower case, so that it is one node however each job spells it. */
@@ -37,7 +38,9 @@ export function gatherObjects(mentions: readonly Mention[]): KnownObject[] {
   const nameAt = new Map(
     [...groupBy(named, ({ target }) => target.path)].map(([path, all]) => [
       path,
-      all.map(({ target }) => nodeOf(target).name).sort(compareText)[0],
+      (all.every(({ isLink }) => isLink) ? all : all.filter(({ isLink }) => !isLink))
+        .map(({ target }) => nodeOf(target).name)
+        .sort(compareText)[0],
     ]),
   );
   const nameOf = ({ target }: Mention): string => nameAt.get(target.path) ?? nodeOf(target).name;

@@ -78,6 +78,8 @@ export interface ObjectFact {
   readonly target: Reference;
   readonly description?: string | null;
   readonly columns?: readonly string[] | null;
+  /** This is a second name for what is at `target.path`, and is shown only where that has no other. */
+  readonly isLink?: boolean;
 }
 
 /** A name of the table at `target.path`. An `official` one is its catalog's, and becomes its table_name. */

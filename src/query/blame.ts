@@ -125,6 +125,7 @@ function codeChanges(store: GraphStore, lead: Lead, stamps: readonly Stamp[]): F
     const flows = (table.edgesAt.get(commit?.version ?? -1) ?? []).flatMap((edge) =>
       edge.evidence === "restore" ? [] : (store.flows(edge) ?? []),
     );
+    if (flows.some((flow) => flow.transformation === "unknown")) return new Map();
     const groups = groupBy(
       flows.filter((flow) => matters(lead, flow.target)),
       (flow) => (flow.target === null ? `the ${flow.transformation.replace("_by", "ing")}` : shownColumn(flow.target)),

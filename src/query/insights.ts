@@ -36,7 +36,7 @@ const QUERIES: Readonly<Record<Insight["insight"], string>> = {
       SELECT l.target_table_id AS table_id,
         list_sort(list(DISTINCT concat_ws('|', coalesce(l.source_table_id::VARCHAR, l.source_name), m.source_column, m.transformation,
           regexp_replace(lower(coalesce(m.expression, json_extract_string(l.expression_texts, '$[' || m.expression_index || ']'))), '\\s+|[a-z_]\\w*\\.', '', 'g')))) AS signature
-      FROM newest l JOIN _derived.mappings m USING (mapping_id) GROUP BY 1)
+      FROM newest l JOIN _derived.mappings m USING (mapping_id) GROUP BY 1 HAVING bool_and(m.transformation <> 'unknown'))
     SELECT a.table_id, t.table_name, 'same sources and expressions as ' || array_to_string(list_sort(list(o.table_name))[:5], ', ') AS detail
     FROM signatures a JOIN signatures b ON a.signature = b.signature AND a.table_id <> b.table_id
     JOIN active t ON t.table_id = a.table_id JOIN active o ON o.table_id = b.table_id GROUP BY 1, 2 ORDER BY 2`,
@@ -54,7 +54,7 @@ const QUERIES: Readonly<Record<Insight["insight"], string>> = {
       SELECT table_id, table_name, rows_out, epoch(ended_at - started_at) AS seconds,
         row_number() OVER (PARTITION BY table_id ORDER BY to_version DESC) AS age, least(20, count(*) OVER (PARTITION BY table_id)) AS total
       FROM load_history SEMI JOIN (FROM _derived.tables WHERE status = 'active') USING (table_id)
-      WHERE rows_out IS DISTINCT FROM 0
+      WHERE rows_out IS DISTINCT FROM 0 AND to_version IS NOT NULL AND status = 'completed'
     ), halves AS (
       SELECT table_id, table_name, total,
         avg(rows_out) FILTER (age * 2 > total) AS old_rows, avg(rows_out) FILTER (age * 2 <= total) AS new_rows,

@@ -63,6 +63,7 @@ const WAY_OF: Readonly<Record<string, SpreadRow["how"]>> = {
   identity: "copy",
   transformation: "transformed",
   aggregation: "aggregated",
+  unknown: "unknown",
 };
 
 /** Every column that a tagged one flows into, also by jobs that have stopped: their data may still be there. */

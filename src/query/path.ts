@@ -85,7 +85,7 @@ function computedColumns(store: GraphStore, { link: { newest } }: Step, byVersio
       : newest;
   const items = store.flows(edge ?? newest)?.flatMap(({ target, expression }) => {
     const name = target && shownColumn(target);
-    return name === null ? [] : [expression === name ? name : `${expression} AS ${name}`];
+    return name === null ? [] : [expression === name || expression === "" ? name : `${expression} AS ${name}`];
   });
   return items?.length ? unique(items).join(", ") : null;
 }

@@ -183,7 +183,7 @@ export function hopOf({ link, distance }: Step, direction: Direction): Hop {
     evidence: newest.evidence,
     certainty: certaintyOf(newest),
     transformation: flow?.transformation ?? null,
-    expression: flow?.expression ?? null,
+    expression: flow?.expression || null,
     job_id: link.commit.job_id,
     commits: link.commits,
     last_seen_at: time === null ? null : timeText(time),

@@ -38,10 +38,7 @@ async function expectSameAfterRebuild(registry: Registry) {
 
 async function rowsOf(path: string) {
   const intake = new Intake(scratchFolder(), null);
-  const rows = await readSavedRows(
-    { kind: "history", table: "", path, timeZone: path.endsWith(".parquet") ? undefined : ZONE },
-    intake,
-  );
+  const rows = await readSavedRows({ kind: "history", table: "", path, timeZone: ZONE }, intake);
   expect(intake.rejections).toEqual([]);
   // Spark's JSON leaves a null out in some places, and not in others.
   return JSON.parse(

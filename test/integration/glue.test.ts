@@ -148,7 +148,7 @@ test("Glue's tables, views and links resolve through paging and throttling, and 
     shared: [{ Name: "fx", TargetTable: { DatabaseName: "sales", Name: "rates" } }],
   });
   await client.send(
-    new CreateDatabaseCommand({ DatabaseInput: { Name: "twin", TargetDatabase: { DatabaseName: "sales" } } }),
+    new CreateDatabaseCommand({ DatabaseInput: { Name: "mirror", TargetDatabase: { DatabaseName: "sales" } } }),
   );
   const proxy = await pagingProxy();
   let throttled = 0;
@@ -159,7 +159,7 @@ test("Glue's tables, views and links resolve through paging and throttling, and 
   expect([
     records,
     rejections.map(({ message }) => /view (\S+) cannot be decoded/.exec(message)?.[1] ?? message).sort(),
-  ]).toEqual([9, ["sales.broken", "twin.broken"]]);
+  ]).toEqual([9, ["mirror.broken", "sales.broken"]]);
   expect(await lake.values("SELECT source_table, target_table FROM lineage ORDER BY 1")).toEqual([
     ["orders", "ids"],
     ["sales.rates", "ids"],
@@ -177,7 +177,7 @@ test("Glue's tables, views and links resolve through paging and throttling, and 
     ["sales.rates", "Daily rates", ["id", "rate", "day"]],
   ]);
   expect(await lake.values("SELECT table_name, owner FROM owners")).toEqual([["orders", "sales_team"]]);
-  expect(await lake.registry.who("twin.orders")).toMatchObject({ table_name: "orders" });
+  expect(await lake.registry.who("mirror.orders")).toMatchObject({ table_name: "orders" });
 
   for (const [DatabaseName, Name] of [
     ["sales", "orders"],

@@ -102,12 +102,14 @@ function certaintyText({ certainty, source_version }: Hop): string | null {
       : certainty;
 }
 
+const PLAIN_WAYS: Readonly<Record<string, string>> = { identity: "copied", unknown: "expression unknown" };
+
 export function hopText(group: readonly Hop[], byVersion = false): string {
   const all = (read: (hop: Hop) => string | null): string =>
     unique(group.flatMap((hop) => read(hop) ?? [])).join(" and ");
   const newest = group.reduce((a, b) => ((b.target_version ?? -1) > (a.target_version ?? -1) ? b : a));
   const ways = [...groupBy(group, (hop) => hop.transformation)].flatMap(([how, hops]) =>
-    how === null ? [] : how === "identity" ? "copied" : `${how.replace("_", " ")}: ${hops.at(-1)?.expression}`,
+    how === null ? [] : (PLAIN_WAYS[how] ?? [how.replace("_", " "), hops.at(-1)?.expression || []].flat().join(": ")),
   );
   const day = newest.last_seen_at?.slice(0, 10);
   const state = {

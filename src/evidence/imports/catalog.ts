@@ -21,7 +21,7 @@ export const readCatalog: DocumentReader = async ([body], analyzer) => {
   // A file: location is a URI. An S3 key is taken as it is written.
   const path = location && normalizeLocation(/^file:/i.test(location) ? decodePath(location) : location);
   const target: Reference = { name, path, ...(external && { external }) };
-  const facts: Fact[] = [{ type: "object", target, description, columns }];
+  const facts: Fact[] = [{ type: "object", target, description, columns, isLink: entry.isLink }];
   if (path !== null) facts.push({ type: "name", target, official: !entry.isLink });
   if (owner !== null) facts.push({ type: "label", target, column: null, kind: "owner", value: owner });
   if (query || dependencies?.length) {

@@ -134,7 +134,8 @@ function arrowOf(from: Port, to: Port, hops: readonly Hop[], level: Level, lacks
     const { earliest_possible_version: earliest, source_version: version } = hop;
     const range =
       level === "version" && earliest !== null && earliest !== version && `perhaps as early as v${earliest}`;
-    const how = level === "column" && hop.transformation && `${hop.transformation}: ${hop.expression}`;
+    const how =
+      level === "column" && hop.transformation && [hop.transformation, hop.expression || []].flat().join(": ");
     return [how, `${hop.evidence}, ${hop.certainty}`, range, hop.job_id && `job ${hop.job_id}`]
       .filter(Boolean)
       .join("; ");

@@ -224,13 +224,23 @@ function parserFor(head: string, { name, columns }: Input): RowParser {
   return isJson ? new JsonRows() : new CsvRows(head, columns);
 }
 
+const INSTANT_COLUMNS = `
+  SELECT DISTINCT name FROM parquet_schema($file)
+  WHERE type = 'INT96' AND name IN (SELECT column_name FROM (DESCRIBE FROM read_parquet($file)) WHERE column_type = 'TIMESTAMP')`;
+
 async function* parquetRows({ path, name }: Input): AsyncGenerator<Rows> {
   const database = await Database.open(":memory:");
   try {
     await database.run("SET GLOBAL TimeZone = 'UTC'");
     // DuckDB takes a path for a pattern.
     const file = path.replace(/[*?[]/g, "[$&]").replace(/^(?![/.]|[a-z]:)/i, "./");
-    for await (const batch of database.batches<JsonObject>("FROM read_parquet($file)", { file })) {
+    // Spark's INT96 times are instants, which DuckDB would give with no zone.
+    const instants = await database.rows<{ name: string }>(INSTANT_COLUMNS, { file });
+    const zoned = instants
+      .map(({ name }) => `"${name.replaceAll('"', '""')}"`)
+      .map((id) => `${id}::TIMESTAMPTZ AS ${id}`);
+    const query = `SELECT * ${zoned.length > 0 ? `REPLACE (${zoned.join(", ")})` : ""} FROM read_parquet($file)`;
+    for await (const batch of database.batches<JsonObject>(query, { file })) {
       const rows = batch.map((values) => ({ line: null, values }));
       yield { rows, decimalComma: false, keys: keysOf(Object.keys(batch[0] ?? {})) };
     }
