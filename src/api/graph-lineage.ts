@@ -3,8 +3,9 @@ import { type End, type Lineage, nodeOf, sourceEnd, targetEnd } from "../export/
 import type { Answer } from "../model/answers.js";
 import { unique } from "../model/collections.js";
 import type { GraphOptions } from "../model/exports.js";
-import type { Hop, ObjectType } from "../model/questions.js";
+import type { Hop } from "../model/questions.js";
 import { timeArgument } from "../query/arguments.js";
+import { typedName } from "../query/graph/find-object.js";
 import { GraphStore, shownColumn } from "../query/graph/store.js";
 import { findSubject } from "../query/graph/subject.js";
 import { trace } from "../query/trace.js";
@@ -20,18 +21,14 @@ export async function lineageToDraw(reader: Reader, text: string, options: Graph
   const id = typeof found.node === "number" ? found.node : null;
   const version = found.version ?? (level === "version" && id !== null ? await newestVersion(reader, id, time) : null);
   const column = found.column === null ? null : shownColumn(found.column);
-  const start = `${found.node}${version === null ? "" : `@v${version}`}`;
+  const start = `${id ?? typedName(found)}${version === null ? "" : `@v${version}`}`;
   const ask = (only: string | null): Promise<Answer<Hop>> =>
     trace(reader, start, directions, { column: only ?? undefined, depth, at, directOnly });
   const answer = await (version === found.version
     ? trace(reader, text, directions, { column: options.column, depth, at, directOnly })
     : ask(column));
 
-  const named = answer.rows
-    .flatMap((hop) => [sourceEnd(hop), targetEnd(hop)])
-    .find((end) => nodeOf(end) === found.node);
-  const type = named?.type ?? (id === null ? await typeOf(reader, found.name) : "table");
-  const subject = { id, name: found.name, type, version, column };
+  const subject = { id, name: found.name, type: found.type, version, column };
   const columns = level === "column" && column === null ? await columnsOf(reader, subject) : [];
   const hops = columns.length > 0 ? await everyColumn(columns, ask, directOnly ? [] : answer.rows) : answer.rows;
   const caveats = unique([...found.caveats, ...answer.caveats]);
@@ -64,13 +61,6 @@ async function newestVersion(reader: Reader, id: number, time: number | undefine
     { id, time: time ?? null },
   );
   return row?.version ?? null;
-}
-
-async function typeOf(reader: Reader, name: string): Promise<ObjectType> {
-  const [row] = await reader.rows<{ type: ObjectType }>("SELECT type FROM _derived.objects WHERE name = $name", {
-    name,
-  });
-  return row?.type ?? "table";
 }
 
 /** A struct stands for its fields. What is not crawled has the columns that its edges name. */

@@ -58,7 +58,7 @@ export class Workbench {
     ended: Promise<unknown>,
     /** Private, and removed at the end. */
     readonly folder: string,
-    private readonly megabytes: number,
+    readonly megabytes: number,
   ) {
     child.on("message", (reply) => this.waiting?.(reply as Reply));
     void ended.then(() => this.waiting?.({ error: `its process ended (${child.signalCode ?? child.exitCode})` }));

@@ -6,6 +6,7 @@ import { DeltaLineageError } from "../model/errors.js";
 import type { ParquetFile } from "../model/exports.js";
 import { oneOf } from "../model/words.js";
 import { draftBeside, putInPlace, writing } from "../storage/whole-file.js";
+import { edgeTable } from "./edge-table.js";
 
 /** The files take their places only when all are written, so a failure leaves the last export as it was. */
 export async function exportParquet(
@@ -26,8 +27,9 @@ export async function exportParquet(
     await bench.rows("SET GLOBAL preserve_insertion_order = false");
     const written: ParquetFile[] = [];
     for (const { view, file, draft } of planned) {
+      const source = view === "data_lineage" ? await edgeTable(bench) : `main.${sqlName(view)}`;
       const [copied] = await bench.rows<{ Count: number }>(
-        `COPY (FROM main.${sqlName(view)}) TO ${sqlText(draft)} (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 30000)`,
+        `COPY (FROM ${source}) TO ${sqlText(draft)} (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 30000)`,
       );
       written.push({ view, file, rows: copied?.Count ?? 0, bytes: statSync(draft).size });
     }

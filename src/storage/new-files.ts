@@ -1,5 +1,6 @@
 /** Adds files under one location, on disk or S3, and never replaces one. */
 import { constants, copyFileSync, linkSync, mkdirSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { S3Access } from "../model/access.js";
 import { DeltaLineageError, systemCode } from "../model/errors.js";
@@ -21,7 +22,7 @@ export async function withNewFiles<Result>(
   if (isS3(location)) return (await import("./new-objects.js")).withNewObjects(location, access, use);
   return use({
     create: async (name, source) => createOnDisk(join(location, name), source),
-    discard: async (name) => rmSync(join(location, name), { force: true }),
+    discard: (name) => rm(join(location, name)).catch(() => {}),
   });
 }
 

@@ -12,6 +12,7 @@ import { decodePath } from "../../model/location.js";
 import type { TableHead } from "../../model/table-head.js";
 import type { NewFiles } from "../../storage/new-files.js";
 import { writing } from "../../storage/whole-file.js";
+import { edgeTable } from "../edge-table.js";
 import { type DataFile, dataFiles, newDataPath, type Partition, viewPartitions } from "./partitions.js";
 import { holdExactly, partitionOf, requireVacant, type Table, tagsOf, vectorOf } from "./present-files.js";
 import { creationActions, PARTITION_COLUMN, requireWritable } from "./table-format.js";
@@ -62,7 +63,8 @@ async function tryCommit(
   head: TableHead | null,
   uncommitted: Uncommitted,
 ): Promise<DeltaExport | null> {
-  const wanted = await viewPartitions(bench);
+  const edges = await edgeTable(bench);
+  const wanted = await viewPartitions(bench, edges);
   const outdated = groupBy(head?.files ?? [], partitionOf);
   const changed: Partition[] = [];
   for (const partition of wanted) {
@@ -83,7 +85,7 @@ async function tryCommit(
   if (!committed) return result;
 
   const unwritten = changed.filter((partition) => !uncommitted.has(keyOf(partition)));
-  await writeData(destination, dataFiles(bench, unwritten), uncommitted);
+  await writeData(destination, dataFiles(bench, edges, unwritten), uncommitted);
   const adds = new Map(changed.map((partition) => [keyOf(partition), uncommitted.get(keyOf(partition)) ?? {}]));
   const actions = commitActions(head, [...adds.values()], [...outdated.values()].flat(), rowsIn(changed));
   const commit = join(bench.folder, "commit.json");

@@ -44,8 +44,8 @@ const NULLS = SCALARS.map(([name]) => `'${name}', count(*) - count(${name})`).jo
 const STATS = `json_object('numRecords', count(*), 'minValues', ${bounds("min")}, 'maxValues', ${bounds("max")},
   'nullCount', json_object(${NULLS}))::VARCHAR`;
 
-export function viewPartitions(bench: Workbench): Promise<Partition[]> {
-  return bench.rows(`SELECT ${NAME} AS name, ${CONTENT} FROM data_lineage GROUP BY 1 ORDER BY 1`);
+export function viewPartitions(bench: Workbench, edges: string): Promise<Partition[]> {
+  return bench.rows(`SELECT ${NAME} AS name, ${CONTENT} FROM ${edges} GROUP BY 1 ORDER BY 1`);
 }
 
 export async function contentOfFile(bench: Workbench, file: string): Promise<Content | undefined> {
@@ -55,13 +55,17 @@ export async function contentOfFile(bench: Workbench, file: string): Promise<Con
 }
 
 /** One file for each partition, in the workbench's folder. */
-export async function* dataFiles(bench: Workbench, partitions: readonly Partition[]): AsyncGenerator<DataFile> {
+export async function* dataFiles(
+  bench: Workbench,
+  edges: string,
+  partitions: readonly Partition[],
+): AsyncGenerator<DataFile> {
   if (partitions.length === 0) return;
   const columns = STORED.map(([name]) => name).join(", ");
   const staged = `${await bench.staging()}.edges`;
   // Sorted, so that each file's query reads only its own part.
   await bench.rows(
-    `CREATE TABLE ${staged} AS SELECT part, ${columns} FROM data_lineage
+    `CREATE TABLE ${staged} AS SELECT part, ${columns} FROM ${edges}
      JOIN (SELECT unnest(names) AS name, generate_subscripts(names, 1) - 1 AS part FROM (SELECT $names::JSON::VARCHAR[] AS names))
        ON name = ${NAME}
      ORDER BY part, target_version, lineage_id`,

@@ -12,7 +12,7 @@ const OUTLINES: Readonly<Record<Box["shape"], string>> = {
   view: 'shape=box, style="filled,rounded"',
   consumer: "shape=component",
 };
-const STYLES = { exact: "solid", inferred: "dashed", unknown: "dotted" } as const;
+const STYLES = { exact: "solid", inferred: "dashed", unknown: "dotted, penwidth=2" } as const;
 
 function boxLine(box: Box): string {
   const { fill, stroke } = SHAPES[box.shape];
@@ -38,7 +38,7 @@ function arrowLine({ from, to, certainty, isIndirect, label }: Arrow): string {
 }
 
 export function dotOf(picture: Picture): string {
-  const footer = [...legendText(picture), ...picture.notes].flatMap((note) => wrapped(note, 100));
+  const footer = [legendText(picture).join(" · "), ...picture.notes].flatMap((note) => wrapped(note, 100));
   const label = footer.map((line) => `${escaped(line)}<br align="left"/>`).join("");
   return [
     "digraph lineage {",

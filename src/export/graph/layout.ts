@@ -98,7 +98,7 @@ function spreadEnds(routes: readonly Route[]): void {
       [-1, -2],
     ].flatMap(([own = 0, next = 0]) => {
       const [point, toward] = [points.at(own), points.at(next)];
-      return point && toward ? [{ point, toward: toward.y, room: arrow.from.row ? 12 : 26 }] : [];
+      return point && toward ? [{ point, toward: toward.y, room: arrow.from.row ? (own === 0 ? 0 : 8) : 26 }] : [];
     }),
   );
   for (const group of groupBy(ends, ({ point }) => `${point.x}/${point.y}`).values()) {

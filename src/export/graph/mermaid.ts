@@ -18,8 +18,16 @@ const SPECIAL = new RegExp(
 );
 
 function escaped(text: string): string {
-  return text.replace(SPECIAL, (char) => `#${char.codePointAt(0)};`) || "#32;";
+  const coded = text.replace(SPECIAL, (char) => `#${char.codePointAt(0)};`) || "#32;";
+  // `\n`, `$$` and `fa:fa-` are looked for again once the entities are decoded, so an empty tag splits them.
+  return coded.replace(/#92;|#36;|#58;(?=fa)/g, "$&<wbr>");
 }
+
+const SETTINGS = {
+  flowchart: { wrappingWidth: 600, nodeSpacing: 16, rankSpacing: 70, padding: 8 },
+  // A dark theme's own lines would vanish on the light groups.
+  themeVariables: { lineColor: COLORS.line },
+};
 
 const BRACKETS: Readonly<Record<Box["shape"], [string, string]>> = {
   table: ["[", "]"],
@@ -50,7 +58,7 @@ function boxLines(box: Box): string[] {
 export function mermaidOf(picture: Picture): string {
   const { boxes, arrows } = picture;
   const end = ({ box, row }: Port): string => (row ?? box).id;
-  const footer = [...legendText(picture), ...picture.notes].flatMap((note) => wrapped(note, 60)).map(escaped);
+  const footer = [...legendText(picture), ...picture.notes.flatMap((note) => wrapped(note, 48))].map(escaped);
   const dashed = [...groupBy(arrows.entries(), ([, { certainty }]) => DASHES[certainty])].flatMap(([dashes, own]) =>
     dashes === null ? [] : [`  linkStyle ${own.map(([index]) => index).join(",")} stroke-dasharray:${dashes}`],
   );
@@ -70,9 +78,10 @@ export function mermaidOf(picture: Picture): string {
     }),
   ];
   return [
-    '%%{init: {"flowchart": {"wrappingWidth": 600, "nodeSpacing": 16, "rankSpacing": 70, "padding": 8}}}%%',
+    `%%{init: ${JSON.stringify(SETTINGS)}}%%`,
     "flowchart LR",
     ...body,
+    ...(arrows.length > 0 ? ["  linkStyle default stroke-width:2px"] : []),
     ...dashed,
     ...Object.entries(classes)
       .filter(([name]) => body.some((line) => line.endsWith(`:::${name}`)))

@@ -13,6 +13,8 @@ export type Level = NonNullable<GraphOptions["level"]>;
 export const MOST_NODES = 200;
 export const MOST_ARROWS = 400;
 
+const EARLIER_VERSIONS = "A version may also hold rows that its table's earlier versions wrote.";
+
 /** One end of a hop. */
 export interface End {
   readonly id: number | null;
@@ -88,12 +90,13 @@ export function targetEnd(hop: Hop): End {
 
 export const nodeOf = ({ id, name }: End): number | string => id ?? name;
 
+const typeText = (type: ObjectType): string => (type === "api" ? "API" : type);
+
 function rowOf(end: End, level: Level): Omit<Row, "id" | "isSubject"> | null {
   if (level === "table") return null;
   if (level === "column") {
-    const whole = isDataset(end.type) ? "table" : end.type;
     return {
-      label: end.column ?? `(whole ${whole})`,
+      label: end.column ?? `(whole ${typeText(end.type)})`,
       isVague: end.column === null,
       order: Number(end.column === null),
     };
@@ -118,7 +121,7 @@ function boxOf(end: End, id: string, { subject, unsourced }: Lineage): Box {
     id,
     label: shortened(name),
     fullName: name,
-    kind: type === "table" ? (end.id === null ? "external table" : "Delta table") : type === "api" ? "API" : type,
+    kind: type === "table" ? (end.id === null ? "external table" : "Delta table") : typeText(type),
     shape: type === "view" ? "view" : isDataset(type) ? stored : "consumer",
     warning: unsourced.has(nodeOf(end)) ? warning : null,
     isSubject: nodeOf(end) === nodeOf(subject),
@@ -217,6 +220,7 @@ export function pictureOf(lineage: Lineage): Picture {
     omitted.arrows === 0
       ? null
       : `Left out: ${counted(omitted.nodes.size, "node")} and ${counted(omitted.arrows, "edge")}, the nearest ${counted(omitted.distance, "step")} away. A picture holds ${MOST_NODES} nodes and ${MOST_ARROWS} edges.`;
+  const hasHistory = level === "version" && [...boxes.values()].some(({ rows }) => rows.length > 1);
   const version = subject.version === null ? "" : `@v${subject.version}`;
   return {
     title: visible(
@@ -224,7 +228,11 @@ export function pictureOf(lineage: Lineage): Picture {
     ),
     boxes: [...boxes.values()],
     arrows,
-    notes: [...(leftOut === null ? [] : [leftOut]), ...lineage.caveats.map(visible)],
+    notes: [
+      ...(leftOut === null ? [] : [leftOut]),
+      ...(hasHistory ? [EARLIER_VERSIONS] : []),
+      ...lineage.caveats.map(visible),
+    ],
     leftOut,
   };
 }

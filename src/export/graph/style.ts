@@ -39,8 +39,7 @@ export function legendOf({ arrows }: Picture): typeof LEGEND {
 /** For formats whose layout would scatter sample arrows. */
 export function legendText(picture: Picture): string[] {
   const looks = { exact: "solid", inferred: "dashed", unknown: "dotted" };
-  const entries = legendOf(picture).map(
+  return legendOf(picture).map(
     ({ certainty, isIndirect, meaning }) => `${isIndirect ? "round end" : looks[certainty]}: ${meaning}`,
   );
-  return entries.length === 0 ? [] : [entries.join(" · ")];
 }

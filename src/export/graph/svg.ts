@@ -5,6 +5,7 @@ import { wrapped, xml } from "./text.js";
 
 const MARGIN = 20;
 const HEAD_LENGTH = 8;
+const PROSE_CHAR = 5.7;
 const MONO = 'font-family="ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace"';
 
 /** Fills in numbers to one decimal, and text as it is. */
@@ -85,7 +86,7 @@ export function svgOf(picture: Picture): string {
     x += 58 + noteWidth(entry.meaning);
   }
   const inner = Math.max(drawn.width, x, picture.notes.length > 0 ? 420 : 0);
-  const notes = picture.notes.flatMap((note) => wrapped(note, Math.floor((inner / noteWidth("n".repeat(10))) * 10)));
+  const notes = picture.notes.flatMap((note) => wrapped(note, Math.floor(inner / PROSE_CHAR)));
   const [width, height] = [inner + 2 * MARGIN, y + notes.length * 16 + 2 * MARGIN].map(Math.ceil);
   const marker = (name: string, shape: string): string =>
     `<marker id="lineage-${name}" markerUnits="userSpaceOnUse" markerWidth="9" markerHeight="8" refY="4" orient="auto">${shape}</marker>`;
