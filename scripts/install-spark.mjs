@@ -1,8 +1,11 @@
-// Installs real Spark into .tools/: PySpark and delta-spark in spark-venv, and Delta's jars in spark-jars.
+// Installs real Spark into .tools/: PySpark and delta-spark in spark-venv, Delta's jars in spark-jars,
+// and the OpenLineage listener in openlineage-jar.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ensure, ensureVenv, output, run, scripts } from "./installer.mjs";
 
+const DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1";
+const LISTENER = "1.53.0";
 const REQUIREMENTS = "requirements-spark.txt";
 const pins = readFileSync(join(scripts, REQUIREMENTS), "utf8");
 const spark = /^pyspark\S*==(\d+\.\d+)/m.exec(pins)[1];
@@ -36,9 +39,23 @@ ensure({
       "--batch-mode",
       "--quiet",
       `--file=${join(folder, "pom.xml")}`,
-      "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies",
+      `${DEPENDENCY_PLUGIN}:copy-dependencies`,
       // PySpark ships the other libraries, and a second version of one on the class path breaks it.
       "-DincludeGroupIds=io.delta,io.unitycatalog",
+      `-DoutputDirectory=${folder}`,
+    ]);
+  },
+});
+ensure({
+  name: "openlineage-jar",
+  program: `openlineage-spark_2.13-${LISTENER}.jar`,
+  spec: LISTENER,
+  install(folder) {
+    run("mvn", [
+      "--batch-mode",
+      "--quiet",
+      `${DEPENDENCY_PLUGIN}:copy`,
+      `-Dartifact=io.openlineage:openlineage-spark_2.13:${LISTENER}`,
       `-DoutputDirectory=${folder}`,
     ]);
   },

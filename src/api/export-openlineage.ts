@@ -1,8 +1,14 @@
 import type { RegistryPlace } from "../model/access.js";
+import type { OpenLineageExportOptions, OpenLineageExportSummary } from "../model/sources/openlineage.js";
 import type { Read } from "./lineage-questions.js";
 
-export interface OpenLineageExport {}
+export interface OpenLineageExport {
+  /** Delivers a run event for each commit that changed data, oldest first. */
+  exportOpenLineage(options: OpenLineageExportOptions): Promise<OpenLineageExportSummary>;
+}
 
-export function openLineageExport(_place: RegistryPlace, _read: Read): OpenLineageExport {
-  return {};
+export function openLineageExport(place: RegistryPlace, read: Read): OpenLineageExport {
+  return {
+    exportOpenLineage: async (options) => (await import("./deliver-events.js")).deliverEvents(place, read, options),
+  };
 }

@@ -1,3 +1,73 @@
 import type { Command } from "commander";
+import { DeltaLineageError } from "../../model/errors.js";
+import type { JsonObject } from "../../model/json.js";
+import { counted, grouped } from "../../model/words.js";
+import { type CommonOptions, defineCommand, EXIT, registryOf, wholeNumber } from "../command.js";
+import { defineImport, type ImportFlags, runImport } from "../import-command.js";
+import { log, print } from "../output/print.js";
+import { inert } from "../output/text.js";
+import { stopOnSignals } from "../signals.js";
 
-export function addOpenLineageCommands(_imports: Command, _exports: Command): void {}
+interface ExportFlags extends CommonOptions {
+  readonly url?: string;
+  readonly since?: string;
+  readonly cursor?: string | true;
+  readonly namespace?: string;
+  readonly retries?: number;
+}
+
+export function addOpenLineageCommands(imports: Command, exports: Command): void {
+  defineImport(
+    imports,
+    "openlineage",
+    "import OpenLineage events: JSON lines, an array or one event",
+    "import openlineage events.jsonl",
+    "import openlineage - --dry-run < event.json",
+  )
+    .argument("<file...>", "files or folders of events, or - for standard input")
+    .action((paths: string[], flags: ImportFlags) => runImport(flags, { kind: "openlineage", paths }));
+
+  defineCommand(
+    exports,
+    "openlineage",
+    "write a run event for each commit that changed data, as JSON lines or to a server",
+    "export openlineage --since 7d > events.jsonl",
+    "export openlineage --url http://marquez:5000 --cursor marquez",
+  )
+    .option("--url <url>", "post to this server or endpoint, with $OPENLINEAGE_API_KEY as the token")
+    .option("--since <time>", "only commits made since then: 2024-01-31, or an age such as 7d")
+    .option("--cursor [name]", "only commits that this cursor has not delivered yet; it is kept in the registry")
+    .option("--namespace <name>", "the jobs' namespace (default: $OPENLINEAGE_NAMESPACE, else delta-lineage)")
+    .option("--retries <count>", "how often to repeat a post that failed (default: 5)", wholeNumber)
+    .action(exportEvents);
+}
+
+async function exportEvents(flags: ExportFlags): Promise<void> {
+  const { url, since, namespace, retries, format } = flags;
+  if (url === undefined && format === "csv")
+    throw new DeltaLineageError("usage", "Events cannot be written as CSV.", "Leave --format out for JSON lines.");
+  const stop = stopOnSignals();
+  const summary = await registryOf(flags).exportOpenLineage({
+    ...(url === undefined ? { onEvent: writeLine } : { url, retries }),
+    since,
+    namespace,
+    cursor: flags.cursor === true ? "default" : flags.cursor,
+    signal: stop.signal,
+  });
+  const { delivered, refused, remaining } = summary;
+  const text = [
+    `${url === undefined ? "Wrote" : "Posted"} ${counted(delivered, "event")}.`,
+    ...(refused > 0 ? [`The server refused ${grouped(refused)} more.`] : []),
+    ...(remaining > 0 ? [`Stopped with ${grouped(remaining)} to go.`] : []),
+  ].join(" ");
+  if (url === undefined) log(text);
+  else print(format, { rows: [summary], columns: Object.keys(summary), lines: () => [text] });
+  process.exitCode = remaining > 0 ? stop.exitCode() : refused > 0 ? EXIT.partial : 0;
+}
+
+/** Waits for the write, so that the cursor never runs ahead of it. */
+function writeLine(event: JsonObject): Promise<void> {
+  return new Promise((resolve, reject) => {
+    process.stdout.write(`${inert(JSON.stringify(event))}\n`, (error) => (error ? reject(error) : resolve()));
+  });
+}

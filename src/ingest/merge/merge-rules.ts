@@ -47,6 +47,7 @@ export const MERGE_RULES: Readonly<Record<string, MergeRule>> = {
   },
   "_decisions.acknowledgements": { kind: "decision", key: "location, version, code" },
   "_decisions.merged": { kind: "own", file: "merge-decisions" },
+  "_decisions.export_cursors": { kind: "union", ids: ["table_id"] },
 };
 
 export function tablesWith<Kind extends MergeRule["kind"]>(kind: Kind): [string, Extract<MergeRule, { kind: Kind }>][] {

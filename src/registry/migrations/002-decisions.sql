@@ -47,3 +47,11 @@ CREATE TABLE _decisions.acknowledgements (
 CREATE TABLE _decisions.merged (
   decision VARCHAR NOT NULL  -- JSON: its table, and its columns' values
 );
+
+-- The commits that each named export has dealt with. Ranges may overlap, and hold no version that was unknown then.
+CREATE TABLE _decisions.export_cursors (
+  name VARCHAR NOT NULL,
+  table_id BIGINT NOT NULL,
+  from_version BIGINT NOT NULL,
+  to_version BIGINT NOT NULL
+);
