@@ -22,6 +22,16 @@ export type {
 export type { Certainty, Effect } from "./model/claim.js";
 export type { ImportSource } from "./api/importing.js";
 export type { EdgeChange, ImportOptions, ImportSummary, Rejection } from "./model/imports.js";
+export type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "./model/batches.js";
+export type {
+  CypherExport,
+  DeltaExport,
+  DeltaExportOptions,
+  Graph,
+  GraphOptions,
+  ParquetExportOptions,
+  ParquetFile,
+} from "./model/exports.js";
 export type { MergeOptions, MergeSummary } from "./model/merge.js";
 export type { PruneOptions, PruneSummary } from "./model/pruning.js";
 export type { S3Access } from "./model/access.js";
@@ -57,6 +67,7 @@ export type {
   TaintCertainty,
   TaintOptions,
   TaintOrigin,
+  TaintReach,
   TaintRow,
   TraceOptions,
 } from "./model/questions.js";

@@ -12,6 +12,7 @@ const blocks = (text: string, language: string) =>
 test("the manual's commands run", { timeout: 300_000 }, async () => {
   const { folder } = testLake();
   cpSync(FIXTURE_LAKE, join(folder, "fixtures/lake"), { recursive: true });
+  cpSync(join(ROOT, "fixtures/repository"), join(folder, "fixtures/repository"), { recursive: true });
   const commands = blocks(page("docs/commands.md") + page("docs/questions.md"), "sh").join("");
   expect(await shell(commands, { cwd: folder })).toMatchObject({ code: 0 });
 

@@ -96,7 +96,7 @@ COMMENT ON COLUMN schema_changes.user_name IS 'The commit''s user.';
 COMMENT ON COLUMN schema_changes.operation IS 'The commit''s operation.';
 COMMENT ON COLUMN schema_changes.sql_text IS 'The commit''s SQL.';
 
-COMMENT ON VIEW lineage IS 'One row per source that a commit read. A commit with no row has unknown sources, not none.';
+COMMENT ON VIEW lineage IS 'One row per source that a commit read, or an imported run with no known commit. A commit with no row has unknown sources, not none.';
 COMMENT ON COLUMN lineage.source_table_id IS 'The source''s table_id. NULL for a source outside the crawled lake.';
 COMMENT ON COLUMN lineage.source_table IS 'The source''s name, or the name that the evidence gave an external source.';
 COMMENT ON COLUMN lineage.source_version IS 'The version that was read. NULL where it is not known.';
