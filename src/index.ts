@@ -32,6 +32,7 @@ export type {
   ParquetExportOptions,
   ParquetFile,
 } from "./model/exports.js";
+export type { OpenLineageExportOptions, OpenLineageExportSummary } from "./model/sources/openlineage.js";
 export type { MergeOptions, MergeSummary } from "./model/merge.js";
 export type { PruneOptions, PruneSummary } from "./model/pruning.js";
 export type { S3Access } from "./model/access.js";
