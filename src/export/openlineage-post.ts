@@ -115,7 +115,7 @@ export class Poster {
     const isSafe = next.origin === this.endpoint.origin && !next.username && !next.password;
     if (!isSafe || (status !== 307 && status !== 308) || count > MOST_REDIRECTS) {
       throw new DeltaLineageError(
-        "storage-failed",
+        "service-failed",
         this.withoutSecrets(`${this.address} redirects (HTTP ${status}) to ${next.origin}${next.pathname}.`),
         "If that is the right server, give its endpoint as the URL.",
       );
@@ -128,7 +128,7 @@ export class Poster {
     const asked = (/^\d+(?:\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
     if (asked > LONGEST_RETRY_AFTER_MS) {
       const cause = `${this.address} asks for a pause of ${Math.round(asked / 60_000)} minutes.`;
-      throw new DeltaLineageError("storage-failed", cause, "Export again after that.");
+      throw new DeltaLineageError("service-failed", cause, "Export again after that.");
     }
     const backoff = Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS) * (1 + Math.random() / 2);
     const wait = Math.max(asked, backoff);
@@ -142,7 +142,7 @@ export class Poster {
     if (status === 401 || status === 403)
       return new DeltaLineageError("access-denied", cause, "Put a token that may write in OPENLINEAGE_API_KEY.");
     return PASSING.includes(status)
-      ? new DeltaLineageError("storage-failed", cause, "Check that the server is up, and export again.")
+      ? new DeltaLineageError("service-failed", cause, "Check that the server is up, and export again.")
       : new DeltaLineageError("not-found", cause, "Give the address of the server's API, or its whole endpoint.");
   }
 

@@ -4,6 +4,7 @@ export type ErrorCode =
   | "access-denied"
   | "bad-credentials"
   | "storage-failed"
+  | "service-failed"
   | "bad-input"
   | "bad-log-file"
   | "no-registry"

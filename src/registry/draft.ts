@@ -1,17 +1,12 @@
 import { chmodSync, constants, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
-import { availableParallelism } from "node:os";
 import { Database } from "../duckdb/database.js";
+import { limitedTo, MEMORY_VARIABLE, memoryLimit } from "../duckdb/memory-limit.js";
 import { DeltaLineageError, messageOf } from "../model/errors.js";
 import { blankRegistry, migrate, readFormat } from "./migrate.js";
 import { explainOpenError } from "./registry-file.js";
 
 export type Work<Result> = (database: Database) => Promise<Result>;
-
-const MEMORY_VARIABLE = "DELTA_LINEAGE_MEMORY_MB";
-const DEFAULT_MEMORY_MB = 450;
-/** DuckDB spills to disk only while each thread has about this much. */
-const MB_PER_THREAD = 150;
 
 /** Leaves at `draft` a whole registry: a copy of `base`, or a new one, with `work` done. Errors call it `name`. */
 export async function writeDraft<Result>(
@@ -25,11 +20,7 @@ export async function writeDraft<Result>(
   if (base !== null) await copySteadily(base, draft);
   else if (isCopy) writeFileSync(draft, readFileSync(blank));
   // The file's storage format stays at the oldest that DuckDB writes, which clients from 1.1 on can open.
-  const database = await Database.open(draft, {
-    memory_limit: `${megabytes}MB`,
-    threads: String(Math.min(availableParallelism(), Math.ceil(megabytes / MB_PER_THREAD))),
-    temp_directory: `${draft}.tmp`,
-  }).catch((error: unknown) => {
+  const database = await Database.open(draft, limitedTo(megabytes, `${draft}.tmp`)).catch((error: unknown) => {
     throw base === null ? error : explainOpenError(error, name);
   });
   try {
@@ -50,12 +41,6 @@ export async function writeDraft<Result>(
   } finally {
     database.close();
   }
-}
-
-function memoryLimit(): number {
-  const text = process.env[MEMORY_VARIABLE] || String(DEFAULT_MEMORY_MB);
-  if (/^[1-9]\d{1,7}$/.test(text)) return Number(text);
-  throw new DeltaLineageError("usage", `${MEMORY_VARIABLE} is "${text}".`, "Give a number of megabytes, such as 2000.");
 }
 
 /** Someone with the published file open for writing may change it under the copy. */
