@@ -7,7 +7,7 @@ import {
   GlueClient,
   type TableInput,
 } from "@aws-sdk/client-glue";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { cli } from "../support/cli.js";
 import { jsonServer, type Reply } from "../support/json-server.js";
 import { stamp, testLake } from "../support/lake.js";
@@ -43,8 +43,8 @@ beforeAll(async () => {
     moto.once("exit", () => reject(new Error("moto's server did not start")));
   });
   motoUrl = `http://127.0.0.1:${String(port)}`;
-  useEnvironment({ ...KEYS, AWS_ENDPOINT_URL: motoUrl });
 });
+beforeEach(() => useEnvironment({ ...KEYS, AWS_ENDPOINT_URL: motoUrl }));
 afterAll(() => {
   moto.kill();
 });
