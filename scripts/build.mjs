@@ -21,7 +21,8 @@ process.exit(status ?? 1);
 async function writeBlankRegistry() {
   const { Database } = await import("../dist/duckdb/database.js");
   const { blankRegistry, migrate } = await import("../dist/registry/migrate.js");
-  const database = await Database.open(blankRegistry());
+  // Every column takes at least a block, so with the usual 256 kB a registry of ten tables would be 15 MB.
+  const database = await Database.open(blankRegistry(), { default_block_size: "32768" });
   await migrate(database, 0);
   await database.run("CHECKPOINT");
   database.close();

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ListObjectsV2Command, PutObjectCommand } from "@aws-sdk/client-s3";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { cli, FIXTURE_LAKE } from "../support/cli.js";
 import { AWKWARD_NAMES, chainOf, viewRows } from "../support/export-lake.js";
 import { testLake } from "../support/lake.js";
@@ -13,8 +13,8 @@ let minio: Minio;
 beforeAll(async () => {
   minio = await startMinio();
   await minio.createBucket("ops");
-  useEnvironment(minio.env);
 });
+beforeEach(() => useEnvironment(minio.env));
 afterAll(() => minio.stop());
 
 const QUERY =

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { DeleteObjectCommand, PutObjectCommand } from "@aws-sdk/client-s3";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { openRegistry } from "../../src/index.js";
 import type { StorageCall } from "../../src/model/access.js";
 import { type LakeOptions, openLakeStorage } from "../../src/storage/lake-storage.js";
@@ -21,10 +21,10 @@ const put = (Key: string, Body: Uint8Array | string) =>
 
 beforeAll(async () => {
   minio = await startMinio();
-  useEnvironment(minio.env);
   await minio.createBucket("files");
   await Promise.all([put("one/file", CONTENT), ...Array.from({ length: 60 }, (_, n) => put(`many/${n}`, `${n}`))]);
 });
+beforeEach(() => useEnvironment(minio.env));
 afterAll(() => minio?.stop());
 
 async function behindProxy(options: Partial<LakeOptions> = {}, timeout = TIMEOUT) {

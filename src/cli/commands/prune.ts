@@ -12,7 +12,7 @@ interface PruneFlags extends CommonOptions {
   readonly dryRun?: boolean;
 }
 
-const GREW = "What is kept takes a few of DuckDB's 256 kB blocks, which is more than so few file actions did.";
+const GREW = "What is kept takes a few of DuckDB's blocks, which is more than so few file actions did.";
 
 export function addPruneCommand(program: Command): void {
   defineCommand(

@@ -97,8 +97,9 @@ export async function deriveLineage(
     const reshaped = round === 0 ? derived.reshaped : new Set<number>();
     const nameKeys =
       round === 0 && fresh ? changedKeys(stored, names, reshaped) : changedKeys(learned, taught, reshaped);
+    // Objects' columns are withheld from lookups in the plain catalog, so with imports the two must differ.
     if (round === 0 || nameKeys.length > 0)
-      catalog = taught.length > 0 ? new Catalog(derived.tables, names, settings.mounts) : plainCatalog;
+      catalog = taught.length > 0 || imports.any ? new Catalog(derived.tables, names, settings.mounts) : plainCatalog;
     if (nameKeys.length > 0) {
       await database.run("TRUNCATE _derived.names");
       await database.insert("_derived", "names", names);
