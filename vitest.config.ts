@@ -3,10 +3,6 @@ import { defineConfig } from "vitest/config";
 const shared = {
   testTimeout: 120_000,
   hookTimeout: 120_000,
-  // Loading and warming up the code anew for each file would take a fifth of the time.
-  isolate: false,
-  restoreMocks: true,
-  unstubEnvs: true,
   env: { AWS_EC2_METADATA_DISABLED: "true", AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
 };
 
@@ -18,6 +14,10 @@ export default defineConfig({
         test: {
           ...shared,
           name: "unit",
+          // Loading and warming up the code anew for each file would take a fifth of the time.
+          isolate: false,
+          restoreMocks: true,
+          unstubEnvs: true,
           include: ["test/**/*.test.ts"],
           exclude: ["test/integration/**", "test/spark/**"],
         },
