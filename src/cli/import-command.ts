@@ -8,6 +8,7 @@ import { log, print } from "./output/print.js";
 
 export interface ImportFlags extends CommonOptions {
   readonly dryRun?: boolean;
+  readonly correct?: boolean;
   readonly redact?: boolean;
   readonly requireExisting?: boolean;
 }
@@ -35,7 +36,12 @@ export function defineImport(parent: Command, name: string, summary: string, ...
 
 export async function runImport(flags: ImportFlags, source: ImportSource): Promise<void> {
   const { redact, requireExisting } = { ...(await configurationOf(flags)), ...flags };
-  const summary = await registryOf(flags).import(source, { dryRun: flags.dryRun, redact, requireExisting });
+  const summary = await registryOf(flags).import(source, {
+    dryRun: flags.dryRun,
+    correct: flags.correct,
+    redact,
+    requireExisting,
+  });
   const { rejections, edges, caveats, ...counts } = summary;
   for (const { file, line, message } of rejections.slice(0, REJECTIONS_SHOWN))
     log(`error: ${file}${line === null ? "" : `, line ${line}`}: ${message}`);

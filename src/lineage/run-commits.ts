@@ -82,7 +82,11 @@ export class RunMatcher {
         time >= (run.startedAt ?? (run.endedAt ?? 0) - CLOCK_SLACK_MS) &&
         time <= (run.endedAt ?? Number.POSITIVE_INFINITY),
     );
-    if (during.length > 0) return likeliestOf(during, run);
+    if (during.length > 0) {
+      const match = likeliestOf(during, run);
+      const chosen = this.versions.get(match.versions[0] ?? -1);
+      return chosen && speaksAgainst(chosen, run) ? { ...match, sure: false } : match;
+    }
     return {
       ...likeliestOf(
         near.filter((commit) => (run.rows ?? commit.rows_added) === (commit.rows_added ?? run.rows ?? null)),
@@ -122,6 +126,13 @@ export class RunMatcher {
 
 export function runIdsOf({ id, otherIds = [] }: ImportedRun): string[] {
   return id === null ? [...otherIds] : [id, ...otherIds];
+}
+
+/** Time alone is no proof where the commit names another run, or added more rows than this one wrote. */
+function speaksAgainst({ run_id, rows_added }: Candidate, run: ImportedRun): boolean {
+  const [ids, { rows = null }] = [runIdsOf(run), run];
+  if (run_id !== null && ids.length > 0 && !ids.includes(run_id)) return true;
+  return rows !== null && rows_added !== null && BigInt(rows) < BigInt(rows_added);
 }
 
 /** A run commits just before it ends. */

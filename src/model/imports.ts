@@ -3,6 +3,8 @@ import type { Certainty } from "./claim.js";
 export interface ImportOptions {
   /** Work out what would change, and change nothing. */
   readonly dryRun?: boolean;
+  /** What these files said before was wrong, so it no longer explains past commits. */
+  readonly correct?: boolean;
   /** Fail where there is no registry yet. */
   readonly requireExisting?: boolean;
   /** As for a crawl, where this import starts the registry. A redacted registry redacts every import. */

@@ -1,3 +1,4 @@
+import { isImported } from "../model/claim.js";
 import { unique } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
 import {
@@ -111,6 +112,8 @@ interface Reached {
   readonly effect: Affected["effect"] | null;
   /** A table keeps its rows when its job breaks. A view that breaks takes its readers with it. */
   readonly keepsRows: boolean;
+  /** The path so far rests on a script or task, which may not be what really runs. */
+  readonly isGuess?: boolean;
 }
 
 async function affectedBy(
@@ -148,12 +151,14 @@ async function affectedBy(
       }
       const target = linkTarget(link);
       const path = [...from.path, label(table.name, target.column)];
+      const certainty = certaintyOf(newest);
+      const isGuess = from.isGuess || (isImported(newest.evidence) && certainty === "inferred");
       const common = {
         effect,
         distance: path.length - 1,
         path,
         evidence: newest.evidence,
-        certainty: certaintyOf(newest),
+        certainty: isGuess && certainty === "exact" ? ("inferred" as const) : certainty,
         owner: ownerOf(table.id, target.column),
       };
       if (table.id !== subject.node) note({ type: table.type, name, table_id: newest.target_table_id, ...common });
@@ -163,7 +168,7 @@ async function affectedBy(
       }
       const key = `${pointKey(target)} ${isStored(table.type) ? effect === "possible" : effect}`;
       if (!seen.has(key) && !(table.id === subject.node && target.column === null))
-        queue.push({ point: target, path, effect, keepsRows: isStored(table.type) });
+        queue.push({ point: target, path, effect, keepsRows: isStored(table.type), isGuess });
       seen.add(key);
     }
   }

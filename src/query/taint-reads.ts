@@ -25,7 +25,7 @@ export function edgeIntake(source: Tainted, edge: LinkEdge, time: number): Intak
   const range = readRange(edge);
   const read =
     range === null
-      ? "an unknown version"
+      ? "at an unknown version"
       : edge.changes_from_version === null
         ? `v${range[1]}`
         : `v${range[0]} to v${range[1]}`;

@@ -146,6 +146,26 @@ test.each<[string, object[], string[], number]>([
     2,
   ],
   [
+    "whose id fails on a later day",
+    [event("COMPLETE", 1, copy, "r"), event("FAIL", 25, {}, "r")],
+    ["completed", "failed"],
+    1,
+  ],
+  [
+    "whose id is used again, and fails with no time",
+    [event("COMPLETE", 1, copy, "r"), event("COMPLETE", 25, copy, "r"), event("FAIL", null, {}, "r")],
+    ["completed", "completed", "failed"],
+    2,
+  ],
+  [
+    "whose id is used for two steps with no times",
+    [copy, { inputs: [s3("c")], outputs: [s3("d")] }].flatMap((step) =>
+      ["START", "COMPLETE"].map((type) => event(type, null, step, "r")),
+    ),
+    ["completed", "completed"],
+    2,
+  ],
+  [
     "whose id another job has",
     [event("COMPLETE", 1, copy, "r"), event("FAIL", 2, copy, "r", "other")],
     ["completed", "failed"],
@@ -155,6 +175,15 @@ test.each<[string, object[], string[], number]>([
   expect((await factsOf(events, "load_history")).map(({ row }) => row.status)).toEqual(statuses);
   expect(await factsOf(events, "statement")).toHaveLength(statements);
   expect(await factsOf(events, "audit_log")).toHaveLength(events.length);
+});
+
+test("job events with no time each count for their own outputs, and the last import stands", async () => {
+  const step = (from: string, to: string) => ({ job: { name: "night" }, inputs: [s3(from)], outputs: [s3(to)] });
+  const statements = await factsOf([step("z", "b"), step("b", "c"), step("a", "b")], "statement");
+  expect(statements.map(({ sources, target }) => [sources[0].reference.path, target.path])).toEqual([
+    ["s3://lake/a", "s3://lake/b"],
+    ["s3://lake/b", "s3://lake/c"],
+  ]);
 });
 
 test("column lineage in old and new spellings, and inputs that feed only one output", async () => {

@@ -56,7 +56,7 @@ test("a stamp and a run that agree are one edge, and a dry run shows the change 
   await lake.crawl();
   const facts = [statement("t", ["s@1", "outside.fx"], { run: during(3) })];
   const bytes = readFileSync(lake.db);
-  expect((await importFacts(lake.db, "r", facts, true)).edges).toMatchObject([
+  expect((await importFacts(lake.db, "r", facts, { dryRun: true })).edges).toMatchObject([
     { change: "add", source_table: "outside.fx", target_table: "t", target_version: 1, columns: null },
     {
       change: "change",
@@ -70,6 +70,20 @@ test("a stamp and a run that agree are one edge, and a dry run shows the change 
   expect(readFileSync(lake.db).equals(bytes)).toBe(true);
   await importFacts(lake.db, "r", facts);
   expect(await lake.values("SELECT source_version, expression FROM column_lineage")).toEqual([[1, "trim(id)"]]);
+});
+
+test("a MERGE script explains no plain write", async () => {
+  const lake = testLake();
+  lake.table("a").create();
+  lake
+    .table("t")
+    .create(["id"], 1)
+    .commit(1, info(2, { operation: "WRITE" }), add("x"))
+    .commit(2, info(3, { operation: "MERGE" }), add("y"));
+  await lake.crawl();
+  const sql = "MERGE INTO t USING a ON t.id = a.id WHEN NOT MATCHED THEN INSERT *";
+  await importFacts(lake.db, "t.sql", [statement("t", [], { sql })]);
+  expect(await lake.column("SELECT target_version FROM lineage")).toEqual([2]);
 });
 
 test("a script explains the commits that nothing else does, and a new edition leaves past ones alone", async () => {
@@ -100,6 +114,40 @@ test("a script explains the commits that nothing else does, and a new edition le
   ]);
   expect(await lake.column("SELECT count(sql_text) FROM commits")).toEqual([0]);
   await expectSameAfterRebuild(lake);
+});
+
+test("an edit to one script does not keep a later one from the commits that the first never explained", async () => {
+  const lake = testLake();
+  lake.table("a").create();
+  lake
+    .table("t")
+    .create(["id"], 1)
+    .commit(1, info(3, { operation: "DELETE" }), { remove: { path: "x", dataChange: true } });
+  await lake.crawl();
+  const script = (file: string, sql: string) => importFacts(lake.db, file, [statement("t", [], { sql })]);
+  await script("load.sql", "INSERT INTO t SELECT id FROM a");
+  await script("load.sql", "INSERT INTO t SELECT trim(id) FROM a");
+  await script("purge.sql", "DELETE FROM t WHERE id IN (SELECT id FROM a)");
+  expect(await lake.column("SELECT target_version FROM lineage ORDER BY 1")).toEqual([0, 1]);
+  await expectSameAfterRebuild(lake);
+});
+
+test("a wrong script is pointed out when it changes, and can be corrected for past commits", async () => {
+  const lake = testLake();
+  for (const name of ["a", "b", "t"]) lake.table(name).create();
+  await lake.crawl();
+  const script = (source: string) => [statement("t", [], { sql: `INSERT INTO t SELECT id FROM ${source}` })];
+  await importFacts(lake.db, "t.sql", script("a"));
+  expect((await importFacts(lake.db, "t.sql", script("b"))).caveats).toEqual([
+    expect.stringContaining("1 past commit"),
+  ]);
+  for (const new_records of [1, 0]) {
+    expect(await importFacts(lake.db, "t.sql", script("b"), { correct: true })).toMatchObject({
+      new_records,
+      caveats: [],
+    });
+  }
+  expect(await lake.column("SELECT source_table FROM lineage")).toEqual(["b"]);
 });
 
 test("views on views get their columns, and a commit that reads one by a longer name finds it", async () => {
@@ -163,6 +211,8 @@ describe("matching a run to commits", () => {
     ["a stated version", { version: 1 }, [1], true],
     ["a stated version that was never seen", { version: 9, endedAt: 1_000_000 }, [], false],
     ["the one commit while it ran", { startedAt: 990_000, endedAt: 1_005_000 }, [0], true],
+    ["unsurely, one with more rows than it wrote", { startedAt: 990_000, endedAt: 1_005_000, rows: 0 }, [0], false],
+    ["unsurely, one that names another run", { id: "fix", startedAt: 19_990_000, endedAt: 20_005_000 }, [5], false],
     ["the last of two", { startedAt: 1_990_000, endedAt: 2_020_000 }, [2], false],
     ["the one of two with its rows", { startedAt: 1_990_000, endedAt: 2_020_000, rows: 10 }, [1], true],
     ["a commit just after its end", { startedAt: 900_000, endedAt: 990_000 }, [0], false],

@@ -9,11 +9,11 @@ import { parseReference } from "../../src/model/reference.js";
  * Imports facts as they are, for tests of what follows any importer. Runs add up; the facts of any other topic replace
  * those before. The documents can be read again only in this process.
  */
-export function importFacts(db: string, topic: string, facts: Fact[], dryRun = false) {
+export function importFacts(db: string, topic: string, facts: Fact[], options = {}) {
   const reader = async () => (bodies: readonly Json[]) => bodies.flat() as unknown as Fact[];
   for (const kind of ["openlineage", "definitions"] as const) vi.spyOn(READERS, kind).mockImplementation(reader);
   const kind = facts.some((fact) => fact.type === "statement" && fact.run) ? "openlineage" : "definitions";
-  return runImport({ file: db }, { dryRun }, async (intake) =>
+  return runImport({ file: db }, options, async (intake) =>
     intake.add({ kind, topic, body: facts as unknown as Json, origin: topic }),
   );
 }

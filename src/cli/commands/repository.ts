@@ -9,6 +9,7 @@ interface FileFlags extends ImportFlags {
 
 const DIALECT = "the SQL's dialect (default: the registry's, else databricks)";
 const NAME = "a name for these files, so that a copy elsewhere replaces them (default: their git remote)";
+const CORRECT = "what these files said before was wrong: replace it for past commits too";
 
 export function addRepositoryCommands(imports: Command): void {
   defineImport(
@@ -20,6 +21,7 @@ export function addRepositoryCommands(imports: Command): void {
   )
     .argument("<target-dir>", "the folder with manifest.json, and with run_results.json and catalog.json if any")
     .option("--name <name>", "a name for this deployment of the project (default: the project's name)")
+    .option("--correct", CORRECT)
     .action((path: string, flags: FileFlags) => runImport(flags, { kind: "dbt", path, name: flags.name }));
 
   defineImport(
@@ -33,6 +35,7 @@ export function addRepositoryCommands(imports: Command): void {
     .option("--dialect <name>", DIALECT)
     .option("--var <name=value>", "the value of ${name} and {{ name }}; repeat it for more", variable)
     .option("--name <name>", NAME)
+    .option("--correct", CORRECT)
     .action((paths: string[], flags: FileFlags) =>
       runImport(flags, { kind: "sql", paths, dialect: flags.dialect, variables: flags.var, name: flags.name }),
     );
@@ -47,6 +50,7 @@ export function addRepositoryCommands(imports: Command): void {
     .argument("<file...>", "YAML, JSON or CSV files, or folders of them")
     .option("--dialect <name>", DIALECT)
     .option("--name <name>", NAME)
+    .option("--correct", CORRECT)
     .action((paths: string[], flags: FileFlags) =>
       runImport(flags, { kind: "definitions", paths, dialect: flags.dialect, name: flags.name }),
     );

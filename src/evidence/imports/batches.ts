@@ -73,7 +73,9 @@ const statusOf = ({ status }: BatchRecord): string | undefined =>
 export const readBatches: DocumentReader = (bodies) => {
   const records = groupBy(bodies as unknown as BatchRecord[], ({ record }) => record);
   return [
-    ...sameLoads(records.get("load") ?? []).map(loadFact),
+    ...sameLoads(records.get("load") ?? [])
+      .flatMap(attempts)
+      .map(loadFact),
     ...(records.get("event") ?? []).map(eventFact),
     ...(records.get("call") ?? []).map((call) => factOf("api_call_log", call, { called_at: call.time })),
   ];
@@ -117,6 +119,18 @@ const isOpen = (load: BatchRecord): boolean =>
   /^(?:running|pending|queued|scheduled|waiting)$/.test(
     statusOf(load) ?? (load.ended_at === undefined ? "running" : ""),
   );
+
+/** A load that starts again after it failed is another attempt, and the failure stays on record. */
+function attempts(records: readonly BatchRecord[]): BatchRecord[][] {
+  const failures = records.flatMap((load) =>
+    statusOf(load) === "failed" && lastTimeOf(load) >= 0 ? [lastTimeOf(load)] : [],
+  );
+  const starts = records.flatMap(({ started_at }) => started_at ?? []).sort((a, b) => a - b);
+  const restarts = unique(failures.flatMap((end) => starts.find((start) => start > end) ?? []));
+  const timeOf = (load: BatchRecord): number =>
+    load.started_at ?? (lastTimeOf(load) < 0 ? Number.POSITIVE_INFINITY : lastTimeOf(load));
+  return [...groupBy(records, (load) => restarts.filter((start) => start <= timeOf(load)).length).values()];
+}
 
 /** The latest by time, else by its place in the file. A run that has ended is open again only if it started anew. */
 function loadFact(records: readonly BatchRecord[]): RowFact {

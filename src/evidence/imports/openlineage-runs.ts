@@ -36,6 +36,8 @@ export interface Run {
   readonly outputs: readonly MergedDataset[];
 }
 
+/** How long after its end a run may still be said to have failed, where ids are reused. */
+const LATE_FAILURE_MS = 3_600_000;
 const isFailure = ({ eventType }: StoredEvent): boolean => eventType === "FAIL" || eventType === "ABORT";
 const isEnd = (event: StoredEvent): boolean => event.eventType === "COMPLETE" || isFailure(event);
 
@@ -44,7 +46,30 @@ export function runsOf(events: readonly StoredEvent[]): Run[] {
   // An id such as batch-20240101 is often shared by several jobs, and one such as run-1 used every day.
   const [only, other] = unique(events.flatMap(({ job }) => job?.name ?? []));
   const byJob = groupBy(events, ({ job }) => job?.name ?? (other === undefined ? only : undefined));
-  return [...byJob.values()].flatMap((own) => attempts(inOrder(own), true)).map(merge);
+  return [...byJob.values()].flatMap((own) => runsOfOneJob(inOrder(own))).map(merge);
+}
+
+/** Several completions are several runs. An event with no time joins one only where nothing else fits. */
+function runsOfOneJob(events: readonly TypedEvent[]): TypedEvent[][] {
+  const isComplete = ({ eventType }: TypedEvent): boolean => eventType === "COMPLETE";
+  if (events.filter(isComplete).length < 2) return attempts(events, true);
+  const untimed = events.filter(({ eventTime }) => eventTime === undefined);
+  const runs = untimed.filter(isComplete).map((end) => [end]);
+  const byOutputs = groupBy(runs, ([end]) => outputsKey(end));
+  const hasOneStart = untimed.filter(({ eventType }) => eventType === "START").length === 1;
+  const unpaired: TypedEvent[] = [];
+  for (const event of untimed.filter((each) => !isComplete(each))) {
+    const same = byOutputs.get(outputsKey(event));
+    const isLoneStart = hasOneStart && event.eventType === "START";
+    const run = isLoneStart ? (same ?? runs)[0] : same?.length === 1 ? same[0] : undefined;
+    (run ?? unpaired).push(event);
+  }
+  const timed = events.filter(({ eventTime }) => eventTime !== undefined);
+  return [...attempts(timed, true), ...runs.map(inOrder), ...attempts(unpaired, true)];
+}
+
+function outputsKey(event: StoredEvent | undefined): string {
+  return JSON.stringify(event?.outputs?.map(keyOf).sort(compareText) ?? []);
 }
 
 /** An event with no type tells of a finished run, unless another event says how the run went. */
@@ -66,8 +91,10 @@ function attempts(events: readonly TypedEvent[], idsRepeat: boolean): TypedEvent
   const all: TypedEvent[][] = [];
   let [hasEnded, hasFailed] = [false, false];
   for (const event of events) {
+    const previous = all.at(-1)?.at(-1);
+    const isLater = (timeOf(event) ?? 0) - ((previous && timeOf(previous)) ?? 0) > LATE_FAILURE_MS;
     const isNew = idsRepeat
-      ? hasEnded && (event.eventType === "START" || event.eventType === "COMPLETE")
+      ? hasEnded && (event.eventType === "START" || event.eventType === "COMPLETE" || (isFailure(event) && isLater))
       : hasFailed && event.eventType === "START";
     if (isNew || all.length === 0) {
       all.push([]);

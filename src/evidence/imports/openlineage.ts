@@ -5,7 +5,7 @@ import type { DocumentReader, Fact, RowFact } from "../../model/imported.js";
 import { type Int64, toInt64 } from "../../model/json.js";
 import { objectReference } from "../../model/reference.js";
 import { commitFacet, commitStatements } from "./openlineage-commit.js";
-import { catalogNames, datasetReference } from "./openlineage-datasets.js";
+import { catalogNames, datasetReference, keyOf } from "./openlineage-datasets.js";
 import { type Dataset, type EventType, type Ownership, type StoredEvent, timeOf } from "./openlineage-event.js";
 import { inOrder, merge, type Run, runsOf } from "./openlineage-runs.js";
 import { rowsWritten, statementsOf, writtenBy } from "./openlineage-statements.js";
@@ -20,10 +20,20 @@ export const readOpenLineage: DocumentReader = (bodies) => {
   const ordered = inOrder(events);
   if (events.some(({ dataset }) => dataset))
     return descriptionsOf(merge(ordered.map((event) => ({ ...event, inputs: event.dataset && [event.dataset] }))));
-  // A job event says what the job does now, so only the newest one's datasets count.
-  const newest = ordered.findLast(({ inputs, outputs }) => inputs ?? outputs);
-  const job = merge(ordered.map((event) => (event === newest ? event : { ...event, inputs: [], outputs: [] })));
-  return [...statementsOf(job, true), ...descriptionsOf(job)];
+  // A job event says what the job does now, so only the newest one's datasets count. Where times do not tell, each set of
+  // outputs has the one that was imported last.
+  const hasDatasets = ({ inputs, outputs }: StoredEvent): unknown => inputs ?? outputs;
+  const newest = ordered.findLast(hasDatasets);
+  const tied = events.filter((event) => hasDatasets(event) && event.eventTime === newest?.eventTime);
+  const current = new Map(tied.map((event) => [JSON.stringify((event.outputs ?? []).map(keyOf).sort()), event]));
+  const whole = merge(ordered.map((event) => ({ ...event, inputs: [], outputs: [] })));
+  if (current.size === 0) return descriptionsOf(whole);
+  return [...current.values()].flatMap((event) => {
+    const { inputs, outputs, jobFacets } = merge(inOrder([event]));
+    const sql = jobFacets.sql ?? (current.size === 1 ? whole.jobFacets.sql : undefined);
+    const job = { ...whole, inputs, outputs, jobFacets: { ...whole.jobFacets, sql } };
+    return [...statementsOf(job, true), ...descriptionsOf(job)];
+  });
 };
 
 function descriptionsOf(run: Run): Fact[] {

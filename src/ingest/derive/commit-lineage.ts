@@ -9,13 +9,7 @@ import type { JsonObject } from "../../model/json.js";
 import type { Problem } from "../../model/problem.js";
 import type { SqlAnalyzer, SqlScript } from "../../model/sql-lineage.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
-import {
-  type Attribution,
-  attributionOf,
-  importedClaims,
-  type MatchedStatement,
-  withoutSuccessors,
-} from "./commit-statements.js";
+import { type Attribution, attributionOf, importedClaims, type MatchedStatement } from "./commit-statements.js";
 import { prepareStatement } from "./statement-reader.js";
 import type { EvidenceCommit, LakeView } from "./lake-view.js";
 import { LogEvidence } from "./log-evidence.js";
@@ -59,9 +53,9 @@ export class LineageDeriver {
       const stamp = readStamp(info);
       if (stamp?.sql && !this.analyzer) await this.loadAnalyzer();
       const item = this.prepare(commit, info, stamp);
-      for (const { statement, sure } of withoutSuccessors(commit.statements ?? [])) {
+      for (const { statement, sure, first_import, until } of commit.statements ?? []) {
         const ready = await prepareStatement(statement, this.lake, () => this.loadAnalyzer());
-        item.matched.push({ ...ready, sure });
+        item.matched.push({ ...ready, sure, first_import, until });
         item.references.push(...ready.references);
       }
       prepared.push(item);

@@ -6,7 +6,7 @@ import { type Problem, warning } from "../../model/problem.js";
 import type { CommitStatement, EvidenceCommit, LakeView } from "./lake-view.js";
 import { type PreparedStatement, readStatement } from "./statement-reader.js";
 
-export interface MatchedStatement extends PreparedStatement {
+export interface MatchedStatement extends PreparedStatement, Pick<CommitStatement, "first_import" | "until"> {
   readonly sure: boolean;
 }
 
@@ -18,12 +18,6 @@ export interface Attribution {
   readonly runId: string | null;
   readonly startedAt: number | null;
   readonly sql: string | null;
-}
-
-/** A script that was moved or renamed looks new, and must not take over the commits that it explained under its old name. */
-export function withoutSuccessors(all: readonly CommitStatement[]): readonly CommitStatement[] {
-  const withdrawn = Math.min(...all.flatMap(({ until }) => until ?? []));
-  return all.filter(({ statement, first_import }) => statement.run || first_import < withdrawn);
 }
 
 export function attributionOf(matched: readonly MatchedStatement[]): Attribution | null {
@@ -47,9 +41,11 @@ export function importedClaims(
   const [claims, problems]: [Claim[], Problem[]] = [[], []];
   const take = (item: MatchedStatement): void => {
     const reading = readStatement(item, lake, write, schema);
+    // An engine logs a MERGE as such, even one that only inserts.
+    const writes = reading.writes.filter(({ kind }) => kind !== "merge" || (commit.operation ?? "MERGE") === "MERGE");
     const fits =
       reading.writes.length > 0
-        ? reading.writes.some((each) => fitsOperation(each, commit) && (each.kind !== "select" || isLoad(commit)))
+        ? writes.some((each) => fitsOperation(each, commit) && (each.kind !== "select" || isLoad(commit)))
         : isLoad(commit);
     if (commit.effect === "none" || commit.effect === "restore" || (!item.statement.run && !fits)) return;
     claims.push(...reading.claims.map((claim) => (item.sure ? claim : unsure(claim))));
@@ -57,7 +53,16 @@ export function importedClaims(
       problems.push(warning(code, commit.version, `The imported SQL of v${commit.version}:`, message));
   };
   matched.filter(({ statement }) => statement.run && !statement.secondHand).forEach(take);
-  if (!isExplained && claims.length === 0) matched.filter(({ statement }) => !statement.run).forEach(take);
+  if (!isExplained && claims.length === 0) {
+    // A script that was moved or renamed looks new, and must not take over the commits that it explained under its old name.
+    let withdrawn = Number.POSITIVE_INFINITY;
+    const rules = matched.filter(({ statement }) => !statement.run);
+    for (const rule of rules.sort((a, b) => a.first_import - b.first_import)) {
+      const before = claims.length;
+      if (rule.first_import < withdrawn) take(rule);
+      if (claims.length > before) withdrawn = Math.min(withdrawn, rule.until ?? withdrawn);
+    }
+  }
   if (!isExplained && claims.length === 0) {
     // What a commit read of its own table is in its log.
     for (const { statement, ...item } of matched.filter((each) => each.statement.secondHand))

@@ -12,7 +12,7 @@ import { READERS } from "./readers.js";
 interface Topic {
   readonly topic_id: string;
   readonly kind: DocumentKind;
-  readonly documents: { body: string; origin: string; imported_at: number }[];
+  readonly documents: { body: string; origin: string; imported_at: number; corrects: boolean }[];
 }
 
 /** When an edition held. Null is from the start, and until today. */
@@ -42,7 +42,7 @@ const FORGET_CHANGED = `
 
 // A sort can spill to disk, and a list for each topic cannot.
 const CHANGED_DOCUMENTS = `
-  SELECT topic_id, kind, body, origin, epoch_ms(imported_at) AS imported_at
+  SELECT topic_id, kind, body, origin, corrects, epoch_ms(imported_at) AS imported_at
   FROM _raw.documents SEMI JOIN _scratch.topics USING (topic_id) ORDER BY topic_id, imported_at, document_id`;
 
 // A statement that is the same as before keeps what was derived from it.
@@ -70,7 +70,17 @@ export async function deriveFacts(database: Database): Promise<ImportsState> {
   for await (const topics of changedTopics(database)) {
     for (const { topic_id, kind, documents } of topics) {
       const reader = await getOrAdd(readers, kind, READERS[kind]);
-      const parts = DOCUMENT_KINDS[kind] === "records" ? [documents] : documents.map((document) => [document]);
+      const parts =
+        DOCUMENT_KINDS[kind] === "records"
+          ? [documents]
+          : documents
+              .slice(
+                Math.max(
+                  0,
+                  documents.findLastIndex(({ corrects }) => corrects),
+                ),
+              )
+              .map((document) => [document]);
       const first_import = documents[0]?.imported_at ?? 0;
       for (const [at, part] of parts.entries()) {
         // An edition of null says that the thing is gone.

@@ -2,7 +2,6 @@
 import { BulkWriter } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
 import { NO_TABLE } from "../../lineage/catalog.js";
-import { resolveEdges, type Write } from "../../lineage/edges.js";
 import { type Candidate, CLOCK_SLACK_MS, type Match, RunMatcher, runIdsOf } from "../../lineage/run-commits.js";
 import { allEnded, getOrAdd, groupBy, unique } from "../../model/collections.js";
 import type { Statement } from "../../model/imported.js";
@@ -10,7 +9,8 @@ import type { SqlAnalyzer } from "../../model/sql-lineage.js";
 import type { LakeView } from "./lake-view.js";
 import { EdgeRows } from "./edge-rows.js";
 import type { Period } from "./derive-facts.js";
-import { prepareStatement, readStatement } from "./statement-reader.js";
+import { writeObjectEdges } from "./object-edges.js";
+import { prepareStatement } from "./statement-reader.js";
 
 interface Stored extends Period {
   readonly statement_id: string;
@@ -142,73 +142,9 @@ export async function deriveStatements(lake: LakeView, analyzer: () => Promise<S
     await lake.facts.load(
       unmatched.flatMap(({ prepared }) => prepared.references.flatMap((reference) => catalog.candidates(reference))),
     );
-    for (const { statement_id, statement, table, time, keys, row, prepared, isAmbiguous } of unmatched) {
-      const { run = null, target } = statement;
-      const write: Write = {
-        tableId: NO_TABLE,
-        version: 0,
-        committedAt: time,
-        readVersion: null,
-        startedAt: run?.startedAt ?? null,
-      };
-      const schema = table && lake.facts.schemaAt(table.table_id, run?.version ?? table.latest_version)?.fields;
-      const reading = readStatement(prepared, lake, write, schema ?? null);
-      const { edges, problems } = resolveEdges(reading.claims, write, lake);
-      const node = table ? null : lake.objects.nodeOf(target);
-      const isTimeless = time === Number.MAX_SAFE_INTEGER;
-      for (const edge of edges) {
-        if (table ? edge.sourceId === table.table_id : edge.sourceName === node?.name) {
-          // Only an export tells a read of the table's past, as in a restore, from one of the table as it stood.
-          if (!statement.secondHand) continue;
-          const isWithin = statement.sources.some(
-            ({ withinTable, point }) =>
-              withinTable && (point?.kind === "version" ? point.version : null) === edge.version,
-          );
-          if (isWithin) {
-            const own = { statement_id, target_name: node?.name, target_version: run?.version };
-            out.own_columns.add({ ...edgeRows.rowOf(edge, true), ...own, target_table_id: table?.table_id });
-            continue;
-          }
-        }
-        const isStated = reading.claims.some(
-          ({ point }) => (point.kind === "version" ? point.version : "to" in point && point.to) === edge.version,
-        );
-        out.object_edges.add({
-          ...edgeRows.rowOf(edge, reading.problems.length === 0),
-          // With no time there is no newest version to infer. A rule has no versions, and one for a table is only a guess at its writes.
-          ...((!run || (isTimeless && !isStated)) && {
-            source_version: null,
-            earliest_possible_version: null,
-            changes_from_version: null,
-            certainty: run ? "unknown" : table || node?.type === "table" ? "inferred" : "exact",
-          }),
-          statement_id,
-          target_table_id: table?.table_id,
-          target_name: node?.name,
-          target_type: node?.type ?? "table",
-          target_version: run?.version,
-          is_run: run !== null,
-          has_gaps: reading.problems.length > 0,
-          job_id: statement.jobId,
-          run_id: run?.id,
-          user_name: run?.user,
-          operation: run?.operation,
-          seen_at: isTimeless ? null : time,
-        });
-      }
-      const name = table?.table_name ?? node?.name;
-      for (const { code, message } of reading.problems)
-        out.statement_problems.add({ statement_id, code, message: `The SQL of ${name}: ${message}` });
-      for (const { code, cause, fix } of problems)
-        out.statement_problems.add({ statement_id, code, message: `${cause.replace(/^v0/, name ?? "")} ${fix}` });
-      if (isAmbiguous) {
-        out.statement_problems.add({
-          statement_id,
-          code: "ambiguous-name",
-          message: `The target ${name} could be several tables. Qualify it, or choose one with \`delta-lineage alias add\`.`,
-        });
-      }
-      const columns = !run && !table ? reading.writes.at(-1)?.columns : null;
+    for (const item of unmatched) {
+      const { statement_id, keys, row, prepared } = item;
+      const columns = writeObjectEdges(item, lake, out, edgeRows);
       out.statement_targets.add({ ...row, columns: columns && JSON.stringify(columns) });
       for (const key of new Set([...keys, ...prepared.references.flatMap((reference) => catalog.keysOf(reference))]))
         out.statement_keys.add({ statement_id, key });

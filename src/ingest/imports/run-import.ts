@@ -22,6 +22,10 @@ const LEFT_OVER = `
       WHERE is_run AND target_table_id IS NOT NULL) AS unmatched,
     (SELECT count(DISTINCT statement_id) FROM _derived.statement_commits JOIN _derived.statements USING (statement_id)
       SEMI JOIN mine USING (statement_id) WHERE is_run AND NOT sure) AS unsure,
+    (SELECT count(DISTINCT (table_id, version)) FROM _derived.statement_commits m JOIN _derived.statements USING (statement_id)
+      SEMI JOIN mine USING (statement_id)
+      SEMI JOIN _derived.edges e ON target_table_id = m.table_id AND target_version = m.version AND evidence = (statement ->> '$.evidence')
+      WHERE NOT is_run AND until >= make_timestamptz($started::BIGINT * 1000)) AS kept,
     (SELECT count(DISTINCT message) FROM _derived.statement_problems SEMI JOIN mine USING (statement_id)) AS warnings`;
 
 /** Reads a source, stores what is new in it, and brings the lineage up to date. A dry run does the same to a copy. */
@@ -51,7 +55,7 @@ export async function runImport(
       async (database) => {
         await saveRedaction(database, redaction);
         await refresh(database);
-        return apply(database, intake);
+        return apply(database, intake, options.correct ?? false);
       },
     );
     const { records, rejected, rejections } = intake;
@@ -73,9 +77,11 @@ export async function runImport(
 async function apply(
   database: Database,
   intake: Intake,
+  correct: boolean,
 ): Promise<Omit<ImportSummary, "dry_run" | "records" | "rejected" | "rejections">> {
+  const started = Date.now();
   await database.run("ATTACH ':memory:' AS _import");
-  let new_records = await storeDocuments(database, intake);
+  let new_records = await storeDocuments(database, intake, correct);
   const changes: Change[] = [];
   for (const store of intake.stores) {
     const stored = await store(database);
@@ -84,14 +90,17 @@ async function apply(
   }
   const nothing = { added_edges: 0, changed_edges: 0, removed_edges: 0, edges: [] };
   const edges = new_records === 0 ? nothing : await edgeChanges(database, () => derive(database, changes));
-  const [{ unmatched = 0, unsure = 0, warnings = 0 } = {}] =
-    await database.rows<Partial<Record<string, number>>>(LEFT_OVER);
+  const [{ unmatched = 0, unsure = 0, kept = 0, warnings = 0 } = {}] = await database.rows<
+    Partial<Record<string, number>>
+  >(LEFT_OVER, { started });
   await database.run("DETACH _import");
   const caveats = [
     unmatched > 0 &&
       `For ${counted(unmatched, "write")} of crawled tables no commit was found, so the target version is unknown or only stated. A later crawl may find it.`,
     unsure > 0 &&
       `For ${counted(unsure, "write")} the commit is only the likeliest by time, so no version there counts as exact.`,
+    kept > 0 &&
+      `The earlier edition still explains ${counted(kept, "past commit")}. If it was wrong, import again with --correct.`,
     warnings > 0 && `\`delta-lineage problems\` has ${counted(warnings, "warning")} about SQL or names in it.`,
   ];
   return { new_records, ...edges, caveats: caveats.filter((caveat) => caveat !== false) };

@@ -208,7 +208,8 @@ CREATE TABLE _raw.documents (
   topic VARCHAR NOT NULL,
   body VARCHAR NOT NULL,
   origin VARCHAR NOT NULL,       -- the file or service that it first came from
-  imported_at TIMESTAMPTZ NOT NULL
+  imported_at TIMESTAMPTZ NOT NULL,
+  corrects BOOLEAN NOT NULL      -- the editions before this one were wrong
 );
 
 -- Saved DESCRIBE HISTORY output, for versions that no crawl had read. Of a version's rows the newest stands.

@@ -198,13 +198,18 @@ WHERE f.type IN ('load_history', 'audit_log', 'api_call_log');
 CREATE VIEW load_history AS
 WITH logged AS (FROM _derived.logged_loads),
 reported AS (FROM _derived.imported_rows WHERE type = 'load_history'),
+-- Where several loads share an id, the commits are those of the only one that completed, or else of no known one.
+lone AS (
+  SELECT *, coalesce(fields ->> '$.status', 'completed') = 'completed' AS is_done FROM reported
+  QUALIFY count(*) OVER (PARTITION BY origin, batch_id, table_id, node_name, fields ->> '$.entity') = 1
+    OR (is_done AND count(*) FILTER (WHERE is_done) OVER (PARTITION BY origin, batch_id, table_id, node_name, fields ->> '$.entity') = 1)),
 shown AS (
   SELECT l.fact_id, c.batch_id, min(c.job_id) AS job_id, min(c.table_id) AS table_id, min(c.table_name) AS table_name,
     min(c.started_at) AS started_at, max(c.ended_at) AS ended_at,
     CASE WHEN count(c.rows_in) = count(*) THEN try_cast(sum(c.rows_in) AS BIGINT) END AS rows_in,
     CASE WHEN count(c.rows_out) = count(*) THEN try_cast(sum(c.rows_out) AS BIGINT) END AS rows_out,
     min(c.from_version) AS from_version, max(c.to_version) AS to_version
-  FROM reported l JOIN logged c ON c.batch_id = l.batch_id
+  FROM lone l JOIN logged c ON c.batch_id = l.batch_id
   WHERE CASE WHEN l.table_id IS NOT NULL THEN c.table_id = l.table_id
     WHEN l.node_name IS NOT NULL THEN ends_with('.' || lower(c.table_name), '.' || l.node_name)
     ELSE l.origin = 'batches' END

@@ -1,0 +1,92 @@
+import type { BulkWriter } from "../../duckdb/bulk.js";
+import { type CatalogTable, NO_TABLE } from "../../lineage/catalog.js";
+import { resolveEdges, type Write } from "../../lineage/edges.js";
+import { describeReference } from "../../model/reference.js";
+import type { EdgeRows } from "./edge-rows.js";
+import type { LakeView } from "./lake-view.js";
+import { type PreparedStatement, readStatement } from "./statement-reader.js";
+
+interface Unmatched {
+  readonly statement_id: string;
+  readonly prepared: PreparedStatement;
+  /** Its target, where that is crawled. */
+  readonly table: CatalogTable | null;
+  readonly isAmbiguous: boolean;
+  /** When it ran. The largest safe integer where it has no time. */
+  readonly time: number;
+}
+
+/** Writes the edges of a statement that has no commit, and returns the columns that its SQL gives an object. */
+export function writeObjectEdges(
+  { statement_id, prepared, table, isAmbiguous, time }: Unmatched,
+  lake: LakeView,
+  out: Record<"object_edges" | "own_columns" | "statement_problems", BulkWriter>,
+  edgeRows: EdgeRows,
+): readonly string[] | null {
+  const { statement } = prepared;
+  const { run = null, target } = statement;
+  const write: Write = {
+    tableId: NO_TABLE,
+    version: 0,
+    committedAt: time,
+    readVersion: null,
+    startedAt: run?.startedAt ?? null,
+  };
+  const schema = table && lake.facts.schemaAt(table.table_id, run?.version ?? table.latest_version)?.fields;
+  const reading = readStatement(prepared, lake, write, schema ?? null);
+  const { edges, problems } = resolveEdges(reading.claims, write, lake);
+  const node = table ? null : lake.objects.nodeOf(target);
+  const isTimeless = time === Number.MAX_SAFE_INTEGER;
+  for (const edge of edges) {
+    if (table ? edge.sourceId === table.table_id : edge.sourceName === node?.name) {
+      // Only an export tells a read of the table's past, as in a restore, from one of the table as it stood.
+      if (!statement.secondHand) continue;
+      const isWithin = statement.sources.some(
+        ({ withinTable, point }) => withinTable && (point?.kind === "version" ? point.version : null) === edge.version,
+      );
+      if (isWithin) {
+        const own = { statement_id, target_name: node?.name, target_version: run?.version };
+        out.own_columns.add({ ...edgeRows.rowOf(edge, true), ...own, target_table_id: table?.table_id });
+        continue;
+      }
+    }
+    const isStated = reading.claims.some(
+      ({ point }) => (point.kind === "version" ? point.version : "to" in point && point.to) === edge.version,
+    );
+    out.object_edges.add({
+      ...edgeRows.rowOf(edge, reading.problems.length === 0),
+      // With no time there is no newest version to infer. A rule has no versions, and one for a table is only a guess at its writes.
+      ...((!run || (isTimeless && !isStated)) && {
+        source_version: null,
+        earliest_possible_version: null,
+        changes_from_version: null,
+        certainty: run ? "unknown" : table || node?.type === "table" ? "inferred" : "exact",
+      }),
+      statement_id,
+      target_table_id: table?.table_id,
+      target_name: node?.name,
+      target_type: node?.type ?? "table",
+      target_version: run?.version,
+      is_run: run !== null,
+      has_gaps: reading.problems.length > 0,
+      job_id: statement.jobId,
+      run_id: run?.id,
+      user_name: run?.user,
+      operation: run?.operation,
+      seen_at: isTimeless ? null : time,
+    });
+  }
+  const name = describeReference(target);
+  for (const { code, message } of reading.problems)
+    out.statement_problems.add({ statement_id, code, message: `The SQL of ${name}: ${message}` });
+  for (const { code, cause, fix } of problems)
+    out.statement_problems.add({ statement_id, code, message: `${cause.replace(/^v0/, name)} ${fix}` });
+  if (isAmbiguous) {
+    out.statement_problems.add({
+      statement_id,
+      code: "ambiguous-name",
+      message: `The target ${name} could be several tables. Qualify it, or choose one with \`delta-lineage alias add\`.`,
+    });
+  }
+  return !run && !table ? (reading.writes.at(-1)?.columns ?? null) : null;
+}
