@@ -58,7 +58,12 @@ test("the README's answer is the real one", async () => {
 });
 
 test("links lead somewhere", () => {
-  for (const name of ["README.md", ...readdirSync(join(ROOT, "docs")).map((file) => `docs/${file}`)]) {
+  for (const name of [
+    "README.md",
+    ...readdirSync(join(ROOT, "docs"))
+      .filter((file) => file.endsWith(".md"))
+      .map((file) => `docs/${file}`),
+  ]) {
     const targets = [...page(name).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) =>
       join(ROOT, dirname(name), target),
     );

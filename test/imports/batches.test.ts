@@ -135,12 +135,12 @@ test.each<[string, Partial<BatchRecord>[], object[]]>([
     [{ status: "completed", started_at: 1 }],
   ],
   [
-    "a retry outlasts a failure",
+    "a retry is a load beside the failure",
     [
       { status: "failed", ended_at: 2, message: "x" },
       { status: "running", started_at: 3 },
     ],
-    [{ status: "running" }],
+    [{ status: "failed" }, { status: "running" }],
   ],
   [
     "the later end stands",

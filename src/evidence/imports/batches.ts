@@ -129,7 +129,8 @@ function attempts(records: readonly BatchRecord[]): BatchRecord[][] {
   const restarts = unique(failures.flatMap((end) => starts.find((start) => start > end) ?? []));
   const timeOf = (load: BatchRecord): number =>
     load.started_at ?? (lastTimeOf(load) < 0 ? Number.POSITIVE_INFINITY : lastTimeOf(load));
-  return [...groupBy(records, (load) => restarts.filter((start) => start <= timeOf(load)).length).values()];
+  const byAttempt = groupBy(records, (load) => restarts.filter((start) => start <= timeOf(load)).length);
+  return [...byAttempt].sort(([a], [b]) => a - b).map(([, group]) => group);
 }
 
 /** The latest by time, else by its place in the file. A run that has ended is open again only if it started anew. */
