@@ -20,7 +20,7 @@ def loop(root: str) -> int:
 def history(tables: list[str]) -> int:
     from deltalake import DeltaTable
 
-    return sum(len(DeltaTable(table).history()) for table in tables)
+    return sum(len(list(DeltaTable(table).history())) for table in tables)
 
 
 if __name__ == "__main__":

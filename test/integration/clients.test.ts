@@ -1,7 +1,7 @@
-import { cpSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { FIXTURE_LAKE } from "../support/cli.js";
-import { testLake } from "../support/lake.js";
+import { FIXTURE_LAKE, ROOT } from "../support/cli.js";
+import { lines, testLake } from "../support/lake.js";
 import { python, tools } from "./support/tools.js";
 
 // Text of every column, so that each view's whole query runs. Attached under another name, as a user might.
@@ -30,6 +30,15 @@ test.each([
   await lake.registry.addAlias("main.silver.orders", "clean_orders");
   await lake.registry.addTags("customers.email", ["pii"]);
   await lake.registry.setOwner("customers", "crm");
+  await lake.registry.import({ kind: "definitions", paths: [`${ROOT}fixtures/repository/lineage.yaml`] });
+  const batches = `${lake.folder}/batches.jsonl`;
+  const records = [
+    { batch_id: "b", entity: "customers", status: "failed", started_at: "2024-01-01" },
+    { batch_id: "b", event: "alert", severity: "warning", time: "2024-01-01" },
+    { batch_id: "b", endpoint: "/orders", http_status: 429 },
+  ];
+  writeFileSync(batches, lines(records));
+  await lake.registry.import({ kind: "batches", paths: [batches] });
   await lake.registry.rebuild();
   const counts = JSON.parse(await python(READ_EVERY_VIEW, [lake.db], { interpreter }));
   expect(Object.keys(counts)).toEqual(expect.arrayContaining(["tables", "commits", "data_lineage", "problems"]));
@@ -42,12 +51,16 @@ test.each([
 test.each([tools.oldDuckdbPython, tools.python])("get_lineage works in a plain client: %s", async (interpreter) => {
   const lake = testLake();
   await lake.registry.crawl(FIXTURE_LAKE);
+  const view = `${lake.folder}/v.sql`;
+  writeFileSync(view, "CREATE VIEW rates AS SELECT * FROM exchange_rates");
+  await lake.registry.import({ kind: "sql", paths: [view] });
   const script = `import duckdb, json, sys
 db = duckdb.connect(sys.argv[1], read_only=True, config={"autoinstall_known_extensions": False})
 print(json.dumps([db.execute(f"SELECT distance, source_object_name, target_column_name FROM get_lineage({args})").fetchall() for args in sys.argv[2:]]))`;
   const questions = [
     "'lake.raw_orders.total_price', 'COLUMN', 'DOWNSTREAM'",
     "'agg_daily_sales', 'TABLE', 'UPSTREAM', 2",
+    "'rates', 'VIEW', 'UPSTREAM'",
   ];
   expect(JSON.parse(await python(script, [lake.db, ...questions], { interpreter }))).toEqual([
     [
@@ -59,6 +72,7 @@ print(json.dumps([db.execute(f"SELECT distance, source_object_name, target_colum
       [1, "clean_orders", null],
       [2, "raw_orders", null],
     ],
+    [[1, "exchange_rates", null]],
   ]);
 });
 
