@@ -24,6 +24,8 @@ interface CrawlFlags extends CommonOptions, Omit<WatchOptions, "wait"> {
   readonly metricsFile?: string;
 }
 
+const LONG_CRAWL_MS = 15_000;
+
 export function addCrawlCommands(program: Command): void {
   defineCommand(
     program,
@@ -72,8 +74,11 @@ export function addCrawlCommands(program: Command): void {
 }
 
 async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
-  // V8 would let a long crawl's heap grow to four times what it holds.
-  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=50");
+  // V8 would let a long crawl's heap grow to four times what it holds. A short one is faster left alone.
+  setTimeout(
+    () => void import("node:v8").then((v8) => v8.setFlagsFromString("--heap-growing-percent=50")),
+    LONG_CRAWL_MS,
+  ).unref();
   if (flags.table && named.length > 0)
     throw new DeltaLineageError("usage", "--table takes no root.", "Give one or the other.");
   const { roots, ...configured } = await configurationOf(flags);
