@@ -70,6 +70,10 @@ test("a stamp and a run that agree are one edge, and a dry run shows the change 
   expect(readFileSync(lake.db).equals(bytes)).toBe(true);
   await importFacts(lake.db, "r", facts);
   expect(await lake.values("SELECT source_version, expression FROM column_lineage")).toEqual([[1, "trim(id)"]]);
+  const elsewhere = await importFacts(lake.db, "e", [statement("s3://bucket/t", ["s"], { run: during(3) })], {
+    dryRun: true,
+  });
+  expect(elsewhere.caveats).toEqual([expect.stringContaining("s3://bucket/t is not crawled")]);
 });
 
 test("a MERGE script explains no plain write", async () => {

@@ -28,6 +28,13 @@ const LEFT_OVER = `
       WHERE NOT is_run AND until >= make_timestamptz($started::BIGINT * 1000)) AS kept,
     (SELECT count(DISTINCT message) FROM _derived.statement_problems SEMI JOIN mine USING (statement_id)) AS warnings`;
 
+const LOOKALIKE = `
+  SELECT o.name AS written, n.location AS crawled
+  FROM _derived.objects o JOIN _derived.names n ON n.kind = 'folder' AND n.name = regexp_extract(o.name, '[^/]*$')
+  WHERE o.type = 'location' AND o.name IN (
+    SELECT target_name FROM _derived.object_edges JOIN _derived.statements USING (statement_id) SEMI JOIN _import.documents USING (topic_id))
+  ORDER BY ALL LIMIT 1`;
+
 /** Reads a source, stores what is new in it, and brings the lineage up to date. A dry run does the same to a copy. */
 export async function runImport(
   place: RegistryPlace,
@@ -93,6 +100,7 @@ async function apply(
   const [{ unmatched = 0, unsure = 0, kept = 0, warnings = 0 } = {}] = await database.rows<
     Partial<Record<string, number>>
   >(LEFT_OVER, { started });
+  const [lookalike] = await database.rows<{ written: string; crawled: string }>(LOOKALIKE);
   await database.run("DETACH _import");
   const caveats = [
     unmatched > 0 &&
@@ -101,6 +109,8 @@ async function apply(
       `For ${counted(unsure, "write")} the commit is only the likeliest by time, so no version there counts as exact.`,
     kept > 0 &&
       `The earlier edition still explains ${counted(kept, "past commit")}. If it was wrong, import again with --correct.`,
+    lookalike !== undefined &&
+      `${lookalike.written} is not crawled, but ${lookalike.crawled} is. If they are one table, link their prefixes with \`delta-lineage alias add\`.`,
     warnings > 0 && `\`delta-lineage problems\` has ${counted(warnings, "warning")} about SQL or names in it.`,
   ];
   return { new_records, ...edges, caveats: caveats.filter((caveat) => caveat !== false) };
