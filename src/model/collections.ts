@@ -31,3 +31,9 @@ export async function allEnded<Result>(work: readonly Promise<Result>[]): Promis
   await Promise.allSettled(work);
   return Promise.all(work);
 }
+
+/** The items that only one of the lists has, the first list's first. Items with the same text are the same. */
+export function inOnlyOne<Item>(a: readonly Item[], b: readonly Item[], textOf: (item: Item) => string): Item[] {
+  const [inA, inB] = [new Set(a.map(textOf)), new Set(b.map(textOf))];
+  return [...a.filter((item) => !inB.has(textOf(item))), ...b.filter((item) => !inA.has(textOf(item)))];
+}

@@ -11,7 +11,7 @@ import { isoTime } from "../model/time.js";
 import { oneOf } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { loadSettings } from "../registry/settings.js";
-import { CATALOG_TABLES } from "./catalog.js";
+import { CATALOG_TABLES } from "../registry/catalog-tables.js";
 import { whenWarm } from "./warm.js";
 
 export interface FoundTable extends CatalogTable {

@@ -1,7 +1,8 @@
 /** The short way for a crawl that brought only plain new commits, which change no name. */
 import type { Database } from "../../duckdb/database.js";
-import { type CatalogName, type CatalogTable } from "../../lineage/catalog.js";
+import type { CatalogName, CatalogTable } from "../../lineage/catalog.js";
 import type { LineageSettings } from "../../model/settings.js";
+import { CATALOG_TABLES } from "../../registry/catalog-tables.js";
 import { type DerivedTables, describeTables } from "./derive-tables.js";
 
 const MOVING = ["latest_version", "description", "first_commit_at", "last_commit_at"];
@@ -29,8 +30,6 @@ export async function advanceTables(database: Database, settings: LineageSetting
 }
 
 export async function storedTables(database: Database, names: readonly CatalogName[]): Promise<DerivedTables> {
-  const tables =
-    await database.all<CatalogTable>(`SELECT * REPLACE (epoch_ms(first_commit_at) AS first_commit_at, epoch_ms(gone_at) AS gone_at)
-    FROM (SELECT table_id, table_name, location, status, first_version, latest_version, first_commit_at, gone_at FROM _derived.tables)`);
+  const tables = await database.all<CatalogTable>(CATALOG_TABLES);
   return { tables, names: names.filter(({ kind }) => kind !== "learned"), reshaped: new Set() };
 }

@@ -1,6 +1,7 @@
 import { prefetched } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
 import { Catalog, type CatalogName } from "../../lineage/catalog.js";
+import { inOnlyOne, unique } from "../../model/collections.js";
 import type { LineageSettings } from "../../model/settings.js";
 import type { EvidenceCommit } from "./lake-view.js";
 import { LineageDeriver } from "./commit-lineage.js";
@@ -142,11 +143,8 @@ function changedKeys(
 ): string[] {
   const textOf = (name: CatalogName): string =>
     [name.table_id, name.kind, name.name, name.location, name.held_until].join("\0");
-  const onlyIn = (names: readonly CatalogName[], others: readonly CatalogName[]): CatalogName[] => {
-    const texts = new Set(others.map(textOf));
-    return names.filter((name) => reshaped.has(name.table_id) || !texts.has(textOf(name)));
-  };
-  return [...new Set([...onlyIn(before, after), ...onlyIn(after, before)].map((name) => name.key))];
+  const ofReshaped = [...before, ...after].filter((name) => reshaped.has(name.table_id));
+  return unique([...inOnlyOne(before, after, textOf), ...ofReshaped].map((name) => name.key));
 }
 
 async function deriveOutdated(database: Database, deriver: LineageDeriver): Promise<void> {

@@ -3,6 +3,7 @@ import type { Database } from "../../duckdb/database.js";
 import { type Catalog, type CatalogName, NO_TABLE, nameKey } from "../../lineage/catalog.js";
 import { gatherObjects, type KnownObject, type Mention, objectKeys, Objects } from "../../lineage/objects.js";
 import type { Reference } from "../../model/claim.js";
+import { inOnlyOne } from "../../model/collections.js";
 import { describeReference } from "../../model/reference.js";
 
 export interface ImportedNames {
@@ -60,11 +61,7 @@ export async function deriveObjects(
   const before = await database.all<KnownObject>(STORED);
   const textOf = ({ name, type, spellings, locations, description, columns }: KnownObject): string =>
     JSON.stringify([name, type, spellings, locations, description, columns]);
-  const onlyIn = (some: KnownObject[], others: KnownObject[]): KnownObject[] => {
-    const texts = new Set(others.map(textOf));
-    return some.filter((object) => !texts.has(textOf(object)));
-  };
-  const keys = [...onlyIn(now, before), ...onlyIn(before, now)].flatMap(objectKeys);
+  const keys = inOnlyOne(now, before, textOf).flatMap(objectKeys);
   if (keys.length > 0) {
     await database.run("TRUNCATE _derived.objects");
     const json = (value: readonly string[] | null): string | null => value && JSON.stringify(value);
