@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { buildPage } from "./build-page.mjs";
 import { bundleCommand } from "./bundle.mjs";
 
 const require = createRequire(import.meta.url);
@@ -14,7 +15,7 @@ const { status } = spawnSync(process.execPath, [tsc], { stdio: "inherit" });
 
 rmSync("dist/registry/migrations", { recursive: true, force: true });
 cpSync("src/registry/migrations", "dist/registry/migrations", { recursive: true });
-if (status === 0) await Promise.all([bundleCommand(), writeBlankRegistry()]);
+if (status === 0) await Promise.all([bundleCommand(), writeBlankRegistry(), buildPage()]);
 chmodSync("dist/cli/main.js", 0o755);
 process.exit(status ?? 1);
 

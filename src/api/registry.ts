@@ -26,7 +26,8 @@ import { type Importing, importing } from "./importing.js";
 import { type Merging, merging } from "./merging.js";
 import { type Operations, operations } from "./operations.js";
 import type { Pruning } from "./pruning.js";
-import { type Reader, readRegistry } from "../registry/read.js";
+import { readerOf } from "./reading.js";
+import type { Reader } from "../registry/read.js";
 
 /**
  * One registry file. Each call sees the file as last published, and the file is let go within a moment of the last call.
@@ -66,6 +67,8 @@ export interface RegistryOptions {
   readonly access?: S3Access;
   /** Told when a write has to wait for another writer, and the like. */
   readonly onNotice?: (message: string) => void;
+  /** Ends the questions that are being answered, which then fail with its reason. */
+  readonly signal?: AbortSignal;
 }
 
 /** Touches nothing until a method is called. The default is DELTA_LINEAGE_DB, else lineage.duckdb. */
@@ -74,9 +77,7 @@ export function openRegistry(
   options: RegistryOptions = {},
 ): Registry {
   const place = { file, access: options.access, onNotice: options.onNotice };
-  // Ingestion loads on demand, so that a question starts quickly.
-  const read = <Result>(work: (reader: Reader) => Promise<Result>): Promise<Result> =>
-    readRegistry(place, async (database) => (await import("../ingest/derive/derive.js")).refresh(database), work);
+  const read = readerOf(place, options.signal);
   const readAt = async <Result>(
     question: (reader: Reader, point: ReturnType<typeof pointArgument>) => Promise<Result>,
     table: string,

@@ -18,6 +18,7 @@ import { addMergeCommand } from "./commands/merge.js";
 import { addPruneCommand } from "./commands/prune.js";
 import { addStatusCommand } from "./commands/status.js";
 import { addExchangeCommands } from "./commands/exchange.js";
+import { addServeCommand } from "./commands/serve.js";
 import { log } from "./output/print.js";
 import { inert } from "./output/text.js";
 
@@ -48,6 +49,7 @@ addDoctorCommand(program);
 addAliasCommands(program);
 addParseCommand(program);
 addExchangeCommands(program);
+addServeCommand(program);
 
 process.stdout.on("error", (error) => {
   // A reader such as `head` has seen enough.

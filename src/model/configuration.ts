@@ -1,6 +1,7 @@
 import type { RegistryPlace } from "./access.js";
 import type { CrawlOptions } from "./crawl.js";
 import { secondsIn } from "./duration.js";
+import type { ServerSettings } from "./serving.js";
 
 /** What the configuration file and the environment say. A key that neither gives is absent. */
 export interface Configuration extends CrawlOptions {
@@ -12,6 +13,7 @@ export interface Configuration extends CrawlOptions {
   readonly watchInterval?: number;
   /** In seconds. */
   readonly idleInterval?: number;
+  readonly server?: ServerSettings;
 }
 
 /** A kind of value, read in the same way from the file and from the environment. */

@@ -11,15 +11,16 @@ interface RunOptions {
   input?: string | Uint8Array;
 }
 
-/** Runs a program without the developer's own AWS, npm and registry settings. */
-export function run(program: string, args: string[], { env, cwd, input }: RunOptions = {}) {
+/** The environment, without the developer's own AWS, npm and registry settings. */
+export function ownEnvironment(env?: Record<string, string>) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(AWS_|DELTA_LINEAGE_|COLUMNS$|npm_|NODE_ENV)/.test(name),
   );
-  const child = spawn(program, args, {
-    cwd,
-    env: { ...Object.fromEntries(inherited), AWS_EC2_METADATA_DISABLED: "true", ...env },
-  });
+  return { ...Object.fromEntries(inherited), AWS_EC2_METADATA_DISABLED: "true", ...env };
+}
+
+export function run(program: string, args: string[], { env, cwd, input }: RunOptions = {}) {
+  const child = spawn(program, args, { cwd, env: ownEnvironment(env) });
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));

@@ -1,0 +1,36 @@
+import { once } from "node:events";
+import type { Command } from "commander";
+import { given } from "../../model/configuration.js";
+import { type CommonOptions, configurationOf, defineCommand, registryOf, wholeNumber } from "../command.js";
+import { log, print } from "../output/print.js";
+import { stopOnSignals } from "../signals.js";
+
+interface ServeFlags extends CommonOptions {
+  readonly port?: number;
+  readonly host?: string;
+}
+
+export function addServeCommand(program: Command): void {
+  defineCommand(program, "serve", "the explorer in a browser, and the HTTP API", "serve --port 7410")
+    .option("--port <port>", "the port; 0 takes any free one (default: 7410)", wholeNumber)
+    .option("--host <address>", "the address to listen on; any but loopback needs sign-in (default: 127.0.0.1)")
+    .action(async (flags: ServeFlags) => {
+      const [configuration, { serve }] = await Promise.all([configurationOf(flags), import("../../server/serve.js")]);
+      const { signal } = stopOnSignals();
+      const server = await serve({
+        ...configuration.server,
+        ...given({ port: flags.port, host: flags.host }),
+        place: { file: registryOf(flags).file, access: flags.registry?.access, onNotice: log },
+        redact: configuration.redact,
+        log,
+      });
+      const { url } = server;
+      print(flags.format, {
+        rows: [{ url }],
+        columns: ["url"],
+        lines: () => [`The explorer is at ${url} until Ctrl+C.`],
+      });
+      if (!signal.aborted) await once(signal, "abort");
+      await server.close();
+    });
+}

@@ -1,0 +1,69 @@
+/** What the server is told, and what it tells the page. */
+
+export interface Token {
+  /** Who uses it. It is the name of whatever they do. */
+  readonly name: string;
+  /** SHA-256 of the token, in hexadecimal. */
+  readonly digest: string;
+  readonly readOnly: boolean;
+}
+
+export interface SignOnProxy {
+  readonly userHeader: string;
+  /** The addresses and networks that the proxy connects from. */
+  readonly addresses: readonly string[];
+  /** The users who may write. `*` is all. */
+  readonly writers: readonly string[];
+}
+
+export interface ServerSettings {
+  readonly host?: string;
+  readonly port?: number;
+  /** The names by which people reach the server. */
+  readonly allowedHosts?: readonly string[];
+  readonly tokens?: readonly Token[];
+  readonly proxy?: SignOnProxy;
+  /** In seconds. */
+  readonly queryTimeout?: number;
+}
+
+export interface Caller {
+  /** Null on a loopback server that asks for no sign-in. */
+  readonly name: string | null;
+  readonly can_write: boolean;
+  readonly via: "loopback" | "token" | "cookie" | "proxy";
+}
+
+export interface Session extends Caller {
+  /** Changes with each publish. Null while there is no registry. */
+  readonly edition: string | null;
+}
+
+/** One page of a list. */
+export interface Page<Row> {
+  rows: Row[];
+  total: number;
+  /** Null on the last page. */
+  next_offset: number | null;
+  caveats: string[];
+}
+
+export interface Failure {
+  error: { code: string; message: string; hint: string };
+}
+
+/** The explorer's pages. Each is one path segment, so that relative addresses work on all. */
+export const PAGES = [
+  "",
+  "tables",
+  "activity",
+  "problems",
+  "graph",
+  "versions",
+  "schema",
+  "taint",
+  "impact",
+  "spread",
+  "insights",
+] as const;
+export type PageName = (typeof PAGES)[number];

@@ -1,0 +1,37 @@
+import { Hono } from "hono";
+import { mountAccess } from "./access.js";
+import type { Environment, ServerOptions } from "./context.js";
+import { mountEvents } from "./events.js";
+import { answerFailure, refuse } from "./failures.js";
+import { mountGuards } from "./guards.js";
+import { mountMonitoring } from "./monitoring.js";
+import { mountRoutes } from "./mount.js";
+import { mountPage } from "./page.js";
+import { BROWSING_ROUTES } from "./routes/browsing.js";
+import { GRAPH_ROUTES } from "./routes/graph.js";
+import { INCIDENT_ROUTES } from "./routes/incidents.js";
+import { QUESTION_ROUTES } from "./routes/questions.js";
+
+const ROUTES = [...QUESTION_ROUTES, ...BROWSING_ROUTES, ...GRAPH_ROUTES, ...INCIDENT_ROUTES];
+
+export function createApp(options: ServerOptions): { app: Hono<Environment>; close: () => Promise<void> } {
+  const app = new Hono<Environment>();
+  mountGuards(app, options);
+  // The page's own files hold no data, and are needed to sign in.
+  mountPage(app);
+  mountAccess(app, options);
+  mountMonitoring(app, options);
+  mountRoutes(app, ROUTES, options);
+  const close = mountEvents(app, options);
+  app.notFound((c) =>
+    refuse(
+      c,
+      404,
+      "no-route",
+      `There is no route ${c.req.method} ${c.req.path}.`,
+      "/api/v1/openapi.json lists the routes.",
+    ),
+  );
+  app.onError((error, c) => answerFailure(c, error, options.log));
+  return { app, close };
+}

@@ -1,0 +1,15 @@
+import type { HttpBindings } from "@hono/node-server";
+import type { RegistryPlace } from "../model/access.js";
+import type { Caller, ServerSettings } from "../model/serving.js";
+
+export interface Environment {
+  Bindings: HttpBindings;
+  Variables: { caller: Caller };
+}
+
+export interface ServerOptions extends ServerSettings {
+  readonly place: RegistryPlace;
+  /** Whether a registry that the first event starts is redacted. */
+  readonly redact?: boolean;
+  readonly log: (message: string) => void;
+}

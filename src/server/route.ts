@@ -1,0 +1,44 @@
+/** A route is declared once, and that gives its validation, its handler and its part of the OpenAPI document. */
+import { z } from "zod";
+import type { Explorer } from "../api/explorer.js";
+import type { Registry } from "../api/registry.js";
+import type { Caller } from "../model/serving.js";
+
+export interface Call<Query, Body> {
+  readonly registry: Registry;
+  readonly explorer: Explorer;
+  readonly query: Query;
+  readonly body: Body;
+  readonly caller: Caller;
+}
+
+export interface Route<Query = unknown, Result = unknown, Body = unknown> {
+  /** Under `/api/v1/` it is a promise to users. Under `/page/` it serves the explorer alone, and may change. */
+  readonly path: `/api/v1/${string}` | `/page/${string}`;
+  readonly summary: string;
+  readonly query: z.ZodType<Query>;
+  /** A route with a body is a POST, and needs a caller who may write. */
+  readonly body?: z.ZodType<Body>;
+  /** Every route under `/api/v1/` has one. */
+  readonly response?: z.ZodType<Result>;
+  run(call: Call<Query, Body>): Promise<Result>;
+}
+
+export function route<Query, Result, Body = undefined>(definition: Route<Query, Result, Body>): Route {
+  return definition;
+}
+
+export const MAX_DEPTH = 20;
+export const MAX_PAGE = 1000;
+
+/** Query parameters, which arrive as text. */
+export const TEXT = z.string().min(1).max(2000);
+export const WHOLE = z.coerce.number().int().min(0);
+export const DEPTH = WHOLE.min(1).max(MAX_DEPTH);
+export const SWITCH = z.stringbool();
+export const PAGING = { limit: WHOLE.min(1).max(MAX_PAGE).default(100), offset: WHOLE.default(0) };
+
+/** A parameter that may be repeated. */
+export function repeated<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z.preprocess((value): unknown => [value ?? []].flat(), z.array(item).max(200));
+}

@@ -1,0 +1,16 @@
+import "./styles/theme.css";
+import "./styles/base.css";
+import "./styles/parts.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { App } from "./shell/app.js";
+import { answers } from "./requests.js";
+
+const root = document.getElementById("root");
+if (root) {
+  createRoot(root).render(
+    <QueryClientProvider client={answers}>
+      <App />
+    </QueryClientProvider>,
+  );
+}

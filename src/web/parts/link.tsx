@@ -1,0 +1,49 @@
+import type { AnchorHTMLAttributes, ReactNode } from "react";
+import type { PageName } from "../../model/serving.js";
+import { addressOf, go, type Parameters } from "../address.js";
+
+/** A real link, so that it can be copied or opened in a new tab. */
+export function Link({
+  href,
+  onClick,
+  ...rest
+}: AnchorHTMLAttributes<HTMLAnchorElement> & { href: string }): ReactNode {
+  return (
+    <a
+      {...rest}
+      href={href}
+      onClick={(event) => {
+        onClick?.(event);
+        if (event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+        event.preventDefault();
+        go(href);
+      }}
+    />
+  );
+}
+
+interface TableLinkProps {
+  /** With its type in front, for a report and its like. */
+  readonly name: string;
+  /** Null for what is no crawled table. */
+  readonly id: number | null;
+  readonly page?: PageName;
+  readonly parameters?: Parameters;
+  readonly children?: ReactNode;
+}
+
+export function TableLink({ name, id, page = "graph", parameters, children }: TableLinkProps): ReactNode {
+  return (
+    <Link className="name" href={addressOf(page, { table: name, id, ...parameters })}>
+      {children ?? name}
+    </Link>
+  );
+}
+
+export function VersionLink({ name, id, version }: { name: string; id: number; version: number }): ReactNode {
+  return (
+    <TableLink name={name} id={id} page="versions" parameters={{ version }}>
+      v{version}
+    </TableLink>
+  );
+}

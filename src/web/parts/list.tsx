@@ -1,0 +1,79 @@
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { grouped } from "../../model/words.js";
+import { addressWith, go, useParameters } from "../address.js";
+
+export interface ListColumn<Row> {
+  readonly title: string;
+  readonly cell: (row: Row) => ReactNode;
+  readonly isNumber?: boolean;
+}
+
+interface ListProps<Row> {
+  readonly label: string;
+  readonly rows: readonly Row[];
+  readonly columns: readonly ListColumn<Row>[];
+  readonly isCurrent?: (row: Row) => boolean;
+}
+
+export function List<Row>({ label, rows, columns, isCurrent }: ListProps<Row>): ReactNode {
+  return (
+    <div className="list" role="group" aria-label={label} tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            {columns.map(({ title, isNumber }) => (
+              <th key={title} scope="col" className={isNumber ? "number" : undefined}>
+                {title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, at) => (
+            <tr key={at} aria-current={isCurrent?.(row) || undefined}>
+              {columns.map(({ title, cell, isNumber }) => (
+                <td key={title} className={isNumber ? "number" : undefined}>
+                  {cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+/** The offset of a list, which the address holds as `parameter`. */
+export function useOffset(parameter = "offset"): number {
+  return Math.max(0, Math.floor(Number(useParameters().get(parameter))) || 0);
+}
+
+export function Pager({
+  total,
+  size,
+  parameter = "offset",
+}: {
+  total: number;
+  size: number;
+  parameter?: string;
+}): ReactNode {
+  const offset = useOffset(parameter);
+  if (offset === 0 && total <= size) return null;
+  const turn = (to: number) => (): void => go(addressWith({ [parameter]: to > 0 ? to : null }));
+  return (
+    <div className="pager">
+      <span className="muted" aria-live="polite">
+        {offset < total ? `${grouped(offset + 1)} to ${grouped(Math.min(total, offset + size))}` : "Past the last"} of{" "}
+        {grouped(total)}
+      </span>
+      <button type="button" className="button" disabled={offset === 0} onClick={turn(Math.min(offset, total) - size)}>
+        <ChevronLeft aria-hidden /> Previous
+      </button>
+      <button type="button" className="button" disabled={offset + size >= total} onClick={turn(offset + size)}>
+        Next <ChevronRight aria-hidden />
+      </button>
+    </div>
+  );
+}

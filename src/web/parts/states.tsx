@@ -1,0 +1,77 @@
+/** Loading, empty and failed. Each says what to do next. */
+import { CircleAlert, Info, LoaderCircle } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Asked, RequestFailure } from "../requests.js";
+
+/** A sentence from the server, where backticks mark a command. */
+export function Sentence({ text }: { text: string }): ReactNode {
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part));
+}
+
+export function Loading({ what }: { what: string }): ReactNode {
+  return (
+    <div className="state loading" role="status">
+      <LoaderCircle className="spinning" aria-hidden />
+      <p>Loading {what}…</p>
+      <p className="muted late">A large lake can take some seconds. Other pages work meanwhile.</p>
+    </div>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="state">
+      <p className="state-title">{title}</p>
+      <p className="muted">{children}</p>
+    </div>
+  );
+}
+
+export function Failed({ failure, retry }: { failure: RequestFailure; retry?: () => void }): ReactNode {
+  const mayPass = !/^(?:usage|unknown-|ambiguous-|not-found)/.test(failure.code);
+  return (
+    <div className="state failed" role="alert">
+      <CircleAlert aria-hidden />
+      <p className="state-title">
+        <Sentence text={failure.message} />
+      </p>
+      <p className="muted">
+        <Sentence text={failure.hint} />
+      </p>
+      {retry && mayPass && (
+        <button type="button" className="button" onClick={retry}>
+          Try again
+        </button>
+      )}
+    </div>
+  );
+}
+
+interface AnsweredProps<Result> {
+  readonly asked: Asked<Result>;
+  /** Follows "Loading". */
+  readonly what: string;
+  readonly children: (result: Result) => ReactNode;
+}
+
+export function Answered<Result>({ asked, what, children }: AnsweredProps<Result>): ReactNode {
+  if (asked.error) return <Failed failure={asked.error} retry={() => void asked.refetch()} />;
+  return asked.data === undefined ? <Loading what={what} /> : children(asked.data);
+}
+
+/** What an answer could not see. It is part of the answer, and never left out. */
+export function Caveats({ caveats }: { caveats: readonly string[] }): ReactNode {
+  if (caveats.length === 0) return null;
+  return (
+    <ul className="caveats" aria-label="What this could not see">
+      {caveats.map((caveat) => (
+        <li key={caveat}>
+          <Info aria-hidden />
+          <span>
+            <Sentence text={caveat} />
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+}
