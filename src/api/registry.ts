@@ -22,6 +22,7 @@ import { aliases, problems, select, tables } from "../query/listings.js";
 import { type OpenLineageExport, openLineageExport } from "./export-openlineage.js";
 import { type Exports, fileExports } from "./exports.js";
 import { type Batches, batches } from "./batches.js";
+import { type Browsing, browsing } from "./browsing.js";
 import { type Importing, importing } from "./importing.js";
 import { type Merging, merging } from "./merging.js";
 import { type Operations, operations } from "./operations.js";
@@ -35,6 +36,7 @@ import type { Reader } from "../registry/read.js";
  */
 export interface Registry
   extends LineageQuestions,
+    Browsing,
     Operations,
     Merging,
     Pruning,
@@ -89,6 +91,7 @@ export function openRegistry(
 
   return {
     ...lineageQuestions(place, read),
+    ...browsing(read),
     ...operations(place, read),
     ...merging(place),
     ...importing(place),
