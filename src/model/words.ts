@@ -1,5 +1,5 @@
 import type { SchemaChange } from "./schema.js";
-import type { Int64 } from "./json.js";
+import type { Int64, Json } from "./json.js";
 
 // By hand, because loading Intl would cost a short command a tenth of its time.
 export function grouped(value: Int64): string {
@@ -9,6 +9,16 @@ export function grouped(value: Int64): string {
 /** "1 table", "2,000 tables". */
 export function counted(count: Int64, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function shortBytes(bytes: Int64): string {
+  const units = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
+  const step = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, Number(bytes))) / 3));
+  return `${(Number(bytes) / 1000 ** step).toFixed(step === 0 ? 0 : 1)} ${units[step]}`;
+}
+
+export function valueText(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 export function oneOf(choices: readonly string[], most = 10): string {

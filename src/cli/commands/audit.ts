@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { COMMIT_KEYS, type HistoryRow } from "../../model/answers.js";
 import type { Int64 } from "../../model/json.js";
-import { grouped } from "../../model/words.js";
+import { grouped, shortBytes } from "../../model/words.js";
 import { type CommonOptions, defineCommand, registryOf, wholeNumber } from "../command.js";
 import { auditLines } from "../output/audit-card.js";
 import { paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
-import { shortBytes, shortTime } from "../output/text.js";
+import { shortTime } from "../output/text.js";
 
 interface HistoryFlags extends CommonOptions {
   readonly user?: string;

@@ -2,11 +2,10 @@ import { once } from "node:events";
 import type { Command } from "commander";
 import type { CypherExport, DeltaExport } from "../../model/exports.js";
 import { isS3, normalizeLocation } from "../../model/location.js";
-import { counted, grouped } from "../../model/words.js";
+import { counted, grouped, shortBytes } from "../../model/words.js";
 import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
 import { paragraph, tableLines } from "../output/layout.js";
 import { log, print } from "../output/print.js";
-import { shortBytes } from "../output/text.js";
 import { addGraphCommand } from "./graph.js";
 
 export function addExportCommands(exports: Command, program: Command): void {

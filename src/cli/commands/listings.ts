@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import type { SqlResult, TableRow } from "../../model/answers.js";
 import { describeRanges } from "../../model/ranges.js";
-import { counted } from "../../model/words.js";
+import { counted, valueText } from "../../model/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { readText } from "../input.js";
 import { type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
-import { shortTime, valueText } from "../output/text.js";
+import { shortTime } from "../output/text.js";
 import { addProblemCommands } from "./problems.js";
 
 const TABLE_KEYS = [

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import type { PruneSummary } from "../../model/pruning.js";
-import { counted } from "../../model/words.js";
+import { counted, shortBytes } from "../../model/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { paragraph } from "../output/layout.js";
 import { print } from "../output/print.js";
-import { shortBytes, shortTime } from "../output/text.js";
+import { shortTime } from "../output/text.js";
 
 interface PruneFlags extends CommonOptions {
   readonly fileActions: true;

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import type { Diff, FileRow } from "../../model/answers.js";
 import type { Int64 } from "../../model/json.js";
-import { counted, describeSchemaChange, grouped } from "../../model/words.js";
+import { counted, describeSchemaChange, grouped, shortBytes } from "../../model/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
-import { describePropertyChange } from "../output/audit-card.js";
+import { describePropertyChange } from "../../model/audit-words.js";
 import { cardLines, paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
-import { inert, shortBytes } from "../output/text.js";
+import { inert } from "../output/text.js";
 
 const FILE_KEYS = [
   "path",

@@ -1,6 +1,7 @@
 import type { Json } from "../../model/json.js";
 import { paragraph } from "./layout.js";
-import { inert, valueText } from "./text.js";
+import { valueText } from "../../model/words.js";
+import { inert } from "./text.js";
 
 export const FORMATS = ["table", "json", "csv"] as const;
 export type Format = (typeof FORMATS)[number];

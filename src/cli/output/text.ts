@@ -1,5 +1,4 @@
 import { createRequire } from "node:module";
-import type { Int64, Json } from "../../model/json.js";
 
 // Control characters, line separators, and the marks that reorder text on screen.
 const UNSAFE = /[\p{Cc}\u2028\u2029\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
@@ -10,10 +9,6 @@ export function inert(text: string, keep = ""): string {
   return text.replace(UNSAFE, (char) =>
     keep.includes(char) ? char : (SHORT[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`),
   );
-}
-
-export function valueText(value: Json): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 // ASCII, and the rules and arrows of our own output.
@@ -64,10 +59,4 @@ export function screenWidth(): number {
 
 export function shortTime(iso: string): string {
   return iso.slice(0, 19).replace("T", " ");
-}
-
-export function shortBytes(bytes: Int64): string {
-  const units = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
-  const step = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, Number(bytes))) / 3));
-  return `${(Number(bytes) / 1000 ** step).toFixed(step === 0 ? 0 : 1)} ${units[step]}`;
 }
