@@ -203,6 +203,8 @@ export interface HistoryFilter {
   readonly table?: string;
   /** The whole name in any letter case, or the part of an e-mail address before the @. */
   readonly user?: string;
+  /** The job's id or name, in any letter case. */
+  readonly job?: string;
   readonly operation?: string;
   readonly since?: TimeName;
   /** A date alone counts to the end of that day. */

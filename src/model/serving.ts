@@ -1,4 +1,5 @@
 /** What the server is told, and what it tells the page. */
+import type { Diff } from "./answers.js";
 
 export interface Token {
   /** Who uses it. It is the name of whatever they do. */
@@ -39,13 +40,36 @@ export interface Session extends Caller {
   readonly edition: string | null;
 }
 
-/** One page of a list. */
-export interface Page<Row> {
+/** Which rows of a list are wanted. */
+export interface Paging {
+  readonly limit: number;
+  readonly offset: number;
+}
+
+export interface TableFilter {
+  /** A part of the name or location, in any letter case. */
+  readonly q?: string;
+  readonly sort?: "name" | "newest";
+}
+
+/** Some rows of a list of `total`. */
+export interface Part<Row> {
   rows: Row[];
   total: number;
+  caveats: string[];
+}
+
+/** One page of a list. */
+export interface Page<Row> extends Part<Row> {
   /** Null on the last page. */
   next_offset: number | null;
-  caveats: string[];
+}
+
+/** A diff with one page of each list of files. */
+export interface DiffPage extends Diff {
+  total_added: number | null;
+  total_removed: number | null;
+  next_offset: number | null;
 }
 
 export interface Failure {

@@ -1,17 +1,42 @@
 import type { AliasRow, Answer, ProblemRow, SqlResult, TableRow } from "../model/answers.js";
 import { DeltaLineageError, messageOf } from "../model/errors.js";
+import type { Paging, Part, TableFilter } from "../model/serving.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { unfinishedCrawls } from "./unfinished-crawls.js";
 
+const BY_NAME = "lower(table_name), location, gone_at";
+
 export async function tables(reader: Reader): Promise<Answer<TableRow>> {
-  const rows = await reader.rows<TableRow>("FROM tables ORDER BY lower(table_name), location, gone_at");
+  return {
+    rows: await reader.rows<TableRow>(`FROM tables ORDER BY ${BY_NAME}`),
+    caveats: await unlistedTables(reader),
+  };
+}
+
+export async function someTables(
+  reader: Reader,
+  { q = "", sort = "name" }: TableFilter,
+  { limit, offset }: Paging,
+): Promise<Part<TableRow>> {
+  const matching = "FROM tables WHERE contains(lower(table_name), lower($q)) OR contains(lower(location), lower($q))";
+  const order = sort === "newest" ? `last_commit_at DESC NULLS LAST, ${BY_NAME}` : BY_NAME;
+  const rows = await reader.rows<TableRow>(`${matching} ORDER BY ${order} LIMIT $limit OFFSET $offset`, {
+    q,
+    limit,
+    offset,
+  });
+  const [count] = await reader.rows<{ total: number }>(`SELECT count(*) AS total ${matching}`, { q });
+  return { rows, total: count?.total ?? 0, caveats: await unlistedTables(reader) };
+}
+
+async function unlistedTables(reader: Reader): Promise<string[]> {
   const [unlisted] = await reader.rows<{ places: number }>(
     "SELECT count(DISTINCT location) AS places FROM _raw.read_problems WHERE severity = 'error'",
   );
   const places = unlisted?.places ?? 0;
   const caveat = `${counted(places, "folder")} could not be read in full, so tables or versions may be missing; \`delta-lineage problems\` says why.`;
-  return { rows, caveats: [...(places > 0 ? [caveat] : []), ...(await unfinishedCrawls(reader))] };
+  return [...(places > 0 ? [caveat] : []), ...(await unfinishedCrawls(reader))];
 }
 
 export async function problems(reader: Reader): Promise<Answer<ProblemRow>> {

@@ -2,6 +2,7 @@ import type { Answer } from "../model/answers.js";
 import { getOrAdd } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { type Hop, OBJECT_TYPES, type TraceOptions } from "../model/questions.js";
+import type { Paging, Part } from "../model/serving.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
@@ -197,18 +198,32 @@ export async function trace(
   directions: readonly Direction[],
   options: TraceOptions,
 ): Promise<Answer<Hop>> {
+  const { rows, caveats } = await someHops(reader, text, directions, options, { limit: Infinity, offset: 0 });
+  return { rows, caveats };
+}
+
+/** The total and the caveats need the whole walk, but only the rows that are wanted are built. */
+export async function someHops(
+  reader: Reader,
+  text: string,
+  directions: readonly Direction[],
+  options: TraceOptions,
+  { limit, offset }: Paging,
+): Promise<Part<Hop>> {
   const unknown = options.types?.find((type) => !OBJECT_TYPES.includes(type));
   if (unknown !== undefined)
     throw new DeltaLineageError("usage", `"${String(unknown)}" is not a type.`, `Use ${OBJECT_TYPES.join(", ")}.`);
   const at = options.at === undefined ? undefined : timeArgument(options.at);
   const store = await GraphStore.open(reader, at);
   const subject = await findSubject(store, text, options.column, at);
-  const answer: Answer<Hop> = { rows: [], caveats: [...subject.caveats] };
+  const answer: Part<Hop> = { rows: [], total: 0, caveats: [...subject.caveats] };
+  const isNextWanted = (): boolean => answer.total++ >= offset && answer.rows.length < limit;
   for (const direction of directions) {
     const caveats = await visitSteps(store, subject, direction, options, (step) => {
-      const hop = hopOf(step, direction);
-      if (options.types) answer.rows.push(...ofTypes(hop, step.link, options.types));
-      else answer.rows.push(hop);
+      if (options.types) {
+        for (const hop of ofTypes(hopOf(step, direction), step.link, options.types))
+          if (isNextWanted()) answer.rows.push(hop);
+      } else if (isNextWanted()) answer.rows.push(hopOf(step, direction));
     });
     answer.caveats.push(...caveats.filter((caveat) => !answer.caveats.includes(caveat)));
   }

@@ -2,6 +2,8 @@
 import type { Context, Hono } from "hono";
 import type { z } from "zod";
 import { openExplorer } from "../api/explorer.js";
+import { partsOf } from "../api/parts.js";
+import { readerOf } from "../api/reading.js";
 import { openRegistry } from "../api/registry.js";
 import { DeltaLineageError } from "../model/errors.js";
 import type { Environment, ServerOptions } from "./context.js";
@@ -18,6 +20,7 @@ export function mountRoutes(
       const result = await route.run({
         registry: openRegistry(place.file, { ...place, signal }),
         explorer: openExplorer(place, signal),
+        parts: partsOf(readerOf(place, signal)),
         query: checked(route.query, parametersOf(c)),
         body: route.body && checked(route.body, await c.req.json()),
         caller: c.var.caller,

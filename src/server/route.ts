@@ -1,12 +1,14 @@
 /** A route is declared once, and that gives its validation, its handler and its part of the OpenAPI document. */
 import { z } from "zod";
 import type { Explorer } from "../api/explorer.js";
+import type { Parts } from "../api/parts.js";
 import type { Registry } from "../api/registry.js";
 import type { Caller } from "../model/serving.js";
 
 export interface Call<Query, Body> {
   readonly registry: Registry;
   readonly explorer: Explorer;
+  readonly parts: Parts;
   readonly query: Query;
   readonly body: Body;
   readonly caller: Caller;
@@ -36,9 +38,17 @@ export const TEXT = z.string().min(1).max(2000);
 export const WHOLE = z.coerce.number().int().min(0);
 export const DEPTH = WHOLE.min(1).max(MAX_DEPTH);
 export const SWITCH = z.stringbool();
-export const PAGING = { limit: WHOLE.min(1).max(MAX_PAGE).default(100), offset: WHOLE.default(0) };
+export const PAGING = {
+  limit: WHOLE.min(1).max(MAX_PAGE).default(100).describe("How many rows to give."),
+  offset: WHOLE.default(0).describe("How many rows to skip: the `next_offset` of the page before."),
+};
+export const TABLE = TEXT.describe("A table's name, location or id.");
 
 /** A parameter that may be repeated. */
 export function repeated<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.preprocess((value): unknown => [value ?? []].flat(), z.array(item).max(200));
+}
+
+export function timeParameter(meaning: string): z.ZodOptional<z.ZodString> {
+  return TEXT.optional().describe(`${meaning}: \`2024-01-31\`, \`2024-01-31T14:00Z\`, or an age such as \`7d\`.`);
 }

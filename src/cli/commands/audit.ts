@@ -10,6 +10,7 @@ import { shortTime } from "../output/text.js";
 
 interface HistoryFlags extends CommonOptions {
   readonly user?: string;
+  readonly job?: string;
   readonly operation?: string;
   readonly since?: string;
   readonly until?: string;
@@ -51,6 +52,7 @@ export function addAuditCommands(program: Command): void {
   )
     .argument("[table]", "a name, location or table id (default: every table)")
     .option("--user <name>", "only this user's commits")
+    .option("--job <name>", "only this job's commits, by its id or name")
     .option("--operation <name>", "only this operation, such as MERGE")
     .option("--since <time>", "from this time on: 2024-01-31, 2024-01-31T14:00Z, or an age such as 7d")
     .option("--until <time>", "up to this time; a date counts to its end")
@@ -61,9 +63,10 @@ export function addAuditCommands(program: Command): void {
       wholeNumber,
     )
     .action(async (table: string | undefined, flags: HistoryFlags) => {
-      const { user, operation, since, until, files } = flags;
+      const { user, job, operation, since, until, files } = flags;
       const limit = flags.limit ?? (table === undefined && flags.format === "table" ? LAKE_ROWS_SHOWN : undefined);
-      const { rows, caveats } = await registryOf(flags).history({ table, user, operation, since, until, files, limit });
+      const filter = { table, user, job, operation, since, until, files, limit };
+      const { rows, caveats } = await registryOf(flags).history(filter);
       print(flags.format, {
         rows,
         caveats,

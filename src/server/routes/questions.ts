@@ -1,3 +1,36 @@
-import type { Route } from "../route.js";
+import { z } from "zod";
+import { pageOf } from "../paging.js";
+import { PAGING, type Route, route, TEXT } from "../route.js";
+import { pageSchema } from "../schemas/common.js";
+import { DIAGNOSIS, PROBLEM, SEVERITY, STATUS } from "../schemas/health.js";
+import { LINEAGE_ROUTES } from "./lineage.js";
+import { VERSION_ROUTES } from "./versions.js";
 
-export const QUESTION_ROUTES: readonly Route[] = [];
+export const QUESTION_ROUTES: readonly Route[] = [
+  ...VERSION_ROUTES,
+  ...LINEAGE_ROUTES,
+  route({
+    path: "/api/v1/problems",
+    summary: "What could not be read, or limits answers",
+    query: z.strictObject({ severity: SEVERITY.optional().describe("Only errors, or only warnings."), ...PAGING }),
+    response: pageSchema(PROBLEM),
+    async run({ registry, query }) {
+      const { rows, caveats } = await registry.problems();
+      return pageOf({ rows: rows.filter((row) => row.severity === (query.severity ?? row.severity)), caveats }, query);
+    },
+  }),
+  route({
+    path: "/api/v1/status",
+    summary: "How fresh and how complete the registry is",
+    query: z.strictObject({ max_age: TEXT.optional().describe("The age past which it is stale, such as `2h`.") }),
+    response: STATUS,
+    run: ({ registry, query }) => registry.status({ maxAge: query.max_age }),
+  }),
+  route({
+    path: "/api/v1/doctor",
+    summary: "How much of the lake's history is explained, and what would help most",
+    query: z.strictObject({ interval: TEXT.optional().describe("The time between crawls, such as `12h` or `7d`.") }),
+    response: DIAGNOSIS,
+    run: ({ registry, query }) => registry.doctor(query),
+  }),
+];

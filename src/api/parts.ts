@@ -1,0 +1,23 @@
+import type { HistoryFilter, HistoryRow, TableRow } from "../model/answers.js";
+import type { Hop, TraceOptions } from "../model/questions.js";
+import type { Paging, Part, TableFilter } from "../model/serving.js";
+import { historyFrom } from "../query/history.js";
+import { someTables } from "../query/listings.js";
+import { type Direction, someHops } from "../query/trace.js";
+import type { Read } from "./lineage-questions.js";
+
+/** The facade's longest lists, for a server, which should build only the page that it was asked for. */
+export interface Parts {
+  tables(filter: TableFilter, paging: Paging): Promise<Part<TableRow>>;
+  history(filter: HistoryFilter, paging: Paging): Promise<Part<HistoryRow>>;
+  hops(subject: string, directions: readonly Direction[], options: TraceOptions, paging: Paging): Promise<Part<Hop>>;
+}
+
+export function partsOf(read: Read): Parts {
+  return {
+    tables: (filter, paging) => read((reader) => someTables(reader, filter, paging)),
+    history: (filter, { limit, offset }) => read((reader) => historyFrom(reader, { ...filter, limit }, offset)),
+    hops: (subject, directions, options, paging) =>
+      read((reader) => someHops(reader, subject, directions, options, paging)),
+  };
+}

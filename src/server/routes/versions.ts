@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { asPage, pageOf } from "../paging.js";
+import { PAGING, type Route, route, SWITCH, TABLE, TEXT, timeParameter } from "../route.js";
+import { BATCH } from "../schemas/batches.js";
+import { pageSchema } from "../schemas/common.js";
+import { AUDIT, DIFF, FILE_ROW, HISTORY_ROW, TABLE_ROW } from "../schemas/versions.js";
+
+const ONE_VERSION = {
+  table: TABLE,
+  version: TEXT.optional().describe("`2`, `v2` or `latest`, which is the default."),
+  at: timeParameter("The version that was the newest at this time"),
+};
+
+export const VERSION_ROUTES: readonly Route[] = [
+  route({
+    path: "/api/v1/tables",
+    summary: "The tables",
+    query: z.strictObject({
+      q: z.string().max(2000).optional().describe("A part of the name or location, in any letter case."),
+      sort: z.enum(["name", "newest"]).default("name").describe("By name, or the newest commit first."),
+      ...PAGING,
+    }),
+    response: pageSchema(TABLE_ROW),
+    run: async ({ parts, query }) => asPage(await parts.tables(query, query), query),
+  }),
+  route({
+    path: "/api/v1/history",
+    summary: "The commits of one table or of the whole lake, newest first",
+    query: z.strictObject({
+      table: TEXT.optional().describe("A table's name, location or id. The default is every table."),
+      user: TEXT.optional().describe("The whole name in any letter case, or the part of an address before the @."),
+      job: TEXT.optional().describe("The job's id or name, in any letter case."),
+      operation: TEXT.optional().describe("Such as `MERGE`."),
+      since: timeParameter("From this time on"),
+      until: timeParameter("Up to this time, or to the end of this day"),
+      files: SWITCH.optional().describe("With the files that each commit added and removed."),
+      ...PAGING,
+    }),
+    response: pageSchema(HISTORY_ROW),
+    run: async ({ parts, query }) => asPage(await parts.history(query, query), query),
+  }),
+  route({
+    path: "/api/v1/who",
+    summary: "Who made a version, how, and from what",
+    query: z.strictObject(ONE_VERSION),
+    response: AUDIT,
+    run: ({ registry, query: { table, ...choice } }) => registry.who(table, choice),
+  }),
+  route({
+    path: "/api/v1/files",
+    summary: "The data files of a version",
+    query: z.strictObject({ ...ONE_VERSION, ...PAGING }),
+    response: pageSchema(FILE_ROW),
+    run: async ({ registry, query }) => pageOf(await registry.files(query.table, query), query),
+  }),
+  route({
+    path: "/api/v1/diff",
+    summary: "What changed between two versions",
+    query: z.strictObject({
+      table: TABLE,
+      from: TEXT.describe("A version: `2`, `v2` or `latest`."),
+      to: TEXT.describe("The version to compare it with."),
+      limit: PAGING.limit.describe("How many files to give in each of the two lists."),
+      offset: PAGING.offset,
+    }),
+    response: DIFF,
+    async run({ registry, query: { table, from, to, limit, offset } }) {
+      const diff = await registry.diff(table, from, to);
+      const { files_added: added, files_removed: removed } = diff;
+      const end = offset + limit;
+      return {
+        ...diff,
+        files_added: added?.slice(offset, end) ?? null,
+        files_removed: removed?.slice(offset, end) ?? null,
+        total_added: added?.length ?? null,
+        total_removed: removed?.length ?? null,
+        next_offset: end < Math.max(added?.length ?? 0, removed?.length ?? 0) ? end : null,
+      };
+    },
+  }),
+  route({
+    path: "/api/v1/batch",
+    summary: "One run's loads, events and API calls, and the versions that it wrote",
+    query: z.strictObject({ id: TEXT.describe("The batch's or run's id.") }),
+    response: BATCH,
+    run: ({ registry, query }) => registry.batch(query.id),
+  }),
+];
