@@ -16,4 +16,5 @@ rmSync(DB, { force: true });
 show("crawl", "fixtures/lake");
 show("who", "clean_orders", "v2");
 show("sql", COLUMN_LINEAGE);
-console.log(`\nAsk your own questions, such as:\n  node dist/cli/main.js taint raw_orders@v6 --db ${DB}`);
+console.log(`\nExplore it in a browser:\n  node dist/cli/main.js serve --db ${DB}`);
+console.log(`\nOr ask your own questions, such as:\n  node dist/cli/main.js taint raw_orders@v6 --db ${DB}`);

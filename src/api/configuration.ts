@@ -4,6 +4,7 @@ import { accessFinder, type RegistryPlace, type S3Access } from "../model/access
 import { type Configuration, given, variable } from "../model/configuration.js";
 import { hasScheme, isS3, normalizeLocation } from "../model/location.js";
 import { CONFIGURATION, type Place } from "./configuration-schema.js";
+import { serverSettings } from "./configuration-server.js";
 import { readYamlFile } from "./yaml-file.js";
 
 export type { Configuration };
@@ -50,6 +51,7 @@ export function readConfiguration(file: string): Configuration {
     logFormat: data.log_format,
     watchInterval: data.watch_interval,
     idleInterval: data.idle_interval,
+    server: data.server && serverSettings(data.server, resolved),
     lineage: {
       dialect: data.dialect,
       aliases: targets(aliases, (target) => (target.includes("/") ? resolved(target) : target)),

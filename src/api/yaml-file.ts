@@ -54,14 +54,18 @@ export function readYamlFile(file: string): YamlFile {
         throw failAt(node.range?.[0], "", "this URL holds credentials", WHERE_KEYS_GO);
       }
       if (!isMap(node)) return;
-      const isFree = ancestors.some((pair) => "key" in pair && FREE_KEYS.has(plainKey(String(pair.key))));
+      const parents = ancestors.flatMap((pair) => ("key" in pair ? plainKey(String(pair.key)) : []));
+      const isFree = parents.some((key) => FREE_KEYS.has(key));
       const seen = new Set<string>();
-      for (const { key } of node.items) {
+      for (const { key, value } of node.items) {
         if (!isScalar(key))
           throw failAt(node.range?.[0], "", "a key is missing, or is not text", "Write `key: value`.");
         const [name, offset] = [String(key.source ?? key.value), key.range?.[0]];
-        if (!isFree && SECRET_KEY.test(plainKey(name))) {
-          throw failAt(offset, shown(name), "secrets do not belong in this file", WHERE_KEYS_GO);
+        // This one lists where the tokens are.
+        const isList = plainKey(name) === "tokens" && !(isScalar(value) && value.value);
+        if (!isFree && !isList && SECRET_KEY.test(plainKey(name))) {
+          const fix = parents.includes("server") ? "Name its variable in `env`, or its file in `file`." : WHERE_KEYS_GO;
+          throw failAt(offset, shown(name), "secrets do not belong in this file", fix);
         }
         if (seen.has(name)) throw failAt(offset, shown(name), "this key is given twice", "Keep one.");
         seen.add(name);
@@ -114,7 +118,7 @@ function explainSyntax({ code, message }: YAMLError): [cause: string, fix: strin
   if (code === "MULTIPLE_DOCS") return ["a second YAML document starts here", "Keep one."];
   if (code === "TAB_AS_INDENT") return ["YAML does not allow tabs here", "Indent with spaces."];
   if (code === "BAD_DQ_ESCAPE") return ["a backslash in double quotes is an escape", "Use single quotes."];
-  if (code === "RESOURCE_EXHAUSTION") return ["this is nested too deeply", "No key needs more than three levels."];
+  if (code === "RESOURCE_EXHAUSTION") return ["this is nested too deeply", "No key needs more than five levels."];
   // The library puts the file's own text after a colon.
   const cause = message.replace(/(?<=\w): .*/s, "").replace(/\.$/, "");
   return [`this is not YAML (${cause})`, "Check the indentation, quotes and brackets there."];

@@ -25,6 +25,12 @@ export interface RegistryPlace {
   readonly access?: S3Access;
 }
 
+/** Where a secret is kept, since the configuration holds none: a variable, or a file. */
+export interface SecretPlace {
+  readonly env?: string;
+  readonly file?: string;
+}
+
 /** One attempt at one request to storage. */
 export interface StorageCall {
   readonly storage: "disk" | "s3";

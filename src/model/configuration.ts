@@ -32,6 +32,11 @@ export const CONCURRENCY: ValueKind<number> = {
   read: (text) => (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 1024 ? Number(text) : null),
 };
 
+export const PORT: ValueKind<number> = {
+  expected: "a port from 0 to 65535",
+  read: (text) => (/^\d+$/.test(text) && Number(text) <= 65_535 ? Number(text) : null),
+};
+
 export const DURATION: ValueKind<number> = { expected: "a length of time, such as 2s or 5m", read: secondsIn };
 
 export const LOG_FORMAT: ValueKind<"text" | "json"> = {

@@ -1,11 +1,14 @@
 /** What the server is told, and what it tells the page. */
 import type { Diff } from "./answers.js";
+import type { SecretPlace } from "./access.js";
 
-export interface Token {
-  /** Who uses it. It is the name of whatever they do. */
+export const DEFAULT_PORT = 7410;
+
+export interface Token extends SecretPlace {
+  /** Who uses it. It is the name on whatever they do. */
   readonly name: string;
-  /** SHA-256 of the token, in hexadecimal. */
-  readonly digest: string;
+  /** The token's hash in hexadecimal, in place of the token itself. */
+  readonly sha256?: string;
   readonly readOnly: boolean;
 }
 
@@ -35,10 +38,13 @@ export interface Caller {
   readonly via: "loopback" | "token" | "cookie" | "proxy";
 }
 
-export interface Session extends Caller {
-  /** Changes with each publish. Null while there is no registry. */
-  readonly edition: string | null;
-}
+export type Session =
+  | {
+      readonly caller: Caller;
+      /** Changes with each publish. Null while there is no registry. */
+      readonly edition: string | null;
+    }
+  | { readonly caller: null; readonly takes_tokens: boolean };
 
 /** Which rows of a list are wanted. */
 export interface Paging {

@@ -1,12 +1,82 @@
-import type { Hono } from "hono";
+/** Finds out who is calling, and lets on only those who may. */
+import type { Context, Hono } from "hono";
+import { z } from "zod";
 import { editionOf } from "../api/edition.js";
-import type { Session } from "../model/serving.js";
+import type { Caller, ServerSettings, Session, Token } from "../model/serving.js";
 import type { Environment, ServerOptions } from "./context.js";
+import { refuse } from "./failures.js";
+import { limitBody } from "./guards.js";
+import { SignIns } from "./sign-ins.js";
+import { proxyCallers } from "./sign-on-proxy.js";
+import { loadTokens } from "./tokens.js";
 
-export function mountAccess(app: Hono<Environment>, { place }: ServerOptions): void {
-  app.use((c, next) => {
-    c.set("caller", { name: null, can_write: true, via: "loopback" });
+const SIGN_IN = z.object({ token: z.string().trim() });
+
+/** Once either is configured it holds on loopback too, where a proxy may pass on anyone's requests. */
+export function needsSignIn({ tokens = [], proxy }: ServerSettings): boolean {
+  return tokens.length > 0 || proxy !== undefined;
+}
+
+export async function mountAccess(app: Hono<Environment>, options: ServerOptions): Promise<void> {
+  const { tokens = [], proxy, place, log } = options;
+  const [findToken, fromProxy, signIns] = [await loadTokens(tokens), proxy && proxyCallers(proxy), new SignIns()];
+  const holderOf = (token: Token | undefined, via: Caller["via"]): Caller | undefined =>
+    token && { name: token.name, can_write: !token.readOnly, via };
+  const callerOf = (c: Context<Environment>): Caller | undefined => {
+    if (!needsSignIn(options)) return { name: null, can_write: true, via: "loopback" };
+    // A proxy may pass on a bearer token of its own, so an unknown one refuses nobody.
+    const [, bearer] = /^bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "") ?? [];
+    return (
+      holderOf(bearer === undefined ? undefined : findToken(bearer), "token") ??
+      fromProxy?.(c.env.incoming) ??
+      holderOf(signIns.tokenOf(c), "cookie")
+    );
+  };
+
+  app.get("/page/session", async (c) => {
+    const caller = callerOf(c);
+    const session: Session = caller
+      ? { caller, edition: await editionOf(place) }
+      : { caller: null, takes_tokens: tokens.length > 0 };
+    return c.json(session);
+  });
+  app.post("/page/sign-in", limitBody(1 << 14), async (c) => {
+    const { data } = SIGN_IN.safeParse(await c.req.json().catch(() => null));
+    const token = data && findToken(data.token);
+    log(
+      `${token ? `${token.name} signed in` : "warning: A sign-in failed"} from ${c.env.incoming.socket.remoteAddress}.`,
+    );
+    if (!token) return unknownCaller(c, "That token is not known.", "Ask whoever runs this server for yours.");
+    signIns.start(c, token);
+    return c.json({});
+  });
+  app.post("/page/sign-out", (c) => {
+    signIns.end(c);
+    return c.json({});
+  });
+
+  app.use(async (c, next) => {
+    if (c.req.path === "/healthz") return next();
+    const caller = callerOf(c);
+    if (!caller) {
+      const cause = c.req.header("Authorization") ? "That token is not known." : "This server needs a sign-in.";
+      const fix =
+        tokens.length > 0
+          ? "Send `Authorization: Bearer TOKEN`, with a configured token."
+          : "Go through its sign-on proxy.";
+      return unknownCaller(c, cause, fix);
+    }
+    if (!caller.can_write && c.req.method !== "GET" && c.req.method !== "HEAD") {
+      const fix =
+        caller.via === "proxy" ? "Have the name added to server.proxy.writers." : "Use a token that is not read-only.";
+      return refuse(c, 403, "read-only", `${caller.name} may only read.`, fix);
+    }
+    c.set("caller", caller);
     return next();
   });
-  app.get("/page/session", async (c) => c.json({ ...c.var.caller, edition: await editionOf(place) } satisfies Session));
+}
+
+function unknownCaller(c: Context, cause: string, fix: string): Response {
+  c.header("WWW-Authenticate", 'Bearer realm="delta-lineage"');
+  return refuse(c, 401, "sign-in-needed", cause, fix);
 }

@@ -1,9 +1,9 @@
 import { Hono } from "hono";
-import { mountAccess } from "./access.js";
+import { mountAccess, needsSignIn } from "./access.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { mountEvents } from "./events.js";
 import { answerFailure, refuse } from "./failures.js";
-import { mountGuards } from "./guards.js";
+import { LARGEST_BODY, limitBody, mountGuards } from "./guards.js";
 import { mountMonitoring } from "./monitoring.js";
 import { mountRoutes } from "./mount.js";
 import { mountPage } from "./page.js";
@@ -14,12 +14,15 @@ import { QUESTION_ROUTES } from "./routes/questions.js";
 
 const ROUTES = [...QUESTION_ROUTES, ...BROWSING_ROUTES, ...GRAPH_ROUTES, ...INCIDENT_ROUTES];
 
-export function createApp(options: ServerOptions): { app: Hono<Environment>; close: () => Promise<void> } {
+export async function createApp(
+  options: ServerOptions,
+): Promise<{ app: Hono<Environment>; close: () => Promise<void> }> {
   const app = new Hono<Environment>();
-  mountGuards(app, options);
+  mountGuards(app, options, needsSignIn(options));
   // The page's own files hold no data, and are needed to sign in.
   mountPage(app);
-  mountAccess(app, options);
+  await mountAccess(app, options);
+  app.use(limitBody(LARGEST_BODY));
   mountMonitoring(app, options);
   mountRoutes(app, ROUTES, options);
   const close = mountEvents(app, options);

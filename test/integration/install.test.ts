@@ -1,8 +1,9 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { FIXTURE_LAKE, ROOT, run } from "../support/cli.js";
 import { scratchFolder } from "../support/lake.js";
+import { startServer } from "../support/server.js";
 
 async function succeed(cwd: string, program: string, ...args: string[]) {
   const { code, stdout, stderr } = await run(program, args, {
@@ -30,6 +31,14 @@ async function installsAndAnswers(source: string) {
   const command = join(app, "node_modules/.bin/delta-lineage");
   expect(await succeed(app, command, "crawl", FIXTURE_LAKE)).toContain("35 new commits");
   expect(await succeed(app, command, "who", "clean_orders", "v2")).toContain("DELETE by data_governance");
+
+  const server = await startServer(join(app, "lineage.duckdb"), [], {}, command);
+  onTestFinished(async () => void (await server.stop()));
+  const [script = ""] = /assets\/[^"]+\.js/.exec((await server.ask("graph")).body) ?? [];
+  expect([
+    (await server.ask(script)).headers.get("content-type"),
+    (await server.ask("api/v1/who?table=clean_orders@v2")).body.user_name,
+  ]).toEqual([expect.stringContaining("javascript"), "data_governance"]);
 
   // The README's example is type-checked against the installed declarations, then run.
   const example = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "README.md"), "utf8"))?.[1] ?? "";

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { MAIN, ownEnvironment } from "./cli.js";
 
 /** Starts `delta-lineage serve` on a free loopback port. The caller stops it. */
-export async function startServer(db: string, args: string[] = [], env: Record<string, string> = {}) {
-  const child = spawn(process.execPath, [MAIN, "serve", "--db", db, "--port", "0", ...args], {
+export async function startServer(db: string, args: string[] = [], env: Record<string, string> = {}, main = MAIN) {
+  const child = spawn(process.execPath, [main, "serve", "--db", db, "--port", "0", ...args], {
     env: ownEnvironment(env),
   });
   const output = { stdout: "", stderr: "" };

@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import type { Command } from "commander";
-import { given } from "../../model/configuration.js";
-import { type CommonOptions, configurationOf, defineCommand, registryOf, wholeNumber } from "../command.js";
-import { log, print } from "../output/print.js";
+import { type Command, InvalidArgumentError } from "commander";
+import { given, PORT } from "../../model/configuration.js";
+import { DEFAULT_PORT } from "../../model/serving.js";
+import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
+import { log, print, setLogFormat } from "../output/print.js";
 import { stopOnSignals } from "../signals.js";
 
 interface ServeFlags extends CommonOptions {
@@ -11,11 +12,12 @@ interface ServeFlags extends CommonOptions {
 }
 
 export function addServeCommand(program: Command): void {
-  defineCommand(program, "serve", "the explorer in a browser, and the HTTP API", "serve --port 7410")
-    .option("--port <port>", "the port; 0 takes any free one (default: 7410)", wholeNumber)
+  defineCommand(program, "serve", "the explorer in a browser, and the HTTP API", "serve --port 8080")
+    .option("--port <port>", `the port; 0 takes any free one (default: ${DEFAULT_PORT})`, port)
     .option("--host <address>", "the address to listen on; any but loopback needs sign-in (default: 127.0.0.1)")
     .action(async (flags: ServeFlags) => {
       const [configuration, { serve }] = await Promise.all([configurationOf(flags), import("../../server/serve.js")]);
+      setLogFormat(configuration.logFormat);
       const { signal } = stopOnSignals();
       const server = await serve({
         ...configuration.server,
@@ -33,4 +35,10 @@ export function addServeCommand(program: Command): void {
       if (!signal.aborted) await once(signal, "abort");
       await server.close();
     });
+}
+
+function port(text: string): number {
+  const number = PORT.read(text);
+  if (number === null) throw new InvalidArgumentError(`Give ${PORT.expected}.`);
+  return number;
 }

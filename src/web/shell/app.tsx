@@ -1,12 +1,15 @@
-import { type ReactNode, Suspense } from "react";
+import { type ReactNode, type RefObject, Suspense, useEffect, useRef } from "react";
 import type { PageName } from "../../model/serving.js";
 import { addressOf, usePage } from "../address.js";
 import logo from "../logo.svg";
 import { Link } from "../parts/link.js";
-import { Loading } from "../parts/states.js";
+import { Answered, Loading, Sentence } from "../parts/states.js";
 import { SearchBox } from "../search/search-box.js";
+import { Boundary } from "./boundary.js";
 import { PAGE_COMPONENTS } from "./pages.js";
+import { SignedIn, useFreshAnswers, useSession } from "./session.js";
 import "./shell.css";
+import { SignIn } from "./sign-in.js";
 import { ThemeSwitch } from "./theme.js";
 
 const SECTIONS: readonly (readonly [PageName, string])[] = [
@@ -18,31 +21,66 @@ const SECTIONS: readonly (readonly [PageName, string])[] = [
 ];
 
 export function App(): ReactNode {
-  const page = usePage();
+  const [page, asked] = [usePage(), useSession()];
+  const { data: session } = asked;
+  useFreshAnswers(session);
+  const main = useFocusOnArrival(page);
   const Page = PAGE_COMPONENTS[page as PageName];
   return (
     <>
       <header className="bar">
+        <button type="button" className="button skip" onClick={() => main.current?.focus()}>
+          Skip to the content
+        </button>
         <Link className="brand" href={addressOf("")}>
           <img src={logo} alt="" width={24} height={24} /> delta-lineage
         </Link>
-        <nav aria-label="Sections">
-          {SECTIONS.map(([name, title]) => (
-            <Link key={name} href={addressOf(name)} aria-current={name === page ? "page" : undefined}>
-              {title}
-            </Link>
-          ))}
-        </nav>
-        <div className="bar-search">
-          <SearchBox />
-        </div>
+        {session?.caller && (
+          <nav aria-label="Sections">
+            {SECTIONS.map(([name, title]) => (
+              <Link key={name} href={addressOf(name)} aria-current={name === page ? "page" : undefined}>
+                {title}
+              </Link>
+            ))}
+          </nav>
+        )}
+        <div className="bar-search">{session?.caller && <SearchBox />}</div>
+        {session?.caller && <SignedIn caller={session.caller} />}
         <ThemeSwitch />
       </header>
-      <main id="main" tabIndex={-1}>
-        <Suspense fallback={<Loading what="the page" />}>
-          <Page />
-        </Suspense>
+      {session && asked.error && (
+        <p className="outage" role="alert">
+          <Sentence text={`${asked.error.message} What is shown may be out of date. ${asked.error.hint}`} />
+        </p>
+      )}
+      <main ref={main} tabIndex={-1}>
+        {!session ? (
+          <Answered asked={asked} what="the explorer">
+            {() => null}
+          </Answered>
+        ) : session.caller ? (
+          <Boundary key={page}>
+            <Suspense fallback={<Loading what="the page" />}>
+              <Page />
+            </Suspense>
+          </Boundary>
+        ) : (
+          <SignIn takesTokens={session.takes_tokens} />
+        )}
       </main>
     </>
   );
+}
+
+/** A new page starts at its top. The link that led there may be gone, and the keyboard's place with it. */
+function useFocusOnArrival(page: string): RefObject<HTMLElement | null> {
+  const main = useRef<HTMLElement>(null);
+  const last = useRef(page);
+  useEffect(() => {
+    if (last.current === page) return;
+    last.current = page;
+    main.current?.scrollTo(0, 0);
+    if (document.activeElement === document.body) main.current?.focus();
+  }, [page]);
+  return main;
 }

@@ -1,0 +1,55 @@
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { useTitle } from "../parts/frame.js";
+import { post, type RequestFailure } from "../requests.js";
+import { refreshSession } from "./session.js";
+
+/** It stands in for whatever page was asked for, so a pasted link still leads there. */
+export function SignIn({ takesTokens }: { takesTokens: boolean }): ReactNode {
+  useTitle("Sign in");
+  const [token, setToken] = useState("");
+  const { mutate, error, isPending } = useMutation<unknown, RequestFailure>({
+    mutationFn: () => post("page/sign-in", { token }),
+    onSuccess: refreshSession,
+  });
+  return (
+    <form
+      className="card sign-in"
+      onSubmit={(event) => {
+        event.preventDefault();
+        mutate();
+      }}
+    >
+      <h1>Sign in</h1>
+      {takesTokens ? (
+        <>
+          <p className="muted">Whoever runs this server gives each person a token. A sign-in lasts 12 hours.</p>
+          <label className="field">
+            <span>Token</span>
+            <input
+              type="password"
+              autoComplete="current-password"
+              autoFocus
+              required
+              value={token}
+              onChange={(event) => setToken(event.target.value)}
+            />
+          </label>
+          {error && (
+            <p className="refusal" role="alert">
+              {error.message} {error.hint}
+            </p>
+          )}
+          <button type="submit" className="button primary" disabled={isPending}>
+            Sign in
+          </button>
+        </>
+      ) : (
+        <p className="muted">
+          This server learns your name from a sign-on proxy, and this visit came with none. Open it at the proxy's
+          address.
+        </p>
+      )}
+    </form>
+  );
+}
