@@ -40,6 +40,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** For a log: the cause, and the fix where one is known. */
+export function explained(error: unknown): string {
+  return error instanceof DeltaLineageError ? `${error.message} ${error.hint}` : messageOf(error);
+}
+
 /** The `code` of a Node system error, such as ENOENT. */
 export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;

@@ -9,11 +9,14 @@ import { checkConditions, PART_BYTES, replace } from "../storage/remote-upload.j
 import { cacheFolder } from "./cache-folder.js";
 import { clearOldCopies, copyPath, hasCopy, keepCopy } from "./cached-copies.js";
 import { type Work, writeDraft } from "./draft.js";
+import { Inbox } from "./inbox.js";
 import { takeLock } from "./lock.js";
 import { checkHeader, HEADER_BYTES, noRegistry, type RegistryFile } from "./registry-file.js";
 
 const DOWNLOAD_ATTEMPTS = 10;
 const DOWNLOAD_WAIT = 30 * 60;
+const RACES_BEFORE_PAUSE = 2;
+const LEAST_PAUSE_MS = 10_000;
 
 export interface BucketWrite {
   readonly draft: string;
@@ -40,10 +43,12 @@ export function publishInBucket<Result>(
 ): Promise<Result> {
   const folder = cacheFolder(url, place);
   const startedAt = performance.now();
+  let resumeEvents: (() => Promise<void>) | undefined;
   return withRemoteFile(url, place.access ?? {}, async (file) => {
     // A registry that vanishes under a writer must not be followed by an almost empty one.
     let mayCreate = create;
     for (let attempt = 1; ; attempt++) {
+      const triedAt = performance.now();
       const base = await fetchNewest(file, folder);
       if (!base && !mayCreate) throw noRegistry(url);
       mayCreate &&= !base;
@@ -58,9 +63,24 @@ export function publishInBucket<Result>(
       if (performance.now() - startedAt > wait * 1000) throw outrun(`Other writers kept publishing ${url} first.`);
       if (attempt === 1) onNotice?.(`Another writer published ${url} first. Adding this change to the new version.`);
       rmSync(draft);
+      if (attempt >= RACES_BEFORE_PAUSE) {
+        const earlier = resumeEvents;
+        resumeEvents = await pauseEvents(place, LEAST_PAUSE_MS + 3 * (performance.now() - triedAt));
+        await earlier?.();
+      }
       await backOff(attempt);
     }
-  });
+  }).finally(() => resumeEvents?.());
+}
+
+/** Asks servers to hold their events back, and returns the undoing. Without the right to ask, the races just go on. */
+async function pauseEvents(place: RegistryPlace, milliseconds: number): Promise<() => Promise<void>> {
+  const inbox = await Inbox.open(place);
+  const resume = await inbox.pause(milliseconds).catch(() => null);
+  return async () => {
+    await resume?.().catch(() => {});
+    inbox.close();
+  };
 }
 
 /** Asks which version is current, and sees that the cache has it. */

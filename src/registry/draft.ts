@@ -30,8 +30,7 @@ export async function writeDraft<Result>(
     await database.run("CHECKPOINT");
     return result;
   } catch (error) {
-    if (error instanceof DeltaLineageError || !/Out of Memory Error|failed to pin block/.test(messageOf(error)))
-      throw error;
+    if (error instanceof DeltaLineageError || !isOutOfMemory(error)) throw error;
     throw new DeltaLineageError(
       "registry-failed",
       `${name} is unchanged, because DuckDB needed more than ${megabytes} MB to write it.`,
@@ -41,6 +40,10 @@ export async function writeDraft<Result>(
   } finally {
     database.close();
   }
+}
+
+export function isOutOfMemory(error: unknown): boolean {
+  return /Out of Memory Error|failed to pin block/.test(messageOf(error));
 }
 
 /** Someone with the published file open for writing may change it under the copy. */

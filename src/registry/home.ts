@@ -13,13 +13,20 @@ export interface Home {
   readonly crawls: string;
   /** The queue for one publish. */
   readonly writers: string;
+  /** The queue of those who empty the inbox. */
+  readonly receivers: string;
 }
 
 export function homeOf(place: RegistryPlace): Home {
   const url = bucketUrl(place.file);
   if (url !== null) {
     const folder = cacheFolder(url, place);
-    return { name: url, crawls: join(folder, "crawls"), writers: join(folder, "writers") };
+    return {
+      name: url,
+      crawls: join(folder, "crawls"),
+      writers: join(folder, "writers"),
+      receivers: join(folder, "receivers"),
+    };
   }
   const { path } = inspectFile(place.file);
   if (!existsSync(dirname(path))) {
@@ -29,5 +36,5 @@ export function homeOf(place: RegistryPlace): Home {
       "Create it, or change --db.",
     );
   }
-  return { name: path, crawls: `${path}.crawls`, writers: `${path}.writers` };
+  return { name: path, crawls: `${path}.crawls`, writers: `${path}.writers`, receivers: `${path}.receivers` };
 }

@@ -118,7 +118,7 @@ async function awaitTurn(queue: string, path: string, patience: Patience): Promi
 }
 
 /** Open to exactly those who may replace files beside it: they must be able to queue, and to clear up after a crash. */
-function makeFolder(path: string): void {
+export function makeFolder(path: string): void {
   try {
     mkdirSync(path, 0o700);
   } catch (error) {

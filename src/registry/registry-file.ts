@@ -50,6 +50,11 @@ export function inspectFile(file: string): RegistryFile {
   }
 }
 
+/** As `inspectFile` gives it, but the file is not opened, which would drop this process's lock on it. */
+export function realPath(file: string): string {
+  return statSync(file, { throwIfNoEntry: false }) ? realpathSync(file) : endOfLinks(resolve(file));
+}
+
 /** A link may be made before the registry that it names. */
 function endOfLinks(path: string): string {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path;

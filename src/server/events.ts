@@ -1,7 +1,68 @@
-import type { Hono } from "hono";
+/** The two routes of OpenLineage's HTTP API. */
+import type { Context, Hono } from "hono";
+import { Receiver, type Refusal } from "../api/receiving.js";
+import { DeltaLineageError, explained } from "../model/errors.js";
+import { counted, grouped } from "../model/words.js";
 import type { Environment, ServerOptions } from "./context.js";
+import { readEventBody } from "./event-body.js";
+import { refuse } from "./failures.js";
+
+const MAX_BATCH = 10_000;
+const REFUSALS_SHOWN = 10;
 
 /** Returns what to call when the server stops. */
-export function mountEvents(_app: Hono<Environment>, _options: ServerOptions): () => Promise<void> {
-  return async () => {};
+export function mountEvents(app: Hono<Environment>, { place, redact, log }: ServerOptions): () => Promise<void> {
+  const starting = Receiver.start(place, redact, log);
+  const totals = { accepted: 0, refused: 0 };
+  let told: string | undefined;
+
+  const receive = async (c: Context<Environment>, isBatch: boolean): Promise<Response> => {
+    const events = await eventsOf(c, isBatch);
+    if (events instanceof Response) {
+      totals.refused++;
+      return events;
+    }
+    try {
+      const refusals = await (await starting).accept(events, c.var.caller.name);
+      const accepted = events.length - refusals.length;
+      if (accepted > 0) told = undefined;
+      totals.accepted += accepted;
+      totals.refused += refusals.length;
+      return refusals.length === 0 ? c.json({ accepted }) : refuseEvents(c, refusals, isBatch ? accepted : null);
+    } catch (error) {
+      totals.refused += events.length;
+      if (!(error instanceof DeltaLineageError)) throw error;
+      if (told !== error.message) log(`error: Events cannot be accepted for now. ${explained(error)}`);
+      told = error.message;
+      // The clients repeat a post after 500, 502, 503 and 504, and not after 507.
+      return refuse(c, 503, error.code, error.message, error.hint);
+    }
+  };
+
+  app.post("/api/v1/lineage", (c) => receive(c, false));
+  app.post("/api/v1/lineage/batch", (c) => receive(c, true));
+  return async () => (await starting).close();
+}
+
+async function eventsOf(c: Context, isBatch: boolean): Promise<unknown[] | Response> {
+  const body = await readEventBody(c, Number(isBatch));
+  if (body instanceof Response) return body;
+  if (Array.isArray(body) !== isBatch) {
+    const hint = "Post one event to /api/v1/lineage, or an array of them to /api/v1/lineage/batch.";
+    return refuse(c, 400, "bad-input", `The body is ${isBatch ? "no" : "an"} array.`, hint);
+  }
+  const events = Array.isArray(body) ? body : [body];
+  if (events.length <= MAX_BATCH) return events;
+  return refuse(c, 413, "too-large", `The batch has more than ${grouped(MAX_BATCH)} events.`, "Split it.");
+}
+
+/** `accepted` is null for a lone event. A batch's good events are kept, since clients do not repeat after a 400. */
+function refuseEvents(c: Context, refusals: readonly Refusal[], accepted: number | null): Response {
+  if (accepted === null) {
+    const [cause = "", ...fix] = refusals[0]?.problem.split(/(?<=\.) (?=[A-Z])/) ?? [];
+    return refuse(c, 400, "bad-input", cause, fix.join(" "));
+  }
+  const shown = refusals.slice(0, REFUSALS_SHOWN).map(({ index, problem }) => `At index ${index}: ${problem}`);
+  const message = `Refused ${counted(refusals.length, "event")}, and accepted ${grouped(accepted)}. ${shown.join(" ")}`;
+  return refuse(c, 400, "bad-input", message, "Mend them and post again. Repeating the others is harmless.");
 }

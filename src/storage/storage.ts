@@ -50,3 +50,14 @@ export interface Storage {
   list(folder: string, options?: ListOptions): Promise<Listing>;
   close(): void;
 }
+
+/** A flat folder that several processes share. A file appears whole, and is durable once `write` has returned. */
+export interface SmallFiles {
+  location(): string;
+  list(): Promise<string[]>;
+  /** Null where someone has removed it. */
+  read(name: string): Promise<string | null>;
+  write(name: string, text: string): Promise<void>;
+  remove(name: string): Promise<void>;
+  close(): void;
+}

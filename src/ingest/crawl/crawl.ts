@@ -7,6 +7,7 @@ import { takeLease } from "../../registry/lease.js";
 import { explainFileError } from "../../registry/registry-file.js";
 import { openLakeStorage } from "../../storage/lake-storage.js";
 import { checkedSettings } from "../aliases.js";
+import { leftEvents } from "../events/left-events.js";
 import { type Pass, searchRoots } from "./crawl-pass.js";
 import { CrawlPublisher } from "./crawl-publisher.js";
 import { CrawlRun, type RunMode } from "./crawl-run.js";
@@ -15,6 +16,7 @@ import { loadState } from "./crawl-state.js";
 import { type CrawlSetup, Crawler } from "./crawler.js";
 
 const DEFAULT_CONCURRENCY = 64;
+const SERVER_WAIT_SECONDS = 30;
 
 export function crawl(place: RegistryPlace, roots: readonly string[], options: CrawlOptions): Promise<CrawlSummary> {
   return withSetup(place, roots, options, "once", (setup) => onePass(setup, searchRoots));
@@ -38,6 +40,8 @@ async function onePass(setup: CrawlSetup, work: (pass: Pass) => Promise<void>): 
   const finished = await crawler.pass(work, options.full);
   if (finished) run.checkedAt = run.startedAt;
   const summary = await crawler.publish(finished ? "finished" : "interrupted", !finished);
+  // After the crawl, whose options decide whether a new registry is redacted.
+  if (finished) await leftEvents(place, options, SERVER_WAIT_SECONDS)();
   return { ...summary, seconds: (Date.now() - run.startedAt) / 1000 };
 }
 

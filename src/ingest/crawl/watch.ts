@@ -3,6 +3,7 @@ import type { RegistryPlace } from "../../model/access.js";
 import type { CrawlSummary, WatchOptions } from "../../model/crawl.js";
 import { type DeltaLineageError, hasCode } from "../../model/errors.js";
 import { isS3 } from "../../model/location.js";
+import { leftEvents } from "../events/left-events.js";
 import { requirePositive, withSetup } from "./crawl.js";
 import { type Pass, pollTables, searchRoots } from "./crawl-pass.js";
 import { inScope, type Root } from "./crawl-scope.js";
@@ -14,6 +15,7 @@ import { PollSchedule } from "./poll-schedule.js";
 /** With no news, a publish only tells `status` that the watch is alive. */
 const HEARTBEAT_MS = { least: 60_000, most: 600_000, timesPublish: 100 };
 const OUTAGE_PAUSE_MS = 5000;
+const INBOX_EVERY_MS = 5000;
 
 /** Crawls until the signal. It fails only at its start, or where trying again cannot help. */
 export function watch(place: RegistryPlace, roots: readonly string[], options: WatchOptions): Promise<CrawlSummary> {
@@ -51,6 +53,8 @@ class Watcher {
   private heartbeatAt = 0;
   /** Each publish copies the whole registry, and other writers need their turn. */
   private restUntil = 0;
+  private inboxAt = 0;
+  private readonly takeEvents: () => Promise<void>;
   hasPublished = false;
 
   constructor(
@@ -58,6 +62,7 @@ class Watcher {
     private readonly options: WatchOptions,
   ) {
     this.schedule = new PollSchedule(options);
+    this.takeEvents = leftEvents(setup.place, options, 0);
   }
 
   /** One pass, and a publish if it brought news. The last step gives the summary. */
@@ -99,6 +104,10 @@ class Watcher {
     }
     if (this.lost.size === 0) setup.run.checkedAt = Math.min(this.searchedAt, schedule.oldestPoll());
     if (crawler.hasNews() || Date.now() >= this.heartbeatAt) await this.publish(crawler);
+    if (Date.now() >= this.inboxAt) {
+      await this.takeEvents();
+      this.inboxAt = Date.now() + INBOX_EVERY_MS;
+    }
 
     if (searches) {
       // A search reads no known table, so a slow one must leave time for polls.

@@ -1,0 +1,115 @@
+/** Moves waiting events into the registry. A file goes only after its publish, and a repeat adds nothing. */
+import pLimit from "p-limit";
+import type { RegistryPlace } from "../../model/access.js";
+import { DeltaLineageError, messageOf } from "../../model/errors.js";
+import { isOutOfMemory } from "../../registry/draft.js";
+import { homeOf } from "../../registry/home.js";
+import type { Inbox, InboxFile } from "../../registry/inbox.js";
+import { takeLock } from "../../registry/lock.js";
+import { writeRegistry } from "../../registry/publish.js";
+import { explainFileError } from "../../registry/registry-file.js";
+import { derive, refresh } from "../derive/derive.js";
+import { Intake } from "../imports/intake.js";
+import { storeDocuments } from "../imports/store-documents.js";
+import { hasherFor, loadRedaction, saveRedaction } from "../redaction.js";
+import { documentOf } from "./waiting-event.js";
+
+export interface PublishOptions {
+  readonly redact?: boolean;
+  /** Seconds to wait for another process that is publishing events. */
+  readonly wait: number;
+  readonly signal?: AbortSignal;
+  readonly onNotice?: (message: string) => void;
+}
+
+/** Of one publish. The file that crosses a limit is still taken. */
+const MOST_EVENTS = 50_000;
+const MOST_CHARACTERS = 64 << 20;
+const AT_ONCE = 8;
+
+/** Publishes the events that wait when its turn comes, and counts them. After a failure the rest still wait. */
+export async function publishEvents(place: RegistryPlace, inbox: Inbox, options: PublishOptions): Promise<number> {
+  const { name, receivers } = homeOf(place);
+  const { wait, signal } = options;
+  const busy = (holder: string): Error =>
+    new DeltaLineageError("registry-busy", `${holder} is publishing events to ${name}.`, "End it if it is stuck.");
+  const lock = await takeLock(receivers, { wait, signal, busy }).catch((error: unknown) => {
+    throw explainFileError(error, name);
+  });
+  const store = (lines: readonly string[]): Promise<void> => storeEvents(place, lines, lock.folder, options);
+  try {
+    const left = [...(await inbox.list()).waiting];
+    let published = 0;
+    while (left.length > 0 && !signal?.aborted) {
+      const { files, lines } = await takeBatch(inbox, left);
+      if (lines.length > 0) published += await storeWhatFits(lines, store, inbox, options);
+      await pLimit(AT_ONCE).map(files, (file) => inbox.files.remove(file.name));
+    }
+    return published;
+  } finally {
+    lock.release();
+  }
+}
+
+async function takeBatch(inbox: Inbox, left: InboxFile[]): Promise<{ files: InboxFile[]; lines: string[] }> {
+  const [files, lines]: [InboxFile[], string[]] = [[], []];
+  for (let size = 0; left.length > 0 && size < MOST_CHARACTERS && lines.length < MOST_EVENTS; ) {
+    const next = left.splice(0, AT_ONCE);
+    files.push(...next);
+    for (const text of await Promise.all(next.map(({ name }) => inbox.files.read(name)))) {
+      size += text?.length ?? 0;
+      for (const line of text?.split("\n") ?? []) if (line !== "") lines.push(line);
+    }
+  }
+  return { files, lines };
+}
+
+/** Halves a batch that fails until the events at fault stand alone, and sets those aside. */
+async function storeWhatFits(
+  all: readonly string[],
+  store: (lines: readonly string[]) => Promise<void>,
+  inbox: Inbox,
+  { onNotice }: PublishOptions,
+): Promise<number> {
+  const attempt = async (lines: readonly string[]): Promise<number> => {
+    try {
+      await store(lines);
+      return lines.length;
+    } catch (error) {
+      if (error instanceof DeltaLineageError && !isOutOfMemory(error.cause)) throw error;
+      // If it also fails with no event, no event is at fault.
+      if (lines === all) await store([]);
+      const half = lines.length >> 1;
+      if (half > 0) return (await attempt(lines.slice(0, half))) + (await attempt(lines.slice(half)));
+      const file = await inbox.setAside(lines.join(""));
+      const cause = messageOf(error).split("\n")[0]?.replace(/\.$/, "");
+      onNotice?.(`An event could not be published: ${cause}. It is kept in ${file}.`);
+      return 0;
+    }
+  };
+  return attempt(all);
+}
+
+/** Unlike an import it reports no changed edges, because finding those copies every edge. */
+function storeEvents(
+  place: RegistryPlace,
+  lines: readonly string[],
+  folder: string,
+  { redact, onNotice }: PublishOptions,
+): Promise<void> {
+  return writeRegistry(place, { create: true, onNotice }, async (database) => {
+    const redaction = await loadRedaction(database, redact);
+    await saveRedaction(database, redaction);
+    await refresh(database);
+    const intake = new Intake(folder, hasherFor(redaction));
+    try {
+      for (const line of lines) intake.add(documentOf(line, intake.hasher));
+      await database.run("ATTACH ':memory:' AS _import");
+      const added = await storeDocuments(database, intake, false);
+      await database.run("DETACH _import");
+      if (added > 0 || lines.length === 0) await derive(database, []);
+    } finally {
+      intake.rows.discard();
+    }
+  });
+}

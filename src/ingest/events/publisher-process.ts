@@ -1,0 +1,33 @@
+/** The other end of publisher.ts. Each message asks for one round of publishing. */
+import { explained } from "../../model/errors.js";
+import { Inbox } from "../../registry/inbox.js";
+import { publishEvents } from "./publish-events.js";
+import type { Reply, Request } from "./publisher.js";
+
+if (!process.send) throw new Error("This program is started by the server.");
+
+const WAIT_SECONDS = 30 * 60;
+const reply = (message: Reply): unknown => process.send?.(message, () => {});
+
+const publish = async ({ place, redact }: Request): Promise<void> => {
+  const inbox = await Inbox.open(place);
+  try {
+    await publishEvents(place, inbox, { redact, wait: WAIT_SECONDS, onNotice: (notice) => reply({ notice }) });
+  } finally {
+    inbox.close();
+  }
+};
+
+process.on("message", (request: Request) => {
+  publish(request).then(
+    () => reply({ failure: null }),
+    (error: unknown) => reply({ failure: explained(error) }),
+  );
+});
+
+// A signal to the whole process group is the parent's to act on.
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
+// A publish may be killed at any moment, and an exit would wait for the running query.
+const die = (): unknown => process.kill(process.pid, "SIGKILL");
+process.on("disconnect", die);
+if (!process.connected) die();

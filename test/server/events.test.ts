@@ -1,0 +1,137 @@
+import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { holdWriteLock, inboxOf, receiver, runEvent, SOON } from "../support/events.js";
+import { testLake } from "../support/lake.js";
+
+const JOBS = "SELECT job_id FROM load_history ORDER BY 1";
+const GZIP = { "Content-Encoding": "gzip" };
+const emptied = (db: string) => expect.poll(() => inboxOf(db), SOON).toEqual([]);
+
+function leave(db: string, name: string, ...bodies: object[]) {
+  mkdirSync(`${db}.events`, { recursive: true });
+  const lines = bodies.map((body, at) => JSON.stringify({ origin: "http", topic: `run/${name}${at}`, body }));
+  writeFileSync(`${db}.events/1-${name}-${lines.length}.jsonl`, lines.join("\n"));
+}
+
+test("two servers start a registry behind a link, and take every kind of event once", async () => {
+  const lake = testLake();
+  const link = join(lake.folder, "link.duckdb");
+  symlinkSync(lake.db, link);
+  const [one, two] = await Promise.all([receiver(link), receiver(lake.db)]);
+  const { run: _, eventType: __, ...jobEvent } = runEvent("rule");
+  const ownership = { owners: [{ name: "finance" }] };
+  const datasetEvent = { dataset: { namespace: "postgres://db:5432", name: "a", facets: { ownership } } };
+  await Promise.all([one, two, one, two].map((server) => server.accept(runEvent("a"))));
+  expect((await one.post(gzipSync(JSON.stringify(runEvent("b"))), "", GZIP)).status).toBe(200);
+  expect((await two.post([jobEvent, datasetEvent, runEvent("a")], "/batch")).body).toEqual({ accepted: 3 });
+  await emptied(lake.db);
+  expect(inboxOf(link)).toEqual([]);
+  expect(await lake.column(JOBS)).toEqual(["a", "b"]);
+  expect(await lake.column("SELECT owner FROM owners")).toEqual(["finance"]);
+  expect(await lake.values("SELECT origin, sum(documents)::INT FROM imports GROUP BY 1")).toEqual([["http", 4]]);
+
+  await one.accept(runEvent("last"));
+  expect(await one.stop()).toBe(0);
+  await lake.crawl();
+  expect(await lake.column(JOBS)).toEqual(["a", "b", "last"]);
+});
+
+test("each refusal has its cause and fix, and a batch keeps its good events", async () => {
+  const lake = testLake();
+  const server = await receiver(lake.db);
+  const packed = gzipSync(JSON.stringify(runEvent("a")));
+  const cases: [Parameters<typeof server.post>, number, RegExp][] = [
+    [['{"secret": x'], 400, /^The body is not valid JSON[\w ]*\.$/],
+    [[""], 400, /not valid JSON/],
+    [["null"], 400, /not an object/],
+    [[{ hello: 1 }], 400, /no OpenLineage event/],
+    [[{ ...runEvent("a"), eventTime: "soon" }], 400, /eventTime/],
+    [[[runEvent("a")]], 400, /is an array/],
+    [[runEvent("a"), "/batch"], 400, /is no array/],
+    [[Array(10_001).fill({}), "/batch"], 413, /10,000 events/],
+    [[`{"run":${"[".repeat(100_000)}`], 400, /deeper than 100/],
+    [[packed], 400, /not UTF-8/],
+    [[packed.subarray(0, 40), "", GZIP], 400, /no whole gzip/],
+    [[gzipSync(" ".repeat(21 << 20)), "", GZIP], 413, /more than 20 MB/],
+    [[packed, "", { "Content-Encoding": "br" }], 415, /Content-Encoding/],
+    [
+      [[runEvent("good"), { eventType: "?" }], "/batch"],
+      400,
+      /Refused 1 event, and accepted 1\. At index 1: eventType/,
+    ],
+  ];
+  for (const [request, status, message] of cases) {
+    const error = { message: expect.stringMatching(message), hint: expect.stringMatching(/\w/) };
+    expect(await server.post(...request)).toMatchObject({ status, body: { error } });
+  }
+  await emptied(lake.db);
+  expect(await lake.column(JOBS)).toEqual(["good"]);
+
+  rmSync(`${lake.db}.events`, { recursive: true });
+  writeFileSync(`${lake.db}.events`, "");
+  for (const name of ["b", "c"]) {
+    const error = { message: expect.stringContaining(".events could not be written") };
+    expect(await server.post(runEvent(name))).toMatchObject({ status: 503, body: { error } });
+  }
+  rmSync(`${lake.db}.events`);
+  await server.accept(runEvent("b"));
+  expect(server.output.stderr.match(/cannot be accepted/g)).toHaveLength(1);
+});
+
+test("events are accepted under another's write lock, redacted, and published by the next server", async () => {
+  const lake = testLake();
+  lake.table("orders").create();
+  await lake.crawl({ redact: true });
+  const writer = await holdWriteLock(lake.db);
+  const server = await receiver(lake.db);
+  await server.accept(runEvent("a", { sql: { query: "INSERT INTO a SELECT id FROM orders WHERE id = 'Zelda'" } }));
+  const stored = inboxOf(lake.db).map((name) => readFileSync(join(`${lake.db}.events`, name), "utf8"));
+  expect(stored.join()).not.toContain("Zelda");
+  const [hash] = /redacted_\w+/.exec(stored.join()) ?? [];
+  expect(await server.stop()).toBe(0);
+  await expect.poll(() => server.output.stderr, SOON).toContain("keeps 1 event for the next serve or crawl");
+  expect(await lake.column(JOBS)).toEqual([]);
+
+  await writer.kill();
+  await receiver(lake.db);
+  await emptied(lake.db);
+  expect(await lake.column("SELECT body FROM _raw.documents")).toEqual([expect.stringContaining(hash!)]);
+});
+
+test("a failure that passes is logged once and tried again", async () => {
+  const lake = testLake();
+  writeFileSync(`${lake.db}.writers`, "");
+  const server = await receiver(lake.db);
+  await server.accept(runEvent("a"));
+  await expect.poll(() => server.output.stderr, SOON).toContain("cannot be published for now");
+  rmSync(`${lake.db}.writers`);
+  await expect.poll(() => server.output.stderr, SOON).toContain("can be published again");
+  expect(server.output.stderr.match(/cannot be published/g)).toHaveLength(1);
+  expect(await lake.column(JOBS)).toEqual(["a"]);
+});
+
+test("a crawl takes in what waits, redacts it, and sets aside an event that breaks the publish", async () => {
+  const lake = testLake();
+  lake.table("orders").create();
+  const plain = runEvent("a", { sql: { query: "INSERT INTO a SELECT 'Zelda'" } });
+  leave(lake.db, "x", plain, { eventTime: "soon" }, runEvent("b"));
+  writeFileSync(`${lake.db}.events/.1-00.tmp`, '{"half');
+  const notices: string[] = [];
+  await lake.crawl({ redact: true, onNotice: (notice: string) => notices.push(notice) });
+  expect(await lake.column(JOBS)).toEqual(["a", "b"]);
+  expect((await lake.column("SELECT body FROM _raw.documents")).join()).not.toContain("Zelda");
+  expect(inboxOf(lake.db)).toEqual([expect.stringMatching(/\.set-aside$/)]);
+  const aside = join(`${lake.db}.events`, inboxOf(lake.db)[0]!);
+  expect(notices).toEqual([expect.stringContaining(aside), expect.stringContaining("Published 2 OpenLineage events")]);
+
+  const again = aside.replace(".set-aside", "");
+  renameSync(aside, again);
+  writeFileSync(again, readFileSync(again, "utf8").replace('{"eventTime":"soon"}', JSON.stringify(runEvent("c"))));
+  const stop = new AbortController();
+  const watching = lake.registry.watch(lake.root, { signal: stop.signal });
+  await emptied(lake.db).finally(() => stop.abort());
+  await watching;
+  expect(await lake.column(JOBS)).toEqual(["a", "b", "c"]);
+});
