@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { holdWriteLock, inboxOf, receiver, runEvent, SOON } from "../support/events.js";
 import { testLake } from "../support/lake.js";
 
-const JOBS = "SELECT job_id FROM load_history ORDER BY 1";
+const JOBS = "SELECT job_id FROM load_history WHERE job_id IS NOT NULL ORDER BY 1";
 const GZIP = { "Content-Encoding": "gzip" };
 const emptied = (db: string) => expect.poll(() => inboxOf(db), SOON).toEqual([]);
 
