@@ -83,6 +83,8 @@ test("events for a registry in a bucket wait in the bucket, and outlive the serv
   await minio.client.send(new DeleteObjectCommand(pause));
   await (await receiver(db, [], pod())).accept(runEvent("b"));
   await expect.poll(waiting, SOON).toBe(0);
-  const jobs = await cli(["sql", "SELECT job_id FROM lineage ORDER BY 1", "--db", db, "--format", "json"], { env: pod() });
+  const jobs = await cli(["sql", "SELECT job_id FROM lineage ORDER BY 1", "--db", db, "--format", "json"], {
+    env: pod(),
+  });
   expect(JSON.parse(jobs.stdout)).toEqual([{ job_id: "a" }, { job_id: "b" }]);
 });

@@ -20,6 +20,7 @@ export async function startServer(db: string, args: string[] = [], env: Record<s
   return {
     url,
     output,
+    pid: child.pid,
     /** `path` has no leading slash. */
     async ask(path: string, options?: RequestInit) {
       const response = await fetch(url + path, options);
