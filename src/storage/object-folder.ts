@@ -53,7 +53,9 @@ export function objectFolder(url: string, access: S3Access): SmallFiles {
         if (!ETag) throw new Error("the answer is no S3 receipt");
       }),
     remove: (name) =>
-      ask("written", async (client) => void (await client.send(new DeleteObjectCommand(objectOf(name))))),
+      ask("written", async (client) => {
+        await client.send(new DeleteObjectCommand(objectOf(name)));
+      }),
     close: () => void opening?.then((client) => client.destroy()).catch(() => {}),
   };
 }

@@ -121,7 +121,7 @@ test("a crawl takes in what waits, redacts it, and sets aside an event that brea
   const notices: string[] = [];
   await lake.crawl({ redact: true, onNotice: (notice: string) => notices.push(notice) });
   expect(await lake.column(JOBS)).toEqual(["a", "b"]);
-  expect((await lake.column("SELECT body FROM _raw.documents")).join()).not.toContain("Zelda");
+  expect(JSON.stringify(await lake.column("SELECT body FROM _raw.documents"))).not.toContain("Zelda");
   expect(inboxOf(lake.db)).toEqual([expect.stringMatching(/\.set-aside$/)]);
   const aside = join(`${lake.db}.events`, inboxOf(lake.db)[0]!);
   expect(notices).toEqual([expect.stringContaining(aside), expect.stringContaining("Published 2 OpenLineage events")]);

@@ -20,7 +20,7 @@ export const inboxOf = (db: string) => (existsSync(`${db}.events`) ? readdirSync
 /** A server that ends with the test at the latest. */
 export async function receiver(...args: Parameters<typeof startServer>) {
   const server = await startServer(...args);
-  onTestFinished(async () => void (await server.stop("SIGKILL")));
+  onTestFinished(() => server.stop("SIGKILL"));
   const post = (body: unknown, path = "", headers: Record<string, string> = {}) =>
     server.ask(`api/v1/lineage${path}`, {
       method: "POST",
