@@ -1,7 +1,32 @@
+import type { Answer } from "../model/answers.js";
+import type { Lanes } from "../model/incidents.js";
+import type { ChangeKind, Impact, Insight, SpreadRow, Taint, TaintOptions, TaintOrigin } from "../model/questions.js";
+import type { LaneChoice } from "../query/taint-lanes.js";
 import type { Read } from "./lineage-questions.js";
 
-export type IncidentViews = object;
+/** The library's answers, kept for each published file. Callers share them, and must not change them. */
+export interface IncidentViews {
+  taint(origin: TaintOrigin, options: TaintOptions): Promise<Taint>;
+  lanes(origin: TaintOrigin, options: TaintOptions, choice: LaneChoice): Promise<Lanes>;
+  impact(table: string, change: ChangeKind, column?: string): Promise<Impact>;
+  spread(tag: string): Promise<Answer<SpreadRow>>;
+  insights(): Promise<Answer<Insight>>;
+}
 
-export function incidentViews(_read: Read): IncidentViews {
-  return {};
+export function incidentViews(read: Read): IncidentViews {
+  const questions = async (): Promise<typeof import("./remembered-questions.js").REMEMBERED> =>
+    (await import("./remembered-questions.js")).REMEMBERED;
+  return {
+    taint: (origin, options) =>
+      read(async (reader) => (await (await questions()).taint(reader, origin, options)).taint),
+    lanes: (origin, options, choice) =>
+      read(async (reader) => {
+        const traced = await (await questions()).taint(reader, origin, options);
+        return (await import("../query/taint-lanes.js")).taintLanes(reader, traced, choice);
+      }),
+    impact: (table, change, column) =>
+      read(async (reader) => (await questions()).impact(reader, table, change, column)),
+    spread: (tag) => read(async (reader) => (await questions()).spread(reader, tag)),
+    insights: () => read(async (reader) => (await questions()).insights(reader)),
+  };
 }

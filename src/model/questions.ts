@@ -192,6 +192,9 @@ export interface LabelRow {
   origin: string;
 }
 
+/** From the most revealing to the least. */
+export const SPREAD_WAYS = ["tagged", "copy", "transformed", "aggregated", "unknown", "condition"] as const;
+
 export interface SpreadRow {
   /** Null for what is no crawled table. */
   table_id: number | null;
@@ -199,7 +202,7 @@ export interface SpreadRow {
   type: ObjectType;
   column_name: string | null;
   /** The most revealing way that it gets there. `unknown` is a reader with no column lineage. */
-  how: "tagged" | "copy" | "transformed" | "aggregated" | "condition" | "unknown";
+  how: (typeof SPREAD_WAYS)[number];
   distance: number;
   path: string[];
   evidence: string | null;
@@ -207,8 +210,10 @@ export interface SpreadRow {
   owner: string | null;
 }
 
+export const INSIGHT_KINDS = ["most-depended-on", "no-known-reader", "duplicate-pipeline", "stale", "trend"] as const;
+
 export interface Insight {
-  insight: "most-depended-on" | "no-known-reader" | "duplicate-pipeline" | "stale" | "trend";
+  insight: (typeof INSIGHT_KINDS)[number];
   table_id: number;
   table_name: string;
   detail: string;

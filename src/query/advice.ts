@@ -1,5 +1,6 @@
 import type { Advice, UnresolvedName } from "../model/doctor.js";
 import { foldersOf, looksLikeLocation } from "../model/location.js";
+import { shellWord } from "../model/shell-word.js";
 import type { Reader } from "../registry/read.js";
 
 const MOST_ADVICE = 5;
@@ -102,8 +103,4 @@ function aliasPair(name: string, location: string): [string, string] {
   return sameEnd && foldersOf(name).length > 1 && foldersOf(location).length > 1
     ? aliasPair(parent(name), parent(location))
     : [name, location];
-}
-
-function shellWord(text: string): string {
-  return /^\w[\w./:=-]*$|^\/[\w./=-]*$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }

@@ -1,5 +1,5 @@
 import type { Answer } from "../model/answers.js";
-import type { Insight } from "../model/questions.js";
+import { INSIGHT_KINDS, type Insight } from "../model/questions.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
 
@@ -68,7 +68,7 @@ const QUERIES: Readonly<Record<Insight["insight"], string>> = {
 
 export async function insights(reader: Reader): Promise<Answer<Insight>> {
   const rows: Insight[] = [];
-  for (const insight of Object.keys(QUERIES) as Insight["insight"][]) {
+  for (const insight of INSIGHT_KINDS) {
     for (const row of await reader.rows<Omit<Insight, "insight">>(QUERIES[insight])) rows.push({ insight, ...row });
   }
   return { rows, caveats: await unknownReaders(reader) };

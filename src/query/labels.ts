@@ -1,6 +1,6 @@
 import type { Answer } from "../model/answers.js";
 import { DeltaLineageError } from "../model/errors.js";
-import type { LabelRow, ObjectType, SpreadRow } from "../model/questions.js";
+import { type LabelRow, type ObjectType, SPREAD_WAYS, type SpreadRow } from "../model/questions.js";
 import { fold } from "../model/reference.js";
 import { oneOf } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
@@ -57,8 +57,6 @@ const TAGGED = `
   FROM tagged l LEFT JOIN _derived.objects o ON o.name = l.table_name WHERE l.table_id IS NULL
   ORDER BY ALL`;
 
-// From the most revealing to the least. A way is as revealing as its weakest step.
-const WAYS: readonly SpreadRow["how"][] = ["tagged", "copy", "transformed", "aggregated", "unknown", "condition"];
 const WAY_OF: Readonly<Record<string, SpreadRow["how"]>> = {
   identity: "copy",
   transformation: "transformed",
@@ -89,7 +87,7 @@ export async function spread(reader: Reader, tag: string): Promise<Answer<Spread
     link: Link | null,
   ): void => {
     const known = best.get(pointKey(point));
-    if (known && WAYS.indexOf(known.how) <= WAYS.indexOf(how)) return;
+    if (known && SPREAD_WAYS.indexOf(known.how) <= SPREAD_WAYS.indexOf(how)) return;
     const column_name = point.column && shownColumn(point.column);
     const path = [...(from?.path ?? []), column_name === null ? table_name : `${table_name}.${column_name}`];
     const row = {
@@ -113,10 +111,13 @@ export async function spread(reader: Reader, tag: string): Promise<Answer<Spread
   for await (const [{ row }, links] of withLinks(new LinkFinder(store, "source"), queue)) {
     for (const link of links) {
       const step = link.flow === null ? "unknown" : (WAY_OF[link.flow.transformation] ?? "condition");
-      const how = WAYS[Math.max(WAYS.indexOf(step), WAYS.indexOf(row.how))] ?? step;
+      // A way is as revealing as its weakest step.
+      const how = SPREAD_WAYS[Math.max(SPREAD_WAYS.indexOf(step), SPREAD_WAYS.indexOf(row.how))] ?? step;
       reach(linkTarget(link), link.table, how, row, link);
     }
   }
-  const rows = [...best.values()].sort((a, b) => WAYS.indexOf(a.how) - WAYS.indexOf(b.how) || a.distance - b.distance);
+  const rows = [...best.values()].sort(
+    (a, b) => SPREAD_WAYS.indexOf(a.how) - SPREAD_WAYS.indexOf(b.how) || a.distance - b.distance,
+  );
   return { rows, caveats: await unknownReaders(reader) };
 }

@@ -13,7 +13,7 @@ import {
   type NodeId,
   sourceOf,
 } from "./graph/store.js";
-import { edgeIntake, levelIn, type Tainted } from "./taint-reads.js";
+import { carrierIn, edgeIntake, levelIn, type Tainted } from "./taint-reads.js";
 import { CLEAN, type Intake, LIKELY, POSSIBLE, worst } from "./taint-replay.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
@@ -80,7 +80,8 @@ export class ObjectTaint {
       const likely = newest === null || until === NEVER ? CLEAN : Math.min(LIKELY, levelIn(source, [last, last]));
       const level = Math.min(most, Math.max(likely, Math.min(POSSIBLE, levelIn(source, [first, last]))));
       const versions = likely === level || first === last ? `v${last}` : `v${first} to v${last}`;
-      return [{ level, reason: `read ${name}, which showed ${source.table.name} ${versions} (inferred)` }];
+      const reason = `read ${name}, which showed ${source.table.name} ${versions} (inferred)`;
+      return [{ level, reason, carrier: carrierIn(source, [first, last], level) }];
     });
     return worst(...shown, ...(isKept ? [{ level: POSSIBLE, reason: `read ${name}, which may have held it` }] : []));
   }

@@ -1,4 +1,5 @@
 /** How much bad data one read takes in. */
+import type { Carrier } from "../model/incidents.js";
 import type { Range } from "../model/ranges.js";
 import type { GraphTable, LinkEdge } from "./graph/store.js";
 import { readRange } from "./graph/version-walk.js";
@@ -18,6 +19,12 @@ export interface Tainted {
 
 export function levelIn({ runs }: Tainted, [from, to]: Range): number {
   return runs.reduce((most, run) => (run.from <= to && run.to >= from ? Math.max(most, run.level) : most), CLEAN);
+}
+
+/** The newest version in the range that is affected at least this surely. */
+export function carrierIn({ table, runs }: Tainted, [from, to]: Range, level: number): Carrier | undefined {
+  const run = runs.findLast((each) => each.from <= to && each.to >= from && each.level >= level);
+  return run && { table_id: table.id, version: Math.min(run.to, to) };
 }
 
 /** `time` is when the reader committed or ended. */
@@ -52,21 +59,23 @@ export function edgeIntake(source: Tainted, edge: LinkEdge, time: number): Intak
     );
     return {
       level,
+      carrier: carrierIn(source, range, level),
       reason: level === POSSIBLE && range[0] < range[1] ? `${reason}, which may be as old as v${range[0]}` : reason,
     };
   }
   let level = unseen;
+  let carrier: Carrier | undefined;
   for (let version = range[0]; version <= Math.min(range[1], source.table.latest); version++) {
     const taint = source.versions.get(version) ?? {
       added: Math.min(POSSIBLE, levelIn(source, [version, version])),
       removed: CLEAN,
     };
     // A change feed also delivers the rows that a commit removed.
-    level = Math.max(
-      level,
+    const met = Math.max(
       Math.min(most, taint.added),
       edge.evidence === "stream" ? CLEAN : Math.min(POSSIBLE, taint.removed),
     );
+    if (met > level) [level, carrier] = [met, { table_id: source.table.id, version }];
   }
-  return { level, reason };
+  return { level, reason, carrier };
 }

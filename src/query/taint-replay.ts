@@ -1,4 +1,6 @@
 /** Follows bad data through one table's history, file by file. */
+import type { Carrier } from "../model/incidents.js";
+import type { TaintCertainty } from "../model/questions.js";
 import type { Range } from "../model/ranges.js";
 import { claimsFullOverwrite, type FileChange, type PrunedCommit, type PrunedFiles } from "./graph/files.js";
 import type { GraphCommit, GraphEdge, GraphTable } from "./graph/store.js";
@@ -9,9 +11,14 @@ export const POSSIBLE = 1;
 export const LIKELY = 2;
 export const CERTAIN = 3;
 
+export function certaintyAt(level: number): TaintCertainty {
+  return level === CERTAIN ? "certain" : level === LIKELY ? "likely" : "possible";
+}
+
 export interface Intake {
   readonly level: number;
   readonly reason: string;
+  readonly carrier?: Carrier;
 }
 
 export interface VersionTaint extends Intake {
@@ -106,6 +113,7 @@ export function replayTaint(replay: Replay): Map<number, VersionTaint> {
     result.set(version, {
       level,
       reason: step.reason || weakened,
+      carrier: step.carrier,
       added: Math.min(step.added, level),
       removed: step.removed,
     });
@@ -121,6 +129,7 @@ interface Outcome {
   readonly added: number;
   readonly removed: number;
   readonly reason: string;
+  readonly carrier?: Carrier;
 }
 
 function write(
@@ -177,7 +186,8 @@ function write(
   // Incremental readers skip a commit that only rearranges files.
   if (effect === "none") return { live, added: intake.level, removed: CLEAN, reason: intake.reason };
   const decides = intake.level > CLEAN && intake.level >= highest(live.values());
-  return { live, added: Math.max(added, intake.level), removed, reason: decides ? intake.reason : "" };
+  const { reason, carrier } = decides ? intake : NOTHING;
+  return { live, added: Math.max(added, intake.level), removed, reason, carrier };
 }
 
 /** Bad rows may be in what a commit removed, where either its files or theirs are not listed. */

@@ -148,10 +148,10 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
 
 function runsOf(versions: ReadonlyMap<number, VersionTaint>): Run[] {
   const runs: Run[] = [];
-  for (const [version, { level, reason }] of versions) {
+  for (const [version, { level, reason, carrier }] of versions) {
     const last = runs.at(-1);
     if (last?.level === level) last.to = version;
-    else runs.push({ level, reason, from: version, to: version });
+    else runs.push({ level, reason: reason || "what an earlier write left", carrier, from: version, to: version });
   }
   return runs.filter((run) => run.level > CLEAN);
 }

@@ -18,7 +18,9 @@ import { findSubject, requireTable } from "./graph/subject.js";
 import { type OwnerOf, ownersOf } from "./labels.js";
 import { inDependencyOrder, repairPlan } from "./repair-plan.js";
 import { prunedTaintCaveats } from "./retention.js";
+import { type Course, coursesOf } from "./taint-course.js";
 import type { ObjectTaint } from "./taint-objects.js";
+import { certaintyAt } from "./taint-replay.js";
 import { type Incident, spreadTaint } from "./taint-spread.js";
 import { findVersion } from "./versions.js";
 
@@ -34,10 +36,17 @@ export interface FoundIncident {
   readonly caveats: readonly string[];
 }
 
-const CERTAINTIES = ["possible", "possible", "likely", "certain"] as const;
+export interface TracedTaint {
+  readonly taint: Taint;
+  readonly courses: readonly Course[];
+}
 
 /** Which versions of which tables hold a bad write's data, and how to be rid of it. */
 export async function taint(reader: Reader, origin: TaintOrigin, options: TaintOptions): Promise<Taint> {
+  return (await traceTaint(reader, origin, options)).taint;
+}
+
+export async function traceTaint(reader: Reader, origin: TaintOrigin, options: TaintOptions): Promise<TracedTaint> {
   const store = await GraphStore.open(reader);
   const found = await findIncident(store, origin, options);
   const recorded = await recordedRepairs(reader, found.bad);
@@ -61,8 +70,8 @@ export async function taint(reader: Reader, origin: TaintOrigin, options: TaintO
         table_name: table.name,
         from_version: run.from,
         to_version: run.to === table.latest ? null : run.to,
-        certainty: CERTAINTIES[run.level] ?? "possible",
-        reason: run.reason || "what an earlier write left",
+        certainty: certaintyAt(run.level),
+        reason: run.reason,
         owner: ownerOf(table.id),
       }),
     ),
@@ -83,7 +92,7 @@ export async function taint(reader: Reader, origin: TaintOrigin, options: TaintO
     ...(await prunedTaintCaveats(reader, firstBad)),
     ...(await unknownReaders(reader)),
   ];
-  return { rows, reached, plan, caveats };
+  return { taint: { rows, reached, plan, caveats }, courses: coursesOf(tainted, incident) };
 }
 
 function reachedBy(taint: ObjectTaint, ownerOf: OwnerOf): TaintReach[] {
@@ -99,7 +108,7 @@ function reachedBy(taint: ObjectTaint, ownerOf: OwnerOf): TaintReach[] {
         type,
         name: bareName(name, type),
         table_id,
-        certainty: CERTAINTIES[level] ?? "possible",
+        certainty: certaintyAt(level),
         reason,
         owner: ownerOf(table_id ?? name),
       }),

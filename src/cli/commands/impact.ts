@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { describeRisk, EFFECT_WORDS, typeText } from "../../model/question-words.js";
 import {
   type Affected,
   CHANGE_KINDS,
@@ -12,7 +13,6 @@ import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.
 import { paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { FORMATS, print } from "../output/print.js";
 import { inert } from "../output/text.js";
-import { typeText } from "../output/tree.js";
 
 interface ImpactFlags extends Omit<CommonOptions, "format"> {
   readonly format: CommonOptions["format"] | "markdown";
@@ -22,11 +22,10 @@ interface ImpactFlags extends Omit<CommonOptions, "format"> {
 }
 
 const columns = ["type", "name", "table_id", "effect", "distance", "path", "evidence", "certainty", "owner", "level"];
-const EFFECTS = { breaks: "breaks", "other-data": "gets other data", possible: "possibly affected" };
 const TEXT_COLUMNS: readonly TextColumn<Affected>[] = [
   { title: "Type", cell: (row) => typeText(row.type, row.table_id) },
   { title: "Name", cell: (row) => row.name },
-  { title: "Effect", cell: (row) => EFFECTS[row.effect] },
+  { title: "Effect", cell: (row) => EFFECT_WORDS[row.effect] },
   { title: "Owner", cell: (row) => row.owner ?? "unknown" },
   { title: "Path", cell: (row) => `${row.path.join(" → ")} (${row.evidence}, ${row.certainty})` },
 ];
@@ -53,7 +52,7 @@ export function addImpactCommand(program: Command): void {
         print(flags.format, {
           rows,
           columns,
-          caveats: [headline(impact), ...riskTexts(impact), ...impact.caveats],
+          caveats: [headline(impact), ...impact.risks.map(describeRisk), ...impact.caveats],
           lines: () => [],
         });
       if (flags.failOn && IMPACT_LEVELS.indexOf(impact.level) >= IMPACT_LEVELS.indexOf(flags.failOn))
@@ -67,15 +66,13 @@ function headline({ change, table_name, column, level, rows }: Impact): string {
   return `Impact of ${change} on ${table_name}${column === null ? "" : `.${column}`}: ${level} (${count})`;
 }
 
-function riskTexts({ risks }: Impact): string[] {
-  return risks.map(
-    ({ kind, level, reason, recommendation }) => `The ${kind} risk is ${level}: ${reason} ${recommendation}`,
-  );
-}
-
 function impactLines(impact: Impact): string[] {
   const table = impact.rows.length > 0 ? ["", ...tableLines(impact.rows, TEXT_COLUMNS)] : [];
-  return [...paragraph(headline(impact)), ...table, ...riskTexts(impact).flatMap((risk) => ["", ...paragraph(risk)])];
+  return [
+    ...paragraph(headline(impact)),
+    ...table,
+    ...impact.risks.map(describeRisk).flatMap((risk) => ["", ...paragraph(risk)]),
+  ];
 }
 
 /** Names from a log must not make links, markup or mentions in a pull request. */
@@ -92,6 +89,6 @@ function markdownLines(impact: Impact): string[] {
     row(TEXT_COLUMNS.map(() => "---")),
     ...impact.rows.map((affected) => row(TEXT_COLUMNS.map(({ cell }) => plain(cell(affected))))),
   ];
-  const notes = [...riskTexts(impact), ...impact.caveats].map((note) => `- ${plain(note)}`);
+  const notes = [...impact.risks.map(describeRisk), ...impact.caveats].map((note) => `- ${plain(note)}`);
   return [`### ${plain(headline(impact))}`, ...(impact.rows.length > 0 ? ["", ...table] : []), "", ...notes];
 }

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { Answer } from "../../model/answers.js";
 import { groupBy } from "../../model/collections.js";
-import type { Insight, LabelRow, SpreadRow } from "../../model/questions.js";
+import { INSIGHT_HEADINGS, SPREAD_WORDS } from "../../model/question-words.js";
+import { INSIGHT_KINDS, type Insight, type LabelRow, type SpreadRow } from "../../model/questions.js";
 import { grouped } from "../../model/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, tableLines } from "../output/layout.js";
@@ -11,13 +12,6 @@ import { inert } from "../output/text.js";
 type LabelFlags = CommonOptions & { readonly remove?: boolean };
 
 const INSIGHTS_SHOWN = 10;
-const HEADINGS: Readonly<Record<Insight["insight"], string>> = {
-  "most-depended-on": "Most depended on",
-  "no-known-reader": "No known reader",
-  "duplicate-pipeline": "Duplicate pipelines",
-  stale: "Behind their sources",
-  trend: "Loads, the older half against the newer",
-};
 
 export function addLabelCommands(program: Command): void {
   defineCommand(
@@ -105,17 +99,9 @@ function printLabels({ format }: CommonOptions, title: string, answer: Answer<La
 }
 
 function spreadLines(rows: readonly SpreadRow[]): string[] {
-  const how = {
-    tagged: "tagged",
-    copy: "a copy",
-    transformed: "transformed",
-    aggregated: "aggregated",
-    condition: "only as a condition",
-    unknown: "unknown: no column lineage",
-  };
   return tableLines(rows, [
     { title: "Column", cell: nameOf },
-    { title: "How", cell: (row) => how[row.how] },
+    { title: "How", cell: (row) => SPREAD_WORDS[row.how] },
     {
       title: "From",
       cell: (row) => (row.distance === 0 ? "" : `${row.path.at(-2)} (${row.evidence}, ${row.certainty})`),
@@ -126,7 +112,7 @@ function spreadLines(rows: readonly SpreadRow[]): string[] {
 
 function insightLines(insights: readonly Insight[]): string[] {
   const groups = groupBy(insights, (row) => row.insight);
-  return (Object.keys(HEADINGS) as Insight["insight"][]).flatMap((kind, at) => {
+  return INSIGHT_KINDS.flatMap((kind, at) => {
     const rows = groups.get(kind) ?? [];
     const shown =
       rows.length === 0
@@ -136,6 +122,6 @@ function insightLines(insights: readonly Insight[]): string[] {
       rows.length > INSIGHTS_SHOWN
         ? [`  and ${grouped(rows.length - INSIGHTS_SHOWN)} more; --format csv lists all`]
         : [];
-    return [...(at > 0 ? [""] : []), HEADINGS[kind], ...shown, ...more];
+    return [...(at > 0 ? [""] : []), INSIGHT_HEADINGS[kind], ...shown, ...more];
   });
 }

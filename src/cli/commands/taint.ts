@@ -1,4 +1,12 @@
 import type { Command } from "commander";
+import {
+  NO_CLEAN_VERSION,
+  NO_DATA_CHANGED,
+  NONE_STILL_AFFECTED,
+  RESTORE_WORDS,
+  UNNAMED_WRITES,
+  typeText,
+} from "../../model/question-words.js";
 import type { RepairStep, Taint, TaintReach, TaintRow } from "../../model/questions.js";
 import { describeRanges } from "../../model/ranges.js";
 import { counted } from "../../model/words.js";
@@ -6,7 +14,6 @@ import { type CommonOptions, defineCommand, registryOf, repeatable } from "../co
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert } from "../output/text.js";
-import { typeText } from "../output/tree.js";
 
 interface TaintFlags extends CommonOptions {
   readonly run?: string;
@@ -103,7 +110,7 @@ function reachedLines(reached: readonly TaintReach[]): string[] {
 }
 
 function taintLines({ rows, reached, plan }: Taint): string[] {
-  if (rows.length === 0) return ["That commit changed no data, so no version is known to hold any of it."];
+  if (rows.length === 0) return [NO_DATA_CHANGED];
   const versions = ({ from_version: from, to_version: to }: TaintRow): string =>
     to === null ? `v${from} to now` : describeRanges([[from, to]]);
   return [
@@ -119,17 +126,14 @@ function taintLines({ rows, reached, plan }: Taint): string[] {
     ...(reached.length > 0 ? ["", "It also reached", "", ...reachedLines(reached)] : []),
     "",
     ...(plan.length === 0
-      ? paragraph("No table's newest version is known to hold it.")
+      ? paragraph(NONE_STILL_AFFECTED)
       : ["Repair plan, sources first", ...plan.flatMap(stepLines)]),
   ];
 }
 
 function stepLines(step: RepairStep, index: number): string[] {
   const { last_clean_version: clean, jobs } = step;
-  const verdict = { yes: "can be restored", no: "cannot be restored", unknown: "may not be restorable" }[
-    step.can_restore
-  ];
-  const rerun = [...jobs, ...(step.has_unnamed_writes ? ["the writes that name no job"] : [])];
+  const rerun = [...jobs, ...(step.has_unnamed_writes ? [UNNAMED_WRITES] : [])];
   return [
     "",
     ...paragraph(`${index + 1}. ${step.table_name}${step.owner === null ? "" : ` (owner: ${step.owner})`}`),
@@ -137,7 +141,9 @@ function stepLines(step: RepairStep, index: number): string[] {
       [
         "   Last clean",
         inert(
-          clean === null ? "no known version; rebuild the table" : `v${clean}, which ${verdict}: ${step.restore_note}`,
+          clean === null
+            ? NO_CLEAN_VERSION
+            : `v${clean}, which ${RESTORE_WORDS[step.can_restore]}: ${step.restore_note}`,
         ),
       ],
       ["   Then rerun", inert(`${rerun.join(", ")}${clean === null ? "" : `, for every write from v${clean + 1} on`}`)],

@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { typeText } from "../../model/question-words.js";
 import type { Hop, ObjectType, Suspect } from "../../model/questions.js";
 import { type CommonOptions, defineCommand, registryOf, wholeNumber } from "../command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert, shortTime } from "../output/text.js";
-import { hopText, reachedId, treeLines, typeText } from "../output/tree.js";
+import { hopText, reachedId, treeLines } from "../output/tree.js";
 
 interface TraceFlags extends CommonOptions {
   readonly column?: string;

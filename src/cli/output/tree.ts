@@ -1,5 +1,6 @@
 import { groupBy, unique } from "../../model/collections.js";
-import type { Hop, ObjectType } from "../../model/questions.js";
+import { typeText } from "../../model/question-words.js";
+import type { Hop } from "../../model/questions.js";
 import { describeRanges, mergeRanges, type Range } from "../../model/ranges.js";
 import { counted } from "../../model/words.js";
 import { inert, screenWidth, widthOf, wrap } from "./text.js";
@@ -71,10 +72,6 @@ function nodeText(group: readonly Hop[], byVersion: boolean): string {
 
 export function reachedId(hop: Hop): number | null {
   return hop.direction === "upstream" ? hop.source_table_id : hop.target_table_id;
-}
-
-export function typeText(type: ObjectType, tableId: number | null): string {
-  return type === "table" && tableId === null ? "external table" : type;
 }
 
 /** How often a step was made: by commits, or by imported runs. A definition alone has no count. */

@@ -1,3 +1,130 @@
-import type { Route } from "../route.js";
+import { z } from "zod";
+import { groupBy } from "../../model/collections.js";
+import type { SpreadPage, TagInUse } from "../../model/incidents.js";
+import type { TaintOptions, TaintOrigin } from "../../model/questions.js";
+import { pageOf } from "../paging.js";
+import { PAGING, type Route, repeated, route, TEXT, WHOLE } from "../route.js";
+import { pageSchema } from "../schemas/common.js";
+import {
+  CHANGE_KIND,
+  IMPACT_PAGE,
+  INSIGHT,
+  INSIGHT_KIND,
+  SPREAD_ROW,
+  SPREAD_WAY,
+  TAINT_PAGE,
+} from "../schemas/incidents.js";
 
-export const INCIDENT_ROUTES: readonly Route[] = [];
+const MOST_LANES = 50;
+
+const INCIDENT = z.strictObject({
+  table: TEXT.optional().describe("`TABLE@v2` or `TABLE@v2..v5`. With `run` or `job`, a table's name alone will do."),
+  run: TEXT.optional().describe("All that this run wrote is bad."),
+  job: TEXT.optional().describe("All that this job wrote is bad."),
+  column: TEXT.optional().describe("Only this column is wrong."),
+  fixed_in: repeated(TEXT).describe(
+    "A version known to be repaired: `v5` of the bad table, or `TABLE@v5`. Not recorded.",
+  ),
+  ...PAGING,
+});
+
+const CHANGE = z.strictObject({
+  table: TEXT.describe("`TABLE` or `TABLE.column`."),
+  change: CHANGE_KIND,
+  column: TEXT.optional().describe("The column that changes."),
+});
+
+const TAG = z.strictObject({ tag: TEXT.describe("A tag, such as `pii`."), ...PAGING });
+
+function incidentOf({ table, run, job, column, fixed_in }: z.output<typeof INCIDENT>): [TaintOrigin, TaintOptions] {
+  return [
+    { table, run, job },
+    { column, fixedIn: fixed_in },
+  ];
+}
+
+export const INCIDENT_ROUTES: readonly Route[] = [
+  route({
+    path: "/api/v1/taint",
+    summary: "Which versions of which tables hold a bad write's data, and how to repair them",
+    query: INCIDENT,
+    response: TAINT_PAGE,
+    async run({ explorer, query }) {
+      const taint = await explorer.taint(...incidentOf(query));
+      const page = pageOf(taint, query);
+      const reached = pageOf({ rows: taint.reached, caveats: [] }, query);
+      const plan = pageOf({ rows: taint.plan, caveats: [] }, query);
+      return {
+        ...page,
+        reached: reached.rows,
+        reached_total: reached.total,
+        plan: plan.rows,
+        plan_total: plan.total,
+        next_offset: page.next_offset ?? reached.next_offset ?? plan.next_offset,
+      };
+    },
+  }),
+  route({
+    path: "/api/v1/impact",
+    summary: "Who a change to a table would hit",
+    query: CHANGE.extend(PAGING),
+    response: IMPACT_PAGE,
+    async run({ explorer, query }) {
+      const impact = await explorer.impact(query.table, query.change, query.column);
+      return { ...impact, ...pageOf(impact, query) };
+    },
+  }),
+  route({
+    path: "/api/v1/spread",
+    summary: "Every column that a tagged one flows into, and how",
+    query: TAG,
+    response: pageSchema(SPREAD_ROW),
+    run: async ({ explorer, query }) => pageOf(await explorer.spread(query.tag), query),
+  }),
+  route({
+    path: "/api/v1/insights",
+    summary: "Key tables, unread ones, duplicate pipelines, stale tables and load trends",
+    query: z.strictObject({ insight: INSIGHT_KIND.optional().describe("Only this kind."), ...PAGING }),
+    response: pageSchema(INSIGHT),
+    async run({ explorer, query }) {
+      const { rows, caveats } = await explorer.insights();
+      return pageOf({ rows: rows.filter((row) => row.insight === (query.insight ?? row.insight)), caveats }, query);
+    },
+  }),
+  route({
+    path: "/page/lanes",
+    summary: "A taint's tables on one time axis",
+    query: INCIDENT.extend({ limit: WHOLE.min(1).max(MOST_LANES), find: TEXT.optional() }),
+    run: ({ explorer, query }) => explorer.lanes(...incidentOf(query), query),
+  }),
+  route({
+    path: "/page/impact",
+    summary: "A whole impact report",
+    query: CHANGE,
+    run: ({ explorer, query }) => explorer.impact(query.table, query.change, query.column),
+  }),
+  route({
+    path: "/page/tags",
+    summary: "The tags in use, the most used first",
+    query: z.strictObject({}),
+    async run({ registry }): Promise<TagInUse[]> {
+      const groups = groupBy((await registry.tags()).rows, (row) => row.value.toLowerCase());
+      return [...groups]
+        .map(([key, rows]) => ({ tag: rows[0]?.value ?? key, uses: rows.length }))
+        .sort((a, b) => b.uses - a.uses);
+    },
+  }),
+  route({
+    path: "/page/spread",
+    summary: "A tag's spread by one way or all, and how many columns each way has",
+    query: TAG.extend({ how: SPREAD_WAY.optional() }),
+    async run({ explorer, query }): Promise<SpreadPage> {
+      const { rows, caveats } = await explorer.spread(query.tag);
+      const ways = groupBy(rows, (row) => row.how);
+      return {
+        ...pageOf({ rows: query.how ? (ways.get(query.how) ?? []) : rows, caveats }, query),
+        ways: Object.fromEntries([...ways].map(([how, { length }]) => [how, length])),
+      };
+    },
+  }),
+];
