@@ -1,11 +1,15 @@
 import type { RegistryPlace } from "../model/access.js";
 import { contentId } from "../model/content-id.js";
-import { publishedFile } from "../registry/published-file.js";
-import { bucketUrl } from "../registry/registry-file.js";
-import { identityOf } from "../registry/snapshot.js";
+import { hasCode } from "../model/errors.js";
+import { servedSnapshot } from "../registry/read.js";
 
-/** A word that changes with each publish. Null while there is no registry. It does not open the file. */
+/** A word that changes whenever a server starts to answer from a newly published file. Null while there is no registry. */
 export async function editionOf(place: RegistryPlace): Promise<string | null> {
-  const identity = identityOf(bucketUrl(place.file) === null ? place.file : (await publishedFile(place)).path);
-  return identity === null ? null : String(contentId([identity]));
+  try {
+    return String(contentId([(await servedSnapshot(place)).identity ?? ""]));
+  } catch (error) {
+    // A question says what is wrong with the file.
+    if (hasCode(error, "no-registry", "not-a-registry")) return null;
+    throw error;
+  }
 }

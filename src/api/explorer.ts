@@ -1,13 +1,11 @@
 /** Answers that are shaped for the explorer's pages. They are no part of the library, and may change. */
-import type { RegistryPlace } from "../model/access.js";
 import { type GraphViews, graphViews } from "./explorer-graph.js";
 import { type HomeViews, homeViews } from "./explorer-home.js";
 import { type IncidentViews, incidentViews } from "./explorer-incidents.js";
-import { readerOf } from "./reading.js";
+import type { Read } from "./lineage-questions.js";
 
 export type Explorer = GraphViews & HomeViews & IncidentViews;
 
-export function openExplorer(place: RegistryPlace, signal?: AbortSignal): Explorer {
-  const read = readerOf(place, signal);
+export function openExplorer(read: Read): Explorer {
   return { ...graphViews(read), ...homeViews(read), ...incidentViews(read) };
 }

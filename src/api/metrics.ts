@@ -2,7 +2,11 @@ import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { DeltaLineageError, messageOf } from "../model/errors.js";
 import type { Status, StorageCallRow } from "../model/status.js";
 
-type Sample = readonly [value: number | null | undefined, labels?: Readonly<Record<string, string>>];
+export type Sample = readonly [
+  value: number | null | undefined,
+  labels?: Readonly<Record<string, string>>,
+  suffix?: string,
+];
 
 /** Prometheus's text format. `status` is null where the registry could not be read; `succeeded` is a crawl's word on itself. */
 export function metricsText(status: Status | null, succeeded?: boolean): string {
@@ -43,18 +47,27 @@ export function metricsText(status: Status | null, succeeded?: boolean): string 
   ].join("");
 }
 
+export function gauge(name: string, help: string, ...samples: Sample[]): string {
+  return metric("gauge", name, help, samples);
+}
+
 /** An unknown value has no sample. */
-function gauge(name: string, help: string, ...samples: Sample[]): string {
+export function metric(
+  type: "gauge" | "counter" | "histogram",
+  name: string,
+  help: string,
+  samples: readonly Sample[],
+): string {
   const full = `delta_lineage_${name}`;
-  const lines = samples.flatMap(([value, labels = {}]) => {
+  const lines = samples.flatMap(([value, labels = {}, suffix = ""]) => {
     const pairs = Object.entries(labels).map(
       ([key, text]) => `${key}="${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`,
     );
     return value === null || value === undefined
       ? []
-      : [`${full}${pairs.length > 0 ? `{${pairs.join(",")}}` : ""} ${value}\n`];
+      : [`${full}${suffix}${pairs.length > 0 ? `{${pairs.join(",")}}` : ""} ${value}\n`];
   });
-  return lines.length === 0 ? "" : `# HELP ${full} ${help}\n# TYPE ${full} gauge\n${lines.join("")}`;
+  return lines.length === 0 ? "" : `# HELP ${full} ${help}\n# TYPE ${full} ${type}\n${lines.join("")}`;
 }
 
 /** By rename, so that a collector never reads half a file. */

@@ -12,9 +12,9 @@ import type {
   VersionChoice,
   VersionName,
 } from "../model/answers.js";
-import type { S3Access } from "../model/access.js";
+import type { RegistryPlace, S3Access } from "../model/access.js";
 import type { Diagnosis, DoctorOptions } from "../model/doctor.js";
-import { type LineageQuestions, lineageQuestions } from "./lineage-questions.js";
+import { type LineageQuestions, lineageQuestions, type Read } from "./lineage-questions.js";
 import type { ExtractedSqlLineage } from "./parse.js";
 import { pointArgument } from "../query/arguments.js";
 import { audit } from "../query/audit.js";
@@ -79,7 +79,10 @@ export function openRegistry(
   options: RegistryOptions = {},
 ): Registry {
   const place = { file, access: options.access, onNotice: options.onNotice };
-  const read = readerOf(place, options.signal);
+  return registryAt(place, readerOf(place, { signal: options.signal }));
+}
+
+export function registryAt(place: RegistryPlace, read: Read): Registry {
   const readAt = async <Result>(
     question: (reader: Reader, point: ReturnType<typeof pointArgument>) => Promise<Result>,
     table: string,
@@ -99,7 +102,7 @@ export function openRegistry(
     ...fileExports(place, read),
     ...openLineageExport(place, read),
     prune: async (options) => (await import("./pruning.js")).pruning(place).prune(options),
-    file,
+    file: place.file,
     who: (table, version) => readAt(audit, table, version),
     tables: () => read(tables),
     history: (filter = {}) => read(async (reader) => (await import("../query/history.js")).history(reader, filter)),

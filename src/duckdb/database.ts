@@ -42,8 +42,12 @@ export class Database {
     await this.connected((connection) => connection.run(sql, bind(parameters)));
   }
 
-  async rows<Row>(sql: string, parameters?: Parameters): Promise<Row[]> {
-    const { rows } = await this.connected(async (connection) => read(await connection.run(sql, bind(parameters))));
+  /** `signal` interrupts this query alone, which then fails with its reason. */
+  async rows<Row>(sql: string, parameters?: Parameters, signal?: AbortSignal): Promise<Row[]> {
+    const { rows } = await this.connected(
+      async (connection) => read(await connection.run(sql, bind(parameters))),
+      signal,
+    );
     return rows as Row[];
   }
 
@@ -51,28 +55,25 @@ export class Database {
   async *batches<Row>(sql: string, parameters?: Parameters): AsyncGenerator<Row[]> {
     const connection = await this.connect();
     try {
-      // The client ends a stream that fails midway as if it were complete, so a last row marks the true end.
-      const marked = `SELECT to_json(_row)::VARCHAR FROM (${sql}) _row UNION ALL SELECT ''`;
-      let complete = false;
-      for await (const chunk of await connection.stream(marked, bind(parameters))) {
-        const texts = chunk.getColumnValues(0);
-        complete = texts.at(-1) === "";
-        yield texts.filter((text) => text !== "").map((text) => parseJson(String(text)) as Row);
-      }
-      if (!complete) throw new Error("DuckDB failed partway through the rows");
+      yield* stream<Row>(connection, sql, parameters);
     } finally {
       this.disconnect(connection);
     }
   }
 
-  async all<Row>(sql: string, parameters?: Parameters): Promise<Row[]> {
-    const batches: Row[][] = [];
-    for await (const batch of this.batches<Row>(sql, parameters)) batches.push(batch);
-    return batches.flat();
+  async all<Row>(sql: string, parameters?: Parameters, signal?: AbortSignal): Promise<Row[]> {
+    return this.connected(async (connection) => {
+      const rows: Row[] = [];
+      for await (const batch of stream<Row>(connection, sql, parameters)) {
+        signal?.throwIfAborted();
+        rows.push(...batch);
+      }
+      return rows;
+    }, signal);
   }
 
   /** Runs a user's SQL, and gives the last statement's result. */
-  async select(sql: string): Promise<ResultSet> {
+  async select(sql: string, signal?: AbortSignal): Promise<ResultSet> {
     return this.connected(async (connection) => {
       const statements = await connection.extractStatements(sql);
       let result: ResultSet = { columns: [], rows: [] };
@@ -82,7 +83,7 @@ export class Database {
         result = await read(await statement.run());
       }
       return result;
-    });
+    }, signal);
   }
 
   async writer<Row>(schema: string, table: string): Promise<TableWriter<Row>> {
@@ -112,11 +113,20 @@ export class Database {
     if (this.connections.delete(connection)) connection.closeSync();
   }
 
-  private async connected<Result>(work: (connection: DuckDBConnection) => Promise<Result>): Promise<Result> {
+  private async connected<Result>(
+    work: (connection: DuckDBConnection) => Promise<Result>,
+    signal?: AbortSignal,
+  ): Promise<Result> {
     const connection = await this.connect();
+    const stop = signal && interruptOn(signal, () => this.connections.has(connection) && connection.interrupt());
     try {
+      signal?.throwIfAborted();
       return await work(connection);
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw error;
     } finally {
+      stop?.();
       this.disconnect(connection);
     }
   }
@@ -135,6 +145,32 @@ function bind(parameters: Parameters | undefined): Record<string, DuckDBValue> |
     return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
   };
   return parameters && Object.fromEntries(Object.entries(parameters).map(([name, value]) => [name, valueOf(value)]));
+}
+
+async function* stream<Row>(connection: DuckDBConnection, sql: string, parameters?: Parameters): AsyncGenerator<Row[]> {
+  // The client ends a stream that fails midway as if it were complete, so a last row marks the true end.
+  const marked = `SELECT to_json(_row)::VARCHAR FROM (${sql}) _row UNION ALL SELECT ''`;
+  let complete = false;
+  for await (const chunk of await connection.stream(marked, bind(parameters))) {
+    const texts = chunk.getColumnValues(0);
+    complete = texts.at(-1) === "";
+    yield texts.filter((text) => text !== "").map((text) => parseJson(String(text)) as Row);
+  }
+  if (!complete) throw new Error("DuckDB failed partway through the rows");
+}
+
+/** A query that starts after an interrupt does not see it, so it is repeated. Returns what ends that. */
+function interruptOn(signal: AbortSignal, interrupt: () => void): () => void {
+  let timer: NodeJS.Timeout | undefined;
+  const begin = (): void => {
+    interrupt();
+    timer = setInterval(interrupt, 10);
+  };
+  signal.addEventListener("abort", begin, { once: true });
+  return () => {
+    signal.removeEventListener("abort", begin);
+    clearInterval(timer);
+  };
 }
 
 async function read(result: DuckDBResult): Promise<ResultSet> {

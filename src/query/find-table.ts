@@ -55,7 +55,7 @@ async function candidates(reader: Reader, text: string, keys: string[]): Promise
 
 /** The table that a person means by a name, location or table id, at `time`. */
 export async function findTable(reader: Reader, text: string, time = Number.POSITIVE_INFINITY): Promise<FoundTable> {
-  const references = readingsOf(text);
+  const references = readingsOf(text, reader.isRemote);
   const { mounts } = looksLikeLocation(text) ? await loadSettings(reader) : {};
   const keys = references.flatMap((reference) => new Catalog([], [], mounts).keysOf(reference));
   const [tables, names] = await candidates(reader, text, keys);
@@ -83,10 +83,12 @@ export async function findTable(reader: Reader, text: string, time = Number.POSI
   throw await unknown(reader, text);
 }
 
-function readingsOf(text: string): Reference[] {
+/** A path from elsewhere is only compared, so that the answer tells nothing of this machine's disk. */
+function readingsOf(text: string, isRemote = false): Reference[] {
   if (isS3(pathReference(text).path ?? "") || !/[/\\]|^\.\.?$/.test(text)) return [parseReference(text)];
-  const path = resolve(pathReference(text).path ?? text);
-  const local = unique([existsSync(path) ? realpathSync(path) : path, path]).map(pathReference);
+  const given = pathReference(text).path ?? text;
+  const path = isRemote ? given : resolve(given);
+  const local = unique([!isRemote && existsSync(path) ? realpathSync(path) : path, path]).map(pathReference);
   return [
     ...local,
     looksLikeLocation(text) || text.includes("`")

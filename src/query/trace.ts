@@ -14,6 +14,7 @@ import { ObjectWalk } from "./graph/object-walk.js";
 import { GraphStore, type NodeId, shownColumn, sourceOf } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { pointRead, pointWritten, type VersionPoint, VersionWalk } from "./graph/version-walk.js";
+import { Pace } from "./pace.js";
 import { timeText } from "./time-text.js";
 
 export type Direction = Hop["direction"];
@@ -69,6 +70,7 @@ async function visitSteps(
   const reached = new Set<NodeId>();
   // A walk by version takes each edge of a whole table once, by itself.
   const isNew = versions && column === null ? () => true : firstSightings(versions !== null);
+  const pace = new Pace(store.reader);
   let vague = 0;
   let hasMore = false;
   for (let [frontier, distance] = [[start], 1]; frontier.length > 0; distance++) {
@@ -78,6 +80,7 @@ async function visitSteps(
     const next: VersionPoint[] = [];
     const isNewObjectLink = firstSightings(true);
     for (const from of frontier) {
+      if (pace.isDue()) await pace.pause();
       // Upstream, the caveats need every point to have been crossed.
       if (hasMore && !(versions && up)) break;
       for (const link of finder.linksAt(from)) {

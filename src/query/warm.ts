@@ -13,7 +13,16 @@ export function kept<Value>(make: () => Value, scope: "ofFile" | "ofRegistry" = 
 /** Loads once for each published file. */
 export function loadedOnce<Value>(load: (reader: Reader) => Promise<Value>): (reader: Reader) => Promise<Value> {
   const slot = kept<{ value?: Value }>(() => ({}));
-  return async (reader) => (slot(reader).value ??= await load(reader));
+  // The value is shared and the wait is not, so that one question's end fails no other.
+  const loaded = async (reader: Reader): Promise<Value> => (slot(reader).value ??= await load(reader));
+  const warm = async (reader: Reader): Promise<boolean> => {
+    await loaded(reader);
+    return true;
+  };
+  return (reader) => {
+    reader.memory?.warmers.add(warm);
+    return loaded(reader);
+  };
 }
 
 /**
@@ -22,11 +31,13 @@ export function loadedOnce<Value>(load: (reader: Reader) => Promise<Value>): (re
  */
 export function warming(step: (reader: Reader) => Promise<boolean>): (reader: Reader) => void {
   const slot = kept(() => ({ calls: 0, isRunning: false, isDone: false }));
+  const warm = async (reader: Reader): Promise<boolean> => (slot(reader).isDone ||= await step(reader));
   return (reader) => {
     const [{ memory }, state] = [reader, slot(reader)];
     if (!memory || state.isRunning || state.isDone || ++state.calls < QUESTIONS_BEFORE_WARMING) return;
+    memory.warmers.add(warm);
     const advance = async (background: Reader): Promise<void> => {
-      state.isDone = await step(background);
+      await warm(background);
     };
     state.isRunning = true;
     void (async () => {

@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { Database, lockHolder } from "../duckdb/database.js";
 import type { RegistryPlace } from "../model/access.js";
 import { FORMAT, migrate, readFormat } from "./migrate.js";
+import { latelyPublished } from "./lately-published.js";
 import { publishedFile } from "./published-file.js";
-import { explainOpenError, noRegistry } from "./registry-file.js";
-import { identityOf, type Reader, Snapshot } from "./snapshot.js";
+import { bucketUrl, explainOpenError, inspectFile, noRegistry } from "./registry-file.js";
+import { type Asker, type Reader, readerOn } from "./reader.js";
+import { identityOf, Snapshot } from "./snapshot.js";
 
 export type { Reader };
 
@@ -18,9 +20,11 @@ export async function readRegistry<Result>(
   place: RegistryPlace,
   refresh: Refresh,
   work: (reader: Reader) => Promise<Result>,
+  asker: Asker = {},
 ): Promise<Result> {
-  const snapshot = await currentSnapshot(place);
+  const snapshot = await (asker.isRemote ? servedSnapshot(place) : currentSnapshot(place));
   const { path } = snapshot;
+  const readAside = (): Promise<Result> => readCopy(path, refresh, work, asker);
   // A stray log is not part of what was published, and may belong to the file's predecessor.
   if (existsSync(`${path}.wal`)) {
     await Database.openReadOnly(path).then(
@@ -29,10 +33,10 @@ export async function readRegistry<Result>(
         if (lockHolder(error) !== null) throw explainOpenError(error, path);
       },
     );
-    return readCopy(path, refresh, work);
+    return readAside();
   }
-  const done = await snapshot.read(() => openCurrentFormat(path), work);
-  return done ? done.result : readCopy(path, refresh, work);
+  const done = await snapshot.read(() => openCurrentFormat(path), asker, work);
+  return done ? done.result : readAside();
 }
 
 async function currentSnapshot(place: RegistryPlace): Promise<Snapshot> {
@@ -42,6 +46,23 @@ async function currentSnapshot(place: RegistryPlace): Promise<Snapshot> {
   const { path, exists } = await publishedFile(place);
   if (!exists) throw noRegistry(path);
   return Snapshot.of(place.file, path);
+}
+
+/**
+ * The file that a server answers from. A busy one stays with the last for a moment after a publish,
+ * or every client would wait for the new one to be read.
+ */
+export async function servedSnapshot(place: RegistryPlace): Promise<Snapshot> {
+  const copy = bucketUrl(place.file) === null ? null : await latelyPublished(place);
+  if (copy?.exists === false) throw noRegistry(copy.path);
+  const last = Snapshot.last(place.file);
+  if (last?.isOpen && last.identity === identityOf(copy?.path ?? place.file)) return last;
+  if (last?.isBusy && last.hasSuccessor) return last;
+  const { path, exists } = copy ?? inspectFile(place.file);
+  if (!exists) throw noRegistry(path);
+  if (!last?.isBusy) return Snapshot.of(place.file, path);
+  void last.handOver(path, () => openCurrentFormat(path));
+  return last;
 }
 
 async function openCurrentFormat(path: string): Promise<Database | null> {
@@ -62,6 +83,7 @@ export async function readCopy<Result>(
   path: string,
   refresh: Refresh,
   work: (reader: Reader) => Promise<Result>,
+  asker: Asker = {},
 ): Promise<Result> {
   const folder = mkdtempSync(join(tmpdir(), "delta-lineage-"));
   const copy = join(folder, "registry.duckdb");
@@ -76,7 +98,7 @@ export async function readCopy<Result>(
     await refresh(database);
     database.close();
     database = await Database.openReadOnly(copy);
-    return await work(database);
+    return await work(readerOn(database, asker));
   } finally {
     database?.close();
     rmSync(folder, { recursive: true, force: true });

@@ -1,26 +1,14 @@
 /** One published file, shared by the questions that ask about it. */
 import { statSync } from "node:fs";
 import type { Database } from "../duckdb/database.js";
-
-/** What outlasts one question. */
-export interface Memory {
-  /** Holds for this published file alone. */
-  readonly ofFile: Map<symbol, unknown>;
-  /** Passes to the registry's next published file, so its entries must be checked against that. */
-  readonly ofRegistry: Map<symbol, unknown>;
-  /** Runs work that no question waits for. False if it failed, or the file had been let go. */
-  inBackground(work: (reader: Reader) => Promise<void>): Promise<boolean>;
-}
-
-/** What a question may do with the registry. */
-export interface Reader extends Pick<Database, "rows" | "all" | "select"> {
-  readonly memory?: Memory;
-}
+import { type Asker, type Memory, type Reader, readerOn } from "./reader.js";
 
 // An open file keeps people from opening it for writing, and on Windows a crawl from replacing it.
 const OPEN_WHILE_IDLE_MS = process.platform === "win32" ? 0 : 250;
 const REMEMBERED_WHILE_IDLE_MS = 600_000;
 const REGISTRIES_REMEMBERED = 4;
+const BUSY_AFTER_QUESTIONS = 100;
+const LONGEST_HANDOVER_MS = 4000;
 
 /** Changes when the file is replaced or written. Null where there is no such file. */
 export function identityOf(path: string): string | null {
@@ -38,6 +26,8 @@ export class Snapshot {
   private opened: Promise<Database | null> | null = null;
   private database: Database | null = null;
   private questions = 0;
+  private questionsInARow = 0;
+  private successor: Snapshot | null = null;
   private users = 0;
   /** Whether to stay open for the next question. */
   private isExpecting = false;
@@ -48,9 +38,9 @@ export class Snapshot {
     private readonly registry: string,
     readonly path: string,
     readonly identity: string | null,
-    ofRegistry = new Map<symbol, unknown>(),
+    { ofRegistry, warmers }: Pick<Memory, "ofRegistry" | "warmers"> = { ofRegistry: new Map(), warmers: new Set() },
   ) {
-    this.memory = { ofFile: new Map(), ofRegistry, inBackground: (work) => this.inBackground(work) };
+    this.memory = { ofFile: new Map(), ofRegistry, warmers, inBackground: (work) => this.inBackground(work) };
   }
 
   static last(registry: string): Snapshot | undefined {
@@ -60,11 +50,49 @@ export class Snapshot {
   static of(registry: string, path: string): Snapshot {
     const [last, identity] = [newest.get(registry), identityOf(path)];
     if (last?.path === path && last.identity === identity) return last;
-    const snapshot = new Snapshot(registry, path, identity, last?.memory.ofRegistry);
-    last?.forget();
-    newest.set(registry, snapshot);
+    const ready = last?.successor;
+    const isReady = ready?.path === path && ready.identity === identity && ready.isSure;
+    return (isReady ? ready : new Snapshot(registry, path, identity, last?.memory)).takeOver();
+  }
+
+  private takeOver(): Snapshot {
+    newest.get(this.registry)?.forget();
+    newest.set(this.registry, this);
     for (const old of [...newest.values()].slice(0, -REGISTRIES_REMEMBERED)) old.forget();
-    return snapshot;
+    return this;
+  }
+
+  /** Questions have come without a break for a while, and more are likely. */
+  get isBusy(): boolean {
+    return this.isOpen && this.questionsInARow >= BUSY_AFTER_QUESTIONS;
+  }
+
+  get hasSuccessor(): boolean {
+    return this.successor !== null;
+  }
+
+  /** Reads into memory from the next published file what was kept of this one, and only then lets it take over. */
+  async handOver(path: string, open: () => Promise<Database | null>): Promise<void> {
+    const next = new Snapshot(this.registry, path, identityOf(path), this.memory);
+    this.successor = next;
+    const takeOver = (): void => {
+      if (newest.get(this.registry) !== this) return;
+      next.questionsInARow = this.questionsInARow;
+      (next.isSure ? next : new Snapshot(this.registry, path, identityOf(path), this.memory)).takeOver();
+    };
+    const limit = setTimeout(takeOver, LONGEST_HANDOVER_MS).unref();
+    const isWanted = (): boolean => newest.get(this.registry) === this;
+    try {
+      await next.read(open, {}, async (reader) => {
+        for (const warm of this.memory.warmers) while (next.isSure && isWanted() && !(await warm(reader)));
+        takeOver();
+      });
+    } catch {
+      // The next question meets the same failure, and reports it.
+    } finally {
+      clearTimeout(limit);
+      takeOver();
+    }
   }
 
   get isOpen(): boolean {
@@ -74,15 +102,17 @@ export class Snapshot {
   /** Null where `open` finds that the file cannot be read in place. */
   async read<Result>(
     open: () => Promise<Database | null>,
+    asker: Asker,
     work: (reader: Reader) => Promise<Result>,
   ): Promise<{ result: Result } | null> {
     clearTimeout(this.timer);
     this.questions++;
+    this.questionsInARow++;
     this.users++;
     try {
       const database = await (this.opened ??= this.openChecked(open));
       if (!database) return null;
-      return { result: await work(this.isSure ? this.readerOf(database) : database) };
+      return { result: await work(readerOn(database, asker, this.isSure ? this.memory : undefined)) };
     } finally {
       this.questions--;
       this.isExpecting = this.isOpen && newest.get(this.registry) === this;
@@ -103,22 +133,13 @@ export class Snapshot {
     return this.database;
   }
 
-  private readerOf(database: Database): Reader {
-    return {
-      rows: (sql, parameters) => database.rows(sql, parameters),
-      all: (sql, parameters) => database.all(sql, parameters),
-      select: (sql) => database.select(sql),
-      memory: this.memory,
-    };
-  }
-
   private async inBackground(work: (reader: Reader) => Promise<void>): Promise<boolean> {
     // A process with nothing else to do ends here.
     await new Promise((resolve) => setTimeout(resolve).unref());
     if (!this.database || !this.isSure || (!this.isExpecting && this.questions === 0)) return false;
     this.users++;
     try {
-      await work(this.readerOf(this.database));
+      await work(readerOn(this.database, {}, this.memory));
       return true;
     } catch {
       // A question that needs the same rows meets the same failure, and reports it.
@@ -156,6 +177,6 @@ export class Snapshot {
   private closeIfUnused(): void {
     if (this.users > 0 || this.isExpecting) return;
     this.database?.close();
-    [this.opened, this.database] = [null, null];
+    [this.opened, this.database, this.questionsInARow] = [null, null, 0];
   }
 }

@@ -2,10 +2,11 @@ import { Hono } from "hono";
 import { mountAccess, needsSignIn } from "./access.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { mountEvents } from "./events.js";
-import { answerFailure, refuse } from "./failures.js";
+import { answerFailure, noRoute } from "./failures.js";
 import { LARGEST_BODY, limitBody, mountGuards } from "./guards.js";
-import { mountMonitoring } from "./monitoring.js";
+import { measureRequests, mountMonitoring } from "./monitoring.js";
 import { mountRoutes } from "./mount.js";
+import { mountDocument } from "./openapi.js";
 import { mountPage } from "./page.js";
 import { BROWSING_ROUTES } from "./routes/browsing.js";
 import { GRAPH_ROUTES } from "./routes/graph.js";
@@ -18,23 +19,17 @@ export async function createApp(
   options: ServerOptions,
 ): Promise<{ app: Hono<Environment>; close: () => Promise<void> }> {
   const app = new Hono<Environment>();
+  const metrics = measureRequests(app);
   mountGuards(app, options, needsSignIn(options));
   // The page's own files hold no data, and are needed to sign in.
   mountPage(app);
   await mountAccess(app, options);
   app.use(limitBody(LARGEST_BODY));
-  mountMonitoring(app, options);
+  mountMonitoring(app, metrics, options);
+  mountDocument(app, ROUTES, needsSignIn(options));
   mountRoutes(app, ROUTES, options);
   const close = mountEvents(app, options);
-  app.notFound((c) =>
-    refuse(
-      c,
-      404,
-      "no-route",
-      `There is no route ${c.req.method} ${c.req.path}.`,
-      "/api/v1/openapi.json lists the routes.",
-    ),
-  );
+  app.notFound((c) => noRoute(c, app.routes));
   app.onError((error, c) => answerFailure(c, error, options.log));
   return { app, close };
 }

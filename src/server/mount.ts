@@ -1,48 +1,100 @@
-/** Serves declared routes. */
+/** Serves declared routes, within limits on their time and number. */
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
 import type { Context, Hono } from "hono";
-import type { z } from "zod";
-import { openExplorer } from "../api/explorer.js";
-import { partsOf } from "../api/parts.js";
-import { readerOf } from "../api/reading.js";
-import { openRegistry } from "../api/registry.js";
+import type { StatusCode } from "hono/utils/http-status";
+import pLimit from "p-limit";
+import { facadesFor } from "../api/served.js";
 import { DeltaLineageError } from "../model/errors.js";
+import { counted } from "../model/words.js";
 import type { Environment, ServerOptions } from "./context.js";
+import { refuse } from "./failures.js";
+import { inParameterWords, parametersOf, readBody, readQuery } from "./parameters.js";
 import type { Route } from "./route.js";
+
+export const DEFAULT_QUERY_TIMEOUT = 30;
+const MOST_RUNNING = 64;
+const MOST_WAITING = 192;
+/** Below this, packing takes longer than it saves on most networks. */
+const PACKED_FROM = 128 * 1024;
+/** As nginx logs it. Only the metrics see it. */
+const CLIENT_LEFT = 499 as StatusCode;
+
+const pack = promisify(gzip);
 
 export function mountRoutes(
   app: Hono<Environment>,
   routes: readonly Route[],
-  { place, queryTimeout = 30 }: ServerOptions,
+  { place, queryTimeout = DEFAULT_QUERY_TIMEOUT }: ServerOptions,
 ): void {
+  const admit = pLimit(MOST_RUNNING);
   for (const route of routes) {
+    const parameters = parametersOf(route);
     app.on(route.body ? "POST" : "GET", route.path, async (c) => {
-      const signal = AbortSignal.timeout(queryTimeout * 1000);
-      const result = await route.run({
-        registry: openRegistry(place.file, { ...place, signal }),
-        explorer: openExplorer(place, signal),
-        parts: partsOf(readerOf(place, signal)),
-        query: checked(route.query, parametersOf(c)),
-        body: route.body && checked(route.body, await c.req.json()),
-        caller: c.var.caller,
+      const query = readQuery(route, parameters, c.req.queries());
+      const body = route.body && readBody(route.body, await c.req.text());
+      if (admit.pendingCount >= MOST_WAITING) return tooMany(c);
+
+      const { signal, ended, release } = watch(c, queryTimeout);
+      // A question keeps its place until it has really stopped.
+      const work = admit(async () => {
+        signal.throwIfAborted();
+        return route.run({ ...facadesFor(place, signal), query, body, caller: c.var.caller });
       });
-      return c.json(result);
+      try {
+        // A write cannot be called back, so its caller hears how it ended.
+        return await answer(c, await (route.body ? work : Promise.race([work, ended])));
+      } catch (error) {
+        if (signal.aborted) return c.env.outgoing.destroyed ? c.body(null, CLIENT_LEFT) : tooSlow(c, queryTimeout);
+        if (!(error instanceof DeltaLineageError)) throw error;
+        throw new DeltaLineageError(error.code, error.message, inParameterWords(error.hint, parameters), error);
+      } finally {
+        release();
+      }
     });
   }
 }
 
-function parametersOf(c: Context): Record<string, unknown> {
-  return Object.fromEntries(
-    Object.entries(c.req.queries()).map(([name, all]) => [name, all.length > 1 ? all : all[0]]),
-  );
+/** Ends a question when its time is up, or its client has gone. */
+function watch({ env }: Context<Environment>, seconds: number) {
+  const controller = new AbortController();
+  let end = (): void => {};
+  const ended = new Promise<never>((_, reject) => {
+    end = () => {
+      controller.abort();
+      reject(controller.signal.reason as Error);
+    };
+  });
+  ended.catch(() => {});
+  const timer = setTimeout(end, Math.min(seconds * 1000, 2 ** 31 - 1));
+  env.outgoing.once("close", end);
+  const release = (): void => {
+    clearTimeout(timer);
+    env.outgoing.off("close", end);
+  };
+  return { signal: controller.signal, ended, release };
 }
 
-function checked<Value>(schema: z.ZodType<Value>, input: unknown): Value {
-  const { data, error } = schema.safeParse(input);
-  if (!error) return data;
-  const [issue] = error.issues;
-  throw new DeltaLineageError(
-    "usage",
-    `${issue?.path.join(".")}: ${issue?.message}.`,
-    "/api/v1/openapi.json describes each route.",
-  );
+async function answer(c: Context, result: unknown): Promise<Response> {
+  const text = JSON.stringify(result);
+  const headers = { "Content-Type": "application/json" };
+  if (
+    text.length < PACKED_FROM ||
+    !/\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/.test(c.req.header("Accept-Encoding") ?? "")
+  )
+    return c.body(text, 200, headers);
+  const packed = new Uint8Array(await pack(text, { level: 1, chunkSize: 1 << 18 }));
+  return c.body(packed, 200, { ...headers, "Content-Encoding": "gzip", Vary: "Accept-Encoding" });
+}
+
+function tooMany(c: Context): Response {
+  c.header("Retry-After", "1");
+  const cause = `The server has ${MOST_RUNNING + MOST_WAITING} questions to answer already.`;
+  return refuse(c, 503, "server-busy", cause, "Try again in a moment, and send fewer at once.");
+}
+
+function tooSlow(c: Context, seconds: number): Response {
+  const cause = `The question was stopped after the limit of ${counted(seconds, "second")}.`;
+  const fix = "Ask for less, such as a lower depth or a shorter period, or raise server.query_timeout.";
+  return refuse(c, 504, "query-timeout", cause, fix);
 }

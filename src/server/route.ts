@@ -1,14 +1,9 @@
 /** A route is declared once, and that gives its validation, its handler and its part of the OpenAPI document. */
 import { z } from "zod";
-import type { Explorer } from "../api/explorer.js";
-import type { Parts } from "../api/parts.js";
-import type { Registry } from "../api/registry.js";
+import type { Facades } from "../api/served.js";
 import type { Caller } from "../model/serving.js";
 
-export interface Call<Query, Body> {
-  readonly registry: Registry;
-  readonly explorer: Explorer;
-  readonly parts: Parts;
+export interface Call<Query, Body> extends Facades {
   readonly query: Query;
   readonly body: Body;
   readonly caller: Caller;

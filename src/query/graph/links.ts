@@ -1,6 +1,7 @@
 /** The graph with no versions: each link sums up the commits that had one edge. */
 import { statusByJob, statusOf } from "../../lineage/link-status.js";
 import { groupBy, unique } from "../../model/collections.js";
+import { Pace } from "../pace.js";
 import { flowKey, flowsOf, type Link, type Point } from "./link.js";
 import { ObjectEdges } from "./object-edges.js";
 import { withObjectEdges } from "./object-links.js";
@@ -30,7 +31,7 @@ export class LinkFinder {
   private readonly objects: ObjectEdges | null = null;
 
   constructor(
-    private readonly store: GraphStore,
+    readonly store: GraphStore,
     private readonly end: End,
     private readonly withJobs = false,
   ) {
@@ -134,10 +135,14 @@ export async function* withLinks<Item extends { readonly point: Point }>(
   finder: LinkFinder,
   queue: readonly Item[],
 ): AsyncGenerator<[Item, Link[]]> {
+  const pace = new Pace(finder.store.reader);
   for (let done = 0; done < queue.length; ) {
     const waiting = queue.slice(done);
     done = queue.length;
     await finder.load(waiting.map(({ point }) => point));
-    for (const item of waiting) yield [item, finder.linksAt(item.point)];
+    for (const item of waiting) {
+      if (pace.isDue()) await pace.pause();
+      yield [item, finder.linksAt(item.point)];
+    }
   }
 }

@@ -1,7 +1,8 @@
 /** The tables and links as the crawl summed them up. */
 import type { Status } from "../../lineage/link-status.js";
-import { compareText, groupBy, unique } from "../../model/collections.js";
+import { compareText, getOrAdd, groupBy, unique } from "../../model/collections.js";
 import type { Reader } from "../../registry/read.js";
+import { Pace } from "../pace.js";
 import { kept, warming } from "../warm.js";
 import type { GraphEdge, NodeId } from "./store.js";
 
@@ -58,6 +59,10 @@ export function bySource(a: GraphEdge, b: GraphEdge): number {
   return compareText(a.source_table, b.source_table) || (a.source_table_id ?? -1) - (b.source_table_id ?? -1);
 }
 
+function nodeAt(link: LinkSummary, end: End): NodeId {
+  return end === "target" ? link.target_table_id : (link.source_table_id ?? link.source_table);
+}
+
 export class Summaries {
   readonly tables = new Map<number, TableSummary>();
   private readonly links: Record<End, Map<NodeId, LinkSummary[]>> = { source: new Map(), target: new Map() };
@@ -109,8 +114,17 @@ export class Summaries {
     const whole = new Summaries();
     whole.addTables(await reader.all(TABLES));
     const links = await reader.all<LinkSummary>(LINKS);
-    whole.addLinks(links, "source");
-    whole.addLinks(links, "target");
+    const pace = new Pace(reader);
+    for (const end of ["source", "target"] as const) {
+      for (const link of links) {
+        if (pace.isDue()) await pace.pause();
+        getOrAdd(whole.links[end], nodeAt(link, end), () => []).push(link);
+      }
+      for (const group of whole.links[end].values()) {
+        if (pace.isDue()) await pace.pause();
+        group.sort(ORDER[end]);
+      }
+    }
     whole.isWhole = true;
     return whole;
   }
@@ -120,9 +134,8 @@ export class Summaries {
   }
 
   private addLinks(rows: readonly LinkSummary[], end: End): void {
-    const nodeOf = (row: LinkSummary): NodeId =>
-      end === "target" ? row.target_table_id : (row.source_table_id ?? row.source_table);
-    for (const [node, links] of groupBy(rows, nodeOf)) this.links[end].set(node, links.sort(ORDER[end]));
+    for (const [node, links] of groupBy(rows, (row) => nodeAt(row, end)))
+      this.links[end].set(node, links.sort(ORDER[end]));
   }
 }
 

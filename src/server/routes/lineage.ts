@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Hop, OBJECT_TYPES } from "../../model/questions.js";
 import { asPage, pageOf } from "../paging.js";
-import { DEPTH, PAGING, repeated, type Route, route, SWITCH, TEXT, timeParameter } from "../route.js";
+import { DEPTH, MAX_DEPTH, PAGING, repeated, type Route, route, SWITCH, TEXT, timeParameter } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
 import { ALIAS, HOP, LABEL, SUSPECT } from "../schemas/lineage.js";
 
@@ -32,7 +32,11 @@ function tracing(name: string, summary: string, ...directions: Hop["direction"][
     async run({ parts, query }) {
       const { subject, column, depth, at, direct_only: directOnly } = query;
       const types = query.type?.length ? query.type : undefined;
-      return asPage(await parts.hops(subject, directions, { column, depth, at, directOnly, types }, query), query);
+      const hops = await parts.hops(subject, directions, { column, depth, at, directOnly, types }, query);
+      // The depth has a limit here.
+      const advice = depth < MAX_DEPTH ? "raise the depth" : "ask again from the farthest steps";
+      const caveats = hops.caveats.map((caveat) => caveat.replace("raise the depth, or give all", advice));
+      return asPage({ ...hops, caveats }, query);
     },
   });
 }

@@ -1,0 +1,17 @@
+import type { RegistryPlace } from "../model/access.js";
+import { type Explorer, openExplorer } from "./explorer.js";
+import { type Parts, partsOf } from "./parts.js";
+import { readerOf } from "./reading.js";
+import { type Registry, registryAt } from "./registry.js";
+
+export interface Facades {
+  readonly registry: Registry;
+  readonly explorer: Explorer;
+  readonly parts: Parts;
+}
+
+/** What one request to a server may ask. */
+export function facadesFor(place: RegistryPlace, signal: AbortSignal): Facades {
+  const read = readerOf(place, { signal, isRemote: true });
+  return { registry: registryAt(place, read), explorer: openExplorer(read), parts: partsOf(read) };
+}

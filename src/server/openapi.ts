@@ -1,0 +1,119 @@
+/** The OpenAPI document, made from the routes as they are declared. */
+import type { Hono } from "hono";
+import { z } from "zod";
+import type { Environment } from "./context.js";
+import { parametersOf } from "./parameters.js";
+import type { Route } from "./route.js";
+import { FAILURE } from "./schemas/common.js";
+import { ACCEPTED, EVENT } from "./schemas/events.js";
+
+const PATH = "/api/v1/openapi.json";
+
+const FAILURES = {
+  400: ["BadRequest", "A parameter or the body is wrong, or a name is ambiguous."],
+  401: ["SignInNeeded", "The server has sign-in, and the request has no known token."],
+  403: ["Forbidden", "The Host or Origin is not this server's, or the caller may only read."],
+  404: ["NotFound", "The registry has no such table, column or version."],
+  413: ["TooLarge", "The body is over the limit."],
+  503: ["Unavailable", "There is no registry yet, it cannot be used for now, or the server is flooded."],
+  504: ["TimedOut", "The question ran past the time limit."],
+  default: ["Failed", "Any other failure."],
+} as const;
+type FailureStatus = keyof typeof FAILURES;
+
+export function mountDocument(app: Hono<Environment>, routes: readonly Route[], needsToken: boolean): void {
+  let document: object | undefined;
+  app.get(PATH, (c) => c.json((document ??= documentOf(routes, needsToken))));
+}
+
+function documentOf(routes: readonly Route[], needsToken: boolean): object {
+  const schemas: Record<string, unknown> = {};
+  const json = (schema: z.ZodType): object => ({ "application/json": { schema: jsonSchemaOf(schema, schemas) } });
+  const responses = (content: object, ...statuses: FailureStatus[]): object => ({
+    200: { description: "The answer.", content },
+    ...Object.fromEntries(
+      [401 as const, 403 as const, ...statuses, "default" as const].map((status) => [
+        status,
+        { $ref: `#/components/responses/${FAILURES[status][0]}` },
+      ]),
+    ),
+  });
+  const paths: Record<string, Record<string, object>> = {};
+  const add = (method: "get" | "post", path: string, summary: string, operation: object): void => {
+    const words = path.replace(/^\/api\/v1|\.json$/g, "");
+    const operationId = method + words.replace(/\W+(\w)/g, (_, letter: string) => letter.toUpperCase());
+    (paths[path] ??= {})[method] = { operationId, summary, ...operation };
+  };
+
+  for (const route of routes.filter(({ path }) => path.startsWith("/api/v1/"))) {
+    if (!route.response) throw new Error(`${route.path} has no response schema`);
+    add(route.body ? "post" : "get", route.path, route.summary, {
+      parameters: [...parametersOf(route)].map(
+        ([
+          name,
+          {
+            required,
+            schema: { description, ...schema },
+          },
+        ]) => ({
+          name,
+          in: "query",
+          required,
+          description,
+          schema,
+        }),
+      ),
+      requestBody: route.body && { required: true, content: json(route.body) },
+      responses: responses(json(route.response), 400, 404, 503, 504),
+    });
+  }
+  const receiving = (body: z.ZodType): object => ({
+    description: "The answer comes once the events are durable. The body may have `Content-Encoding: gzip`.",
+    requestBody: { required: true, content: json(body) },
+    responses: responses(json(ACCEPTED), 400, 413, 503),
+  });
+  add("post", "/api/v1/lineage", "Take one OpenLineage event", receiving(EVENT));
+  add("post", "/api/v1/lineage/batch", "Take several OpenLineage events", receiving(z.array(EVENT)));
+  add("get", PATH, "This document", { responses: responses(json(z.looseObject({ openapi: z.string() }))) });
+  add("get", "/healthz", "Whether the server runs", {
+    security: [],
+    responses: responses(json(z.object({ status: z.literal("ok") }))),
+  });
+  add("get", "/metrics", "Metrics for Prometheus", {
+    responses: responses({ "text/plain": { schema: { type: "string" } } }),
+  });
+
+  const failures = Object.values(FAILURES).map(
+    ([name, description]) => [name, { description, content: json(FAILURE) }] as const,
+  );
+  return {
+    openapi: "3.1.0",
+    info: {
+      title: "delta-lineage",
+      version: "1",
+      description:
+        "Versions and lineage of Delta Lake tables. Times are in UTC. Null means unknown unless a field says otherwise, and `caveats` say what an answer could not see. Fields may be added.",
+    },
+    // Relative to this document, so that it holds behind a proxy's prefix too.
+    servers: [{ url: "../.." }],
+    security: needsToken ? [{ token: [] }] : [{}, { token: [] }],
+    paths,
+    components: {
+      schemas,
+      responses: Object.fromEntries(failures),
+      securitySchemes: { token: { type: "http", scheme: "bearer", description: "One of the configured tokens." } },
+    },
+  };
+}
+
+/** Moves the named parts into `components`. */
+function jsonSchemaOf(schema: z.ZodType, components: Record<string, unknown>): unknown {
+  // As input, an object stays open to the fields that a later release adds. In an array, it is referred to by its name.
+  const made = JSON.stringify(z.toJSONSchema(z.array(schema), { io: "input" }), (key, value: unknown) => {
+    if (key === "$ref" && typeof value === "string") return value.replace("#/$defs/", "#/components/schemas/");
+    return typeof value === "number" && Math.abs(value) === Number.MAX_SAFE_INTEGER ? undefined : value;
+  });
+  const { items, $defs } = JSON.parse(made) as z.core.JSONSchema.JSONSchema;
+  Object.assign(components, $defs);
+  return items;
+}
