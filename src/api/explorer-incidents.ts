@@ -1,6 +1,15 @@
 import type { Answer } from "../model/answers.js";
 import type { Lanes } from "../model/incidents.js";
-import type { ChangeKind, Impact, Insight, SpreadRow, Taint, TaintOptions, TaintOrigin } from "../model/questions.js";
+import type {
+  ChangeKind,
+  Impact,
+  Insight,
+  SpreadRow,
+  Suspect,
+  Taint,
+  TaintOptions,
+  TaintOrigin,
+} from "../model/questions.js";
 import type { LaneChoice } from "../query/taint-lanes.js";
 import type { Read } from "./lineage-questions.js";
 
@@ -9,6 +18,7 @@ export interface IncidentViews {
   taint(origin: TaintOrigin, options: TaintOptions): Promise<Taint>;
   lanes(origin: TaintOrigin, options: TaintOptions, choice: LaneChoice): Promise<Lanes>;
   impact(table: string, change: ChangeKind, column?: string): Promise<Impact>;
+  blame(subject: string): Promise<Answer<Suspect>>;
   spread(tag: string): Promise<Answer<SpreadRow>>;
   insights(): Promise<Answer<Insight>>;
 }
@@ -26,6 +36,7 @@ export function incidentViews(read: Read): IncidentViews {
       }),
     impact: (table, change, column) =>
       read(async (reader) => (await questions()).impact(reader, table, change, column)),
+    blame: (subject) => read(async (reader) => (await questions()).blame(reader, subject, {})),
     spread: (tag) => read(async (reader) => (await questions()).spread(reader, tag)),
     insights: () => read(async (reader) => (await questions()).insights(reader)),
   };

@@ -1,5 +1,6 @@
 /** The questions that the server keeps the answers of, while it pages through them. */
 import type { ChangeKind } from "../model/questions.js";
+import { blame } from "../query/blame.js";
 import { impact } from "../query/impact.js";
 import { insights } from "../query/insights.js";
 import { spread } from "../query/labels.js";
@@ -12,6 +13,7 @@ export const REMEMBERED = {
   impact: remembered((reader, table: string, change: ChangeKind, column: string | undefined) =>
     impact(reader, starTest(reader), table, change, column),
   ),
+  blame: remembered(blame),
   spread: remembered(spread),
   insights: remembered(insights),
 };

@@ -1,4 +1,9 @@
-/** One argument for a POSIX shell, whatever the text holds. */
+/** One argument for a shell, whatever the text holds. */
 export function shellWord(text: string): string {
-  return /^\w[\w./:=-]*$|^\/[\w./=-]*$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+  if (/^\w[\w./:=@-]*$|^\/[\w./=-]*$/.test(text)) return text;
+  if (!/[\p{Cc}\p{Cf}]/u.test(text)) return `'${text.replaceAll("'", String.raw`'\''`)}'`;
+  // A terminal acts on a pasted control character before the shell sees any quote.
+  const bytes = (character: string): string =>
+    [...new TextEncoder().encode(character)].map((byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
+  return `$'${text.replace(/[\p{Cc}\p{Cf}'\\!]/gu, bytes)}'`;
 }

@@ -98,6 +98,12 @@ export const INCIDENT_ROUTES: readonly Route[] = [
     run: ({ explorer, query }) => explorer.lanes(...incidentOf(query), query),
   }),
   route({
+    path: "/page/suspects",
+    summary: "What changed upstream in the last week",
+    query: z.strictObject({ subject: TEXT, ...PAGING }),
+    run: async ({ explorer, query }) => pageOf(await explorer.blame(query.subject), query),
+  }),
+  route({
     path: "/page/impact",
     summary: "A whole impact report",
     query: CHANGE,

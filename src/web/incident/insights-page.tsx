@@ -1,5 +1,73 @@
 import type { ReactNode } from "react";
+import { INSIGHT_HEADINGS } from "../../model/question-words.js";
+import { INSIGHT_KINDS, type Insight } from "../../model/questions.js";
+import type { Page, PageName } from "../../model/serving.js";
+import { counted } from "../../model/words.js";
+import { Card, PageFrame } from "../parts/frame.js";
+import { TableLink } from "../parts/link.js";
+import { List, Pager, useOffset } from "../parts/list.js";
+import { Answered, Caveats } from "../parts/states.js";
+import { Badge } from "../parts/values.js";
+import { useAnswer } from "../requests.js";
+import "./incident.css";
+
+const SIZE = 10;
+
+const KINDS: Readonly<Record<Insight["insight"], readonly [meaning: string, page: PageName]>> = {
+  "most-depended-on": ["A bad load or a schema change in these goes furthest.", "graph"],
+  "no-known-reader": ["No table, view or report on record reads these. Someone may still query them.", "graph"],
+  "duplicate-pipeline": ["Their newest writes have the same sources and expressions, so one may do for all.", "graph"],
+  stale: ["A source has changed since these last read it. The longest behind come first.", "versions"],
+  trend: ["Rows and run time over each table's last 20 loads. The largest changes come first.", "versions"],
+};
 
 export function InsightsPage(): ReactNode {
-  return null;
+  const asked = useAnswer<Page<Insight>>("api/v1/insights", { limit: 1 });
+  return (
+    <PageFrame title="Insights" lead="What the lineage and the logs say about the lake as a whole.">
+      <Answered asked={asked} what="the insights">
+        {({ caveats }) => (
+          <>
+            <Caveats caveats={caveats} />
+            <div className="insights">
+              {INSIGHT_KINDS.map((kind) => (
+                <Group key={kind} kind={kind} />
+              ))}
+            </div>
+          </>
+        )}
+      </Answered>
+    </PageFrame>
+  );
+}
+
+function Group({ kind }: { kind: Insight["insight"] }): ReactNode {
+  const question = { insight: kind, limit: SIZE, offset: useOffset(kind) };
+  const asked = useAnswer<Page<Insight>>("api/v1/insights", question, { keep: true });
+  const [meaning, page] = KINDS[kind];
+  const total = asked.data?.total ?? 0;
+  return (
+    <Card title={INSIGHT_HEADINGS[kind]} aside={total > 0 && <Badge>{counted(total, "finding")}</Badge>}>
+      <p className="muted">{meaning}</p>
+      <Answered asked={asked} what="the tables">
+        {({ rows }) =>
+          total === 0 ? (
+            <p>None found.</p>
+          ) : (
+            <>
+              <List
+                label={INSIGHT_HEADINGS[kind]}
+                rows={rows}
+                columns={[
+                  { title: "Table", cell: (row) => <TableLink name={row.table_name} id={row.table_id} page={page} /> },
+                  { title: "Finding", cell: (row) => row.detail },
+                ]}
+              />
+              <Pager total={total} size={SIZE} parameter={kind} />
+            </>
+          )
+        }
+      </Answered>
+    </Card>
+  );
 }

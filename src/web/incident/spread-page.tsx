@@ -1,5 +1,136 @@
+import { Tag } from "lucide-react";
 import type { ReactNode } from "react";
+import type { SpreadPage as Spread, TagInUse } from "../../model/incidents.js";
+import { SPREAD_WORDS, typeText } from "../../model/question-words.js";
+import { SPREAD_WAYS, type SpreadRow } from "../../model/questions.js";
+import { grouped } from "../../model/words.js";
+import { addressOf, go, useParameters } from "../address.js";
+import { Card, PageFrame } from "../parts/frame.js";
+import { TableLink } from "../parts/link.js";
+import { List, Pager, useOffset } from "../parts/list.js";
+import { Answered, Caveats, Empty } from "../parts/states.js";
+import { Badge, type Tone } from "../parts/values.js";
+import { useAnswer } from "../requests.js";
+import { Evidence, Owner, Path } from "./cells.js";
+import { Filter } from "./fields.js";
+import "./incident.css";
+
+const SIZE = 50;
+const TAG_BUTTONS = 12;
+const TONES: Readonly<Record<SpreadRow["how"], Tone>> = {
+  tagged: "accent",
+  copy: "danger",
+  transformed: "warning",
+  aggregated: "plain",
+  unknown: "warning",
+  condition: "plain",
+};
 
 export function SpreadPage(): ReactNode {
-  return null;
+  const tags = useAnswer<TagInUse[]>("page/tags");
+  const tag = useParameters().get("tag") || tags.data?.[0]?.tag;
+  return (
+    <PageFrame title="Sensitive data" lead="Every column that a tagged one flows into, by its most revealing way.">
+      <Answered asked={tags} what="the tags">
+        {(all) =>
+          tag === undefined ? (
+            <Empty title="Nothing is tagged yet.">
+              Tag a column with <code>delta-lineage tag TABLE.column pii</code>, or put <code>pii</code> or{" "}
+              <code>tags</code> in its metadata and crawl again. This page then shows where it flows.
+            </Empty>
+          ) : (
+            <>
+              <TagChoice tags={all} chosen={tag} />
+              <Flows key={tag} tag={tag} />
+            </>
+          )
+        }
+      </Answered>
+    </PageFrame>
+  );
+}
+
+function TagChoice({ tags, chosen }: { tags: readonly TagInUse[]; chosen: string }): ReactNode {
+  const choose = (tag: string): void => go(addressOf("spread", { tag }));
+  const rest = tags.slice(TAG_BUTTONS).map(({ tag }) => tag);
+  return (
+    <div className="row" role="group" aria-label="Tags">
+      {tags.slice(0, TAG_BUTTONS).map(({ tag, uses }) => (
+        <button
+          key={tag}
+          type="button"
+          className="button tag-choice"
+          aria-pressed={tag.toLowerCase() === chosen.toLowerCase()}
+          onClick={() => choose(tag)}
+        >
+          <Tag aria-hidden /> <bdi>{tag}</bdi> <span className="muted">{grouped(uses)}</span>
+        </button>
+      ))}
+      {rest.length > 0 && (
+        <select
+          aria-label="More tags"
+          value={rest.includes(chosen) ? chosen : ""}
+          onChange={(event) => choose(event.target.value)}
+        >
+          <option value="">{grouped(rest.length)} more</option>
+          {rest.sort().map((tag) => (
+            <option key={tag} value={tag}>
+              {tag}
+            </option>
+          ))}
+        </select>
+      )}
+    </div>
+  );
+}
+
+function Flows({ tag }: { tag: string }): ReactNode {
+  const question = { tag, how: useParameters().get("how"), limit: SIZE, offset: useOffset() };
+  return (
+    <Answered asked={useAnswer<Spread>("page/spread", question, { keep: true })} what="where it flows">
+      {({ rows, total, ways, caveats }) => (
+        <Card
+          title={
+            <>
+              Where <bdi>{tag}</bdi> flows
+            </>
+          }
+        >
+          <Filter
+            label="Show only"
+            parameter="how"
+            choices={SPREAD_WAYS.map((value) => ({ value, words: SPREAD_WORDS[value], count: ways[value] ?? 0 }))}
+          />
+          <List
+            label="Columns reached"
+            rows={rows}
+            columns={[
+              {
+                title: "How",
+                cell: (row) => (
+                  <Badge tone={TONES[row.how]} title={SPREAD_WORDS[row.how]}>
+                    {SPREAD_WORDS[row.how].split(":")[0]}
+                  </Badge>
+                ),
+              },
+              {
+                title: "Column",
+                cell: ({ table_name, table_id, column_name, path }) => (
+                  <TableLink name={table_name} id={table_id} parameters={{ column: column_name }}>
+                    {path.at(-1)}
+                  </TableLink>
+                ),
+              },
+              { title: "Type", cell: (row) => typeText(row.type, row.table_id) },
+              { title: "Owner", cell: (row) => <Owner owner={row.owner} /> },
+              { title: "Comes from", cell: (row) => <Path path={row.path.slice(0, -1)} /> },
+              { title: "Evidence", cell: (row) => <Evidence {...row} /> },
+            ]}
+          />
+          <Pager total={total} size={SIZE} />
+          <Caveats caveats={caveats} />
+        </Card>
+      )}
+    </Answered>
+  );
 }

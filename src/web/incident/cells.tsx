@@ -1,0 +1,73 @@
+/** Values that several of the incident views show. */
+import type { ReactNode } from "react";
+import type { Certainty } from "../../model/claim.js";
+import { isDataset } from "../../model/object-types.js";
+import type { ObjectType, TaintCertainty } from "../../model/questions.js";
+import { addressOf } from "../address.js";
+import { Link, TableLink } from "../parts/link.js";
+import { CertaintyBadge, Unknown } from "../parts/values.js";
+
+export function Owner({ owner }: { owner: string | null }): ReactNode {
+  return owner === null ? <Unknown /> : <bdi>{owner}</bdi>;
+}
+
+export function JobLink({ job }: { job: string }): ReactNode {
+  return (
+    <Link className="name" href={addressOf("activity", { job })}>
+      {job}
+    </Link>
+  );
+}
+
+/** `name` has no type in front. */
+export function ObjectLink({
+  type,
+  name,
+  table_id,
+}: {
+  type: ObjectType;
+  name: string;
+  table_id: number | null;
+}): ReactNode {
+  if (type === "job") return <JobLink job={name} />;
+  return (
+    <TableLink name={isDataset(type) ? name : `${type}:${name}`} id={table_id}>
+      {name}
+    </TableLink>
+  );
+}
+
+export function Path({ path }: { path: readonly string[] }): ReactNode {
+  return (
+    <span className="steps">
+      {path.map((step, at) => (
+        <span key={at}>
+          {at > 0 && " → "}
+          <span className="name">{step}</span>
+        </span>
+      ))}
+    </span>
+  );
+}
+
+export function Evidence({ evidence, certainty }: { evidence: string | null; certainty: Certainty | null }): ReactNode {
+  return (
+    certainty && (
+      <span className="evidence">
+        <CertaintyBadge certainty={certainty} /> <span className="muted">{evidence}</span>
+      </span>
+    )
+  );
+}
+
+/** With the pattern that its bands have. */
+export function Sureness({ certainty, children }: { certainty: TaintCertainty; children?: ReactNode }): ReactNode {
+  return (
+    <span className="sureness">
+      <span className={`swatch ${certainty}`} />
+      <span>
+        {children} {certainty}
+      </span>
+    </span>
+  );
+}

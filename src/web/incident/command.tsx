@@ -1,0 +1,26 @@
+import { Check, Copy } from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
+
+export function Command({ text }: { text: string }): ReactNode {
+  const [copied, setCopied] = useState<string | null>(null);
+  const shown = useRef<HTMLPreElement>(null);
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(text);
+      setCopied(text);
+    } catch {
+      // Over plain HTTP there is no clipboard, so it is left selected for Ctrl+C.
+      if (shown.current) getSelection()?.selectAllChildren(shown.current);
+    }
+  };
+  return (
+    <div className="command">
+      <pre ref={shown} className="sql" role="group" aria-label="Command" tabIndex={0}>
+        {text}
+      </pre>
+      <button type="button" className="button" aria-live="polite" onClick={() => void copy()}>
+        {copied === text ? <Check aria-hidden /> : <Copy aria-hidden />} {copied === text ? "Copied" : "Copy command"}
+      </button>
+    </div>
+  );
+}

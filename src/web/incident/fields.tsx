@@ -1,0 +1,72 @@
+import type { ReactNode } from "react";
+import type { Description } from "../../model/browsing.js";
+import { grouped } from "../../model/words.js";
+import { addressWith, go, useParameters } from "../address.js";
+
+interface ColumnFieldProps {
+  readonly table: Description;
+  readonly value: string;
+  /** What choosing no column means. */
+  readonly none: string;
+  readonly onChange: (column: string) => void;
+}
+
+export function ColumnField({ table, value, none, onChange }: ColumnFieldProps): ReactNode {
+  const names = table.columns?.map((column) => column.column_name);
+  return (
+    <label className="field">
+      <span>Column</span>
+      {names ? (
+        <select
+          aria-label="Column"
+          className="column-choice"
+          value={value}
+          onChange={(event) => onChange(event.target.value)}
+        >
+          <option value="">{none}</option>
+          {(value === "" || names.includes(value) ? names : [value, ...names]).map((name) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
+          ))}
+        </select>
+      ) : (
+        <input
+          key={value}
+          defaultValue={value}
+          placeholder="Its schema is unknown"
+          onBlur={(event) => event.target.value !== value && onChange(event.target.value)}
+          onKeyDown={(event) => event.key === "Enter" && event.currentTarget.blur()}
+        />
+      )}
+    </label>
+  );
+}
+
+interface FilterProps {
+  readonly label: string;
+  /** Where the address holds the choice. */
+  readonly parameter: string;
+  readonly choices: readonly { readonly value: string; readonly words: string; readonly count: number }[];
+}
+
+/** Counts that also narrow the list below them. */
+export function Filter({ label, parameter, choices }: FilterProps): ReactNode {
+  const chosen = useParameters().get(parameter);
+  return (
+    <div className="tallies" role="group" aria-label={label}>
+      {choices.map(({ value, words, count }) => (
+        <button
+          key={value}
+          type="button"
+          className="button tally"
+          aria-pressed={value === chosen}
+          disabled={count === 0 && value !== chosen}
+          onClick={() => go(addressWith({ [parameter]: value === chosen ? null : value, offset: null }))}
+        >
+          <strong>{grouped(count)}</strong> {words}
+        </button>
+      ))}
+    </div>
+  );
+}

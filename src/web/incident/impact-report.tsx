@@ -1,0 +1,79 @@
+import type { ReactNode } from "react";
+import { describeRisk, EFFECT_WORDS, typeText } from "../../model/question-words.js";
+import { IMPACT_LEVELS, type Impact } from "../../model/questions.js";
+import { counted } from "../../model/words.js";
+import { useParameters } from "../address.js";
+import { Card } from "../parts/frame.js";
+import { List, Pager, useOffset } from "../parts/list.js";
+import { Caveats } from "../parts/states.js";
+import { Badge } from "../parts/values.js";
+import { Evidence, ObjectLink, Owner, Path } from "./cells.js";
+import { Filter } from "./fields.js";
+import "./incident.css";
+
+const SIZE = 50;
+const EFFECT_TONES = { breaks: "danger", "other-data": "warning", possible: "plain" } as const;
+const LEVEL_TONES = { none: "plain", low: "plain", medium: "warning", high: "danger", critical: "danger" } as const;
+
+/** Shows a whole report and asks nothing, so a stored one will do. The address holds its `effect` and `offset`. */
+export function ImpactReport({ impact }: { impact: Impact }): ReactNode {
+  const { table_name, change, column, level, rows, risks, caveats } = impact;
+  const [effect, offset] = [useParameters().get("effect"), useOffset()];
+  const effects = Object.keys(EFFECT_WORDS);
+  const shown = rows
+    .filter((row) => !effect || row.effect === effect)
+    .sort((a, b) => effects.indexOf(a.effect) - effects.indexOf(b.effect));
+  const choices = Object.entries(EFFECT_WORDS).map(([value, words]) => ({
+    value,
+    words,
+    count: rows.filter((row) => row.effect === value).length,
+  }));
+  return (
+    <>
+      <div className={`verdict ${LEVEL_TONES[level]}`}>
+        <span className="impact-level" aria-hidden>
+          {[1, 2, 3, 4].map((step) => (
+            <i
+              key={step}
+              className={step <= IMPACT_LEVELS.indexOf(level) ? "filled" : ""}
+              style={{ height: 4 + step * 4 }}
+            />
+          ))}
+        </span>
+        <p role="status" aria-label="Verdict">
+          <strong>{level === "none" ? "No known impact" : `The impact is ${level}`}:</strong> {change} on{" "}
+          <span className="name">{column === null ? table_name : `${table_name}.${column}`}</span>{" "}
+          {rows.length === 0 ? "hits no reader that is on record" : `affects ${counted(rows.length, "object")}`}.
+        </p>
+      </div>
+      {risks.length > 0 && (
+        <ul className="risks" aria-label="Risks">
+          {risks.map((risk) => (
+            <li key={risk.kind}>{describeRisk(risk)}</li>
+          ))}
+        </ul>
+      )}
+      {rows.length > 0 && (
+        <Card title="Who is hit" aside={<Filter label="Show only" parameter="effect" choices={choices} />}>
+          <List
+            label="Who is hit"
+            rows={shown.slice(offset, offset + SIZE)}
+            columns={[
+              {
+                title: "Effect",
+                cell: (row) => <Badge tone={EFFECT_TONES[row.effect]}>{EFFECT_WORDS[row.effect]}</Badge>,
+              },
+              { title: "Name", cell: (row) => <ObjectLink {...row} /> },
+              { title: "Type", cell: (row) => typeText(row.type, row.table_id) },
+              { title: "Owner", cell: (row) => <Owner owner={row.owner} /> },
+              { title: "Path", cell: (row) => <Path path={row.path} /> },
+              { title: "Evidence", cell: (row) => <Evidence {...row} /> },
+            ]}
+          />
+          <Pager total={shown.length} size={SIZE} />
+        </Card>
+      )}
+      <Caveats caveats={caveats} />
+    </>
+  );
+}
