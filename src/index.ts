@@ -19,7 +19,7 @@ export type {
   VersionName,
   VersionTotals,
 } from "./model/answers.js";
-export type { DescribedColumn, Description, SearchKind, SearchOptions, SearchRow } from "./model/browsing.js";
+export type { DescribedColumn, Description, Matches, SearchKind, SearchOptions, SearchRow } from "./model/browsing.js";
 export type { Certainty, Effect } from "./model/claim.js";
 export type { ImportSource } from "./api/importing.js";
 export type { EdgeChange, ImportOptions, ImportSummary, Rejection } from "./model/imports.js";

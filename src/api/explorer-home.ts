@@ -1,7 +1,33 @@
+import type { Answer } from "../model/answers.js";
+import type {
+  Activity,
+  ActivityChoice,
+  CoverageSummary,
+  DirectoryChoice,
+  DirectoryRow,
+  SchemaHistoryRow,
+  TimelineChoice,
+  VersionTimeline,
+} from "../model/overview.js";
+import { activity, schemaHistory, timeline } from "../query/activity.js";
+import { coverageSummary } from "../query/coverage-summary.js";
+import { directory } from "../query/directory.js";
 import type { Read } from "./lineage-questions.js";
 
-export type HomeViews = object;
+export interface HomeViews {
+  directory(choice: DirectoryChoice): Promise<Answer<DirectoryRow>>;
+  activity(choice: ActivityChoice): Promise<Activity>;
+  timeline(choice: TimelineChoice): Promise<VersionTimeline>;
+  schemaHistory(table: string): Promise<Answer<SchemaHistoryRow>>;
+  coverage(): Promise<CoverageSummary>;
+}
 
-export function homeViews(_read: Read): HomeViews {
-  return {};
+export function homeViews(read: Read): HomeViews {
+  return {
+    directory: (choice) => read((reader) => directory(reader, choice)),
+    activity: (choice) => read((reader) => activity(reader, choice)),
+    timeline: (choice) => read((reader) => timeline(reader, choice)),
+    schemaHistory: (table) => read((reader) => schemaHistory(reader, table)),
+    coverage: () => read(coverageSummary),
+  };
 }

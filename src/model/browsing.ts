@@ -1,5 +1,5 @@
 /** What `describe` and `search` take and return. Null always means unknown, or that the field does not apply. */
-import type { TableRow } from "./answers.js";
+import type { Answer, TableRow } from "./answers.js";
 import type { ObjectType } from "./object-types.js";
 
 export interface DescribedColumn {
@@ -68,4 +68,9 @@ export interface SearchRow {
   matched: string | null;
   /** For people: a table's location, a column's type, a job's or user's commits. */
   detail: string | null;
+}
+
+export interface Matches extends Answer<SearchRow> {
+  /** How many match, of which `rows` are the best. */
+  total: number;
 }

@@ -47,13 +47,14 @@ const GAPS = `
           WHEN NOT c.has_columns THEN 'sql' END AS remedy
       FROM _derived.commit_coverage c
       JOIN _derived.tables t ON t.table_id = c.table_id AND t.status = 'active'
-      LEFT JOIN (FROM _derived.problems WHERE code = 'stale-stamp') p ON p.table_id = c.table_id AND p.version = c.version)
+      LEFT JOIN (FROM _derived.problems WHERE code = 'stale-stamp') p ON p.table_id = c.table_id AND p.version = c.version
+      WHERE c.table_id <= $last)
     WHERE remedy IS NOT NULL GROUP BY ALL)
   GROUP BY ALL ORDER BY remedy, writer`;
 
-/** The few changes that would explain the most commits. */
-export async function adviceFor(reader: Reader, names: readonly UnresolvedName[]): Promise<Advice[]> {
-  const gaps = await reader.rows<Gap>(GAPS);
+/** The few changes that would explain the most commits, of the tables whose ids go up to `last`. */
+export async function adviceFor(reader: Reader, names: readonly UnresolvedName[], last = Number.MAX_SAFE_INTEGER): Promise<Advice[]> {
+  const gaps = await reader.rows<Gap>(GAPS, { last });
   const advice = [...gaps.flatMap(adviceOnGap), ...adviceOnNames(names)];
   return advice.sort((a, b) => b.commits - a.commits).slice(0, MOST_ADVICE);
 }

@@ -1,7 +1,7 @@
 import { type Answer, COMMIT_KEYS, type FileActionRow, type HistoryFilter, type HistoryRow } from "../model/answers.js";
 import { groupBy } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
-import { describeRanges, gapsBetween, mergeRanges } from "../model/ranges.js";
+import { describeRanges, gapsBetween, mergeRanges, type Range } from "../model/ranges.js";
 import type { Part } from "../model/serving.js";
 import { counted, grouped } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
@@ -13,9 +13,9 @@ import { coverageOf, knownCommits } from "./versions.js";
 const IN_PERIOD = `($id IS NULL OR table_id = $id)
   AND ($operation IS NULL OR upper(operation) = upper($operation))
   AND ($since IS NULL OR epoch_ms(committed_at) >= $since) AND ($until IS NULL OR epoch_ms(committed_at) <= $until)`;
-const BY_USER =
+export const BY_USER =
   "($user IS NULL OR lower($user) IN (lower(user_name), lower(split_part(user_name, '@', 1)), lower(user_id)))";
-const BY_JOB = "($job IS NULL OR lower($job) IN (lower(job_id), lower(job_name)))";
+export const BY_JOB = "($job IS NULL OR lower($job) IN (lower(job_id), lower(job_name)))";
 
 /** Commits, newest first. */
 export async function history(reader: Reader, filter: HistoryFilter): Promise<Answer<HistoryRow>> {
@@ -111,11 +111,14 @@ async function attachFiles(reader: Reader, commits: HistoryRow[]): Promise<void>
 }
 
 async function tableGaps(reader: Reader, table: FoundTable): Promise<string[]> {
-  const coverage = await coverageOf(reader, table.table_id);
-  const [commits, { unread }] = [knownCommits(coverage), coverage];
-  const end = Math.max(table.latest_version ?? -1, ...unread) + 1;
-  const gaps = gapsBetween(mergeRanges([[-1, -1], ...commits, [end, end]]));
+  const gaps = await missingCommits(reader, table);
   return gaps.length > 0 ? [`The registry has no commit for ${describeRanges(gaps)}.`] : [];
+}
+
+export async function missingCommits(reader: Reader, table: FoundTable): Promise<Range[]> {
+  const coverage = await coverageOf(reader, table.table_id);
+  const end = Math.max(table.latest_version ?? -1, ...coverage.unread) + 1;
+  return gapsBetween(mergeRanges([[-1, -1], ...knownCommits(coverage), [end, end]]));
 }
 
 /** What an answer about the whole lake, from `since` on, cannot see. */

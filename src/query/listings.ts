@@ -30,7 +30,7 @@ export async function someTables(
   return { rows, total: count?.total ?? 0, caveats: await unlistedTables(reader) };
 }
 
-async function unlistedTables(reader: Reader): Promise<string[]> {
+export async function unlistedTables(reader: Reader): Promise<string[]> {
   const [unlisted] = await reader.rows<{ places: number }>(
     "SELECT count(DISTINCT location) AS places FROM _raw.read_problems WHERE severity = 'error'",
   );

@@ -19,7 +19,7 @@ export interface FoundObject {
 }
 
 // A source that nothing declares or writes is known only from its edges.
-const OBJECTS = `
+export const OBJECTS = `
   SELECT name, type, spellings::JSON AS spellings, locations::JSON AS locations, columns::JSON AS columns,
     lower(spellings || locations) AS text
   FROM (

@@ -1,13 +1,87 @@
 import { z } from "zod";
-import { type Route, route, TEXT } from "../route.js";
-import { DESCRIPTION } from "../schemas/browsing.js";
+import { SEARCH_KINDS } from "../../model/browsing.js";
+import { DIRECTORY_ORDERS, DIRECTORY_PARTS, type ShortDiff } from "../../model/overview.js";
+import { pageOf } from "../paging.js";
+import { PAGING, type Route, repeated, route, SWITCH, TEXT, timeParameter, WHOLE } from "../route.js";
+import { DESCRIPTION, SEARCH_ROW } from "../schemas/browsing.js";
+import { pageSchema } from "../schemas/common.js";
+
+const FILES_SHOWN = 50;
+const DEEPEST_MATCH = 10_000;
+const OPTIONAL = TEXT.optional();
 
 export const BROWSING_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/table",
     summary: "What a table or other object is, with its columns at a version",
-    query: z.strictObject({ table: TEXT, version: TEXT.optional(), at: TEXT.optional() }),
+    query: z.strictObject({ table: TEXT.describe("A table's name, location or id, or an object such as `report:Sales`."), version: OPTIONAL.describe("`v2`, `2` or `latest`, the default."), at: timeParameter("Take the version that was the newest then") }),
     response: DESCRIPTION,
     run: ({ registry, query: { table, ...choice } }) => registry.describe(table, choice),
+  }),
+  route({
+    path: "/api/v1/search",
+    summary: "The tables, other objects, columns, jobs and users that match, the best first",
+    query: z.strictObject({
+      q: TEXT.describe("Some words, or table.column."),
+      kind: repeated(z.enum(SEARCH_KINDS)).describe("Only these kinds. It may be repeated."),
+      ...PAGING,
+      offset: WHOLE.max(DEEPEST_MATCH).default(0).describe("How many rows to skip."),
+    }),
+    response: pageSchema(SEARCH_ROW),
+    run: async ({ registry, query: { q, kind, limit, offset } }) => {
+      const end = offset + limit;
+      const { rows, total, caveats } = await registry.search(q, { kinds: kind, limit: end });
+      return { rows: rows.slice(offset), total, next_offset: end < total && end <= DEEPEST_MATCH ? end : null, caveats };
+    },
+  }),
+  route({
+    path: "/page/tables",
+    summary: "Tables and other objects, filtered and sorted",
+    query: z.object({
+      filter: OPTIONAL,
+      show: z.enum(DIRECTORY_PARTS).optional(),
+      sort: z.enum(DIRECTORY_ORDERS).default("name"),
+      ...PAGING,
+    }),
+    run: async ({ explorer, query }) => pageOf(await explorer.directory(query), query),
+  }),
+  route({
+    path: "/page/activity",
+    summary: "The lake's commits, newest first",
+    query: z.object({ user: OPTIONAL, job: OPTIONAL, operation: OPTIONAL, since: OPTIONAL, schema: SWITCH.optional(), ...PAGING }),
+    run: ({ explorer, query }) => explorer.activity(query),
+  }),
+  route({
+    path: "/page/coverage",
+    summary: "How much of the lake's history is explained",
+    query: z.object({}),
+    run: ({ explorer }) => explorer.coverage(),
+  }),
+  route({
+    path: "/page/timeline",
+    summary: "A table's commits and the gaps between them, newest first",
+    query: z.object({ table: TEXT, version: OPTIONAL, limit: PAGING.limit, offset: WHOLE.optional() }),
+    run: ({ explorer, query }) => explorer.timeline(query),
+  }),
+  route({
+    path: "/page/schema-history",
+    summary: "A table's schema changes, newest first",
+    query: z.object({ table: TEXT, ...PAGING }),
+    run: async ({ explorer, query }) => pageOf(await explorer.schemaHistory(query.table), query),
+  }),
+  route({
+    path: "/page/diff",
+    summary: "The difference between two versions, with the first of its files",
+    query: z.object({ table: TEXT, from: TEXT, to: TEXT }),
+    run: async ({ registry, query: { table, from, to } }): Promise<ShortDiff> => {
+      const { files_added, files_removed, ...diff } = await registry.diff(table, from, to);
+      return {
+        ...diff,
+        files_added: files_added?.slice(0, FILES_SHOWN) ?? null,
+        files_removed: files_removed?.slice(0, FILES_SHOWN) ?? null,
+        added: files_added?.length ?? null,
+        removed: files_removed?.length ?? null,
+      };
+    },
   }),
 ];

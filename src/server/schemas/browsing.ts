@@ -1,14 +1,13 @@
 import { z } from "zod";
 import { type DescribedColumn, type Description, SEARCH_KINDS, type SearchRow } from "../../model/browsing.js";
-import { OBJECT_TYPES } from "../../model/object-types.js";
+import { CAVEATS, component, INTEGER, OBJECT_TYPE, STRING, TIME } from "./common.js";
 
-const text = z.string().nullable();
-const whole = z.int().nullable();
-const labels = { owner: text, tags: z.array(z.string()) };
+const [text, whole] = [STRING.nullable(), INTEGER.nullable()];
+const labels = { owner: text, tags: z.array(STRING) };
 
-const DESCRIBED_COLUMN: z.ZodType<DescribedColumn> = z
-  .object({
-    column_name: z.string().describe("The whole path, such as shipping.city."),
+const DESCRIBED_COLUMN = component<DescribedColumn>("DescribedColumn", "A column, or a struct's field.")(
+  z.object({
+    column_name: STRING.describe("The whole path, such as `shipping.city`."),
     parent_column: text,
     current_name: text.describe("Its name in the newest version. Null where it has since been dropped."),
     data_type: text,
@@ -18,37 +17,37 @@ const DESCRIBED_COLUMN: z.ZodType<DescribedColumn> = z
     default_value: text,
     generated_from: text,
     ...labels,
-  })
-  .meta({ id: "DescribedColumn" });
+  }),
+);
 
-export const DESCRIPTION: z.ZodType<Description> = z
-  .object({
+export const DESCRIPTION = component<Description>("Description", "A table or other object. Its labels are today's.")(
+  z.object({
     table_id: whole.describe("Null for what is no crawled table."),
-    table_name: z.string(),
-    type: z.enum(OBJECT_TYPES),
+    table_name: STRING,
+    type: OBJECT_TYPE,
     location: text,
     delta_id: text,
     status: z.enum(["active", "replaced", "missing"]).nullable(),
     first_version: whole,
     latest_version: whole,
-    last_commit_at: z.iso.datetime().nullable(),
+    last_commit_at: TIME.nullable(),
     description: text,
     ...labels,
     version: whole.describe("The version that the columns are of."),
     columns: z.array(DESCRIBED_COLUMN).nullable().describe("Null where the schema is unknown."),
-    caveats: z.array(z.string()),
-  })
-  .meta({ id: "Description" });
+    caveats: CAVEATS,
+  }),
+);
 
-export const SEARCH_ROW: z.ZodType<SearchRow> = z
-  .object({
+export const SEARCH_ROW = component<SearchRow>("SearchRow", "Something that a search found.")(
+  z.object({
     kind: z.enum(SEARCH_KINDS),
-    name: z.string(),
+    name: STRING,
     table_id: whole,
-    table_name: text,
-    type: z.enum(OBJECT_TYPES).nullable(),
-    match: z.enum(["exact", "prefix", "word", "substring", "near"]),
-    matched: text.describe("The location, alias or job name that matched, where the name did not."),
-    detail: text,
-  })
-  .meta({ id: "SearchRow" });
+    table_name: text.describe("Of the table or object, or of the one that has the column."),
+    type: OBJECT_TYPE.nullable(),
+    match: z.enum(["exact", "prefix", "word", "substring", "near"]).describe("`near` comes only where nothing matches."),
+    matched: text.describe("The location, alias or job name that matched, where `name` did not."),
+    detail: text.describe("For people: a table's location, a column's type, a job's or user's commits."),
+  }),
+);

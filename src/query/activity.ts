@@ -1,0 +1,131 @@
+/** Pages of commits, of the lake or of one table. A page is chosen by its keys alone, since a lake has millions. */
+import type { Answer } from "../model/answers.js";
+import { groupBy, unique } from "../model/collections.js";
+import {
+  type Activity,
+  type ActivityChoice,
+  type CommitLine,
+  LINE_KEYS,
+  type NoticedChange,
+  type SchemaHistoryRow,
+  type TimelineChoice,
+  type VersionTimeline,
+} from "../model/overview.js";
+import { describeRanges, gapsBetween, mergeRanges, type Range } from "../model/ranges.js";
+import { counted } from "../model/words.js";
+import type { Reader } from "../registry/read.js";
+import { timeArgument, versionArgument } from "./arguments.js";
+import { findTable, tableCaveats } from "./find-table.js";
+import { BY_JOB, BY_USER, lakeGaps, missingCommits } from "./history.js";
+import { loadedOnce } from "./warm.js";
+
+type Key = Pick<CommitLine, "table_id" | "version">;
+
+const CHANGES = "_derived.schema_changes WHERE change <> 'create'";
+
+const allOperations = loadedOnce(async (reader) => {
+  const rows = await reader.all<{ operation: string }>(
+    "SELECT DISTINCT operation FROM _derived.commits WHERE operation IS NOT NULL ORDER BY 1",
+  );
+  return rows.map((row) => row.operation);
+});
+
+export async function activity(reader: Reader, choice: ActivityChoice): Promise<Activity> {
+  const { user = null, job = null, operation = null, limit, offset } = choice;
+  const since = choice.since === undefined ? null : timeArgument(choice.since);
+  const byWriter = user !== null || job !== null;
+  const commits = `_derived.${byWriter ? "attributed_commits" : "commits"}
+    ${choice.schema ? `SEMI JOIN (FROM ${CHANGES}) USING (table_id, version)` : ""}
+    WHERE ($operation IS NULL OR upper(operation) = upper($operation)) AND ($since IS NULL OR epoch_ms(committed_at) >= $since)`;
+  const matches = `${BY_USER} AND ${BY_JOB}`;
+  const parameters = { operation, since, user, job };
+  const [keys, [counts]] = await Promise.all([
+    reader.rows<Key>(
+      `SELECT table_id, version FROM ${commits} AND ${matches}
+       ORDER BY committed_at DESC, table_id, version DESC LIMIT $limit OFFSET $offset`,
+      { ...parameters, limit, offset },
+    ),
+    reader.rows<{ total: number; no_user: number; no_job: number }>(
+      `SELECT count(*) FILTER (${matches}) AS total, count(*) FILTER ($user IS NOT NULL AND user_name IS NULL) AS no_user,
+         count(*) FILTER ($job IS NOT NULL AND job_id IS NULL) AS no_job FROM ${commits}`,
+      parameters,
+    ),
+  ]);
+  const unnamed = (count: number | undefined, noun: string): string[] =>
+    count ? [`${counted(count, "commit")} with no recorded ${noun} may also be this ${noun}'s.`] : [];
+  const total = counts?.total ?? 0;
+  return {
+    rows: await linesOf(reader, keys),
+    total,
+    next_offset: offset + limit < total ? offset + limit : null,
+    operations: await allOperations(reader),
+    caveats: [...unnamed(counts?.no_user, "user"), ...unnamed(counts?.no_job, "job"), ...(await lakeGaps(reader, since))],
+  };
+}
+
+export async function timeline(reader: Reader, choice: TimelineChoice): Promise<VersionTimeline> {
+  const table = await findTable(reader, choice.table);
+  const [id, { limit }] = [table.table_id, choice];
+  const version = versionArgument(choice.version ?? "latest");
+  const [{ total, newer } = { total: 0, newer: 0 }] = await reader.rows<{ total: number; newer: number }>(
+    "SELECT count(*) AS total, count(*) FILTER (version > $version) AS newer FROM _derived.commits WHERE table_id = $id",
+    { id, version: version === "latest" ? null : version },
+  );
+  const offset = choice.offset ?? Math.floor(Math.max(0, Math.min(newer, total - 1)) / limit) * limit;
+  const keys = await reader.rows<Key>(
+    "SELECT table_id, version FROM _derived.commits WHERE table_id = $id ORDER BY version DESC LIMIT $limit OFFSET $offset",
+    { id, limit, offset },
+  );
+  // A gap is on the page of the commit that follows it, or else on the first.
+  const gaps = (await missingCommits(reader, table)).filter(
+    ([, to]) => keys.some((key) => key.version === to + 1) || (offset === 0 && to > (keys[0]?.version ?? -1)),
+  );
+  return {
+    rows: await linesOf(reader, keys),
+    total,
+    offset,
+    next_offset: offset + limit < total ? offset + limit : null,
+    gaps,
+    caveats: await tableCaveats(reader, table),
+  };
+}
+
+async function linesOf(reader: Reader, keys: readonly Key[]): Promise<CommitLine[]> {
+  if (keys.length === 0) return [];
+  // Only lists that are written out let DuckDB skip the other rows. These are the registry's own numbers.
+  const among = (name: keyof Key): string => `${name} IN (${unique(keys.map((key) => key[name])).join(", ")})`;
+  const chosen = `${among("table_id")} AND ${among("version")}`;
+  const [commits, changes] = await Promise.all([
+    reader.rows<Omit<CommitLine, "schema_changes">>(
+      `SELECT ${LINE_KEYS.join(", ")}, table_name
+       FROM (FROM _derived.attributed_commits WHERE ${chosen}) JOIN _derived.tables USING (table_id)`,
+    ),
+    reader.all<Key & NoticedChange>(`SELECT * EXCLUDE (position) FROM ${CHANGES} AND ${chosen} ORDER BY position`),
+  ]);
+  const keyOf = ({ table_id, version }: Key): string => `${table_id}/${version}`;
+  const [byKey, changesOf] = [groupBy(commits, keyOf), groupBy(changes, keyOf)];
+  return keys
+    .flatMap((key) => byKey.get(keyOf(key)) ?? [])
+    .map((commit) => ({ ...commit, schema_changes: changesOf.get(keyOf(commit)) ?? [] }));
+}
+
+/** Newest first. */
+export async function schemaHistory(reader: Reader, name: string): Promise<Answer<SchemaHistoryRow>> {
+  const table = await findTable(reader, name);
+  const id = table.table_id;
+  const rows = await reader.rows<SchemaHistoryRow>(
+    `SELECT s.* EXCLUDE (table_id, position), c.committed_at, c.user_name, c.user_source
+     FROM _derived.schema_changes s LEFT JOIN (FROM _derived.attributed_commits WHERE table_id = $id) c
+       ON c.version = CASE WHEN s.earliest_possible_version IS NULL THEN s.version END
+     WHERE s.table_id = $id ORDER BY s.version DESC, s.position`,
+    { id },
+  );
+  const known = await reader.all<{ range: Range }>(
+    "SELECT [from_version, to_version] AS range FROM _derived.states WHERE table_id = $id AND schema_id IS NOT NULL",
+    { id },
+  );
+  const end = (table.latest_version ?? 0) + 1;
+  const unknown = gapsBetween(mergeRanges([[-1, -1], ...known.map(({ range }) => range), [end, end]]));
+  const caveat = `The schema of ${describeRanges(unknown)} is unknown, so changes may be missing.`;
+  return { rows, caveats: unknown.length > 0 ? [caveat] : [] };
+}
