@@ -16,6 +16,7 @@ export function browsing(read: Read): Browsing {
       const point = pointArgument(table, typeof version === "object" ? version : { version });
       return read(async (reader) => (await import("../query/describe.js")).describe(reader, point));
     },
-    search: (text, options = {}) => read(async (reader) => (await import("../query/search.js")).search(reader, text, options)),
+    search: (text, options = {}) =>
+      read(async (reader) => (await import("../query/search.js")).search(reader, text, options)),
   };
 }

@@ -59,7 +59,11 @@ export async function activity(reader: Reader, choice: ActivityChoice): Promise<
     total,
     next_offset: offset + limit < total ? offset + limit : null,
     operations: await allOperations(reader),
-    caveats: [...unnamed(counts?.no_user, "user"), ...unnamed(counts?.no_job, "job"), ...(await lakeGaps(reader, since))],
+    caveats: [
+      ...unnamed(counts?.no_user, "user"),
+      ...unnamed(counts?.no_job, "job"),
+      ...(await lakeGaps(reader, since)),
+    ],
   };
 }
 

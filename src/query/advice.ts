@@ -53,7 +53,11 @@ const GAPS = `
   GROUP BY ALL ORDER BY remedy, writer`;
 
 /** The few changes that would explain the most commits, of the tables whose ids go up to `last`. */
-export async function adviceFor(reader: Reader, names: readonly UnresolvedName[], last = Number.MAX_SAFE_INTEGER): Promise<Advice[]> {
+export async function adviceFor(
+  reader: Reader,
+  names: readonly UnresolvedName[],
+  last = Number.MAX_SAFE_INTEGER,
+): Promise<Advice[]> {
   const gaps = await reader.rows<Gap>(GAPS, { last });
   const advice = [...gaps.flatMap(adviceOnGap), ...adviceOnNames(names)];
   return advice.sort((a, b) => b.commits - a.commits).slice(0, MOST_ADVICE);

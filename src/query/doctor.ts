@@ -14,7 +14,13 @@ const DEFAULT_RETENTION = "interval 30 days";
 export const SUMS = ["commits", "with_user", "with_source", "with_exact_version", "with_columns"]
   .map((count) => `coalesce(sum(${count}), 0) AS ${count}`)
   .join(", ");
-export const NO_COMMITS: Coverage = { commits: 0, with_user: 0, with_source: 0, with_exact_version: 0, with_columns: 0 };
+export const NO_COMMITS: Coverage = {
+  commits: 0,
+  with_user: 0,
+  with_source: 0,
+  with_exact_version: 0,
+  with_columns: 0,
+};
 const [OF_WRITER, OF_TABLE, OF_LAKE] = [1, 2, 3];
 // Finding a misspelling compares a name with every table's, so only the most used names get that.
 const NAMES_SPELL_CHECKED = 200;

@@ -65,7 +65,8 @@ function check({ whole, words }: Wanted, kinds: readonly string[], limit: number
     refuse("That is too long to search for.", `Give at most ${MOST_WORDS} words and ${LONGEST_TEXT} characters.`);
   if (!Number.isSafeInteger(limit) || limit < 0) refuse(`A limit of ${limit} is not possible.`, "Give a whole number.");
   const strange = kinds.find((kind) => !SEARCH_KINDS.some((known) => known === kind));
-  if (strange !== undefined) refuse(`"${strange}" is not a kind of thing to search for.`, `Use ${oneOf(SEARCH_KINDS)}.`);
+  if (strange !== undefined)
+    refuse(`"${strange}" is not a kind of thing to search for.`, `Use ${oneOf(SEARCH_KINDS)}.`);
 }
 
 /** The last part of a dotted name counts as the name, as it does in every question. */
@@ -122,16 +123,14 @@ function entryHits(entry: Entry, wanted: Wanted): Hit[] {
 
 function hitOnPlaces(places: ColumnEntry["places"], grade: number, behind = 0): Hit {
   const rows = (most: number): SearchRow[] =>
-    places
-      .slice(0, most)
-      .map(({ name, type, node }) => ({
-        ...node.row,
-        kind: "column",
-        name,
-        detail: type,
-        match: GRADES[grade] ?? "near",
-        matched: null,
-      }));
+    places.slice(0, most).map(({ name, type, node }) => ({
+      ...node.row,
+      kind: "column",
+      name,
+      detail: type,
+      match: GRADES[grade] ?? "near",
+      matched: null,
+    }));
   return { rank: rankOf(grade, "column", behind), count: places.length, rows };
 }
 

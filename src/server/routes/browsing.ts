@@ -14,7 +14,11 @@ export const BROWSING_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/table",
     summary: "What a table or other object is, with its columns at a version",
-    query: z.strictObject({ table: TEXT.describe("A table's name, location or id, or an object such as `report:Sales`."), version: OPTIONAL.describe("`v2`, `2` or `latest`, the default."), at: timeParameter("Take the version that was the newest then") }),
+    query: z.strictObject({
+      table: TEXT.describe("A table's name, location or id, or an object such as `report:Sales`."),
+      version: OPTIONAL.describe("`v2`, `2` or `latest`, the default."),
+      at: timeParameter("Take the version that was the newest then"),
+    }),
     response: DESCRIPTION,
     run: ({ registry, query: { table, ...choice } }) => registry.describe(table, choice),
   }),
@@ -31,7 +35,12 @@ export const BROWSING_ROUTES: readonly Route[] = [
     run: async ({ registry, query: { q, kind, limit, offset } }) => {
       const end = offset + limit;
       const { rows, total, caveats } = await registry.search(q, { kinds: kind, limit: end });
-      return { rows: rows.slice(offset), total, next_offset: end < total && end <= DEEPEST_MATCH ? end : null, caveats };
+      return {
+        rows: rows.slice(offset),
+        total,
+        next_offset: end < total && end <= DEEPEST_MATCH ? end : null,
+        caveats,
+      };
     },
   }),
   route({
@@ -48,7 +57,14 @@ export const BROWSING_ROUTES: readonly Route[] = [
   route({
     path: "/page/activity",
     summary: "The lake's commits, newest first",
-    query: z.object({ user: OPTIONAL, job: OPTIONAL, operation: OPTIONAL, since: OPTIONAL, schema: SWITCH.optional(), ...PAGING }),
+    query: z.object({
+      user: OPTIONAL,
+      job: OPTIONAL,
+      operation: OPTIONAL,
+      since: OPTIONAL,
+      schema: SWITCH.optional(),
+      ...PAGING,
+    }),
     run: ({ explorer, query }) => explorer.activity(query),
   }),
   route({

@@ -5,7 +5,10 @@ import { CAVEATS, component, INTEGER, OBJECT_TYPE, STRING, TIME } from "./common
 const [text, whole] = [STRING.nullable(), INTEGER.nullable()];
 const labels = { owner: text, tags: z.array(STRING) };
 
-const DESCRIBED_COLUMN = component<DescribedColumn>("DescribedColumn", "A column, or a struct's field.")(
+const DESCRIBED_COLUMN = component<DescribedColumn>(
+  "DescribedColumn",
+  "A column, or a struct's field.",
+)(
   z.object({
     column_name: STRING.describe("The whole path, such as `shipping.city`."),
     parent_column: text,
@@ -20,7 +23,10 @@ const DESCRIBED_COLUMN = component<DescribedColumn>("DescribedColumn", "A column
   }),
 );
 
-export const DESCRIPTION = component<Description>("Description", "A table or other object. Its labels are today's.")(
+export const DESCRIPTION = component<Description>(
+  "Description",
+  "A table or other object. Its labels are today's.",
+)(
   z.object({
     table_id: whole.describe("Null for what is no crawled table."),
     table_name: STRING,
@@ -39,14 +45,19 @@ export const DESCRIPTION = component<Description>("Description", "A table or oth
   }),
 );
 
-export const SEARCH_ROW = component<SearchRow>("SearchRow", "Something that a search found.")(
+export const SEARCH_ROW = component<SearchRow>(
+  "SearchRow",
+  "Something that a search found.",
+)(
   z.object({
     kind: z.enum(SEARCH_KINDS),
     name: STRING,
     table_id: whole,
     table_name: text.describe("Of the table or object, or of the one that has the column."),
     type: OBJECT_TYPE.nullable(),
-    match: z.enum(["exact", "prefix", "word", "substring", "near"]).describe("`near` comes only where nothing matches."),
+    match: z
+      .enum(["exact", "prefix", "word", "substring", "near"])
+      .describe("`near` comes only where nothing matches."),
     matched: text.describe("The location, alias or job name that matched, where `name` did not."),
     detail: text.describe("For people: a table's location, a column's type, a job's or user's commits."),
   }),

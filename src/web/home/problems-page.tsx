@@ -1,5 +1,88 @@
 import type { ReactNode } from "react";
+import type { ProblemRow } from "../../model/answers.js";
+import type { Page } from "../../model/serving.js";
+import { PageFrame } from "../parts/frame.js";
+import { TableLink } from "../parts/link.js";
+import { Pager, useOffset } from "../parts/list.js";
+import { Answered, Caveats, Empty, Sentence } from "../parts/states.js";
+import { Badge, Time } from "../parts/values.js";
+import { useAnswer } from "../requests.js";
+
+const PAGE_SIZE = 50;
 
 export function ProblemsPage(): ReactNode {
-  return null;
+  const asked = useAnswer<Page<ProblemRow>>(
+    "api/v1/problems",
+    { limit: PAGE_SIZE, offset: useOffset() },
+    { keep: true },
+  );
+  return (
+    <PageFrame
+      title="Problems"
+      lead="What crawls could not read, and what lineage could not work out. Errors come first."
+    >
+      <div className="card">
+        <Answered asked={asked} what="the problems">
+          {({ rows, total, caveats }) => (
+            <>
+              {total === 0 ? (
+                <Empty title="No problem is on record.">
+                  What a crawl cannot read appears here. <code>delta-lineage doctor</code> says how to get more lineage.
+                </Empty>
+              ) : (
+                <Problems problems={rows} />
+              )}
+              <Pager total={total} size={PAGE_SIZE} />
+              <Caveats caveats={caveats} />
+            </>
+          )}
+        </Answered>
+      </div>
+    </PageFrame>
+  );
+}
+
+export function Problems({ problems }: { problems: readonly ProblemRow[] }): ReactNode {
+  return (
+    <ul className="commits problems" aria-label="Problems">
+      {problems.map((problem, at) => (
+        <Problem key={at} {...problem} />
+      ))}
+    </ul>
+  );
+}
+
+function Problem({
+  severity,
+  table_id,
+  table_name,
+  location,
+  version,
+  code,
+  message,
+  ...known
+}: ProblemRow): ReactNode {
+  return (
+    <li className="commit">
+      <span>
+        <Badge tone={severity === "error" ? "danger" : "warning"}>{severity}</Badge>{" "}
+        {table_name === null ? (
+          <span className="name">{location}</span>
+        ) : (
+          <TableLink name={table_name} id={table_id} page="versions" parameters={{ version }} />
+        )}{" "}
+        {version !== null && <span className="name">v{version}</span>}
+      </span>
+      <span className="name muted">{code}</span>
+      <div className="problem-text">
+        <Sentence text={message} />
+        {known.acknowledged_at !== null && (
+          <p className="muted small">
+            <Badge>acknowledged</Badge> <bdi>{known.acknowledged_by}</bdi> <Time at={known.acknowledged_at} />{" "}
+            <bdi>{known.note}</bdi>
+          </p>
+        )}
+      </div>
+    </li>
+  );
 }

@@ -54,14 +54,19 @@ export function Pager({
   total,
   size,
   parameter = "offset",
+  shown,
 }: {
   total: number;
   size: number;
   parameter?: string;
+  /** The offset, where the server chooses one for an address that has none. */
+  shown?: number;
 }): ReactNode {
-  const offset = useOffset(parameter);
+  const asked = useOffset(parameter);
+  const offset = shown ?? asked;
   if (offset === 0 && total <= size) return null;
-  const turn = (to: number) => (): void => go(addressWith({ [parameter]: to > 0 ? to : null }));
+  const turn = (to: number) => (): void =>
+    go(addressWith({ [parameter]: to > 0 ? to : shown === undefined ? null : 0 }));
   return (
     <div className="pager">
       <span className="muted" aria-live="polite">

@@ -1,5 +1,225 @@
+import { CornerDownRight } from "lucide-react";
 import type { ReactNode } from "react";
+import type { DescribedColumn, Description } from "../../model/browsing.js";
+import { counted } from "../../model/words.js";
+import { addressOf, addressWith, type Subject, useParameters } from "../address.js";
+import { TextFilter } from "../home/filters.js";
+import { Card } from "../parts/frame.js";
+import { Link } from "../parts/link.js";
+import { List, type ListColumn, Pager, useOffset } from "../parts/list.js";
+import { Answered, Caveats, Empty } from "../parts/states.js";
+import { Badge, Facts, Time, Unknown } from "../parts/values.js";
+import { useDescription } from "./description.js";
+import { SchemaHistory } from "./schema-history.js";
+import "./schema.css";
+import { TableFrame, Tags } from "./table-frame.js";
+
+const PAGE_SIZE = 100;
+const COLUMNS_WITHOUT_FILTER = 12;
 
 export function SchemaPage(): ReactNode {
-  return null;
+  return (
+    <TableFrame>
+      {(subject, table) => (
+        <div className="side-by-side schema">
+          <Columns subject={subject} />
+          <div className="stack">
+            <About table={table} />
+            {table.table_id !== null && <SchemaHistory subject={subject} />}
+          </div>
+        </div>
+      )}
+    </TableFrame>
+  );
+}
+
+function About({ table }: { table: Description }): ReactNode {
+  const isCrawled = table.table_id !== null;
+  return (
+    <Card title="About">
+      <Facts
+        facts={[
+          ["Description", table.description ?? undefined],
+          ["Owner", table.owner ?? <Unknown>none on record</Unknown>],
+          [
+            "Tags",
+            table.tags.length > 0 ? (
+              <span className="row">
+                <Tags tags={table.tags} />
+              </span>
+            ) : (
+              <Unknown>none on record</Unknown>
+            ),
+          ],
+          ["Location", table.location === null ? undefined : <span className="name">{table.location}</span>],
+          ["Last commit", isCrawled ? <Time at={table.last_commit_at} /> : undefined],
+          ["Delta id", table.delta_id === null ? undefined : <span className="name">{table.delta_id}</span>],
+        ]}
+      />
+      {isCrawled && (table.owner === null || table.tags.length === 0) && (
+        <p className="muted small">
+          Set these with <code>delta-lineage owner</code> and <code>delta-lineage tag</code>.
+        </p>
+      )}
+    </Card>
+  );
+}
+
+function Columns({ subject }: { subject: Subject }): ReactNode {
+  const asked = useDescription(subject);
+  const { version = null, columns = null } = asked.data ?? {};
+  const count = columns
+    ? counted(columns.filter((column) => column.parent_column === null).length, "column")
+    : "Columns";
+  return (
+    <Card
+      title={version === null ? count : `${count} at v${version}`}
+      aside={
+        (columns?.length ?? 0) > COLUMNS_WITHOUT_FILTER && (
+          <TextFilter label="Filter columns" parameter="filter" isBare />
+        )
+      }
+    >
+      <Answered asked={asked} what="the schema">
+        {(table) => (
+          <>
+            {table.columns ? (
+              <ColumnList subject={subject} columns={table.columns} />
+            ) : (
+              <Empty title="The schema is unknown.">
+                No commit or checkpoint that a crawl has read gives it. Choose another version under Versions.
+              </Empty>
+            )}
+            <Caveats caveats={table.caveats} />
+          </>
+        )}
+      </Answered>
+    </Card>
+  );
+}
+
+function ColumnList({ subject, columns }: { subject: Subject; columns: readonly DescribedColumn[] }): ReactNode {
+  const [filter, offset] = [useParameters().get("filter")?.trim().toLowerCase() ?? "", useOffset()];
+  const depths = new Map<string | null, number>();
+  for (const { column_name, parent_column } of columns) depths.set(column_name, (depths.get(parent_column) ?? -1) + 1);
+  const parents = new Set(columns.map((column) => column.parent_column));
+  const rows = columns.filter(({ column_name, description, tags }) =>
+    [column_name, description, ...tags].some((text) => text?.toLowerCase().includes(filter)),
+  );
+  const notes: ListColumn<DescribedColumn> = { title: "Notes", cell: (column) => <Notes column={column} /> };
+  if (rows.length === 0 && filter) {
+    return (
+      <Empty title="No column matches.">
+        <Link href={addressWith({ filter: null, offset: null })}>Show all columns</Link>
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <List
+        label="Columns"
+        rows={rows.slice(offset, offset + PAGE_SIZE)}
+        columns={[
+          {
+            title: "Name",
+            cell: (column) => <Name column={column} depth={filter ? 0 : (depths.get(column.column_name) ?? 0)} />,
+          },
+          { title: "Type", cell: (column) => <Type column={column} hasFields={parents.has(column.column_name)} /> },
+          notes,
+          { title: "Follow", cell: (column) => <Follow subject={subject} column={column} /> },
+        ]}
+      />
+      <Pager total={rows.length} size={PAGE_SIZE} />
+    </>
+  );
+}
+
+function Name({
+  column: { column_name, parent_column },
+  depth,
+}: {
+  column: DescribedColumn;
+  depth: number;
+}): ReactNode {
+  if (depth === 0) return <span className="name">{column_name}</span>;
+  return (
+    <span className="name nested" style={{ marginLeft: (Math.min(depth, 8) - 1) * 18 }} title={column_name}>
+      <CornerDownRight aria-hidden />
+      <span className="unseen">{parent_column}.</span>
+      {column_name.slice(`${parent_column}.`.length)}
+    </span>
+  );
+}
+
+/** A struct's fields have rows of their own. */
+function Type({ column: { data_type }, hasFields }: { column: DescribedColumn; hasFields: boolean }): ReactNode {
+  if (data_type === null) return <Unknown />;
+  const at = hasFields ? data_type.indexOf("struct<") : -1;
+  const outer = data_type.slice(0, Math.max(0, at));
+  return (
+    <span className="name muted" title={data_type}>
+      {at === -1 ? data_type : `${outer}struct${">".repeat(outer.split("<").length - outer.split(">").length)}`}
+    </span>
+  );
+}
+
+function Notes({ column }: { column: DescribedColumn }): ReactNode {
+  const { column_name, current_name, description, default_value, generated_from, owner } = column;
+  return (
+    <div className="row column-notes">
+      {column.is_partition && <Badge>partition</Badge>}
+      {column.nullable === false && <Badge>not null</Badge>}
+      {current_name === null && <Badge tone="warning">since dropped</Badge>}
+      <Tags tags={column.tags} />
+      {current_name !== null && current_name !== column_name && (
+        <span>
+          now called <code>{current_name}</code>
+        </span>
+      )}
+      {description && <bdi>{description}</bdi>}
+      {default_value !== null && (
+        <span className="muted">
+          default <code>{default_value}</code>
+        </span>
+      )}
+      {generated_from !== null && (
+        <span className="muted">
+          generated as <code>{generated_from}</code>
+        </span>
+      )}
+      {owner !== null && (
+        <span className="muted">
+          owned by <bdi>{owner}</bdi>
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Follow({
+  subject,
+  column: { column_name, current_name },
+}: {
+  subject: Subject;
+  column: DescribedColumn;
+}): ReactNode {
+  const { parameters } = subject;
+  return (
+    <span className="column-links">
+      <Link
+        href={addressOf("graph", { ...parameters, column: current_name ?? column_name })}
+        aria-label={`Lineage of ${column_name}`}
+      >
+        Lineage
+      </Link>
+      {current_name !== null && (
+        <Link
+          href={addressOf("impact", { ...parameters, version: null, change: "drop-column", column: current_name })}
+          aria-label={`Impact of dropping ${column_name}`}
+        >
+          Impact
+        </Link>
+      )}
+    </span>
+  );
 }

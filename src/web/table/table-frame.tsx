@@ -1,17 +1,27 @@
+import { History, Tag, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
-import { addressOf, type Subject, usePage, useSubject } from "../address.js";
+import type { Description, SearchRow } from "../../model/browsing.js";
+import type { Page, PageName } from "../../model/serving.js";
+import { addressOf, addressWith, type Subject, usePage, useSubject } from "../address.js";
 import { useTitle } from "../parts/frame.js";
-import { Link } from "../parts/link.js";
-import { Empty } from "../parts/states.js";
+import { Link, TableLink } from "../parts/link.js";
+import { Empty, Failed, Loading } from "../parts/states.js";
+import { Badge, Unknown } from "../parts/values.js";
+import { type RequestFailure, useAnswer } from "../requests.js";
+import { addressOfMatch } from "../search/match.js";
+import { useDescription } from "./description.js";
 import "./table.css";
+import { TypeIcon, typeWord } from "./type-icon.js";
 
-const TABS = [
+const isCrawled = (table: Description): boolean => table.table_id !== null;
+
+const TABS: readonly (readonly [PageName, string, applies?: (table: Description) => boolean])[] = [
   ["graph", "Lineage"],
-  ["versions", "Versions"],
-  ["schema", "Schema"],
-  ["taint", "Taint"],
+  ["versions", "Versions", isCrawled],
+  ["schema", "Schema", (table) => isCrawled(table) || table.columns !== null],
+  ["taint", "Taint", isCrawled],
   ["impact", "Impact"],
-] as const;
+];
 
 /** The head and tabs of the pages about one table. With `fill`, the content takes the rest of the window. */
 export function TableFrame({
@@ -19,28 +29,138 @@ export function TableFrame({
   children,
 }: {
   fill?: boolean;
-  children: (subject: Subject) => ReactNode;
+  /** Called once the table is known to exist. `table` is as it stands today. */
+  children: (subject: Subject, table: Description) => ReactNode;
 }): ReactNode {
   const [page, subject] = [usePage(), useSubject()];
-  useTitle(subject?.name ?? "No table");
+  const asked = useDescription(subject && { reference: subject.reference, version: null });
+  const table = asked.data;
+  useTitle(table?.table_name ?? subject?.name ?? "No table");
   if (!subject) return <Empty title="No table is chosen.">Press / to search for one.</Empty>;
+  if (!table && asked.error)
+    return <NotFound subject={subject} failure={asked.error} retry={() => void asked.refetch()} />;
+  if (!table) return <Loading what={subject.name} />;
+  const tabs = TABS.filter(([, , applies]) => applies?.(table) ?? true);
   return (
     <div className="table-frame">
       <header className="table-head">
-        <h1 className="name">{subject.name}</h1>
-        <nav className="tabs" aria-label="About this table">
-          {TABS.map(([name, title]) => (
-            <Link
-              key={name}
-              href={addressOf(name, subject.parameters)}
-              aria-current={name === page ? "page" : undefined}
-            >
-              {title}
+        <div className="table-title">
+          <TypeIcon type={table.type} />
+          <h1 className="name" title={table.table_name}>
+            {table.table_name}
+          </h1>
+          {!isCrawled(table) && <Badge>{typeWord(table)}</Badge>}
+          <StatusBadge status={table.status} />
+          <Tags tags={table.tags} />
+          <p className="muted table-about" title={table.description ?? undefined}>
+            {table.description}
+          </p>
+          {isCrawled(table) && <ChosenVersion version={subject.version} latest={table.latest_version} />}
+        </div>
+        <div className="table-tabs">
+          <nav className="tabs" aria-label="About this table">
+            {tabs.map(([name, title]) => (
+              <Link
+                key={name}
+                href={addressOf(name, subject.parameters)}
+                aria-current={name === page ? "page" : undefined}
+              >
+                {title}
+              </Link>
+            ))}
+          </nav>
+          <span className="name muted table-location" title={table.location ?? undefined}>
+            {table.location}
+          </span>
+          <span className="table-owner" title="Owner">
+            <UserRound aria-hidden />
+            <span className="unseen">Owner: </span>
+            <bdi>{table.owner ?? <Unknown>no owner on record</Unknown>}</bdi>
+          </span>
+        </div>
+      </header>
+      <div className={fill ? "table-fill" : "page"}>
+        {tabs.some(([name]) => name === page) ? (
+          children(subject, table)
+        ) : (
+          <Empty
+            title={`This is not a crawled table, so the registry has no ${page === "schema" ? "schema" : "versions"} of it.`}
+          >
+            <TableLink name={table.table_name} id={null}>
+              See its lineage
+            </TableLink>
+          </Empty>
+        )}
+      </div>
+    </div>
+  );
+}
+
+export function StatusBadge({ status }: Pick<Description, "status">): ReactNode {
+  if (status === null || status === "active") return null;
+  const why = status === "missing" ? "The last crawl did not find it." : "Another table is now at its location.";
+  return (
+    <Badge tone="warning" title={why}>
+      {status}
+    </Badge>
+  );
+}
+
+export function Tags({ tags }: { tags: readonly string[] }): ReactNode {
+  return tags.map((tag) => (
+    <Link key={tag} className="badge accent tag" href={addressOf("spread", { tag })} title={`See where ${tag} spreads`}>
+      <Tag aria-hidden />
+      <bdi>{tag}</bdi>
+    </Link>
+  ));
+}
+
+function ChosenVersion({ version, latest }: { version: string | null; latest: number | null }): ReactNode {
+  const chosen = version?.replace(/^v/i, "") ?? "latest";
+  if (latest === null) return <Unknown>no version could be read</Unknown>;
+  if (chosen === "latest") return <Badge>newest: v{latest}</Badge>;
+  return (
+    <span className="table-version">
+      <Badge tone={chosen === String(latest) ? "accent" : "warning"}>
+        <History aria-hidden /> at v{chosen}
+      </Badge>
+      <Link href={addressWith({ version: null, from: null, to: null, offset: null })}>
+        Back to the newest (v{latest})
+      </Link>
+    </span>
+  );
+}
+
+function NotFound({
+  subject,
+  failure,
+  retry,
+}: {
+  subject: Subject;
+  failure: RequestFailure;
+  retry: () => void;
+}): ReactNode {
+  const isMisnamed = /^(?:unknown|ambiguous)-/.test(failure.code);
+  const near = useAnswer<Page<SearchRow>>(
+    "api/v1/search",
+    isMisnamed ? { q: subject.name, kind: ["table", "object"], limit: 3 } : null,
+  );
+  return (
+    <div className="page">
+      <h1 className="unseen">{subject.name}</h1>
+      <Failed failure={failure} retry={retry} />
+      {isMisnamed && (
+        <div className="row table-ways-out">
+          {near.data?.rows.map((row) => (
+            <Link key={row.table_id ?? row.table_name} className="button primary" href={addressOfMatch(row)}>
+              Open {row.table_name}
             </Link>
           ))}
-        </nav>
-      </header>
-      <div className={fill ? "table-fill" : "page"}>{children(subject)}</div>
+          <Link className="button" href={addressOf("tables")}>
+            Browse the tables
+          </Link>
+        </div>
+      )}
     </div>
   );
 }

@@ -1,5 +1,70 @@
 import type { ReactNode } from "react";
+import type { Description } from "../../model/browsing.js";
+import type { VersionTimeline } from "../../model/overview.js";
+import { counted } from "../../model/words.js";
+import { addressWith, go, type Subject, useParameters } from "../address.js";
+import { Card } from "../parts/frame.js";
+import { Pager, useOffset } from "../parts/list.js";
+import { Answered, Caveats } from "../parts/states.js";
+import { useAnswer } from "../requests.js";
+import { AuditCard } from "./audit-card.js";
+import { DiffCard } from "./diff-card.js";
+import { TableFrame } from "./table-frame.js";
+import { Timeline } from "./timeline.js";
+import { VersionField } from "./version-field.js";
+import "./versions.css";
+
+const PAGE_SIZE = 50;
 
 export function VersionsPage(): ReactNode {
-  return null;
+  return (
+    <TableFrame fill>
+      {(subject, table) => <Versions key={subject.reference} subject={subject} table={table} />}
+    </TableFrame>
+  );
+}
+
+function numberOf(version: string | null): number | null {
+  const digits = /^v?(\d+)$/i.exec(version ?? "")?.[1];
+  return digits === undefined ? null : Number(digits);
+}
+
+function Versions({ subject, table }: { subject: Subject; table: Description }): ReactNode {
+  const [parameters, offset] = [useParameters(), useOffset()];
+  const from = parameters.get("from");
+  const version = subject.version ?? String(table.latest_version ?? "latest");
+  const chosen = version === "latest" ? table.latest_version : numberOf(version);
+  const asked = useAnswer<VersionTimeline>(
+    "page/timeline",
+    { table: subject.reference, limit: PAGE_SIZE, ...(parameters.has("offset") ? { offset } : { version: chosen }) },
+    { keep: true },
+  );
+  return (
+    <div className="versions">
+      <Card
+        title={asked.data ? counted(asked.data.total, "version") : "Versions"}
+        aside={
+          <VersionField
+            label="Go to version"
+            value={null}
+            onChoose={(to) => go(addressWith({ version: to, offset: null }))}
+          />
+        }
+      >
+        <Answered asked={asked} what="the versions">
+          {(timeline) => (
+            <>
+              <Timeline timeline={timeline} chosen={chosen} from={numberOf(from)} />
+              <Pager total={timeline.total} size={PAGE_SIZE} shown={timeline.offset} />
+              <Caveats caveats={timeline.caveats} />
+            </>
+          )}
+        </Answered>
+      </Card>
+      <div className="stack version-details">
+        {from && <DiffCard subject={subject} from={from} to={String(chosen ?? version)} />}
+        <AuditCard subject={subject} version={version} canCompare={!from} />
+      </div>
+    </div>
+  );
 }

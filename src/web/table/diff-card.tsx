@@ -1,0 +1,121 @@
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import type { FileRow } from "../../model/answers.js";
+import type { Int64 } from "../../model/json.js";
+import type { ShortDiff } from "../../model/overview.js";
+import { counted, grouped, shortBytes } from "../../model/words.js";
+import { addressWith, go, type Subject } from "../address.js";
+import { Card } from "../parts/frame.js";
+import { Link } from "../parts/link.js";
+import { List } from "../parts/list.js";
+import { Answered, Caveats } from "../parts/states.js";
+import { Count, Facts, Unknown } from "../parts/values.js";
+import { useAnswer } from "../requests.js";
+import { propertyLines, schemaLines } from "./audit-card.js";
+import { VersionField } from "./version-field.js";
+
+const TOTALS = [
+  { title: "Rows", key: "rows", shown: grouped },
+  { title: "Files", key: "files", shown: grouped },
+  { title: "Size", key: "bytes", shown: shortBytes },
+] as const;
+
+export function DiffCard({ subject, from, to }: { subject: Subject; from: string; to: string }): ReactNode {
+  const asked = useAnswer<ShortDiff>("page/diff", { table: subject.reference, from, to });
+  return (
+    <Card
+      title="Difference"
+      aside={
+        <div className="row">
+          <VersionField label="From version" value={from} onChoose={(version) => go(addressWith({ from: version }))} />
+          <VersionField
+            label="To version"
+            value={to}
+            onChoose={(version) => go(addressWith({ version, offset: null }))}
+          />
+          <Link className="button quiet" href={addressWith({ from: null })} aria-label="Stop comparing">
+            <X aria-hidden />
+          </Link>
+        </div>
+      }
+    >
+      <Answered asked={asked} what="the difference">
+        {(diff) => (
+          <>
+            <Totals diff={diff} />
+            <Facts
+              facts={[
+                ["Schema", schemaLines(diff.schema_changes)],
+                ["Properties", propertyLines(diff.property_changes)],
+                ["Files added", <Files key="added" label="Files added" files={diff.files_added} total={diff.added} />],
+                [
+                  "Files removed",
+                  <Files key="removed" label="Files removed" files={diff.files_removed} total={diff.removed} />,
+                ],
+              ]}
+            />
+            <Caveats caveats={diff.caveats} />
+          </>
+        )}
+      </Answered>
+    </Card>
+  );
+}
+
+function Totals({ diff: { from, to } }: { diff: ShortDiff }): ReactNode {
+  type Total = (typeof TOTALS)[number];
+  const side = (totals: typeof from) => ({
+    title: totals === from ? `From v${from.version}` : `To v${to.version}`,
+    isNumber: true,
+    cell: ({ key, shown }: Total) => (totals[key] === null ? <Unknown /> : shown(totals[key])),
+  });
+  const change = ({ key, shown }: Total): ReactNode => {
+    const [before, after] = [from[key], to[key]];
+    return before === null || after === null ? <Unknown /> : <b>{signed(BigInt(after) - BigInt(before), shown)}</b>;
+  };
+  return (
+    <List
+      label="Totals"
+      rows={TOTALS}
+      columns={[
+        { title: "Total", cell: ({ title }) => title },
+        side(from),
+        side(to),
+        { title: "Change", isNumber: true, cell: change },
+      ]}
+    />
+  );
+}
+
+function signed(change: bigint, shown: (value: Int64) => string): string {
+  return change === 0n ? "0" : change > 0n ? `+${shown(String(change))}` : `−${shown(String(-change))}`;
+}
+
+function Files({ label, files, total }: { label: string; files: FileRow[] | null; total: number | null }): ReactNode {
+  if (files === null || total === null) return <Unknown />;
+  if (total === 0) return "none";
+  return (
+    <details>
+      <summary>{counted(total, "file")}</summary>
+      <List
+        label={label}
+        rows={files}
+        columns={[
+          { title: "Path", cell: ({ path }) => <bdi className="small">{path}</bdi> },
+          { title: "Rows", isNumber: true, cell: (file) => <Count value={file.live_rows} /> },
+          {
+            title: "Size",
+            isNumber: true,
+            cell: (file) =>
+              file.size_bytes === null ? <Unknown /> : shortBytes(file.size_bytes).replace(" ", "\u00a0"),
+          },
+        ]}
+      />
+      {total > files.length && (
+        <Caveats
+          caveats={[`These are the first ${files.length}. \`delta-lineage diff\` with \`--json\` lists them all.`]}
+        />
+      )}
+    </details>
+  );
+}
