@@ -1,7 +1,29 @@
+import { scenePicture } from "../export/graph/scene-picture.js";
+import type { Answer } from "../model/answers.js";
+import type { EdgeRequest, EdgeStory, NeighbourRow, Scene, SceneRequest, Side, VersionStrip } from "../model/scene.js";
+import { edgeStory } from "../query/scene/edge-story.js";
+import { neighbours, scene } from "../query/scene/scene.js";
+import { versionStrip } from "../query/scene/version-strip.js";
 import type { Read } from "./lineage-questions.js";
 
-export type GraphViews = object;
+export interface GraphViews {
+  scene(request: SceneRequest): Promise<Scene>;
+  /** `filters` are those of the open nodes' columns. */
+  sceneSvg(request: SceneRequest, filters: readonly string[]): Promise<string>;
+  neighbours(request: SceneRequest, fold: { node: string; side: Side; filter?: string }): Promise<Answer<NeighbourRow>>;
+  edgeStory(request: EdgeRequest): Promise<EdgeStory>;
+  versionStrip(subject: string, version?: string): Promise<VersionStrip>;
+}
 
-export function graphViews(_read: Read): GraphViews {
-  return {};
+export function graphViews(read: Read): GraphViews {
+  return {
+    scene: (request) => read((reader) => scene(reader, request)),
+    sceneSvg: async (request, filters) => {
+      const { svgOf } = await import("../export/graph/svg.js");
+      return svgOf(scenePicture(await read((reader) => scene(reader, request)), filters));
+    },
+    neighbours: (request, fold) => read((reader) => neighbours(reader, request, fold)),
+    edgeStory: (request) => read((reader) => edgeStory(reader, request)),
+    versionStrip: (subject, version) => read((reader) => versionStrip(reader, subject, version)),
+  };
 }

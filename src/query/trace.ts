@@ -32,6 +32,14 @@ export interface Walked {
   readonly caveats: readonly string[];
 }
 
+export interface WalkOptions extends TraceOptions {
+  /** The walk goes on only from these. It may or may not give the steps that leave them. */
+  readonly among?: ReadonlySet<NodeId>;
+}
+
+export const UNDATED_DEFINITIONS =
+  "Views, reports and other definitions carry no dates, so they are shown as they are today.";
+
 export function depthArgument(depth: TraceOptions["depth"] = 5): number {
   if (depth === "all") return Number.POSITIVE_INFINITY;
   if (Number.isSafeInteger(depth) && depth >= 1) return depth;
@@ -49,18 +57,19 @@ export async function walk(
 }
 
 /** Breadth first, and each point once, so that cycles and diamonds cost no more than their size. Returns the caveats. */
-async function visitSteps(
+export async function visitSteps(
   store: GraphStore,
   subject: Subject,
   direction: Direction,
-  options: TraceOptions,
+  options: WalkOptions,
   visit: (step: Step) => void,
 ): Promise<string[]> {
   const depth = depthArgument(options.depth);
   const up = direction === "upstream";
   const end = up ? "target" : "source";
   const versions = subject.version === null ? null : new VersionWalk(store, end, subject.column !== null);
-  const finder = versions ?? new LinkFinder(store, end, options.types?.includes("job"));
+  const { among } = options;
+  const finder = versions ?? new LinkFinder(store, end, options.types?.includes("job"), among);
   const objects = versions && store.hasImports ? new ObjectWalk(store, end, versions) : null;
 
   const { node, column, version, writtenAt } = subject;
@@ -104,15 +113,13 @@ async function visitSteps(
         if (isVague(link, from.column)) vague++;
       }
     }
-    frontier = next;
+    frontier = among ? next.filter(({ node }) => among.has(node)) : next;
   }
 
   const blind = up ? await unknownUpstream(store, reached, versions) : await unknownReaders(store.reader);
   return [
     ...blind,
-    ...(store.hasImports && !store.isToday
-      ? ["Views, reports and other definitions carry no dates, so they are shown as they are today."]
-      : []),
+    ...(store.hasImports && !store.isToday ? [UNDATED_DEFINITIONS] : []),
     ...(vague > 0
       ? [
           `${counted(vague, "step")} with no column lineage may or may not carry the column, and whole tables are followed from there.`,

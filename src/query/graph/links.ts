@@ -34,6 +34,8 @@ export class LinkFinder {
     readonly store: GraphStore,
     private readonly end: End,
     private readonly withJobs = false,
+    /** Spares the histories of all other targets, which for a hub are thousands. */
+    private readonly among?: ReadonlySet<NodeId>,
   ) {
     if (store.hasImports)
       this.objects = store.isToday ? ObjectEdges.ofToday(store.reader) : new ObjectEdges(store.at, false);
@@ -46,7 +48,7 @@ export class LinkFinder {
     await objects?.load(store.reader, nodes, end);
     const [histories, mapped]: [number[], LinkEdge[]] = [[], []];
     for (const { node, column } of points) {
-      for (const summary of store.summaries.linksAt(node, end)) {
+      for (const summary of this.summariesAt(node)) {
         if (!this.tellsAll(summary, column)) histories.push(summary.target_table_id);
         else if (column !== null) mapped.push(summary);
       }
@@ -62,9 +64,15 @@ export class LinkFinder {
     return objects ? withObjectEdges(store, links, objects.edgesAt(point.node, end), point.column, end) : links;
   }
 
+  private summariesAt(node: NodeId): readonly LinkSummary[] {
+    const { store, end, among } = this;
+    const all = store.summaries.linksAt(node, end);
+    return among ? all.filter((summary) => among.has(summary.target_table_id)) : all;
+  }
+
   private madeByCommits({ node, column }: Point): Link[] {
     const { store, end } = this;
-    const summaries = store.summaries.linksAt(node, end);
+    const summaries = this.summariesAt(node);
     // The order of the links into a table is that of their first edges, so they all come from one place.
     if (end === "target" && !summaries.every((summary) => this.tellsAll(summary, column))) {
       const table = store.loaded(Number(node));

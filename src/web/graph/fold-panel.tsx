@@ -1,0 +1,86 @@
+import { Pin } from "lucide-react";
+import type { ReactNode } from "react";
+import type { NeighbourRow, Scene, SceneNode, Side } from "../../model/scene.js";
+import { kindText, nameText, neighboursText } from "../../model/scene-text.js";
+import type { Page } from "../../model/serving.js";
+import { type Parameters, useParameters } from "../address.js";
+import { TableLink } from "../parts/link.js";
+import { Pager, useOffset } from "../parts/list.js";
+import { Answered, Empty } from "../parts/states.js";
+import { useAnswer } from "../requests.js";
+import { KindIcon } from "./kind-icon.js";
+import { Panel } from "./panel.js";
+import { change, setListed } from "./view.js";
+
+const PAGE_SIZE = 25;
+
+interface FoldPanelProps {
+  readonly scene: Scene;
+  readonly parameters: Parameters;
+  readonly node: SceneNode;
+  readonly side: Side;
+}
+
+export function FoldPanel({ scene, parameters, node, side }: FoldPanelProps): ReactNode {
+  const [filter, offset] = [useParameters().get("filter") ?? "", useOffset()];
+  const asked = useAnswer<Page<NeighbourRow>>(
+    "page/graph/neighbours",
+    { ...parameters, node: node.key, side, filter, offset, limit: PAGE_SIZE },
+    { keep: true },
+  );
+  const what = side === "upstream" ? "Sources" : "Readers";
+  const pinned = new Set(scene.nodes.flatMap(({ key, is_pinned }) => (is_pinned ? key : [])));
+  return (
+    <Panel
+      label={what}
+      title={
+        <>
+          {neighboursText(node[side].total, side)} of <span className="name">{node.name}</span>
+        </>
+      }
+    >
+      <input
+        type="search"
+        aria-label="Filter by name or owner"
+        placeholder="Filter by name or owner"
+        maxLength={200}
+        defaultValue={filter}
+        onChange={(event) => change({ filter: event.target.value, offset: null }, { replace: true })}
+      />
+      <Answered asked={asked} what={what.toLowerCase()}>
+        {({ rows, total }) => (
+          <>
+            {total === 0 && <Empty title="Nothing matches.">Try a shorter part of the name.</Empty>}
+            <ul className="neighbours">
+              {rows.map((row) => (
+                <li key={row.key}>
+                  <KindIcon node={row} />
+                  <span>
+                    <TableLink name={row.name} id={row.id}>
+                      {nameText(row)}
+                    </TableLink>{" "}
+                    <small className="muted">{[kindText(row), row.owner].filter(Boolean).join(" · ")}</small>
+                  </span>
+                  {row.is_shown && !pinned.has(row.key) ? (
+                    <small className="muted">on the graph</small>
+                  ) : (
+                    <button
+                      type="button"
+                      className="button"
+                      aria-label={`Pin ${row.name}`}
+                      aria-pressed={pinned.has(row.key)}
+                      onClick={() => setListed("pin", row.key, !pinned.has(row.key))}
+                    >
+                      <Pin aria-hidden /> {pinned.has(row.key) ? "Pinned" : "Pin"}
+                    </button>
+                  )}
+                </li>
+              ))}
+            </ul>
+            <Pager total={total} size={PAGE_SIZE} />
+          </>
+        )}
+      </Answered>
+    </Panel>
+  );
+}

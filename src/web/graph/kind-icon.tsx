@@ -1,0 +1,39 @@
+import {
+  Cog,
+  Database,
+  Eye,
+  FileChartColumn,
+  FileCode,
+  Folder,
+  LayoutDashboard,
+  type LucideIcon,
+  Plug,
+  Radio,
+  Sigma,
+  SquareFunction,
+  Table2,
+  Waves,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import type { ObjectType } from "../../model/object-types.js";
+import type { NodeName } from "../../model/scene.js";
+
+const ICONS: Record<ObjectType, LucideIcon> = {
+  table: Table2,
+  view: Eye,
+  query: FileCode,
+  procedure: SquareFunction,
+  job: Cog,
+  metric: Sigma,
+  report: FileChartColumn,
+  dashboard: LayoutDashboard,
+  api: Plug,
+  location: Folder,
+  topic: Radio,
+  stream: Waves,
+};
+
+export function KindIcon({ node: { type, id } }: { node: NodeName }): ReactNode {
+  const Icon = type === "table" && id === null ? Database : ICONS[type];
+  return <Icon aria-hidden />;
+}

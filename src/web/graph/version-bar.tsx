@@ -1,0 +1,150 @@
+/** Chooses a version by step, slider or number, whatever the length of the history. */
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import type { Range } from "../../model/ranges.js";
+import type { VersionStrip } from "../../model/scene.js";
+import { addressOf, type Subject, useParameters } from "../address.js";
+import { Link } from "../parts/link.js";
+import { Time } from "../parts/values.js";
+import { useAnswer } from "../requests.js";
+import { change } from "./view.js";
+
+/** A drag passes many versions, and only the one where it rests is drawn. */
+const REST_MS = 200;
+
+/** The known version nearest to `wanted`, going up or down where it falls in a gap. */
+function known(ranges: readonly Range[], wanted: number, isUp: boolean): number {
+  const above = ranges.find(([, to]) => to >= wanted);
+  const below = ranges.findLast(([from]) => from <= wanted);
+  const [from = 0, to = 0] = (isUp ? (above ?? below) : (below ?? above)) ?? [];
+  return Math.min(to, Math.max(from, wanted));
+}
+
+function choose(version: number | null, replace = false): void {
+  change({ version, write: null, offset: null, ...(version === null && { follow: null }) }, { replace });
+}
+
+export function VersionBar({ subject }: { subject: Subject }): ReactNode {
+  const isFollowed = useParameters().has("follow") && subject.version !== null;
+  const parameters = { subject: subject.reference, version: subject.version };
+  const { data } = useAnswer<VersionStrip>("page/graph/versions", parameters, { keep: true });
+  const [dragged, setDragged] = useState<number | null>(null);
+  useEffect(() => {
+    if (dragged === null) return;
+    const timer = setTimeout(() => {
+      choose(dragged, subject.version !== null);
+      setDragged(null);
+    }, REST_MS);
+    return () => clearTimeout(timer);
+  }, [dragged, subject.version]);
+
+  const { ranges = [], commit = null } = data ?? {};
+  const [first, last] = [ranges[0]?.[0], ranges.at(-1)?.[1]];
+  if (first === undefined || last === undefined) return <span className="version-facts" />;
+  const version = dragged ?? Number(/\d+/.exec(subject.version ?? "")?.[0] ?? last);
+  const nearest = (wanted: number): number => known(ranges, wanted, wanted > version);
+  const modes = [
+    ["Today", subject.version === null, "The graph as it stands", () => choose(null)],
+    [
+      "As it stood",
+      subject.version !== null && !isFollowed,
+      `The graph when v${version} was written`,
+      () => change({ version, follow: null }),
+    ],
+    [
+      "Follow its data",
+      isFollowed,
+      `The versions that fed v${version}, and those that read it`,
+      () => change({ version, follow: 1 }),
+    ],
+  ] as const;
+  const there = { ...subject.parameters, version };
+  return (
+    <>
+      <div className="modes" role="group" aria-label="What the graph shows">
+        {modes.map(([label, isPressed, title, onClick]) => (
+          <button key={label} type="button" className="button" aria-pressed={isPressed} title={title} onClick={onClick}>
+            {label}
+          </button>
+        ))}
+      </div>
+      <div className="version-steps">
+        <button
+          type="button"
+          className="button quiet"
+          aria-label="Previous version"
+          disabled={version <= first}
+          onClick={() => choose(nearest(version - 1))}
+        >
+          <ChevronLeft aria-hidden />
+        </button>
+        <input
+          type="range"
+          aria-label="Version"
+          aria-valuetext={`v${version}`}
+          min={first}
+          max={last}
+          value={version}
+          onChange={(event) => setDragged(nearest(event.target.valueAsNumber))}
+        />
+        <button
+          type="button"
+          className="button quiet"
+          aria-label="Next version"
+          disabled={version >= last}
+          onClick={() => choose(nearest(version + 1))}
+        >
+          <ChevronRight aria-hidden />
+        </button>
+        <VersionField version={version} digits={String(last).length} onChoose={(wanted) => choose(nearest(wanted))} />
+      </div>
+      <span className="version-facts cut">
+        {commit?.version === version && (
+          <>
+            <Time at={commit.committed_at} />
+            <bdi className="muted">{[commit.operation, commit.user_name].map((fact) => fact && ` · ${fact}`)}</bdi>
+          </>
+        )}
+      </span>
+      <Link className="button" href={addressOf("versions", there)}>
+        Audit v{version}
+      </Link>
+      <Link
+        className="button"
+        href={addressOf("taint", there)}
+        title={`See what v${version} has reached, if it is bad`}
+      >
+        Taint from v{version}
+      </Link>
+    </>
+  );
+}
+
+function VersionField({
+  version,
+  digits,
+  onChoose,
+}: {
+  version: number;
+  digits: number;
+  onChoose: (version: number) => void;
+}): ReactNode {
+  const [typed, setTyped] = useState<string | null>(null);
+  const enter = (): void => {
+    const [number] = /\d+/.exec(typed ?? "") ?? [];
+    if (number !== undefined) onChoose(Number(number));
+    setTyped(null);
+  };
+  return (
+    <input
+      className="name"
+      aria-label="Go to version"
+      style={{ width: `calc(${digits + 2}ch + 22px)` }}
+      value={typed ?? `v${version}`}
+      onChange={(event) => setTyped(event.target.value)}
+      onFocus={(event) => event.target.select()}
+      onBlur={enter}
+      onKeyDown={(event) => event.key === "Enter" && enter()}
+    />
+  );
+}
