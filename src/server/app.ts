@@ -28,7 +28,7 @@ export async function createApp(
   mountMonitoring(app, metrics, options);
   mountDocument(app, ROUTES, needsSignIn(options));
   mountRoutes(app, ROUTES, options);
-  const close = mountEvents(app, options);
+  const close = await mountEvents(app, metrics, options);
   app.notFound((c) => noRoute(c, app.routes));
   app.onError((error, c) => answerFailure(c, error, options.log));
   return { app, close };

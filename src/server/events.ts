@@ -1,18 +1,24 @@
 /** The two routes of OpenLineage's HTTP API. */
 import type { Context, Hono } from "hono";
+import { gauge, metric } from "../api/metrics.js";
 import { Receiver, type Refusal } from "../api/receiving.js";
 import { DeltaLineageError, explained } from "../model/errors.js";
 import { counted, grouped } from "../model/words.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { readEventBody } from "./event-body.js";
 import { refuse } from "./failures.js";
+import type { MetricSources } from "./monitoring.js";
 
 const MAX_BATCH = 10_000;
 const REFUSALS_SHOWN = 10;
 
 /** Returns what to call when the server stops. */
-export function mountEvents(app: Hono<Environment>, { place, redact, log }: ServerOptions): () => Promise<void> {
-  const starting = Receiver.start(place, redact, log);
+export async function mountEvents(
+  app: Hono<Environment>,
+  metrics: MetricSources,
+  { place, redact, log }: ServerOptions,
+): Promise<() => Promise<void>> {
+  const receiver = await Receiver.start(place, redact, log);
   const totals = { accepted: 0, refused: 0 };
   let told: string | undefined;
 
@@ -23,7 +29,7 @@ export function mountEvents(app: Hono<Environment>, { place, redact, log }: Serv
       return events;
     }
     try {
-      const refusals = await (await starting).accept(events, c.var.caller.name);
+      const refusals = await receiver.accept(events, c.var.caller.name);
       const accepted = events.length - refusals.length;
       if (accepted > 0) told = undefined;
       totals.accepted += accepted;
@@ -41,7 +47,19 @@ export function mountEvents(app: Hono<Environment>, { place, redact, log }: Serv
 
   app.post("/api/v1/lineage", (c) => receive(c, false));
   app.post("/api/v1/lineage/batch", (c) => receive(c, true));
-  return async () => (await starting).close();
+  metrics.push(() =>
+    [
+      metric("counter", "events_accepted_total", "OpenLineage events that this server made durable.", [
+        [totals.accepted],
+      ]),
+      metric("counter", "events_refused_total", "Those that it refused. An unreadable body counts as one.", [
+        [totals.refused],
+      ]),
+      gauge("events_waiting", "Accepted events that are not yet published.", [receiver.counts.waiting]),
+      gauge("events_set_aside", "Accepted events that made publishing fail.", [receiver.counts.setAside]),
+    ].join(""),
+  );
+  return () => receiver.close();
 }
 
 async function eventsOf(c: Context, isBatch: boolean): Promise<unknown[] | Response> {

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CreateBucketCommand, DeleteObjectCommand, ListObjectsV2Command, PutObjectCommand } from "@aws-sdk/client-s3";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { writeRegistry } from "../../src/registry/publish.js";
 import { cli } from "../support/cli.js";
 import { holdWriteLock, inboxOf, receiver, runEvent, SOON } from "../support/events.js";
 import { scratchFolder, testLake } from "../support/lake.js";
@@ -81,10 +82,19 @@ test("events for a registry in a bucket wait in the bucket, and outlive the serv
   expect(crawled).toMatchObject({ code: 0, stderr: expect.stringContaining("Published 1 OpenLineage event") });
 
   await minio.client.send(new DeleteObjectCommand(pause));
-  await (await receiver(db, [], pod())).accept(runEvent("b"));
+  const second = await receiver(db, [], pod());
+  for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) vi.stubEnv(name, undefined);
+  for (const [name, value] of Object.entries(pod())) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  // A writer on another machine, who is slower than the stream. At last the event waits beside its request for a pause.
+  const events = ["b", "c", "d"];
+  await writeRegistry({ file: db }, { create: false }, async () => {
+    await second.accept(runEvent(events.shift()!));
+    await expect.poll(waiting, SOON).toBe(events.length > 0 ? 0 : 2);
+  });
   await expect.poll(waiting, SOON).toBe(0);
   const jobs = await cli(["sql", "SELECT job_id FROM lineage ORDER BY 1", "--db", db, "--format", "json"], {
     env: pod(),
   });
-  expect(JSON.parse(jobs.stdout)).toEqual([{ job_id: "a" }, { job_id: "b" }]);
+  expect(JSON.parse(jobs.stdout)).toEqual(["a", "b", "c", "d"].map((job_id) => ({ job_id })));
 });

@@ -9,6 +9,11 @@ const JOBS = "SELECT job_id FROM load_history WHERE job_id IS NOT NULL ORDER BY 
 const GZIP = { "Content-Encoding": "gzip" };
 const emptied = (db: string) => expect.poll(() => inboxOf(db), SOON).toEqual([]);
 
+async function countsOf(server: Awaited<ReturnType<typeof receiver>>) {
+  const samples = (await server.ask("metrics")).body.matchAll(/^delta_lineage_events_(\w+) (\d+)$/gm);
+  return Object.fromEntries([...samples].map(([, name, value]) => [name, Number(value)]));
+}
+
 function leave(db: string, name: string, ...bodies: object[]) {
   mkdirSync(`${db}.events`, { recursive: true });
   const lines = bodies.map((body, at) => JSON.stringify({ origin: "http", topic: `run/${name}${at}`, body }));
@@ -38,7 +43,7 @@ test("two servers start a registry behind a link, and take every kind of event o
   expect(await lake.column(JOBS)).toEqual(["a", "b", "last"]);
 });
 
-test("each refusal has its cause and fix, and a batch keeps its good events", async () => {
+test("each refusal has its cause and fix, and neither a bad event nor a broken file holds up the good ones", async () => {
   const lake = testLake();
   const server = await receiver(lake.db);
   const packed = gzipSync(JSON.stringify(runEvent("a")));
@@ -78,6 +83,13 @@ test("each refusal has its cause and fix, and a batch keeps its good events", as
   rmSync(`${lake.db}.events`);
   await server.accept(runEvent("b"));
   expect(server.output.stderr.match(/cannot be accepted/g)).toHaveLength(1);
+
+  leave(lake.db, "broken", []);
+  await server.accept(runEvent("c"));
+  await expect
+    .poll(() => countsOf(server), SOON)
+    .toEqual({ accepted_total: 3, refused_total: cases.length + 2, waiting: 0, set_aside: 1 });
+  expect(await lake.column(JOBS)).toEqual(["b", "c", "good"]);
 });
 
 test("events are accepted under another's write lock, redacted, and published by the next server", async () => {
@@ -87,6 +99,7 @@ test("events are accepted under another's write lock, redacted, and published by
   const writer = await holdWriteLock(lake.db);
   const server = await receiver(lake.db);
   await server.accept(runEvent("a", { sql: { query: "INSERT INTO a SELECT id FROM orders WHERE id = 'Zelda'" } }));
+  expect(await countsOf(server)).toMatchObject({ waiting: 1 });
   const stored = inboxOf(lake.db).map((name) => readFileSync(join(`${lake.db}.events`, name), "utf8"));
   expect(stored.join()).not.toContain("Zelda");
   const [hash] = /redacted_\w+/.exec(stored.join()) ?? [];
