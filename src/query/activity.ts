@@ -17,13 +17,13 @@ import type { Reader } from "../registry/read.js";
 import { timeArgument, versionArgument } from "./arguments.js";
 import { findTable, tableCaveats } from "./find-table.js";
 import { BY_JOB, BY_USER, lakeGaps, missingCommits } from "./history.js";
-import { loadedOnce } from "./warm.js";
+import { loadedOnDemand } from "./warm.js";
 
 type Key = Pick<CommitLine, "table_id" | "version">;
 
 const CHANGES = "_derived.schema_changes WHERE change <> 'create'";
 
-const allOperations = loadedOnce(async (reader) => {
+const allOperations = loadedOnDemand(async (reader) => {
   const rows = await reader.all<{ operation: string }>(
     "SELECT DISTINCT operation FROM _derived.commits WHERE operation IS NOT NULL ORDER BY 1",
   );

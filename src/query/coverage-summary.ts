@@ -4,7 +4,7 @@ import { counted, grouped } from "../model/words.js";
 import { adviceFor } from "./advice.js";
 import { NO_COMMITS, SUMS } from "./doctor.js";
 import { lakeGaps } from "./history.js";
-import { loadedOnce } from "./warm.js";
+import { loadedOnDemand } from "./warm.js";
 
 const MOST_COMMITS = 100_000;
 
@@ -15,7 +15,7 @@ const SAMPLE = `
     SELECT table_id, sum(count(*)) OVER (ORDER BY table_id) - count(*) AS before FROM _derived.commits GROUP BY table_id)`;
 
 /** The head of what `doctor` says. It is of a sample of the tables where all would take many seconds. */
-export const coverageSummary = loadedOnce(async (reader): Promise<CoverageSummary> => {
+export const coverageSummary = loadedOnDemand(async (reader): Promise<CoverageSummary> => {
   const [sample] = await reader.rows<{ last: number | null; chosen: number; tables: number }>(SAMPLE);
   const { last = null, chosen = 0, tables = 0 } = sample ?? {};
   const [[total = NO_COMMITS], advice, gaps] = await Promise.all([

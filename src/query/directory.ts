@@ -6,7 +6,7 @@ import { fold } from "../model/reference.js";
 import type { Reader } from "../registry/read.js";
 import { OBJECTS } from "./graph/find-object.js";
 import { unlistedTables } from "./listings.js";
-import { loadedOnce } from "./warm.js";
+import { loadedOnDemand } from "./warm.js";
 
 const NODES = `
   WITH pairs AS (
@@ -29,7 +29,7 @@ const NODES = `
   ORDER BY lower(table_name), status, location`;
 
 /** By name. */
-export const allNodes = loadedOnce((reader) => reader.all<DirectoryRow>(NODES));
+export const allNodes = loadedOnDemand((reader) => reader.all<DirectoryRow>(NODES));
 
 const ORDERS: Record<DirectoryChoice["sort"], (a: DirectoryRow, b: DirectoryRow) => number> = {
   name: () => 0,

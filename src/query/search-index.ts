@@ -7,7 +7,7 @@ import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { allNodes } from "./directory.js";
 import { bareName } from "./graph/nodes.js";
-import { loadedOnce } from "./warm.js";
+import { loadedOnDemand } from "./warm.js";
 
 export interface Entry {
   readonly row: Omit<SearchRow, "match" | "matched">;
@@ -62,7 +62,7 @@ function shortestFirst(a: { key: string }, b: { key: string }): number {
   return a.key.length - b.key.length || compareText(a.key, b.key);
 }
 
-export const searchIndex = loadedOnce(async (reader: Reader): Promise<SearchIndex> => {
+export const searchIndex = loadedOnDemand(async (reader: Reader): Promise<SearchIndex> => {
   const [rows, names, columns] = await Promise.all([
     allNodes(reader),
     reader.all<{ node: string; name: string }>(OTHER_NAMES),
@@ -99,7 +99,7 @@ export const searchIndex = loadedOnce(async (reader: Reader): Promise<SearchInde
 });
 
 /** Jobs and users. */
-export const writerIndex = loadedOnce(async (reader: Reader): Promise<Entry[]> => {
+export const writerIndex = loadedOnDemand(async (reader: Reader): Promise<Entry[]> => {
   type Writer = { user_name: string | null; job_id: string | null; job_name: string | null; commits: number };
   const writers = await reader.all<Writer>(WRITERS);
   const entries = (kind: "job" | "user", nameOf: (writer: Writer) => string | null): Entry[] =>

@@ -7,7 +7,7 @@ import type { Reader } from "../registry/read.js";
 import { nearest } from "./find-table.js";
 import { unlistedTables } from "./listings.js";
 import { type ColumnEntry, type Entry, searchIndex, writerIndex } from "./search-index.js";
-import { loadedOnce } from "./warm.js";
+import { loadedOnDemand } from "./warm.js";
 
 const GRADES = ["exact", "prefix", "word", "substring", "near"] as const;
 const [EXACT, PREFIX, WORD, SUBSTRING, NEAR, NONE] = [0, 1, 2, 3, 4, Number.POSITIVE_INFINITY];
@@ -28,7 +28,7 @@ interface Wanted {
   readonly words: readonly string[];
 }
 
-const caveatsOf = loadedOnce(unlistedTables);
+const caveatsOf = loadedOnDemand(unlistedTables);
 
 export async function search(reader: Reader, text: string, options: SearchOptions): Promise<Matches> {
   const { limit = 20 } = options;
@@ -131,7 +131,12 @@ function hitOnPlaces(places: ColumnEntry["places"], grade: number, behind = 0): 
       match: GRADES[grade] ?? "near",
       matched: null,
     }));
-  return { rank: rankOf(grade, "column", behind), count: places.length, rows };
+  // `order` more likely means raw_orders than the start of order_id.
+  return {
+    rank: rankOf(grade === PREFIX ? WORD : grade, "column", behind) - (grade === PREFIX ? 0.5 : 0),
+    count: places.length,
+    rows,
+  };
 }
 
 function hitsEverywhere({ places }: ColumnEntry, grade: number): Hit[] {

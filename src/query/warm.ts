@@ -25,6 +25,16 @@ export function loadedOnce<Value>(load: (reader: Reader) => Promise<Value>): (re
   };
 }
 
+/** For what is too slow to load again at every publish. Questions that come together wait for one load. */
+export function loadedOnDemand<Value>(load: (reader: Reader) => Promise<Value>): (reader: Reader) => Promise<Value> {
+  const slot = kept<{ loading?: Promise<Value> }>(() => ({}));
+  return (reader) => {
+    const state = slot(reader);
+    // Another question's failure, such as running out of time, is not this one's.
+    return (state.loading = state.loading?.catch(() => load(reader)) ?? load(reader));
+  };
+}
+
 /**
  * Once it has been called often enough, runs `step` in the background until that returns true, for as long as questions
  * keep coming.

@@ -65,7 +65,7 @@ function Remedy({ action, commits, tables, snippet }: Advice): ReactNode {
   return (
     <details className="remedy small">
       <summary>
-        <Sentence text={action} /> <span className="muted">({counted(commits, "commit")})</span>
+        <Sentence text={action} /> <span className="muted number">({counted(commits, "commit")})</span>
       </summary>
       <p className="muted">Most are in {tables.join(", ")}.</p>
       <Sql text={snippet} />

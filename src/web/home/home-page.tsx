@@ -42,7 +42,7 @@ function Cards({ status }: { status: Status }): ReactNode {
   return (
     <div className="side-by-side">
       <div className="stack">
-        <Changes title="Recent changes" limit={7} />
+        <Changes title="Recent changes" limit={6} />
         <Changes title="Recent schema changes" limit={4} schema />
       </div>
       <div className="stack">

@@ -29,11 +29,7 @@ export function User({ user_name, user_source }: Pick<CommitLine, "user_name" | 
 }
 
 export function Operation({ operation }: Pick<CommitLine, "operation">): ReactNode {
-  return operation === null ? (
-    <Unknown>unknown operation</Unknown>
-  ) : (
-    <span className="operation clipped">{operation}</span>
-  );
+  return operation === null ? <Unknown>unknown operation</Unknown> : <span className="operation">{operation}</span>;
 }
 
 export function RowCounts({ rows_added, rows_updated, rows_deleted, effect }: CommitLine): ReactNode {
@@ -65,6 +61,9 @@ export function RowCounts({ rows_added, rows_updated, rows_deleted, effect }: Co
             </span>
           ),
       )}
+      <span className="muted small" aria-hidden>
+        {counts.reduce((sum, [count]) => sum + Number(count ?? 2), 0) === 1 ? "row" : "rows"}
+      </span>
     </span>
   );
 }

@@ -113,7 +113,9 @@ function Files({ label, files, total }: { label: string; files: FileRow[] | null
       />
       {total > files.length && (
         <Caveats
-          caveats={[`These are the first ${files.length}. \`delta-lineage diff\` with \`--json\` lists them all.`]}
+          caveats={[
+            `These are the first ${files.length}. \`delta-lineage diff\` with \`--format json\` lists them all.`,
+          ]}
         />
       )}
     </details>

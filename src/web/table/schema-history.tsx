@@ -61,7 +61,7 @@ function Changes({ subject, changes }: { subject: Subject; changes: readonly Sch
         {changes.map((change, index) => (
           <li key={index}>
             {change.change === "create" ? (
-              <Link href={at("schema")}>created, with these columns</Link>
+              <Link href={at("schema")}>created (see its first columns)</Link>
             ) : (
               describeSchemaChange(change)
             )}

@@ -54,7 +54,7 @@ function Versions({ subject, table }: { subject: Subject; table: Description }):
         <Answered asked={asked} what="the versions">
           {(timeline) => (
             <>
-              <Timeline timeline={timeline} chosen={chosen} from={numberOf(from)} />
+              <Timeline key={timeline.offset} timeline={timeline} chosen={chosen} from={numberOf(from)} />
               <Pager total={timeline.total} size={PAGE_SIZE} shown={timeline.offset} />
               <Caveats caveats={timeline.caveats} />
             </>

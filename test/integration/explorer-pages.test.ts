@@ -1,0 +1,159 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Browser, Locator, Page } from "playwright-core";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
+import { browsingLake, MARKUP } from "../support/browsing-lake.js";
+import { testLake } from "../support/lake.js";
+import { startServer } from "../support/server.js";
+import { launchBrowser, openPage, seriousFindings } from "./support/browser.js";
+
+const folder = realpathSync(mkdtempSync(join(tmpdir(), "delta-lineage-test-")));
+let server: Awaited<ReturnType<typeof startServer>>;
+let browser: Browser;
+let page: Page;
+let errors: string[];
+
+beforeAll(async () => {
+  [server, browser] = await Promise.all([browsingLake(folder).then(({ db }) => startServer(db)), launchBrowser()]);
+  ({ page, errors } = await openPage(browser));
+});
+afterEach(() => expect(errors.splice(0)).toEqual([]));
+afterAll(async () => {
+  await Promise.all([browser.close(), server.stop()]);
+  rmSync(folder, { recursive: true });
+});
+
+const visit = (path: string) => page.goto(server.url + path);
+const link = (name: string) => page.getByRole("link", { name, exact: true });
+const card = (name: string) => page.locator("section", { has: page.getByRole("heading", { name }) });
+const parameters = () => Object.fromEntries(new URL(page.url()).searchParams);
+const shows = (place: Locator, text: string | RegExp) =>
+  expect.poll(async () => (await place.innerText()).replace(/\s+/g, " "), { timeout: 20_000 }).toMatch(text);
+
+async function expectAccessible() {
+  await page.locator(".loading").first().waitFor({ state: "detached" });
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    expect(await seriousFindings(page)).toEqual([]);
+  }
+}
+
+/** The browser logs each refused request. */
+function expectRefusals(status: number) {
+  expect(new Set(errors.splice(0).map((error) => /status of (\d+)/.exec(error)?.[1]))).toEqual(new Set([`${status}`]));
+}
+
+test("the home page, and search by keyboard", async () => {
+  await visit("");
+  await shows(card("Last crawl"), "Every table checked since");
+  await shows(card("Recent schema changes"), "renamed price to amount");
+  await shows(card("Coverage"), /Who wrote it \d+%.*To raise it/);
+  await shows(card("Problems"), "gappy");
+  await page.keyboard.press("/");
+  await page.keyboard.type("orders");
+  await shows(page.getByRole("search"), "5 matches");
+  await expectAccessible();
+  await page.keyboard.press("ArrowUp");
+  await page.keyboard.press("ArrowUp");
+  await shows(page.getByRole("option", { selected: true }), "load_orders");
+  await page.keyboard.press("Enter");
+  await shows(page.getByRole("main"), /Activity.*59 commits/);
+  expect(parameters()).toEqual({ job: "load_orders" });
+  await expectAccessible();
+
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("raw");
+  await page.getByRole("listbox").waitFor();
+  await page.keyboard.press("Escape");
+  await page.getByRole("listbox").waitFor({ state: "detached" });
+});
+
+test("Enter waits for the answer to what was typed", async () => {
+  await visit("problems");
+  await shows(page.getByRole("list", { name: "Problems" }), "history-gap");
+  const box = page.getByRole("combobox", { name: "Search" });
+  await box.fill("orders");
+  await page.getByRole("listbox").waitFor();
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route(/search\?q=orders\.amount/, (route) => released.then(() => route.continue()), { times: 1 });
+  const asked = page.waitForRequest(/search\?q=orders\.amount/);
+  await box.fill("orders.amount");
+  await box.press("Enter");
+  await asked;
+  expect(parameters()).toEqual({});
+  release();
+  await page.waitForURL(/graph/);
+  expect(parameters()).toMatchObject({ table: "orders", column: "amount" });
+});
+
+test("the timeline, a version's card and a diff", async () => {
+  await visit("versions?table=orders&version=3");
+  await shows(page.getByRole("main"), "51 to 62 of 62");
+  await shows(card("orders v3:"), /alice@example.com \(as stamped.*billing.invoices/);
+  await page.getByRole("button", { name: "Previous" }).click();
+  await link("v60").click();
+  await shows(card("orders v60:"), /bob \(recorded by the engine\).*renamed price to amount/);
+  expect(await link("Mark as bad").getAttribute("href")).toBe("./taint?table=orders&version=60");
+  expect(await link("Lineage at this version").getAttribute("href")).toBe("./graph?table=orders&version=60");
+
+  await link("Compare").click();
+  await page.getByLabel("From version").fill("2");
+  await page.keyboard.press("Enter");
+  await shows(card("Difference"), /Rows 30 600 \+570.*dropped fax.*57 files/);
+  await expectAccessible();
+  await page.goBack();
+  await shows(card("Difference"), "From v59");
+  await link("Back to the newest (v61)").click();
+  await shows(card("orders v61:"), "10 deleted");
+
+  await visit("versions?table=gappy");
+  await shows(page.getByRole("list", { name: "Versions" }), /v5 .* no commit for v1 to v4.* v0/);
+});
+
+test("the schema of a past version", async () => {
+  await visit("schema?table=orders&version=3");
+  await shows(card("5 columns at v3"), /price string money now called amount.*city.*day date partition.*since dropped/);
+  await shows(card("Schema changes"), /v60 bob.*renamed price to amount/);
+  await shows(card("About"), "shop-team");
+  expect(await link("Impact of dropping price").getAttribute("href")).toContain("column=amount");
+  await expectAccessible();
+});
+
+test("the list of tables leads to an outside source, which has no versions", async () => {
+  await visit("tables");
+  await page.getByLabel("Filter").fill("billing");
+  await shows(page.getByRole("main"), " 1 found");
+  await expectAccessible();
+  await link("billing.invoices").click();
+  await shows(page.getByRole("navigation", { name: "About this table" }), /^Lineage Impact$/);
+});
+
+test("markup stays text", async () => {
+  await visit(`versions?${new URLSearchParams({ table: MARKUP.table })}`);
+  await shows(page.getByRole("heading", { level: 1 }), MARKUP.table);
+  await shows(card(`by ${MARKUP.user}`), MARKUP.sql);
+  await page.getByRole("combobox", { name: "Search" }).fill("alert(");
+  await shows(page.getByRole("option"), MARKUP.table);
+  expect(await page.locator("main :is(img, script, b), [role=search] img").count()).toBe(0);
+});
+
+test("an unknown table is explained once", async () => {
+  await visit("schema?table=odrers");
+  await link("Open orders").waitFor();
+  expect(await page.getByRole("alert").allInnerTexts()).toEqual([expect.stringContaining("Did you mean orders")]);
+  expectRefusals(404);
+});
+
+test("with no registry, the home page says what to run, and then shows the first crawl", async () => {
+  const lake = testLake();
+  const empty = await startServer(lake.db);
+  onTestFinished(async () => void (await page.goto("about:blank").then(() => empty.stop())));
+  await page.goto(empty.url);
+  await shows(page.getByRole("main"), "delta-lineage crawl");
+  lake.table("first").create();
+  await lake.crawl();
+  await shows(card("Recent changes"), "first v0");
+  expect(errors.splice(0).filter((error) => !error.includes("status of 503"))).toEqual([]);
+});
