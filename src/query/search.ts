@@ -13,6 +13,7 @@ const GRADES = ["exact", "prefix", "word", "substring", "near"] as const;
 const [EXACT, PREFIX, WORD, SUBSTRING, NEAR, NONE] = [0, 1, 2, 3, 4, Number.POSITIVE_INFINITY];
 const LONGEST_TEXT = 500;
 const MOST_WORDS = 12;
+const SHORTEST_MISSPELLING = 4;
 /** A column such as `id` is in every table. Its other places come last, so that they crowd out nothing. */
 const PLACES_AT_FIRST = 5;
 
@@ -47,7 +48,7 @@ export async function search(reader: Reader, text: string, options: SearchOption
     ...entries.flatMap((entry) => entryHits(entry, wanted)),
     ...columns.flatMap((column) => columnHits(column, wanted)),
   ];
-  if (hits.length === 0) hits = nearHits(whole, entries, columns);
+  if (hits.length === 0 && whole.length >= SHORTEST_MISSPELLING) hits = nearHits(whole, entries, columns);
   const rows: SearchRow[] = [];
   for (const hit of hits.sort((a, b) => a.rank - b.rank)) {
     if (rows.length === limit) break;

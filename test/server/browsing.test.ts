@@ -62,7 +62,7 @@ describe("search", () => {
 
   test("takes wildcards and quotes as text", async () => {
     expect(await found("%")).toEqual(["table 100%_done substring"]);
-    expect(await found("a_b")).toEqual(["table axb near"]);
+    expect(await found("a_b")).toEqual([]);
     expect(await found("'; DROP --")).toEqual([]);
   });
 

@@ -3,7 +3,7 @@ import { add, field, info, metaData, protocol, remove, stamp, struct, testLake }
 export const MARKUP = {
   table: "<img src=x onerror=alert(1)>",
   user: "<b>mallory</b>",
-  sql: "INSERT INTO x SELECT '</pre><script>alert(2)</script>' AS id",
+  sql: "SELECT '</pre><script>alert(2)</script>' AS id",
 };
 
 const mapped = (name: string, id: number, type: unknown = "string", metadata = {}) =>

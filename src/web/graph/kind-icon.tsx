@@ -33,7 +33,7 @@ const ICONS: Record<ObjectType, LucideIcon> = {
   stream: Waves,
 };
 
-export function KindIcon({ node: { type, id } }: { node: NodeName }): ReactNode {
+export function KindIcon({ node: { type, id } }: { node: Pick<NodeName, "type" | "id"> }): ReactNode {
   const Icon = type === "table" && id === null ? Database : ICONS[type];
   return <Icon aria-hidden />;
 }

@@ -3,14 +3,15 @@ import type { DirectoryRow } from "../../model/overview.js";
 import type { Page } from "../../model/serving.js";
 import { grouped } from "../../model/words.js";
 import { addressOf, useParameters } from "../address.js";
+import { KindIcon } from "../graph/kind-icon.js";
 import { PageFrame } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";
 import { List, type ListColumn, Pager, useOffset } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
+import { typeWord } from "../table/description.js";
 import { StatusBadge, Tags } from "../table/table-frame.js";
-import { TypeIcon, typeWord } from "../table/type-icon.js";
 import { ChoiceFilter, TextFilter } from "./filters.js";
 import { CrawlFirst } from "./getting-started.js";
 
@@ -107,7 +108,7 @@ export function TablesPage(): ReactNode {
 function Named({ row }: { row: DirectoryRow }): ReactNode {
   return (
     <div className="named">
-      <TypeIcon type={row.type} />
+      <KindIcon node={{ type: row.type, id: row.table_id }} />
       <div className="row">
         <TableLink name={row.table_name} id={row.table_id} />
         {row.table_id === null && <Badge>{typeWord(row)}</Badge>}

@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import type { ReactNode } from "react";
+import type { MouseEvent, ReactNode } from "react";
 import { grouped } from "../../model/words.js";
 import { addressWith, go, useParameters } from "../address.js";
 
@@ -65,8 +65,13 @@ export function Pager({
   const asked = useOffset(parameter);
   const offset = shown ?? asked;
   if (offset === 0 && total <= size) return null;
-  const turn = (to: number) => (): void =>
-    go(addressWith({ [parameter]: to > 0 ? to : shown === undefined ? null : 0 }));
+  const turn =
+    (to: number) =>
+    (event: MouseEvent): void => {
+      go(addressWith({ [parameter]: to > 0 ? to : shown === undefined ? null : 0 }));
+      const card = event.currentTarget.closest(".card");
+      if (card && card.getBoundingClientRect().top < 0) card.scrollIntoView();
+    };
   return (
     <div className="pager">
       <span className="muted" aria-live="polite">

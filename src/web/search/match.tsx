@@ -1,10 +1,12 @@
+import { Cog, Columns3, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
 import type { SearchRow } from "../../model/browsing.js";
 import type { Page } from "../../model/serving.js";
 import { grouped } from "../../model/words.js";
 import { addressOf } from "../address.js";
+import { KindIcon } from "../graph/kind-icon.js";
 import { Badge } from "../parts/values.js";
-import { TypeIcon, typeWord } from "../table/type-icon.js";
+import { typeWord } from "../table/description.js";
 
 export function addressOfMatch({ kind, name, table_id, table_name }: SearchRow): string {
   if (kind === "job" || kind === "user") return addressOf("activity", { [kind]: name });
@@ -24,9 +26,10 @@ export function summaryOf(typed: string, answer: Page<SearchRow> | undefined): s
 export function Match({ row, text }: { row: SearchRow; text: string }): ReactNode {
   const { kind, name, table_id, table_name, type, matched, detail } = row;
   const isNode = kind === "table" || kind === "object";
+  const Icon = isNode ? null : { column: Columns3, job: Cog, user: UserRound }[kind];
   return (
     <>
-      <TypeIcon type={isNode ? (type ?? "table") : kind} />
+      {Icon ? <Icon aria-hidden /> : <KindIcon node={{ type: type ?? "table", id: table_id }} />}
       <span className="name match-name">
         {kind === "column" && <span className="muted">{table_name}.</span>}
         <Marked name={name} text={text} />

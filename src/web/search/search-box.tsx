@@ -34,7 +34,7 @@ export function SearchBox(): ReactNode {
   };
   const leave = (): void => {
     type("");
-    document.getElementById("main")?.focus();
+    document.querySelector("main")?.focus();
   };
   const open = (row: SearchRow): void => {
     go(addressOfMatch(row));

@@ -3,15 +3,15 @@ import type { ReactNode } from "react";
 import type { Description, SearchRow } from "../../model/browsing.js";
 import type { Page, PageName } from "../../model/serving.js";
 import { addressOf, addressWith, type Subject, usePage, useSubject } from "../address.js";
+import { KindIcon } from "../graph/kind-icon.js";
 import { useTitle } from "../parts/frame.js";
 import { Link, TableLink } from "../parts/link.js";
 import { Empty, Failed, Loading } from "../parts/states.js";
 import { Badge, Unknown } from "../parts/values.js";
 import { type RequestFailure, useAnswer } from "../requests.js";
 import { addressOfMatch } from "../search/match.js";
-import { useDescription } from "./description.js";
+import { typeWord, useDescription } from "./description.js";
 import "./table.css";
-import { TypeIcon, typeWord } from "./type-icon.js";
 
 const isCrawled = (table: Description): boolean => table.table_id !== null;
 
@@ -45,7 +45,7 @@ export function TableFrame({
     <div className="table-frame">
       <header className="table-head">
         <div className="table-title">
-          <TypeIcon type={table.type} />
+          <KindIcon node={{ type: table.type, id: table.table_id }} />
           <h1 className="name" title={table.table_name}>
             {table.table_name}
           </h1>
