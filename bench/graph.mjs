@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Database } from "../dist/duckdb/database.js";
 import { openRegistry } from "../dist/index.js";
 import { DAYS, largeRegistry, plan, runAlone, seeded } from "./graph-lake.mjs";
+import { percentile } from "./processes.mjs";
 
 // The CTE takes up to seconds, so it gets only the first of the same subjects.
 const PEER_QUESTIONS = 6;
@@ -35,8 +36,6 @@ function byVersion(direction) {
       WHERE distance < 5 AND (e.${near}_version = version OR (s.partition_columns <> '[]' AND ${holds})))
     SELECT DISTINCT id || '@' || version AS node FROM walk WHERE distance > 0 AND id IS NOT NULL`;
 }
-
-const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 
 async function timed(work) {
   const started = performance.now();

@@ -1,5 +1,8 @@
 // Whole processes, timed from outside.
-import { execFile } from "node:child_process";
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
@@ -7,19 +10,43 @@ const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url)
 // The process says how much memory it took, as it ends.
 const PEAK = `data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))`;
 
-async function timed(program, args, env) {
+function environment(env) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|DELTA_LINEAGE_)/.test(name));
+  return { ...Object.fromEntries(inherited), AWS_EC2_METADATA_DISABLED: "true", ...env };
+}
+
+export const MAIN = inProject("dist/cli/main.js");
+
+/** A Node process that runs until it is stopped. */
+export function start(...args) {
+  const child = spawn(process.execPath, args, { env: environment(), stdio: ["ignore", "pipe", "pipe"] });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (output += text));
+  const ended = once(child, "exit");
+  const requireRunning = () => assert(child.exitCode === null && child.signalCode === null, `It has ended: ${output}`);
+  return {
+    requireRunning,
+    async url() {
+      for (; !/http:\S+\//.test(output); await sleep(20)) requireRunning();
+      return /http:\S+\//.exec(output)[0];
+    },
+    async stop() {
+      child.kill();
+      await ended;
+    },
+  };
+}
+
+async function timed(program, args, env) {
   const started = performance.now();
-  const output = await promisify(execFile)(program, args, {
-    env: { ...Object.fromEntries(inherited), AWS_EC2_METADATA_DISABLED: "true", ...env },
-  });
+  const output = await promisify(execFile)(program, args, { env: environment(env) });
   return { ...output, seconds: (performance.now() - started) / 1000 };
 }
 
 export async function command(args, env) {
   const { stdout, stderr, seconds } = await timed(
     process.execPath,
-    ["--import", PEAK, inProject("dist/cli/main.js"), ...args, "--format", "json"],
+    ["--import", PEAK, MAIN, ...args, "--format", "json"],
     env,
   );
   const peaks = [...stderr.matchAll(/^peak (\d+)/gm)].map(([, kilobytes]) => kilobytes / 1024);
@@ -35,4 +62,5 @@ export async function peer(args, env) {
   return { commits: Number(stdout), seconds };
 }
 
+export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];

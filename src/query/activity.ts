@@ -16,7 +16,8 @@ import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument, versionArgument } from "./arguments.js";
 import { findTable, tableCaveats } from "./find-table.js";
-import { BY_JOB, BY_USER, lakeGaps, missingCommits } from "./history.js";
+import { BY_JOB, BY_USER } from "./chosen-commits.js";
+import { lakeGaps, missingCommits } from "./history.js";
 import { loadedOnDemand } from "./warm.js";
 
 type Key = Pick<CommitLine, "table_id" | "version">;

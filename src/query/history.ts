@@ -1,4 +1,4 @@
-import { type Answer, COMMIT_KEYS, type FileActionRow, type HistoryFilter, type HistoryRow } from "../model/answers.js";
+import type { Answer, FileActionRow, HistoryFilter, HistoryRow } from "../model/answers.js";
 import { groupBy } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { describeRanges, gapsBetween, mergeRanges, type Range } from "../model/ranges.js";
@@ -6,16 +6,10 @@ import type { Part } from "../model/serving.js";
 import { counted, grouped } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
+import { chosenCommits } from "./chosen-commits.js";
 import { type FoundTable, findTable, tableCaveats } from "./find-table.js";
 import { redactionCaveats } from "./retention.js";
 import { coverageOf, knownCommits } from "./versions.js";
-
-const IN_PERIOD = `($id IS NULL OR table_id = $id)
-  AND ($operation IS NULL OR upper(operation) = upper($operation))
-  AND ($since IS NULL OR epoch_ms(committed_at) >= $since) AND ($until IS NULL OR epoch_ms(committed_at) <= $until)`;
-export const BY_USER =
-  "($user IS NULL OR lower($user) IN (lower(user_name), lower(split_part(user_name, '@', 1)), lower(user_id)))";
-export const BY_JOB = "($job IS NULL OR lower($job) IN (lower(job_id), lower(job_name)))";
 
 /** Commits, newest first. */
 export async function history(reader: Reader, filter: HistoryFilter): Promise<Answer<HistoryRow>> {
@@ -48,33 +42,19 @@ export async function historyFrom(reader: Reader, filter: HistoryFilter, offset:
     until,
   };
 
-  // Within a table the version is the order, since writers' clocks differ.
-  const order = table ? "version DESC" : "committed_at DESC, table_name, table_id, version DESC";
-  const rows = await reader.rows<HistoryRow>(
-    `SELECT ${COMMIT_KEYS.join(", ")} FROM commits WHERE ${IN_PERIOD} AND ${BY_USER} AND ${BY_JOB}
-     ORDER BY ${order} LIMIT $limit OFFSET $offset`,
-    { ...chosen, limit, offset },
-  );
+  const { rows, counts } = await chosenCommits(reader, chosen, limit, offset);
   if (filter.files) await attachFiles(reader, rows);
   const pruned = rows.filter((row) => row.files === null && row.origin === "log").length;
   const saved = rows.filter((row) => row.origin === "saved-history").length;
 
-  const [counts] = await reader.rows<{ matching: number; anonymous: number; jobless: number }>(
-    `SELECT count(*) FILTER (${BY_USER} AND ${BY_JOB}) AS matching,
-       count(*) FILTER ($user IS NOT NULL AND user_name IS NULL AND ${BY_JOB}) AS anonymous,
-       count(*) FILTER ($job IS NOT NULL AND job_id IS NULL AND job_name IS NULL AND ${BY_USER}) AS jobless
-     FROM _derived.attributed_commits WHERE ${IN_PERIOD}`,
-    chosen,
-  );
   const caveats = table
     ? [...(await tableCaveats(reader, table)), ...(await tableGaps(reader, table))]
     : await lakeGaps(reader, since);
-  if (counts?.anonymous) {
+  if (counts.anonymous) {
     caveats.push(`${counted(counts.anonymous, "commit")} with no recorded user may also be this user's.`);
   }
-  if (counts?.jobless)
-    caveats.push(`${counted(counts.jobless, "commit")} with no recorded job may also be this job's.`);
-  if (chosen.operation !== null && counts?.matching === 0) {
+  if (counts.jobless) caveats.push(`${counted(counts.jobless, "commit")} with no recorded job may also be this job's.`);
+  if (chosen.operation !== null && counts.matching === 0) {
     const known = await reader.rows<{ operation: string }>(
       "SELECT DISTINCT operation FROM _derived.commits WHERE operation IS NOT NULL AND ($id IS NULL OR table_id = $id) ORDER BY 1",
       { id: chosen.id },
@@ -85,7 +65,7 @@ export async function historyFrom(reader: Reader, filter: HistoryFilter, offset:
     caveats.push(`Saved history, not the log, gives ${counted(saved, "commit")}, whose files are unknown.`);
   if (pruned > 0) caveats.push(`The file actions of ${counted(pruned, "commit")} were pruned.`);
   if (rows.some((row) => row.sql_text !== null || row.files?.length)) caveats.push(...(await redactionCaveats(reader)));
-  return { rows, total: counts?.matching ?? 0, caveats };
+  return { rows, total: counts.matching, caveats };
 }
 
 async function attachFiles(reader: Reader, commits: HistoryRow[]): Promise<void> {

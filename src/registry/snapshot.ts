@@ -8,6 +8,7 @@ const OPEN_WHILE_IDLE_MS = process.platform === "win32" ? 0 : 250;
 const REMEMBERED_WHILE_IDLE_MS = 600_000;
 const REGISTRIES_REMEMBERED = 4;
 const BUSY_AFTER_QUESTIONS = 100;
+const BUSY_PATIENCE = 8;
 const LONGEST_HANDOVER_MS = 4000;
 
 /** Changes when the file is replaced or written. Null where there is no such file. */
@@ -52,17 +53,17 @@ export class Snapshot {
     if (last?.path === path && last.identity === identity) return last;
     const ready = last?.successor;
     const isReady = ready?.path === path && ready.identity === identity && ready.isSure;
-    return (isReady ? ready : new Snapshot(registry, path, identity, last?.memory)).takeOver();
+    return Snapshot.promote(isReady ? ready : new Snapshot(registry, path, identity, last?.memory));
   }
 
-  private takeOver(): Snapshot {
-    newest.get(this.registry)?.forget();
-    newest.set(this.registry, this);
+  private static promote(snapshot: Snapshot): Snapshot {
+    newest.get(snapshot.registry)?.forget();
+    newest.set(snapshot.registry, snapshot);
     for (const old of [...newest.values()].slice(0, -REGISTRIES_REMEMBERED)) old.forget();
-    return this;
+    return snapshot;
   }
 
-  /** Questions have come without a break for a while, and more are likely. */
+  /** A server's questions have come without a break for a while, and more are likely. */
   get isBusy(): boolean {
     return this.isOpen && this.questionsInARow >= BUSY_AFTER_QUESTIONS;
   }
@@ -78,7 +79,7 @@ export class Snapshot {
     const takeOver = (): void => {
       if (newest.get(this.registry) !== this) return;
       next.questionsInARow = this.questionsInARow;
-      (next.isSure ? next : new Snapshot(this.registry, path, identityOf(path), this.memory)).takeOver();
+      Snapshot.promote(next.isSure ? next : new Snapshot(this.registry, path, identityOf(path), this.memory));
     };
     const limit = setTimeout(takeOver, LONGEST_HANDOVER_MS).unref();
     const isWanted = (): boolean => newest.get(this.registry) === this;
@@ -107,7 +108,7 @@ export class Snapshot {
   ): Promise<{ result: Result } | null> {
     clearTimeout(this.timer);
     this.questions++;
-    this.questionsInARow++;
+    if (asker.isRemote) this.questionsInARow++;
     this.users++;
     try {
       const database = await (this.opened ??= this.openChecked(open));
@@ -116,7 +117,7 @@ export class Snapshot {
     } finally {
       this.questions--;
       this.isExpecting = this.isOpen && newest.get(this.registry) === this;
-      if (this.questions === 0) this.after(OPEN_WHILE_IDLE_MS, () => this.rest());
+      if (this.questions === 0) this.after(OPEN_WHILE_IDLE_MS * (this.isBusy ? BUSY_PATIENCE : 1), () => this.rest());
       this.release();
     }
   }

@@ -80,9 +80,12 @@ export function mountMonitoring(
   app.get("/healthz", (c) => c.json({ status: "ok" }));
   app.get("/metrics", async (c) => {
     const status = await statusNow();
+    const { user, system } = process.cpuUsage();
     const parts = [
       gauge("registry_up", "1 if there is a registry, and the server can read it.", [Number(status !== null)]),
       metricsText(status),
+      metric("counter", "server_cpu_seconds_total", "The processor time that the server has used.", [[(user + system) / 1e6]]),
+      gauge("server_memory_bytes", "The server's resident memory.", [process.memoryUsage.rss()]),
       ...(await Promise.all(sources.map(async (source) => source()))),
     ];
     return c.body(parts.join(""), 200, { "Content-Type": "text/plain; version=0.0.4; charset=utf-8" });

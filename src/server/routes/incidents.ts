@@ -30,7 +30,7 @@ const INCIDENT = z.strictObject({
 
 const CHANGE = z.strictObject({
   table: TEXT.describe("`TABLE` or `TABLE.column`."),
-  change: CHANGE_KIND,
+  change: CHANGE_KIND.describe("What would be done to the table or column."),
   column: TEXT.optional().describe("The column that changes."),
 });
 
