@@ -12,6 +12,7 @@ import { oneOf } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { loadSettings } from "../registry/settings.js";
 import { CATALOG_TABLES } from "../registry/catalog-tables.js";
+import { carriedRows } from "./carried-rows.js";
 import { whenWarm } from "./warm.js";
 
 export interface FoundTable extends CatalogTable {
@@ -28,13 +29,16 @@ const TABLES = `${CATALOG_TABLES}
     WHERE table_id = try_cast($id AS BIGINT) OR table_name = $text
       OR table_id IN (SELECT table_id FROM _derived.names WHERE key IN (${KEYS})))`;
 
+const everyTable = carriedRows<StoredTable>(CATALOG_TABLES, "location");
+const everyName = carriedRows<CatalogName>("FROM _derived.names", "key");
+
 const directory = whenWarm(async (reader) => {
-  const tables = await reader.all<StoredTable>(CATALOG_TABLES);
+  const tables = await everyTable(reader);
   return {
     byId: groupBy(tables, (table) => String(table.table_id)),
     byName: groupBy(tables, (table) => table.table_name),
     byLocation: groupBy(tables, (table) => table.location),
-    names: groupBy(await reader.all<CatalogName>("FROM _derived.names"), (name) => name.key),
+    names: groupBy(await everyName(reader), (name) => name.key),
   };
 });
 

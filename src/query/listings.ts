@@ -56,7 +56,7 @@ export async function select(reader: Reader, sql: string): Promise<SqlResult> {
   try {
     return await reader.select(text);
   } catch (error) {
-    if (error instanceof DeltaLineageError) throw error;
+    if (error instanceof DeltaLineageError || reader.signal?.aborted) throw error;
     // DuckDB's message goes on to quote the query with a caret under it.
     const reason =
       messageOf(error)

@@ -4,6 +4,7 @@ import { describeRanges, inRanges, mergeRanges, type Range, rangesOf, replayable
 import { isoTime } from "../model/time.js";
 import type { Reader } from "../registry/read.js";
 import type { TablePoint } from "./arguments.js";
+import { carriedRows } from "./carried-rows.js";
 import { type FoundTable, findTable, tableCaveats } from "./find-table.js";
 import { whenWarm } from "./warm.js";
 
@@ -36,12 +37,15 @@ interface StoredCoverage {
 
 const UNREAD = "FROM _raw.read_problems WHERE severity = 'error' AND version IS NOT NULL";
 
-const allCoverage = whenWarm(async (reader) => {
-  const rows = await reader.all<StoredCoverage>(
-    `SELECT table_id, commits, checkpoints, unread, saved
+const everyCoverage = carriedRows<StoredCoverage>(
+  `SELECT table_id, commits, checkpoints, unread, saved
      FROM _raw.cursors LEFT JOIN (SELECT table_id, list(version) AS unread ${UNREAD} GROUP BY 1) USING (table_id)
      LEFT JOIN (SELECT table_id, list(version) AS saved FROM _derived.saved_commits GROUP BY 1) USING (table_id)`,
-  );
+  "table_id",
+);
+
+const allCoverage = whenWarm(async (reader) => {
+  const rows = await everyCoverage(reader);
   return new Map(rows.map((row) => [row.table_id, row]));
 });
 

@@ -84,7 +84,9 @@ export function mountMonitoring(
     const parts = [
       gauge("registry_up", "1 if there is a registry, and the server can read it.", [Number(status !== null)]),
       metricsText(status),
-      metric("counter", "server_cpu_seconds_total", "The processor time that the server has used.", [[(user + system) / 1e6]]),
+      metric("counter", "server_cpu_seconds_total", "The processor time that the server has used.", [
+        [(user + system) / 1e6],
+      ]),
       gauge("server_memory_bytes", "The server's resident memory.", [process.memoryUsage.rss()]),
       ...(await Promise.all(sources.map(async (source) => source()))),
     ];

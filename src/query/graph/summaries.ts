@@ -2,6 +2,7 @@
 import type { Status } from "../../lineage/link-status.js";
 import { compareText, getOrAdd, groupBy, unique } from "../../model/collections.js";
 import type { Reader } from "../../registry/read.js";
+import { carriedRows } from "../carried-rows.js";
 import { Pace } from "../pace.js";
 import { kept, warming } from "../warm.js";
 import type { GraphEdge, NodeId } from "./store.js";
@@ -46,6 +47,9 @@ const LINKS = `
   FROM _derived.links l
   JOIN _derived.tables t ON t.table_id = l.target_table_id
   LEFT JOIN _derived.tables s ON s.table_id = l.source_table_id`;
+
+const everyTable = carriedRows<TableSummary>(TABLES, "id");
+const everyLink = carriedRows<LinkSummary>(LINKS, "target_table_id");
 
 // About 150 MB. A larger graph is read hop by hop.
 const MOST_LINKS_KEPT = 300_000;
@@ -112,8 +116,8 @@ export class Summaries {
     const rows = await reader.rows<{ links: number }>("SELECT count(*) AS links FROM _derived.links");
     if (rows.some(({ links }) => links > MOST_LINKS_KEPT)) return null;
     const whole = new Summaries();
-    whole.addTables(await reader.all(TABLES));
-    const links = await reader.all<LinkSummary>(LINKS);
+    whole.addTables(await everyTable(reader));
+    const links = await everyLink(reader);
     const pace = new Pace(reader);
     for (const end of ["source", "target"] as const) {
       for (const link of links) {

@@ -1,0 +1,203 @@
+import { setMaxListeners } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { editionOf } from "../../src/api/edition.js";
+import { readerOf } from "../../src/api/reading.js";
+import { openRegistry } from "../../src/index.js";
+import { carriedRows } from "../../src/query/carried-rows.js";
+import { GraphStore } from "../../src/query/graph/store.js";
+import { findSubject } from "../../src/query/graph/subject.js";
+import { walk } from "../../src/query/trace.js";
+import { loadedOnce } from "../../src/query/warm.js";
+import { writeRegistry } from "../../src/registry/publish.js";
+import { add, info, stamp, testLake } from "../support/lake.js";
+import { startServer } from "../support/server.js";
+
+const ENDLESS = "SELECT max(hash(range)) FROM range(1000000000000000)";
+const PATIENCE = { timeout: 30_000 };
+
+async function started(...args: Parameters<typeof startServer>) {
+  const server = await startServer(...args);
+  onTestFinished(async () => {
+    await server.stop("SIGKILL");
+  });
+  return server;
+}
+
+/** Its list of tables never comes. */
+async function slowLake() {
+  const lake = testLake();
+  lake.table("orders").create();
+  await lake.crawl();
+  await writeRegistry({ file: lake.db }, { create: false }, (database) =>
+    database.run(`CREATE OR REPLACE VIEW tables AS FROM _derived.tables WHERE table_id < (${ENDLESS})`),
+  );
+  return lake;
+}
+
+/** A lake in which `copy` has read many versions of `orders`. */
+async function longLake() {
+  const lake = testLake();
+  lake.table("orders").create().appends(1, 300);
+  const copy = lake.table("copy").create();
+  for (let at = 1; at <= 300; at++)
+    copy.commit(at, info(at + 0.5, stamp(`INSERT INTO copy SELECT * FROM orders VERSION AS OF ${at}`)), add(`c${at}`));
+  await lake.crawl();
+  return lake;
+}
+
+test("a signal interrupts its own query, and no other", async () => {
+  const { db, registry } = await slowLake();
+  const signal = AbortSignal.timeout(300);
+  const stopped = openRegistry(db, { signal });
+  const all = readerOf({ file: db }, { signal })((reader) => reader.all(ENDLESS));
+  const ends = Promise.allSettled([stopped.sql(ENDLESS), stopped.tables(), all]);
+  while (!signal.aborted) expect((await registry.who("orders")).version).toBe(0);
+  expect(await ends).toEqual(Array(3).fill({ status: "rejected", reason: signal.reason }));
+  await expect(stopped.aliases()).rejects.toBe(signal.reason);
+});
+
+test("a question past the time limit is stopped, and says what to do", async () => {
+  const { db, folder } = await slowLake();
+  writeFileSync(join(folder, "server.yaml"), "server: {query_timeout: 500ms}");
+  const server = await started(db, ["--config", join(folder, "server.yaml")]);
+  const { status, body } = await server.ask("api/v1/tables");
+  expect([status, body.error.code]).toEqual([504, "query-timeout"]);
+  expect(body.error).toMatchObject({
+    message: expect.stringContaining("0.5 seconds"),
+    hint: expect.stringContaining("query_timeout"),
+  });
+  // A query that still ran would keep the process alive.
+  expect(await server.stop()).toBe(0);
+});
+
+test("slow questions leave room for quick ones, a flood is refused, and clients that leave free their places", async () => {
+  const server = await started((await slowLake()).db);
+  const leaving = new AbortController();
+  setMaxListeners(0, leaving.signal);
+  const answers: Awaited<ReturnType<typeof server.ask>>[] = [];
+  const flood = (count: number) =>
+    Array.from({ length: count }, () =>
+      server.ask("api/v1/tables", leaving).then(
+        (answer) => answers.push(answer),
+        () => {},
+      ),
+    );
+  const asked = flood(6);
+  await server.ask("healthz");
+  expect((await server.ask("api/v1/who?table=orders")).body.version).toBe(0);
+  expect(answers).toEqual([]);
+
+  asked.push(...flood(260));
+  await vi.waitFor(() => expect(answers).toHaveLength(10), PATIENCE);
+  expect(new Set(answers.map(({ status, headers }) => `${status} ${headers.get("retry-after")}`))).toEqual(
+    new Set(["503 1"]),
+  );
+  expect((await server.ask("healthz")).body).toEqual({ status: "ok" });
+
+  leaving.abort();
+  await Promise.all(asked);
+  await vi.waitFor(async () => expect((await server.ask("api/v1/who?table=orders")).status).toBe(200), PATIENCE);
+  expect((await server.ask("metrics")).body).toMatch(/requests_total\{route="\/api\/v1\/tables".*status="499"\} 256/);
+  expect(server.output.stderr).toBe("");
+  expect(await server.stop()).toBe(0);
+});
+
+test("a walk through what is in memory stops with its signal, and a large answer is packed", async () => {
+  const { db, registry } = await longLake();
+  const whole = await registry.upstream("copy@v300");
+  const stop = new AbortController();
+  const walking = readerOf({ file: db })(async (reader) => {
+    // Only the walk can notice: the queries have no signal.
+    const store = await GraphStore.open({ ...reader, signal: stop.signal });
+    const subject = await findSubject(store, "copy@v300");
+    let now = performance.now();
+    const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 10));
+    stop.abort();
+    return walk(store, subject, "upstream", {}).finally(() => clock.mockRestore());
+  });
+  await expect(walking).rejects.toMatchObject({ name: "AbortError" });
+
+  const server = await started(db);
+  const path = "api/v1/upstream?subject=copy@v300&limit=1000";
+  const [packed, plain] = [
+    await server.ask(path),
+    await server.ask(path, { headers: { "Accept-Encoding": "identity" } }),
+  ];
+  expect([packed, plain].map(({ headers }) => headers.get("content-encoding"))).toEqual(["gzip", null]);
+  expect([packed.body.rows, plain.body.rows]).toEqual([whole.rows, whole.rows]);
+});
+
+test("a server starts with no registry, follows each publish, and counts its requests", async () => {
+  const lake = testLake();
+  const server = await started(lake.db);
+  const metrics = async () => (await server.ask("metrics")).body;
+  expect((await server.ask("healthz")).status).toBe(200);
+  expect(await server.ask("api/v1/tables")).toMatchObject({ status: 503, body: { error: { code: "no-registry" } } });
+  expect(await metrics()).toContain("registry_up 0\n");
+  expect(await metrics()).not.toContain("delta_lineage_commits");
+
+  const table = lake.table("orders").create();
+  await lake.crawl();
+  expect(await metrics()).toMatch(/registry_up 1\n.*delta_lineage_commits 1\n/s);
+
+  // Questions never let up, so the file is open throughout.
+  const seen: number[] = [];
+  const client = async () => {
+    while (seen.at(-1) !== 2) seen.push((await server.ask("api/v1/who?table=orders")).body.version);
+  };
+  const asking = client();
+  await vi.waitFor(() => expect(seen.length).toBeGreaterThan(100), PATIENCE);
+  for (const version of [1, 2]) {
+    table.appends(version, version);
+    await lake.crawl();
+  }
+  await asking;
+  expect(seen).toEqual(seen.filter(Number.isInteger).sort());
+
+  for (const path of ["one", "two"]) await server.ask(path);
+  const text = await metrics();
+  expect(text).toContain("delta_lineage_commits 3\n");
+  expect(text).toContain('requests_total{route="other",method="GET",status="404"} 2\n');
+  expect(text).toContain(`_bucket{route="/api/v1/who",method="GET",status="200",le="+Inf"} ${seen.length}\n`);
+});
+
+test("a busy server has read the next file before it answers from it, and its edition says which", async () => {
+  const lake = testLake();
+  const table = lake.table("orders").create();
+  await lake.crawl();
+  const place = { file: lake.db };
+  const read = readerOf(place, { isRemote: true });
+  const loads: unknown[] = [];
+  const commits = loadedOnce(async (reader) => {
+    loads.push(reader.isRemote ? "for a question" : "ahead");
+    return (await reader.rows("FROM commits")).length;
+  });
+  const edition = await editionOf(place);
+  // One question stays under way, as on a server that never rests.
+  await read(async () => {
+    for (let asked = 0; asked < 100; asked++) await read(commits);
+    table.appends(1, 1);
+    await lake.crawl();
+    expect([await editionOf(place), await read(commits)]).toEqual([edition, 1]);
+    await vi.waitFor(async () => expect(await editionOf(place)).not.toBe(edition), PATIENCE);
+    expect(await read(commits)).toBe(2);
+  });
+  expect(loads).toEqual(["for a question", "ahead"]);
+});
+
+test("rows that a publish left alone are not read again, and those that it changed or removed are", async () => {
+  const place = { file: testLake().db };
+  const publish = (sql: string) => writeRegistry(place, { create: true }, (database) => database.run(sql));
+  const notes = carriedRows<{ id: number; text: string | null }>("FROM notes", "id");
+  const read = async () => (await readerOf(place)(notes)).sort((a, b) => a.id - b.id);
+  await publish("CREATE TABLE notes AS SELECT range AS id, 'old' AS text FROM range(4)");
+  const before = await read();
+  await publish(
+    "UPDATE notes SET text = NULL WHERE id = 1; DELETE FROM notes WHERE id = 2; INSERT INTO notes VALUES (4, 'new')",
+  );
+  const after = await read();
+  expect(after.map(({ id, text }) => `${id} ${text}`)).toEqual(["0 old", "1 null", "3 old", "4 new"]);
+  expect(after[0]).toBe(before[0]);
+});
