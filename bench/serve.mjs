@@ -63,13 +63,13 @@ function after(seconds) {
 /** A server that is asked often reads the graph into memory. This asks until it has stopped. */
 async function warmUp(url, name) {
   const used = async () => Number(/^\S+cpu_seconds_total (.+)/m.exec(await (await fetch(`${url}metrics`)).text())[1]);
+  const askOnce = async () => (await fetch(`${url}api/v1/upstream?subject=${name}@v0&depth=1`)).text();
+  for (let asked = 0; asked < 100; asked++) await askOnce();
   for (let quiet = 0; quiet < 3; ) {
+    await askOnce();
     const before = await used();
-    for (let asked = 0; asked < 20; asked++) {
-      await (await fetch(`${url}api/v1/upstream?subject=${name}@v0&depth=1`)).text();
-      await sleep(50);
-    }
-    quiet = (await used()) - before < 0.1 ? quiet + 1 : 0;
+    await sleep(1000);
+    quiet = (await used()) - before < 0.04 ? quiet + 1 : 0;
   }
 }
 

@@ -154,7 +154,7 @@ test("a server starts with no registry, follows each publish, and counts its req
     await lake.crawl();
   }
   await asking;
-  expect(seen).toEqual(seen.filter(Number.isInteger).sort());
+  expect(seen).toEqual(seen.filter(Number.isInteger).sort((a, b) => a - b));
 
   for (const path of ["one", "two"]) await server.ask(path);
   const text = await metrics();
