@@ -12,7 +12,6 @@ import {
   type VersionTimeline,
 } from "../model/overview.js";
 import { describeRanges, gapsBetween, mergeRanges, type Range } from "../model/ranges.js";
-import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument, versionArgument } from "./arguments.js";
 import { findTable, tableCaveats } from "./find-table.js";
@@ -31,40 +30,50 @@ const allOperations = loadedOnDemand(async (reader) => {
   return rows.map((row) => row.operation);
 });
 
+// Every name that could be a commit's, before the engine's record and the stamp are put together.
+const NAMES = `
+  SELECT DISTINCT table_id, user_name, user_id, job_id, job_name FROM _derived.commits
+  UNION SELECT table_id, tagged_user, NULL, txn_app_id, NULL FROM _derived.commits WHERE coalesce(tagged_user, txn_app_id) IS NOT NULL
+  UNION FROM (SELECT DISTINCT table_id, user_name, NULL, job_id, NULL FROM _derived.stamps)`;
+const MOST_TABLES_LISTED = 500;
+
+/** A condition that spares the join of commits and stamps the tables that a user or job never wrote. */
+async function writtenBy(reader: Reader, user: string | null, job: string | null): Promise<string> {
+  const tables = await reader.all<{ table_id: number }>(
+    `SELECT DISTINCT table_id FROM (${NAMES}) WHERE ${BY_USER} AND ${BY_JOB} LIMIT ${MOST_TABLES_LISTED}`,
+    { user: job === null ? user : null, job },
+  );
+  if (tables.length === MOST_TABLES_LISTED) return "true";
+  return tables.length === 0 ? "false" : `table_id IN (${tables.map((table) => table.table_id).join(", ")})`;
+}
+
 export async function activity(reader: Reader, choice: ActivityChoice): Promise<Activity> {
   const { user = null, job = null, operation = null, limit, offset } = choice;
   const since = choice.since === undefined ? null : timeArgument(choice.since);
-  const byWriter = user !== null || job !== null;
-  const commits = `_derived.${byWriter ? "attributed_commits" : "commits"}
-    ${choice.schema ? `SEMI JOIN (FROM ${CHANGES}) USING (table_id, version)` : ""}
-    WHERE ($operation IS NULL OR upper(operation) = upper($operation)) AND ($since IS NULL OR epoch_ms(committed_at) >= $since)`;
-  const matches = `${BY_USER} AND ${BY_JOB}`;
+  const source =
+    user === null && job === null
+      ? "_derived.commits"
+      : `(FROM _derived.attributed_commits WHERE ${await writtenBy(reader, user, job)})`;
+  const commits = `${source} ${choice.schema ? `SEMI JOIN (FROM ${CHANGES}) USING (table_id, version)` : ""}
+    WHERE ($operation IS NULL OR upper(operation) = upper($operation)) AND ($since IS NULL OR epoch_ms(committed_at) >= $since)
+      AND ${BY_USER} AND ${BY_JOB}`;
   const parameters = { operation, since, user, job };
-  const [keys, [counts]] = await Promise.all([
+  const [keys, [count]] = await Promise.all([
     reader.rows<Key>(
-      `SELECT table_id, version FROM ${commits} AND ${matches}
-       ORDER BY committed_at DESC, table_id, version DESC LIMIT $limit OFFSET $offset`,
+      `SELECT table_id, version FROM ${commits} ORDER BY committed_at DESC, table_id, version DESC LIMIT $limit OFFSET $offset`,
       { ...parameters, limit, offset },
     ),
-    reader.rows<{ total: number; no_user: number; no_job: number }>(
-      `SELECT count(*) FILTER (${matches}) AS total, count(*) FILTER ($user IS NOT NULL AND user_name IS NULL) AS no_user,
-         count(*) FILTER ($job IS NOT NULL AND job_id IS NULL) AS no_job FROM ${commits}`,
-      parameters,
-    ),
+    reader.rows<{ total: number }>(`SELECT count(*) AS total FROM ${commits}`, parameters),
   ]);
-  const unnamed = (count: number | undefined, noun: string): string[] =>
-    count ? [`${counted(count, "commit")} with no recorded ${noun} may also be this ${noun}'s.`] : [];
-  const total = counts?.total ?? 0;
+  const unnamed = (name: string | null, noun: string): string[] =>
+    name === null ? [] : [`Any commit with no recorded ${noun} may also be this ${noun}'s.`];
+  const total = count?.total ?? 0;
   return {
     rows: await linesOf(reader, keys),
     total,
     next_offset: offset + limit < total ? offset + limit : null,
     operations: await allOperations(reader),
-    caveats: [
-      ...unnamed(counts?.no_user, "user"),
-      ...unnamed(counts?.no_job, "job"),
-      ...(await lakeGaps(reader, since)),
-    ],
+    caveats: [...unnamed(user, "user"), ...unnamed(job, "job"), ...(await lakeGaps(reader, since))],
   };
 }
 

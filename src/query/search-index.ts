@@ -42,15 +42,8 @@ const COLUMNS = `
   SELECT column_name, NULL, list(name) FROM (SELECT name, unnest(columns::JSON::VARCHAR[]) AS column_name FROM _derived.objects)
   GROUP BY ALL`;
 
-// As _derived.attributed_commits, without joining the millions of commits that name no one themselves to their stamps.
 const WRITERS = `
-  WITH named AS (FROM _derived.commits WHERE coalesce(user_name, tagged_user, job_id, job_name, txn_app_id) IS NOT NULL),
-    stamps AS NOT MATERIALIZED (FROM _derived.stamps WHERE NOT stale)
-  SELECT user_name, job_id, job_name, count(*) AS commits FROM (
-    SELECT coalesce(c.user_name, s.user_name, c.tagged_user) AS user_name, coalesce(c.job_id, s.job_id, c.txn_app_id) AS job_id, job_name
-    FROM named c LEFT JOIN stamps s USING (table_id, version)
-    UNION ALL SELECT user_name, job_id, NULL FROM stamps ANTI JOIN named USING (table_id, version))
-  GROUP BY ALL ORDER BY job_name`;
+  SELECT user_name, job_id, job_name, count(*) AS commits FROM _derived.attributed_commits GROUP BY ALL ORDER BY job_name`;
 
 function entryOf(row: Entry["row"], name: string, others: readonly (string | null)[]): Entry {
   const key = fold(name);

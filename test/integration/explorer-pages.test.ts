@@ -149,7 +149,10 @@ test("an unknown table is explained once", async () => {
 test("with no registry, the home page says what to run, and then shows the first crawl", async () => {
   const lake = testLake();
   const empty = await startServer(lake.db);
-  onTestFinished(async () => void (await page.goto("about:blank").then(() => empty.stop())));
+  onTestFinished(async () => {
+    await page.goto("about:blank");
+    await empty.stop();
+  });
   await page.goto(empty.url);
   await shows(page.getByRole("main"), "delta-lineage crawl");
   lake.table("first").create();

@@ -97,7 +97,7 @@ function Changes({ title, limit, schema = false }: { title: string; limit: numbe
 function StartCard(): ReactNode {
   const asked = useAnswer<Page<DirectoryRow>>("page/tables", { show: "tables", sort: "readers", limit: 5 });
   return (
-    <Card title="Most read tables" aside={<Link href={addressOf("tables")}>All tables</Link>}>
+    <Card title="Tables to start from" aside={<Link href={addressOf("tables")}>All tables</Link>}>
       <Answered asked={asked} what="the tables">
         {({ rows, caveats }) => (
           <>

@@ -26,6 +26,8 @@ export function SearchBox(): ReactNode {
   const current = Math.min(active, rows.length - 1);
   const isOpen = isFocused && rows.length > 0;
   useShortcut(input);
+  // The first search of a large lake builds its index, and this starts that while the person types.
+  useAnswer("api/v1/search", isFocused ? { q: "a", limit: 1 } : null);
 
   const type = (value: string): void => {
     setText(value);

@@ -58,7 +58,7 @@ function About({ table }: { table: Description }): ReactNode {
       />
       {isCrawled && (table.owner === null || table.tags.length === 0) && (
         <p className="muted small">
-          Set these with <code>delta-lineage owner</code> and <code>delta-lineage tag</code>.
+          Set an owner and tags with <code>delta-lineage owner</code> and <code>delta-lineage tag</code>.
         </p>
       )}
     </Card>
