@@ -6,9 +6,17 @@ import { DAY, isoTime } from "../model/time.js";
 import { describeSchemaChange, grouped } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
-import { type GraphCommit, GraphStore, type GraphTable, sameColumn, shownColumn } from "./graph/store.js";
+import {
+  type GraphCommit,
+  GraphStore,
+  type GraphTable,
+  sameColumn,
+  shownColumn,
+  startsParameters,
+} from "./graph/store.js";
 import { findSubject, requireTable } from "./graph/subject.js";
 import { WANTED } from "./graph/summaries.js";
+import { Pace } from "./pace.js";
 import { walk } from "./trace.js";
 
 const WEEK = 7 * DAY;
@@ -17,7 +25,10 @@ const LOADS_COMPARED = 30;
 type Finding = Pick<Suspect, "version" | "finding" | "detail" | "score">;
 
 type Stamp = { table_id: number; version: number; sql_text: string | null; job_version: string | null };
-const STAMPS = `SELECT table_id, version, sql_text, job_version FROM _derived.stamps WHERE table_id ${WANTED} AND NOT stale`;
+const STAMPS = `
+  SELECT table_id, version, sql_text, job_version FROM _derived.stamps
+  JOIN (SELECT unnest($ids::JSON::BIGINT[]) AS table_id, unnest($starts::JSON::BIGINT[]) AS start) USING (table_id)
+  WHERE version >= $least AND version >= start AND NOT stale AND coalesce(sql_text, job_version) IS NOT NULL`;
 
 type Change = SchemaChange & { table_id: number; version: number };
 const CHANGES = `
@@ -25,7 +36,7 @@ const CHANGES = `
 
 /** A table upstream, and its columns that matter. Null among them means any. */
 interface Lead {
-  readonly table: GraphTable;
+  readonly table: Pick<GraphTable, "id" | "commits" | "edgesAt">;
   readonly columns: ReadonlySet<string | null>;
   readonly since: number;
 }
@@ -34,47 +45,59 @@ interface Lead {
 export async function blame(reader: Reader, text: string, options: BlameOptions): Promise<Answer<Suspect>> {
   const store = await GraphStore.open(reader);
   const subject = await findSubject(store, text, options.column);
-  const own = typeof subject.node === "number" ? await store.table(subject.node) : null;
-  const until =
-    (subject.version === null ? null : own ? (own.timeline.timeAtOrBefore(subject.version) ?? 0) : subject.writtenAt) ??
-    Number.POSITIVE_INFINITY;
+  const own = typeof subject.node === "number" ? subject.node : null;
+  const timeOf = async (version: number): Promise<number | undefined> =>
+    own === null ? subject.writtenAt : ((await store.table(own)).timeline.timeAtOrBefore(version) ?? 0);
+  const until = (subject.version === null ? null : await timeOf(subject.version)) ?? Number.POSITIVE_INFINITY;
   const given = options.since === undefined ? null : timeArgument(options.since);
   const { steps, caveats } = await walk(store, { ...subject, version: null }, "upstream", {
     depth: options.depth ?? "all",
   });
 
-  const reached = new Map(own ? [[own.id, { distance: 0, columns: new Set([subject.column]) }]] : []);
+  const reached = new Map(own !== null ? [[own, { distance: 0, columns: new Set([subject.column]) }]] : []);
   for (const { to, distance } of steps) {
     if (typeof to.node === "number")
       getOrAdd(reached, to.node, () => ({ distance, columns: new Set<string | null>() })).columns.add(to.column);
   }
   const ids = [...reached.keys()];
   if (ids.length === 0) requireTable(subject);
-  await store.load(ids);
+  await store.summaries.loadTables(reader, ids);
+  const commitsOf = await store.readCommits(new Map(ids.map((id) => [id, 0])));
   // A view or report is as new as the newest of its tables.
-  const newest = (own ? [own.id] : ids).reduce(
-    (most, id) => Math.max(most, store.loaded(id).commits.at(-1)?.time ?? 0),
+  const newest = (own === null ? ids : [own]).reduce(
+    (most, id) => Math.max(most, commitsOf.get(id)?.at(-1)?.time ?? 0),
     0,
   );
   const since = given ?? Math.min(until, newest) - WEEK;
-  const stamps = groupBy(await reader.all<Stamp>(STAMPS, { ids }), (row) => row.table_id);
+  const starts = new Map(
+    [...commitsOf].flatMap(([id, commits]) => firstCompared(commits, since).map((start) => [id, start] as const)),
+  );
+  const edgesOf = await store.readEdges(starts);
+  const stamps = groupBy(await reader.all<Stamp>(STAMPS, startsParameters(starts)), (row) => row.table_id);
   const changes = groupBy(await reader.all<Change>(CHANGES, { ids }), (row) => row.table_id);
   const rows: Suspect[] = [];
+  const pace = new Pace(reader);
   for (const [id, { distance, columns }] of reached) {
-    const lead = { table: store.loaded(id), columns, since };
+    if (pace.isDue()) await pace.pause();
+    const commits = commitsOf.get(id) ?? [];
+    const commitAt = new Map(
+      commits.flatMap((commit) => (commit.time < since ? [] : [[commit.version, commit] as const])),
+    );
+    const edgesAt = groupBy(edgesOf.get(id) ?? [], (edge) => edge.target_version);
+    const lead = { table: { id, commits, edgesAt }, columns, since };
     const findings = [
       ...codeChanges(store, lead, stamps.get(id) ?? []),
       ...schemaChanges(store, lead, changes.get(id) ?? []),
       ...oddWrites(lead),
     ];
     for (const { version, ...finding } of findings) {
-      const commit = lead.table.commitAt.get(version);
-      if (!commit || commit.time < since || commit.time > until) continue;
+      const commit = commitAt.get(version);
+      if (!commit || commit.time > until) continue;
       const { user_name, job_id } = commit;
       rows.push({
         distance,
         table_id: id,
-        table_name: lead.table.name,
+        table_name: store.summaries.table(id).name,
         version,
         committed_at: isoTime(commit.time),
         user_name,
@@ -116,6 +139,28 @@ function hasChanged(now: string, last: string, earlier: string | undefined): boo
   return literals.some((literal, at) => literal !== lastLiterals?.[at] && lastLiterals?.[at] === earlierLiterals?.[at]);
 }
 
+/** Each job's loads, its updates and its deletes apart. */
+function loadsByJob(commits: readonly GraphCommit[]): GraphCommit[][] {
+  const loads = commits.filter(
+    ({ effect, job_id }) =>
+      effect !== "none" && effect !== "restore" && (job_id !== null || (effect !== "update" && effect !== "delete")),
+  );
+  const keyOf = ({ job_id, effect }: GraphCommit): string =>
+    `${job_id}/${effect === "update" || effect === "delete" ? effect : ""}`;
+  return [...groupBy(loads, keyOf).values()];
+}
+
+/** The oldest version whose edges and stamp can matter, if any: a load is compared with the two before it. */
+function firstCompared(commits: readonly GraphCommit[], since: number): number[] {
+  const first = commits.find(({ time }) => time >= since);
+  if (!first) return [];
+  const earlier = loadsByJob(commits).map((runs) => {
+    const at = runs.findIndex(({ time }) => time >= since);
+    return at < 0 ? first.version : (runs[Math.max(0, at - 2)]?.version ?? 0);
+  });
+  return [earlier.reduce((a, b) => Math.min(a, b), first.version)];
+}
+
 /** Compares each load with the one before it by the same job. */
 function codeChanges(store: GraphStore, lead: Lead, stamps: readonly Stamp[]): Finding[] {
   const { table } = lead;
@@ -139,16 +184,7 @@ function codeChanges(store: GraphStore, lead: Lead, stamps: readonly Stamp[]): F
       ]),
     );
   };
-  const loads = table.commits.filter(
-    ({ effect, job_id }) =>
-      effect !== "none" && effect !== "restore" && (job_id !== null || (effect !== "update" && effect !== "delete")),
-  );
-  return [
-    ...groupBy(
-      loads,
-      ({ job_id, effect }) => `${job_id}/${effect === "update" || effect === "delete" ? effect : ""}`,
-    ).values(),
-  ].flatMap((runs) =>
+  return loadsByJob(table.commits).flatMap((runs) =>
     runs.flatMap((commit, at): Finding[] => {
       const [last, earlier] = [runs[at - 1], runs[at - 2]];
       if (!last || commit.time < lead.since) return [];

@@ -2,6 +2,7 @@ import type { Answer } from "../model/answers.js";
 import { INSIGHT_KINDS, type Insight } from "../model/questions.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
+import { trendSql } from "./load-trend.js";
 
 // Each table's newest write that names another table: what its pipeline reads today.
 const CURRENT = `
@@ -19,7 +20,7 @@ const CURRENT = `
     WHERE source_table_id IS DISTINCT FROM target_table_id),
   last_reads AS (FROM newest QUALIFY source_version = max(source_version) OVER (PARTITION BY target_table_id, source_table_id))`;
 
-const QUERIES: Readonly<Record<Insight["insight"], string>> = {
+const QUERIES: Readonly<Record<Exclude<Insight["insight"], "trend">, string>> = {
   "most-depended-on": `${CURRENT},
     top AS (SELECT source, count(*) AS direct FROM links SEMI JOIN active ON source = table_id::VARCHAR GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 200),
     reach(root, target) AS (FROM links SEMI JOIN top USING (source) UNION SELECT root, l.target FROM reach r JOIN links l ON l.source = r.target)
@@ -47,29 +48,13 @@ const QUERIES: Readonly<Record<Insight["insight"], string>> = {
     FROM last_reads e JOIN active t ON t.table_id = e.target_table_id JOIN active s ON s.table_id = e.source_table_id
     JOIN _derived.commits c ON c.table_id = s.table_id AND c.version > e.source_version AND c.effect <> 'none'
     GROUP BY t.table_id, t.table_name, s.table_name, e.source_version, e.certainty ORDER BY min(c.committed_at), 2`,
-
-  // The newer half of a table's last 20 loads against the older half.
-  trend: `
-    WITH loads AS (
-      SELECT table_id, table_name, rows_out, epoch(ended_at - started_at) AS seconds,
-        row_number() OVER (PARTITION BY table_id ORDER BY to_version DESC) AS age, least(20, count(*) OVER (PARTITION BY table_id)) AS total
-      FROM load_history SEMI JOIN (FROM _derived.tables WHERE status = 'active') USING (table_id)
-      WHERE rows_out IS DISTINCT FROM 0 AND to_version IS NOT NULL AND status = 'completed'
-    ), halves AS (
-      SELECT table_id, table_name, total,
-        avg(rows_out) FILTER (age * 2 > total) AS old_rows, avg(rows_out) FILTER (age * 2 <= total) AS new_rows,
-        avg(seconds) FILTER (age * 2 > total) AS old_time, avg(seconds) FILTER (age * 2 <= total) AS new_time
-      FROM loads WHERE age <= total AND total >= 4 GROUP BY ALL)
-    SELECT table_id, table_name, format('over {} loads: rows {}, time {}', total,
-      coalesce(format('{:.0f} → {:.0f}', old_rows, new_rows), 'unknown'), coalesce(format('{:.0f} s → {:.0f} s', old_time, new_time), 'unknown')) AS detail
-    FROM halves WHERE coalesce(old_rows + new_rows, old_time + new_time) IS NOT NULL
-    ORDER BY greatest(abs(new_rows - old_rows) / (old_rows + 1), abs(new_time - old_time) / (abs(old_time) + 1)) DESC, table_name`,
 };
 
 export async function insights(reader: Reader): Promise<Answer<Insight>> {
   const rows: Insight[] = [];
   for (const insight of INSIGHT_KINDS) {
-    for (const row of await reader.rows<Omit<Insight, "insight">>(QUERIES[insight])) rows.push({ insight, ...row });
+    const sql = insight === "trend" ? await trendSql(reader) : QUERIES[insight];
+    for (const row of await reader.all<Omit<Insight, "insight">>(sql)) rows.push({ insight, ...row });
   }
   return { rows, caveats: await unknownReaders(reader) };
 }

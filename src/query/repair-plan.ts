@@ -8,15 +8,17 @@ import type { Reader } from "../registry/read.js";
 import type { GraphTable } from "./graph/store.js";
 import { WANTED } from "./graph/summaries.js";
 import type { OwnerOf } from "./labels.js";
+import type { Pace } from "./pace.js";
 import type { Tainted } from "./taint-reads.js";
 
 const DEFAULT_FILE_RETENTION = 7 * DAY;
 
 /** Sources before their readers. In a cycle, the table that was reached first goes first. */
-export function inDependencyOrder(
+export async function inDependencyOrder(
   tainted: ReadonlyMap<number, Tainted>,
+  pace: Pace,
   tablesBehind: (table: GraphTable) => number[],
-): Tainted[] {
+): Promise<Tainted[]> {
   const waiting = new Map(
     [...tainted.values()].map((entry) => {
       const sources = tablesBehind(entry.table);
@@ -25,8 +27,9 @@ export function inDependencyOrder(
   );
   const ordered: Tainted[] = [];
   while (waiting.size > 0) {
+    if (pace.isDue()) await pace.pause();
     const ready = [...waiting].filter(([, sources]) => ![...sources].some((id) => waiting.has(id))).map(([id]) => id);
-    for (const id of ready.length > 0 ? ready : inFirstCycle(waiting)) {
+    for (const id of ready.length > 0 ? ready : await inFirstCycle(waiting, pace)) {
       waiting.delete(id);
       ordered.push(...[tainted.get(id) ?? []].flat());
     }
@@ -35,16 +38,18 @@ export function inDependencyOrder(
 }
 
 /** The table with the fewest others above it lies on a cycle that waits for nothing else. */
-function inFirstCycle(waiting: ReadonlyMap<number, ReadonlySet<number>>): number[] {
-  const above = [...waiting.keys()].map((id) => {
+async function inFirstCycle(waiting: ReadonlyMap<number, ReadonlySet<number>>, pace: Pace): Promise<number[]> {
+  let [first, fewest]: [number[], number] = [[], Number.POSITIVE_INFINITY];
+  for (const id of waiting.keys()) {
+    if (pace.isDue()) await pace.pause();
     const found = new Set([id]);
-    for (const next of found) for (const source of waiting.get(next) ?? []) if (waiting.has(source)) found.add(source);
-    return { id, count: found.size };
-  });
-  return above
-    .sort((a, b) => a.count - b.count)
-    .slice(0, 1)
-    .map(({ id }) => id);
+    for (const next of found) {
+      if (found.size >= fewest) break;
+      for (const source of waiting.get(next) ?? []) if (waiting.has(source)) found.add(source);
+    }
+    if (found.size < fewest) [first, fewest] = [[id], found.size];
+  }
+  return first;
 }
 
 interface Log {

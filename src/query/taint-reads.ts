@@ -27,6 +27,11 @@ export function carrierIn({ table, runs }: Tainted, [from, to]: Range, level: nu
   return run && { table_id: table.id, version: Math.min(run.to, to) };
 }
 
+function newestAt({ timeline, start, firstTime, latest }: GraphTable, time: number): number {
+  // Where older commits were left unloaded, it is one of those.
+  return timeline.lastKnownAt(time) ?? (start > 0 && time >= (firstTime ?? 0) ? start - 1 : latest);
+}
+
 /** `time` is when the reader committed or ended. */
 export function edgeIntake(source: Tainted, edge: LinkEdge, time: number): Intake {
   const range = readRange(edge);
@@ -39,10 +44,7 @@ export function edgeIntake(source: Tainted, edge: LinkEdge, time: number): Intak
   const reason = `read ${source.table.name} ${read} (${edge.evidence}, ${edge.certainty})`;
   if (range === null)
     return {
-      level: Math.min(
-        POSSIBLE,
-        levelIn(source, [0, (source.table.timeline.lastKnownAt(time) ?? source.table.latest) + 1]),
-      ),
+      level: Math.min(POSSIBLE, levelIn(source, [0, newestAt(source.table, time) + 1])),
       reason,
     };
   const most = edge.certainty === "exact" ? CERTAIN : LIKELY;

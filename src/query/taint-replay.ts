@@ -5,6 +5,7 @@ import type { Range } from "../model/ranges.js";
 import { claimsFullOverwrite, type FileChange, type PrunedCommit, type PrunedFiles } from "./graph/files.js";
 import type { GraphCommit, GraphEdge, GraphTable } from "./graph/store.js";
 import { readRange } from "./graph/version-walk.js";
+import type { Pace } from "./pace.js";
 
 export const CLEAN = 0;
 export const POSSIBLE = 1;
@@ -29,6 +30,7 @@ export interface VersionTaint extends Intake {
 
 export interface Replay {
   readonly table: GraphTable;
+  readonly pace: Pace;
   readonly files: ReadonlyMap<number, readonly FileChange[]>;
   readonly pruned: PrunedFiles;
   readonly bad: ReadonlySet<number>;
@@ -66,13 +68,13 @@ export function worst(...intakes: Intake[]): Intake {
 
 function highest(files: Iterable<BadFile>): number {
   let level = CLEAN;
-  for (const file of files) level = Math.max(level, file.level);
+  for (const file of files) if ((level = Math.max(level, file.level)) === CERTAIN) break;
   return level;
 }
 
 /** The taint of every version, by version. Clean ones are there too. */
-export function replayTaint(replay: Replay): Map<number, VersionTaint> {
-  const { table } = replay;
+export async function replayTaint(replay: Replay): Promise<Map<number, VersionTaint>> {
+  const { table, pace } = replay;
   const restored = table.edges.flatMap((edge) =>
     edge.evidence === "restore" ? [readRange(edge) ?? ([0, edge.target_version] as const)] : [],
   );
@@ -94,6 +96,7 @@ export function replayTaint(replay: Replay): Map<number, VersionTaint> {
   };
 
   for (const commit of table.commits) {
+    if (pace.isDue()) await pace.pause();
     const { version } = commit;
     crossGap(version - 1, commit.time);
     const before = highest(live.values());
@@ -195,10 +198,11 @@ function unlistedRemoves(commit: GraphCommit, changes: readonly FileChange[], li
   const removes = commit.is_saved
     ? commit.effect !== "append" && (commit.effect !== "none" || /^(?:OPTIMIZE|REORG)/.test(commit.operation ?? ""))
     : changes.some(({ action }) => action === "remove");
+  if (!removes) return [];
   const names = [...(commit.is_saved ? live.keys() : [UNLISTED])].filter(
     (name) => name !== SOMEWHERE && live.has(name),
   );
-  if (!removes || names.length === 0) return [];
+  if (names.length === 0) return [];
   const level = commit.effect === "none" ? highest(names.flatMap((name) => live.get(name) ?? [])) : POSSIBLE;
   for (const name of names) live.delete(name);
   live.set(UNLISTED, { level, partition: null });

@@ -11,7 +11,9 @@ import {
   sameColumn,
   sourceOf,
 } from "./graph/store.js";
+import { Pace } from "./pace.js";
 import { type ReplayFiles, replayFiles } from "./taint-files.js";
+import { TaintHistory } from "./taint-history.js";
 import { ObjectTaint, type Pass } from "./taint-objects.js";
 import { edgeIntake, levelIn, type Run, type Tainted } from "./taint-reads.js";
 import { CERTAIN, CLEAN, type Intake, POSSIBLE, replayTaint, type VersionTaint, worst } from "./taint-replay.js";
@@ -40,6 +42,7 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
     [...incident.bad.keys()].map((id) => [id, new Map([[incident.column ?? EVERY_COLUMN, CERTAIN]])]),
   );
   const queue = new Set<NodeId>(incident.bad.keys());
+  const [history, pace] = [new TaintHistory(store, tainted, incident.bad.keys()), new Pace(store.reader)];
 
   const pass: Pass = (target, edge, hasGaps, level) => {
     if (incident.column === null || level === CLEAN) return level;
@@ -95,7 +98,7 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
   };
 
   /** Tells whether the table holds more than was known. */
-  const replay = (table: GraphTable, tableFiles: ReplayFiles): boolean => {
+  const replay = async (table: GraphTable, tableFiles: ReplayFiles): Promise<boolean> => {
     const { id } = table;
     const summary = (): string =>
       JSON.stringify([
@@ -103,11 +106,10 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
         [...(columns.get(id) ?? [])],
       ]);
     const before = summary();
-    const sources = unique([...table.edges.map(sourceOf), ...(objects?.sourcesOf(id) ?? [])]).filter(
-      (node) => node !== id,
-    );
-    const versions = replayTaint({
+    const sources = sourcesOf(store, objects, id);
+    const versions = await replayTaint({
       table,
+      pace,
       ...tableFiles,
       bad: incident.bad.get(id) ?? new Set(),
       fixed: incident.fixed.get(id) ?? new Set(),
@@ -126,8 +128,9 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
   // All that wait are loaded together, so that the queries go by the depth of the graph and not by its size.
   while (queue.size > 0) {
     const waiting = [...queue];
-    const ids = waiting.filter((node) => typeof node === "number").filter((id) => !files.has(id));
-    await store.load(ids);
+    const tables = waiting.filter((node) => typeof node === "number");
+    const ids = unique([...(await history.load(tables)), ...tables.filter((id) => !files.has(id))]);
+    await store.loadLinks(tables, "target");
     await store.loadLinks(waiting, "source");
     await objects?.load(waiting);
     for (const [id, loaded] of await replayFiles(
@@ -136,14 +139,26 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
     ))
       files.set(id, loaded);
     for (const node of waiting) {
-      queue.delete(node);
+      if (pace.isDue()) await pace.pause();
       const tableFiles = typeof node === "number" && files.get(node);
-      if (tableFiles && !replay(store.loaded(node), tableFiles)) continue;
-      for (const link of store.summaries.linksAt(node, "source")) queue.add(link.target_table_id);
+      // A source that has just been affected may call for more of its history, so it waits for the next round.
+      if (tableFiles && !history.covers(node, sourcesOf(store, objects, node))) continue;
+      queue.delete(node);
+      if (tableFiles && !(await replay(store.loaded(node), tableFiles))) continue;
+      for (const { target_table_id: id } of store.summaries.linksAt(node, "source")) {
+        queue.add(id);
+        if (typeof node === "string") history.needsAll(id);
+      }
       for (const target of objects?.spreadFrom(node) ?? []) queue.add(target);
     }
   }
   return { tables: tainted, objects };
+}
+
+/** All that a table has read, itself aside, in the order that it first did. */
+export function sourcesOf(store: GraphStore, objects: ObjectTaint | null, id: number): NodeId[] {
+  const read = store.summaries.linksAt(id, "target").map(sourceOf);
+  return unique([...read, ...(objects?.sourcesOf(id) ?? [])]).filter((node) => node !== id);
 }
 
 function runsOf(versions: ReadonlyMap<number, VersionTaint>): Run[] {

@@ -11,17 +11,18 @@ import {
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { pointArgument } from "./arguments.js";
-import { unknownReaders, unknownSources } from "./graph/blind-spots.js";
+import { describeGaps, gapsOf, unknownReaders } from "./graph/blind-spots.js";
 import { bareName } from "./graph/nodes.js";
-import { GraphStore, sourceOf } from "./graph/store.js";
+import { GraphStore } from "./graph/store.js";
 import { findSubject, requireTable } from "./graph/subject.js";
 import { type OwnerOf, ownersOf } from "./labels.js";
+import { Pace } from "./pace.js";
 import { inDependencyOrder, repairPlan } from "./repair-plan.js";
 import { prunedTaintCaveats } from "./retention.js";
 import { type Course, coursesOf } from "./taint-course.js";
 import type { ObjectTaint } from "./taint-objects.js";
 import { certaintyAt } from "./taint-replay.js";
-import { type Incident, spreadTaint } from "./taint-spread.js";
+import { type Incident, sourcesOf, spreadTaint } from "./taint-spread.js";
 import { findVersion } from "./versions.js";
 
 export interface TableVersion {
@@ -56,11 +57,11 @@ export async function traceTaint(reader: Reader, origin: TaintOrigin, options: T
     column: found.column,
   };
   const { tables, objects } = await spreadTaint(store, incident);
-  const tainted = inDependencyOrder(tables, ({ id, edges }) =>
-    objects
-      ? objects.tablesBehind([...edges.map(sourceOf), ...objects.sourcesOf(id)])
-      : edges.flatMap((edge) => edge.source_table_id ?? []),
-  );
+  const tainted = await inDependencyOrder(tables, new Pace(reader), ({ id }) => {
+    const sources = sourcesOf(store, objects, id);
+    return objects ? objects.tablesBehind(sources) : sources.filter((node) => typeof node === "number");
+  });
+  await store.summaries.loadTables(reader, [...tables.keys()]);
   const ownerOf = await ownersOf(reader);
 
   const rows = tainted.flatMap(({ table, runs }) =>
@@ -82,9 +83,14 @@ export async function traceTaint(reader: Reader, origin: TaintOrigin, options: T
   const caveats = [
     ...found.caveats,
     ...(recorded.length > 0 ? [`${counted(recorded.length, "recorded repair")} taken into account.`] : []),
-    ...unknownSources(
-      tainted.map(({ table }) => table),
-      (table, { version }) => version >= (firstBad.get(table.id) ?? 0) && !incident.bad.get(table.id)?.has(version),
+    ...describeGaps(
+      tainted.map(({ table }) => ({
+        ...gapsOf(
+          table,
+          ({ version }) => version >= (firstBad.get(table.id) ?? 0) && !incident.bad.get(table.id)?.has(version),
+        ),
+        ...(table.start > 0 && { has_unseen: store.summaries.table(table.id).has_unseen }),
+      })),
     ),
     ...(reached.some(({ type }) => type === "view")
       ? ["Views are followed as they are defined today, which may not be how they were when they were read."]

@@ -10,14 +10,6 @@ function listed(tables: readonly Gaps[]): string {
   return oneOf(tables.map((table) => table.name).sort(), 5).replace(/ or (?=[^,]*$)/, " and ");
 }
 
-/** What a walk towards sources could not see in these tables. */
-export function unknownSources(
-  tables: readonly GraphTable[],
-  counts: (table: GraphTable, commit: GraphCommit) => boolean = () => true,
-): string[] {
-  return describeGaps(tables.map((table) => gapsOf(table, (commit) => counts(table, commit))));
-}
-
 export function gapsOf({ name, commits }: GraphTable, counts: (commit: GraphCommit) => boolean = () => true): Gaps {
   return {
     name,
@@ -26,6 +18,7 @@ export function gapsOf({ name, commits }: GraphTable, counts: (commit: GraphComm
   };
 }
 
+/** What a walk towards sources could not see in these tables. */
 export function describeGaps(tables: readonly Gaps[]): string[] {
   const unsourced = tables.filter((table) => table.has_unsourced);
   const incomplete = tables.filter((table) => table.has_unseen);

@@ -1,10 +1,11 @@
 import type { StatusCommit } from "../../lineage/link-status.js";
 import { Timeline } from "../../lineage/timeline.js";
 import type { Certainty } from "../../model/claim.js";
-import { groupBy, unique } from "../../model/collections.js";
+import { groupBy } from "../../model/collections.js";
 import type { Int64 } from "../../model/json.js";
 import type { ObjectType } from "../../model/questions.js";
 import type { Reader } from "../../registry/read.js";
+import { Pace } from "../pace.js";
 import { loadedOnce } from "../warm.js";
 import { type End, Summaries, WANTED } from "./summaries.js";
 
@@ -61,6 +62,10 @@ export interface GraphTable {
   readonly status: string;
   readonly latest: number;
   readonly isPartitioned: boolean;
+  /** The version from which its commits and edges are loaded, which only `loadFrom` makes more than 0. */
+  readonly start: number;
+  /** Of its oldest known commit, loaded or not. */
+  readonly firstTime: number | null;
   readonly commits: readonly GraphCommit[];
   readonly commitAt: ReadonlyMap<number, GraphCommit>;
   readonly timeline: Timeline;
@@ -101,9 +106,13 @@ export function begunAt({ timeline }: GraphTable, { version, started_at, read_ve
 
 const TABLES = `
   SELECT table_id AS id, table_name AS name, CASE WHEN epoch_ms(gone_at) > $at THEN 'active' ELSE status END AS status,
-    coalesce(latest_version, -1) AS latest,
+    coalesce(latest_version, -1) AS latest, epoch_ms(first_commit_at) AS firstTime,
     table_id IN (SELECT table_id FROM _derived.states WHERE partition_columns <> '[]') AS isPartitioned
   FROM _derived.tables WHERE table_id ${WANTED}`;
+// Rows are stored in the order of the crawls, so the least version lets DuckDB skip the older ones.
+const wanted = (table: string, id = "table_id", version = "version"): string => `(
+  FROM ${table} SEMI JOIN (SELECT unnest($ids::JSON::BIGINT[]) AS id, unnest($starts::JSON::BIGINT[]) AS start) w
+    ON ${id} = w.id AND ${version} >= w.start WHERE ${version} >= $least)`;
 // This repeats parts of _derived.attributed_commits and commit_coverage, which would read every table's rows.
 const commitsSql = (more: string): string => `
   SELECT table_id, version, ${more} epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.rows_added, c.is_saved,
@@ -111,8 +120,8 @@ const commitsSql = (more: string): string => `
     coalesce(c.job_id, CASE WHEN NOT s.stale THEN s.job_id END, c.txn_app_id) AS job_id,
     coalesce(c.run_id, CASE WHEN NOT s.stale THEN s.run_id END) AS run_id,
     c.effect = 'none' OR coalesce(s.names_sources OR c.operation = 'CONVERT', false) AS has_source, p.table_id IS NOT NULL AS has_gaps
-  FROM (FROM _derived.commits WHERE table_id ${WANTED} AND epoch_ms(committed_at) <= $at) c
-  LEFT JOIN (FROM _derived.stamps WHERE table_id ${WANTED}) s USING (table_id, version)
+  FROM (FROM ${wanted("_derived.commits")} WHERE epoch_ms(committed_at) <= $at) c
+  LEFT JOIN ${wanted("_derived.stamps")} s USING (table_id, version)
   LEFT JOIN (
     SELECT DISTINCT table_id, version FROM _derived.problems
     WHERE stage = 'lineage' AND code NOT IN ('ambiguous-name', 'several-statements')) p USING (table_id, version)
@@ -121,10 +130,24 @@ const COMMITS = commitsSql("");
 const TIMED_COMMITS = commitsSql(
   "epoch_ms(CASE WHEN NOT s.stale THEN s.started_at END) AS started_at, c.read_version, epoch_ms(c.visible_at) AS visible_at,",
 );
+// Through _derived.named_edges, every edge in the lake would be named before any was picked.
 const EDGES = `
-  SELECT * EXCLUDE (source_name, target_table) REPLACE (expression_texts::JSON AS expression_texts)
-  FROM _derived.named_edges WHERE target_table_id ${WANTED}
+  WITH e AS MATERIALIZED ${wanted("_derived.edges", "target_table_id", "target_version")}
+  SELECT e.* EXCLUDE (source_name) REPLACE (expression_texts::JSON AS expression_texts), coalesce(table_name, source_name) AS source_table
+  FROM e LEFT JOIN _derived.tables ON table_id = source_table_id
   ORDER BY target_version, source_table, source_table_id NULLS FIRST, source_version, changes_from_version, certainty, evidence`;
+
+/** By table, the first version that is wanted. */
+export type Starts = ReadonlyMap<number, number>;
+
+export function startsParameters(starts: Starts): { ids: number[]; starts: number[]; least: number } {
+  const versions = [...starts.values()];
+  return {
+    ids: [...starts.keys()],
+    starts: versions,
+    least: versions.reduce((a, b) => Math.min(a, b), versions[0] ?? 0),
+  };
+}
 
 // The row with no table says that there are imports, which spares every question a query.
 const RENAMES =
@@ -188,17 +211,28 @@ export class GraphStore {
 
   /** Loads many tables with the queries that one would take. */
   async load(tableIds: readonly number[]): Promise<void> {
+    await this.loadFrom(new Map(tableIds.map((id) => [id, 0])));
+  }
+
+  /** Gives the tables of which less was loaded than is wanted now. */
+  async loadFrom(wantedStarts: Starts): Promise<number[]> {
     const { reader, at } = this;
-    const ids = unique(tableIds).filter((id) => !this.tables.has(id));
-    if (ids.length === 0) return;
-    const [rows, allCommits, allEdges] = await Promise.all([
-      reader.all<Pick<GraphTable, "id" | "name" | "status" | "latest" | "isPartitioned">>(TABLES, { ids, at }),
-      reader.all<GraphCommit & { table_id: number }>(this.hasImports ? TIMED_COMMITS : COMMITS, { ids, at }),
-      reader.all<GraphEdge>(EDGES, { ids }),
+    const starts = new Map(
+      [...wantedStarts].filter(([id, start]) => start < (this.tables.get(id)?.start ?? Number.POSITIVE_INFINITY)),
+    );
+    const ids = [...starts.keys()];
+    if (ids.length === 0) return ids;
+    const [rows, commitsOf, edgesOf] = await Promise.all([
+      reader.all<Pick<GraphTable, "id" | "name" | "status" | "latest" | "firstTime" | "isPartitioned">>(TABLES, {
+        ids,
+        at,
+      }),
+      this.readCommits(starts),
+      this.readEdges(starts),
     ]);
-    await this.loadMappings(allEdges);
-    const [commitsOf, edgesOf] = [groupBy(allCommits, (c) => c.table_id), groupBy(allEdges, (e) => e.target_table_id)];
+    const pace = new Pace(reader);
     for (const row of rows) {
+      if (pace.isDue()) await pace.pause();
       const sourced = new Set(edgesOf.get(row.id)?.flatMap((edge) => (edge.within_table ? [] : edge.target_version)));
       const commits = (commitsOf.get(row.id) ?? []).map((commit) =>
         sourced.has(commit.version) ? Object.assign(commit, { has_source: true }) : commit,
@@ -213,6 +247,7 @@ export class GraphStore {
       );
       this.tables.set(row.id, {
         ...row,
+        start: starts.get(row.id) ?? 0,
         commits,
         commitAt,
         timeline,
@@ -220,6 +255,24 @@ export class GraphStore {
         edgesAt: groupBy(edges, (e) => e.target_version),
       });
     }
+    return ids;
+  }
+
+  /** By table, oldest first. `has_source` is of the commit alone, and takes no account of its edges. */
+  async readCommits(starts: Starts): Promise<Map<number, GraphCommit[]>> {
+    const sql = this.hasImports ? TIMED_COMMITS : COMMITS;
+    const rows = await this.reader.all<GraphCommit & { table_id: number }>(sql, {
+      ...startsParameters(starts),
+      at: this.at,
+    });
+    return groupBy(rows, (commit) => commit.table_id);
+  }
+
+  /** By target, oldest first. It loads their mappings too. */
+  async readEdges(starts: Starts): Promise<Map<number, GraphEdge[]>> {
+    const rows = await this.reader.all<GraphEdge>(EDGES, startsParameters(starts));
+    await this.loadMappings(rows);
+    return groupBy(rows, (edge) => edge.target_table_id);
   }
 
   /** Null where the edge has no column lineage. Its target or its mappings must have been loaded. */
