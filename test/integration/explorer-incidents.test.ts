@@ -1,0 +1,49 @@
+import { expect, onTestFinished, test } from "vitest";
+import { add, info, stamp, testLake } from "../support/lake.js";
+import { startServer } from "../support/server.js";
+import { launchBrowser, openPage, seriousFindings } from "./support/browser.js";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+test("the four views work from their addresses, keep markup as text, and pass axe in both themes", async () => {
+  const lake = testLake();
+  lake.table("raw").create(["id"]).appends(1, 3);
+  const read = stamp({ job: MARKUP, sources: [{ table: "raw", version: 1 }] });
+  lake.table(MARKUP).create(["id"]).commit(1, info(1.5, read), add("f1"));
+  await lake.crawl();
+  await lake.registry.addTags("raw.id", [MARKUP]);
+  const server = await startServer(lake.db);
+  onTestFinished(async () => void (await server.stop()));
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  const { page, errors } = await openPage(browser);
+  const check = async (list: string) => {
+    await page.getByLabel(list, { exact: true }).getByText(MARKUP).first().waitFor();
+    for (const colorScheme of ["dark", "light"] as const) {
+      await page.emulateMedia({ colorScheme });
+      expect(await seriousFindings(page)).toEqual([]);
+    }
+  };
+
+  await page.goto(`${server.url}taint?table=raw`);
+  await page.getByRole("link", { name: "Mark as bad: raw v1" }).first().click();
+  await page.getByLabel("Version in which raw is fixed").fill("3");
+  await page.keyboard.press("Enter");
+  await page.reload();
+  await page.getByRole("link", { name: "raw v1: affected, certain" }).focus();
+  await page.keyboard.press("End");
+  expect(await page.getByRole("tooltip").innerText()).toContain("raw v3");
+  expect(await page.getByLabel("Command", { exact: true }).innerText()).toBe(
+    "delta-lineage taint raw@v1 --fixed-in raw@v3",
+  );
+  await check("Repair plan");
+
+  await page.goto(`${server.url}impact?table=raw`);
+  await page.getByRole("button", { name: "Drop the table" }).click();
+  await check("Who is hit");
+  await page.getByRole("link", { name: "Sensitive data" }).click();
+  await check("Columns reached");
+  await page.getByRole("link", { name: "Insights" }).click();
+  await check("No known reader");
+  expect(errors).toEqual([]);
+});
