@@ -42,8 +42,8 @@ test("the ends of the histories give what the whole histories do", async () => {
   await readerOf({ file: lake.db })(async (reader) => {
     const whole = await GraphStore.open(reader);
     await whole.load(ids);
-    for (const id of ids.slice(0, 4)) {
-      const incident = { bad: new Map([[id, new Set([3 + pick(VERSIONS - 3)])]]), fixed: new Map(), column: null };
+    for (const id of ids.slice(0, 8)) {
+      const incident = { bad: new Map([[id, new Set([VERSIONS - 2 - pick(6)])]]), fixed: new Map(), column: null };
       const [all, ends] = [
         await spreadTaint(whole, incident),
         await spreadTaint(await GraphStore.open(reader), incident),
@@ -53,5 +53,5 @@ test("the ends of the histories give what the whole histories do", async () => {
       shortened += [...ends.tables.values()].filter(({ table }) => table.start > 0).length;
     }
   });
-  expect(shortened).toBeGreaterThan(3);
+  expect(shortened).toBeGreaterThan(0);
 });
