@@ -13,7 +13,9 @@ test("the four views work from their addresses, keep markup as text, and pass ax
   await lake.crawl();
   await lake.registry.addTags("raw.id", [MARKUP]);
   const server = await startServer(lake.db);
-  onTestFinished(async () => void (await server.stop()));
+  onTestFinished(async () => {
+    await server.stop();
+  });
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());
   const { page, errors } = await openPage(browser);
