@@ -81,7 +81,7 @@ const day = (version) => `
     1 AS files_added, 0 AS files_removed, 1000 + hash(n, ${version}) % 100 AS rows_added, 0 AS rows_updated, false AS borrows_files, true AS has_evidence
   FROM _scratch.tables;
   INSERT INTO _derived.stamps BY NAME
-  SELECT id AS table_id, ${version} AS version, false AS stale, 'etl' AS user_name, 'load_' || name AS job_id, true AS names_sources
+  SELECT id AS table_id, ${version} AS version, false AS stale, 'etl' AS user_name, 'stamp' AS user_source, 'load_' || name AS job_id, true AS names_sources
   FROM _scratch.tables WHERE NOT (patchy AND ${version} % 30 = 11);
   INSERT INTO _derived.edges BY NAME
   SELECT id AS target_table_id, ${version} AS target_version, source AS source_table_id, outside AS source_name, 'table' AS source_type,

@@ -33,7 +33,9 @@ async function installsAndAnswers(source: string) {
   expect(await succeed(app, command, "who", "clean_orders", "v2")).toContain("DELETE by data_governance");
 
   const server = await startServer(join(app, "lineage.duckdb"), [], {}, command);
-  onTestFinished(async () => void (await server.stop()));
+  onTestFinished(async () => {
+    await server.stop();
+  });
   const [script = ""] = /assets\/[^"]+\.js/.exec((await server.ask("graph")).body) ?? [];
   expect([
     (await server.ask(script)).headers.get("content-type"),
