@@ -21,7 +21,7 @@ const SOURCE = "(source_table_id = $source_id OR (source_table_id IS NULL AND so
 // A write that only tests its own table's columns comes after those that read the table.
 const WRITES = `
   SELECT * EXCLUDE (within_table), count(*) OVER () AS total FROM (
-    SELECT ${SHARED}, committed_at AS time, false AS is_definition, expression_texts::JSON AS expression_texts,
+    SELECT ${SHARED}, committed_at AS time, false AS is_definition, expression_texts::JSON::VARCHAR[] AS expression_texts,
       NULL AS statement_id, within_table, target_version IN (
         SELECT version FROM _derived.problems WHERE table_id = $target_id AND stage = 'lineage' AND version IS NOT NULL
           AND code NOT IN ('ambiguous-name', 'several-statements')) AS has_gaps

@@ -7,7 +7,7 @@ export const MOST_NODES = 150;
 /** Of more neighbours than MOST_UNFOLDED, only the first few are drawn. */
 const [MOST_UNFOLDED, SHOWN_OF_HUB] = [12, 10];
 /** What a laptop's screen holds at a readable size. */
-const [FIRST_HOPS, MOST_IN_FIRST_RANK] = [4, 7];
+const [FIRST_HOPS, MOST_IN_FIRST_RANK] = [4, 8];
 
 export interface Extent {
   /** Nearest first. */
@@ -52,20 +52,21 @@ export async function extentOf(terrain: Terrain, subject: Place, request: SceneR
 /** One hop each way, and then whole further hops while they are small. */
 async function firstView(terrain: Terrain, subject: NodeId): Promise<Record<Side, Set<NodeId>>> {
   const expanded = { upstream: new Set([subject]), downstream: new Set([subject]) };
-  const seen = new Set([subject]);
+  const seen = { upstream: new Set([subject]), downstream: new Set([subject]) };
   const frontiers = { upstream: [subject], downstream: [subject] };
   let hops = 0;
   for (let round = 0; round < FIRST_HOPS; round++) {
-    for (const side of SIDES) {
+    const sides = SIDES.filter((side) => frontiers[side].length <= MOST_IN_FIRST_RANK);
+    await terrain.load(sides.flatMap((side) => frontiers[side]));
+    for (const side of sides) {
       const frontier = frontiers[side];
       frontiers[side] = [];
-      if (frontier.length > MOST_IN_FIRST_RANK || hops >= FIRST_HOPS) continue;
-      await terrain.load(frontier);
+      if (hops >= FIRST_HOPS) continue;
       const reached = new Set(frontier.flatMap((node) => terrain.neighbours(node, side).map((place) => place.node)));
-      const next = [...reached].filter((node) => !seen.has(node));
+      const next = [...reached].filter((node) => !seen[side].has(node));
       if (next.length === 0 || (round > 0 && next.length > MOST_IN_FIRST_RANK)) continue;
       for (const node of frontier) expanded[side].add(node);
-      for (const node of next) seen.add(node);
+      for (const node of next) seen[side].add(node);
       frontiers[side] = next;
       hops++;
     }

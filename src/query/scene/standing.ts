@@ -11,11 +11,13 @@ const NEWEST_THEN = `
   SELECT table_id AS id, max(version) AS version FROM _derived.commits
   WHERE table_id ${WANTED} AND epoch_ms(committed_at) <= $at GROUP BY 1`;
 
+// A table reads itself when it goes back to an older version, or is rebuilt from its own rows.
 const SELF_READS = `
   SELECT e.* EXCLUDE (expression_texts), count(DISTINCT target_version) OVER (PARTITION BY target_table_id) AS commits
-  FROM (FROM _derived.named_edges WHERE target_table_id ${WANTED} AND source_table_id = target_table_id AND NOT within_table) e
+  FROM (FROM _derived.named_edges WHERE target_table_id ${WANTED} AND source_table_id = target_table_id) e
   JOIN (FROM _derived.commits WHERE table_id ${WANTED} AND epoch_ms(committed_at) <= $at) c
     ON c.table_id = e.target_table_id AND c.version = e.target_version
+  WHERE NOT within_table OR (effect = 'overwrite' AND evidence NOT IN ('generated', 'predicate'))
   QUALIFY row_number() OVER (PARTITION BY target_table_id ORDER BY target_version DESC, source_version DESC) = 1`;
 
 const ENDS = ["source", "target"] as const;

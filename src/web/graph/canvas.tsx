@@ -22,7 +22,6 @@ import { fitted, LEAST_ZOOM, revealing } from "./viewport.js";
 
 const NODE_TYPES = { box: NodeBox, fold: FoldBox };
 const EDGE_TYPES = { route: EdgeLine };
-const PRO_OPTIONS = { hideAttribution: true };
 
 interface Placed {
   readonly scene: Scene;
@@ -135,7 +134,6 @@ export function Canvas({ scene: newest }: { scene: Scene }): ReactNode {
             zoomOnDoubleClick={false}
             paneDragThreshold={4}
             panOnScroll
-            proOptions={PRO_OPTIONS}
           >
             <Background gap={20} />
           </ReactFlow>

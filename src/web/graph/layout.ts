@@ -77,19 +77,21 @@ export function layOut(scene: Scene, filters: readonly string[], anchor?: Point 
   // Keys that look like whole numbers would lose their order in dagre's objects.
   const named = (id: string): string => `n${id}`;
   const graph = new Graph();
-  graph.setGraph({ rankdir: "LR", nodesep: 12, edgesep: 6, ranksep: scene.column ? 84 : 48 });
+  graph.setGraph({ rankdir: "LR", nodesep: 12, edgesep: 6, ranksep: 60 });
   for (const { id } of items) {
     const { width, height } = shapes.get(id) ?? FOLD_SIZE;
     graph.setNode(named(id), { width, height: height + roomOf(id) });
   }
   for (const { source, target, edge } of joints.filter(({ source, target }) => source !== target)) {
-    const size = edge ? labelSize([edgeText(edge), ...edgeNotes(edge)]) : { width: 1, height: 1 };
+    const size = edge ? labelSize([edgeText(edge), ...edgeNotes(edge)]) : labelSize(["v0 → v0"]);
     graph.setEdge(named(source), named(target), { ...size, labelpos: "c" });
   }
   layout(graph);
+  // dagre stacks equals from the bottom up.
+  const upright = <Spot extends Point>(spot: Spot): Spot => ({ ...spot, y: -spot.y });
 
   // The nodes of a rank get one width, so that no curve between two ranks can cross one.
-  const centres = items.map(({ id }) => ({ ...(graph.node(named(id)) as Frame), id }));
+  const centres = items.map(({ id }) => ({ ...upright(graph.node(named(id)) as Frame), id }));
   const ranks = groupBy(centres, ({ x }) => Math.round(x));
   const widths = new Map([...ranks].map(([x, rank]) => [x, Math.max(...rank.map(({ width }) => width))]));
   const placed = centres.map(({ id, x, y, height }) => {
@@ -121,15 +123,20 @@ export function layOut(scene: Scene, filters: readonly string[], anchor?: Point 
     const { points, x, y, width } = graph.edge(named(source), named(target)) as Frame & { points: Point[] };
     const between = points.slice(1, -1).flatMap((point) => {
       const level = widths.get(Math.round(point.x)) ?? (Math.abs(point.x - x) < 1 ? width - 16 : 0);
-      return level > 0 ? [-way, way].map((side) => moved({ x: point.x + (side * level) / 2, y: point.y })) : [];
+      return level > 0 ? [-way, way].map((side) => moved(upright({ x: point.x + (side * level) / 2, y: point.y }))) : [];
     });
+    // A line that runs against the others must not share their ends.
+    const end = (...place: Parameters<typeof port>): Point => {
+      const { x, y } = port(...place);
+      return { x, y: way < 0 ? y + (place[2] ? 5 : 13) : y };
+    };
     // Several lines through one label could not be told apart, so between neighbouring ranks they go straight.
     const via = flows.length > 1 && between.length <= 2 ? [] : between;
     const lines = flows.map((flow) => ({
       flow,
-      points: [port(source, way, flow?.source), ...via, port(target, -way, flow?.target)],
+      points: [end(source, way, flow?.source), ...via, end(target, -way, flow?.target)],
     }));
-    return { ...joint, label: moved({ x, y }), isBackward: way < 0, lines };
+    return { ...joint, label: moved(upright({ x, y })), isBackward: way < 0, lines };
   });
   return { items, frames, routes };
 }

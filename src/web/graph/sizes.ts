@@ -35,6 +35,7 @@ export function shapeOf(node: SceneNode, filter: string): Shape {
     `${kindText(node)} · ${versionText(node) ?? ""}`.length * NOTE_CHAR + 36 + tabs,
     node.unknown_sources === "some" ? 150 + tabs : 0,
     node.is_open ? 210 : 0,
+    Math.min(240, [node.owner, ...node.tags].join("    ").length * NOTE_CHAR + 32 + tabs),
     ...rows.map(
       ({ name, type, tags }) => name.length * NAME_CHAR + `${type ?? ""}  ${tags.join("  ")}`.length * NOTE_CHAR + 30,
     ),
@@ -58,7 +59,7 @@ function noteOf({ is_open, columns }: SceneNode, rows: number, more: number): st
 /** How far below a node's top a line meets it. */
 export function portOf({ rows, headHeight, hasFilter }: Shape, column: string | null): number {
   const at = column === null ? -1 : rows.findIndex(({ name }) => sameName(name, column));
-  return at < 0 ? HEAD / 2 : headHeight + (hasFilter ? FILTER : 0) + ROWS_PADDING + (at + 0.5) * ROW;
+  return at < 0 ? headHeight / 2 : headHeight + (hasFilter ? FILTER : 0) + ROWS_PADDING + (at + 0.5) * ROW;
 }
 
 export function labelSize(lines: readonly string[]): { width: number; height: number } {

@@ -18,7 +18,7 @@ export function fitted({ frames, routes }: Layout, window: Size, leastZoom = REA
   const all = boundsOf([...frames.values(), ...labels]);
   const [subject = all] = frames.values();
   const fit = Math.min((window.width - 2 * MARGIN.x) / all.width, (window.height - 2 * MARGIN.y) / all.height);
-  const zoom = Math.min(1.1, Math.max(leastZoom, fit));
+  const zoom = Math.min(1, Math.max(leastZoom, fit));
   const along = (axis: "x" | "y", size: keyof Size): number => {
     const centred = (frame: Frame): number => window[size] / 2 - (frame[axis] + frame[size] / 2) * zoom;
     const [atStart, atEnd] = [
