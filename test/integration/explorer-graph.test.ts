@@ -32,16 +32,16 @@ async function graphOf(table: string, theme: "light" | "dark" = "light") {
 test("expand, column, edge and version, and the address shows the same again", async () => {
   const { page, errors, button, node, settled } = await graphOf("clean");
   const before = await node("old").boundingBox();
-  await button("Expand downstream of old").click();
+  await button("Expand downstream of old: 3").click();
   await node("wide").waitFor();
   expect((await node("old").boundingBox())?.x).toBeCloseTo(before?.x ?? -1, 0);
   await button("Collapse downstream of old").click();
   await node("wide").waitFor({ state: "detached" });
 
   await button("Columns of clean").click();
-  await button("Column amount of clean").click();
-  await button("Column total of gold").waitFor();
-  await button(/^Edge from clean to opaque: .*columns unknown$/).waitFor();
+  await button(/^Column of clean: amount /).click();
+  await button(/^Column of gold: total /).waitFor();
+  await button(/^Edge from clean to opaque: .*columns unknown, exact$/).waitFor();
 
   await button(/^Edge from clean to gold: .*inferred$/).press("Enter");
   const panel = page.getByRole("complementary", { name: "Edge" });
@@ -54,7 +54,7 @@ test("expand, column, edge and version, and the address shows the same again", a
 
   await button("Previous version").click();
   await button("Edge from raw to clean: v1 → v1, exact").click();
-  expect(await button("Column note of clean").count()).toBe(0);
+  expect(await button(/^Column of clean: note /).count()).toBe(0);
   await panel.getByText(HOSTILE).waitFor();
   const shown = await page.locator(".graph").textContent();
   await page.reload();
@@ -63,19 +63,21 @@ test("expand, column, edge and version, and the address shows the same again", a
   expect(await page.locator(".graph").textContent()).toBe(shown);
 
   await button("Follow its data").click();
-  await button(/^Edge from clean to gold: .* → v0,/).waitFor();
-  expect(await page.getByRole("link", { name: "Taint from v1" }).getAttribute("href")).toBe("./taint?table=clean&version=1");
+  await button(/^Edge from clean to gold: .* → v0(–1)?,/).waitFor();
+  expect(await page.getByRole("link", { name: "Taint from v1" }).getAttribute("href")).toBe(
+    "./taint?table=clean&version=1",
+  );
   expect(errors).toEqual([]);
 });
 
 test("a hub of 2,000 readers folds, and a reader is pinned from its list", async () => {
   const { page, errors, button, node } = await graphOf("hub", "dark");
   expect(await page.locator(".react-flow__node").count()).toBe(12);
-  await button("1,990 more downstream of hub").click();
+  await button(/^1,990 more .* of hub$/).click();
   await page.getByRole("searchbox", { name: "Filter by name or owner" }).fill("1234");
   await button("Pin reader_1234").click();
   await node("reader_1234").waitFor();
-  await button("1,989 more downstream of hub").waitFor();
+  await button(/^1,989 more .* of hub$/).waitFor();
   expect(await seriousFindings(page)).toEqual([]);
   expect(errors).toEqual([]);
 });
@@ -85,8 +87,8 @@ test("a table of 500 columns shows a few, and filters the rest", async () => {
   await button("Columns of wide").click();
   await page.getByText("488 more").waitFor();
   await page.getByRole("searchbox", { name: "Filter the columns of wide" }).pressSequentially("499");
-  await button("Column measure_499 of wide").click();
-  await button("Column amount of old").waitFor();
+  await button(/^Column of wide: measure_499 /).click();
+  await button(/^Column of old: amount /).waitFor();
   expect(await seriousFindings(page)).toEqual([]);
   expect(errors).toEqual([]);
 });
@@ -94,7 +96,7 @@ test("a table of 500 columns shows a few, and filters the rest", async () => {
 test("hostile names stay text, on the page and in the SVG of what is on screen", async () => {
   const { page, errors, button } = await graphOf(HOSTILE);
   await button(`Columns of ${HOSTILE}`).click();
-  await button(`Column ${HOSTILE} of ${HOSTILE}`).waitFor();
+  await button(`Column of ${HOSTILE}: ${HOSTILE} string`).waitFor();
   const [download] = await Promise.all([page.waitForEvent("download"), button("Download SVG").click()]);
   const svg = readFileSync(await download.path(), "utf8");
   expect(svg).not.toContain("<img");

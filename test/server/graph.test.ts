@@ -40,14 +40,34 @@ test.each([
   ["v0", 1],
 ])("the graph of %s has the edges that `lineage` gives", async (version, hours) => {
   const scene = await get({ subject: "clean", ...(hours && { version }) });
-  const { rows } = await lake.registry.lineage("clean", { at: hours === undefined ? undefined : new Date(hour(hours)) });
+  const { rows } = await lake.registry.lineage("clean", {
+    at: hours === undefined ? undefined : new Date(hour(hours)),
+  });
   expect(rows.length).toBeGreaterThan(0);
   expect(
     distinct(
-      scene.edges.map((e) => [nameOf(scene, e.source), nameOf(scene, e.target), e.read?.last, e.written?.last, e.certainty, e.status, e.commits]),
+      scene.edges.map((e) => [
+        nameOf(scene, e.source),
+        nameOf(scene, e.target),
+        e.read?.last,
+        e.written?.last,
+        e.certainty,
+        e.status,
+        e.commits,
+      ]),
     ),
   ).toEqual(
-    distinct(rows.map((h) => [h.source_table, h.target_table, h.source_version, h.target_version, h.certainty, h.status, h.commits])),
+    distinct(
+      rows.map((h) => [
+        h.source_table,
+        h.target_table,
+        h.source_version,
+        h.target_version,
+        h.certainty,
+        h.status,
+        h.commits,
+      ]),
+    ),
   );
 });
 
@@ -57,6 +77,11 @@ test("a past graph has the versions, columns and counts of its time", async () =
   expect(node(then, "clean").columns.map(({ name }) => name)).toEqual(["id", "amount", "status"]);
   expect(node(now, "clean").columns).toContainEqual({ name: "amount", type: "string", tags: ["money"] });
   expect(node(now, "clean").columns).toHaveLength(4);
+  const early = await get({ subject: "clean", version: "1", column: "note" });
+  expect([node(early, "clean").lit, early.caveats]).toEqual([
+    [],
+    expect.arrayContaining(["clean had no column note at this version."]),
+  ]);
   expect([node(then, "raw").version, node(now, "raw").version]).toEqual([1, 2]);
   expect(node(await get({ subject: "hub", version: "1" }), "hub").downstream.total).toBe(100);
 });
@@ -79,18 +104,30 @@ test("following a version sums up its walk as runs", async () => {
 test("a column's path has the flows that `lineage` gives, and a step with no column lineage is unknown", async () => {
   const scene = await get({ subject: "clean", column: "amount" });
   const flows = scene.edges.flatMap((edge) =>
-    edge.flows.map((flow) => [nameOf(scene, edge.source), flow.source, nameOf(scene, edge.target), flow.target, flow.kind]),
+    edge.flows.map((flow) => [
+      nameOf(scene, edge.source),
+      flow.source,
+      nameOf(scene, edge.target),
+      flow.target,
+      flow.kind,
+    ]),
   );
   const { rows } = await lake.registry.lineage("clean.amount");
   expect(distinct(flows.filter((flow) => /direct/.test(String(flow[4]))).map((flow) => flow.slice(0, 4)))).toEqual(
-    distinct(rows.filter((h) => h.transformation).map((h) => [h.source_table, h.source_column, h.target_table, h.target_column])),
+    distinct(
+      rows
+        .filter((h) => h.transformation)
+        .map((h) => [h.source_table, h.source_column, h.target_table, h.target_column]),
+    ),
   );
   expect(flows).toContainEqual(["clean", "amount", "opaque", null, "unknown"]);
   expect(flows).toContainEqual(["postgres.shop.orders", null, "raw", "amount", "unknown"]);
   expect(flows).toContainEqual(["opaque", null, "beyond", null, "whole"]);
 
   const kinds = async (query: Query) =>
-    (await get({ subject: "clean", column: "total", of: node(scene, "gold").key, ...query })).edges.flatMap((edge) => edge.flows.map(({ kind }) => kind));
+    (await get({ subject: "clean", column: "total", of: node(scene, "gold").key, ...query })).edges.flatMap((edge) =>
+      edge.flows.map(({ kind }) => kind),
+    );
   expect(await kinds({})).toContain("indirect");
   expect(await kinds({ direct: "1" })).not.toContain("indirect");
 });
@@ -150,8 +187,13 @@ test("an edge has its writes, SQL and expressions", async () => {
   const { chosen, total } = await story("clean", "gold");
   expect(total).toBe(2);
   expect(chosen).toMatchObject({ target_version: 1, certainty: "inferred", job_id: "summing", sql: HOSTILE_SQL });
-  expect(chosen?.mappings?.map(({ expression }) => expression)).toEqual(expect.arrayContaining(["sum(amount)", "status = 'paid'"]));
-  expect((await story("clean", "gold", { limit: "1", write: "1" })).chosen).toMatchObject({ index: 1, target_version: 0 });
+  expect(chosen?.mappings?.map(({ expression }) => expression)).toEqual(
+    expect.arrayContaining(["sum(amount)", "status = 'paid'"]),
+  );
+  expect((await story("clean", "gold", { limit: "1", write: "1" })).chosen).toMatchObject({
+    index: 1,
+    target_version: 0,
+  });
   expect((await story("clean", "gold", { at: new Date(hour(4)).toISOString() })).total).toBe(1);
   expect((await story("clean", "opaque")).chosen).toMatchObject({ sql: null, mappings: null });
   expect((await story("gold", "report:Sales")).chosen).toMatchObject({ is_definition: true, time: null });

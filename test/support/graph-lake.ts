@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { add, info, metaData, remove, stamp, testLake } from "./lake.js";
 
 export const HOSTILE = `<img src=x onerror=alert(1)>&"'`;
-export const HOSTILE_SQL = "INSERT INTO gold SELECT id, sum(amount) AS total /* </pre><script>alert(1)</script> */ FROM clean WHERE status = 'paid' GROUP BY id";
+export const HOSTILE_SQL =
+  "INSERT INTO gold SELECT id, sum(amount) AS total /* </pre><script>alert(1)</script> */ FROM clean WHERE status = 'paid' GROUP BY id";
 
 const reading = (...sources: (string | object)[]) => stamp({ sources });
 const at = (table: string, version: number) => ({ table, version });
@@ -22,24 +23,42 @@ export async function graphLake(folder: string, readers: number) {
     .commit(1, info(2, reading("postgres.shop.orders")), add("f1"))
     .commit(2, info(4.5, reading("postgres.shop.orders")), add("f2"));
   const cleaning = (source: string, version: number) => ({
-    ...stamp({ job_id: "cleaning", user: HOSTILE, sql: `SELECT id, amount, status FROM ${source} VERSION AS OF ${version}` }),
+    ...stamp({
+      job_id: "cleaning",
+      user: HOSTILE,
+      sql: `SELECT id, amount, status FROM ${source} VERSION AS OF ${version}`,
+    }),
     operationParameters: { mode: "Overwrite" },
   });
   lake
     .table("clean")
     .create(orders, 1, cleaning("old", 0))
     .commit(1, info(3, cleaning("raw", 1)), remove("f0"), add("f1"))
-    .commit(2, info(5, cleaning("raw", 2)), metaData(`id-${join(lake.root, "clean")}`, [...orders, "note"]), remove("f1"), add("f2"));
+    .commit(
+      2,
+      info(5, cleaning("raw", 2)),
+      metaData(`id-${join(lake.root, "clean")}`, [...orders, "note"]),
+      remove("f1"),
+      add("f2"),
+    );
   const summing = stamp({ job_id: "summing", sql: HOSTILE_SQL });
   lake.table("gold").create(["id", "total"], 4, summing).commit(1, info(6, summing), add("f1"));
   lake.table("opaque").create(["x"], 6, reading(at("clean", 2)));
   lake.table("beyond").create(["x"], 7, reading(at("opaque", 0)));
   lake.table("alone").create();
-  lake.table("ping").create(["id"], 0, reading()).commit(1, info(2, reading(at("pong", 0))), add("f1"));
+  lake
+    .table("ping")
+    .create(["id"], 0, reading())
+    .commit(1, info(2, reading(at("pong", 0))), add("f1"));
   lake
     .table("pong")
     .create(["id"], 1, reading(at("ping", 0)))
-    .commit(1, info(3, { ...reading(at("pong", 0), at("ping", 1)), operationParameters: { mode: "Overwrite" } }), remove("f0"), add("f1"));
+    .commit(
+      1,
+      info(3, { ...reading(at("pong", 0), at("ping", 1)), operationParameters: { mode: "Overwrite" } }),
+      remove("f0"),
+      add("f1"),
+    );
   lake.table(HOSTILE).create([HOSTILE], 4, reading(at("pong", 1)));
   const columns = Array.from({ length: 500 }, (_, n) => `measure_${n}`);
   lake.table("wide").create(columns, 1, stamp({ sql: "SELECT amount AS measure_499 FROM old" }));
@@ -48,7 +67,10 @@ export async function graphLake(folder: string, readers: number) {
     lake.table(`reader_${String(n).padStart(4, "0")}`).create(["id"], n % 2 === 0 ? 1 : 3, reading(at("hub", n % 2)));
   lake.table("remade").create(["id"], 1, reading(at("old", 0)));
   await lake.crawl();
-  lake.table("remade").drop().create(["id"], 8, reading(at("old", 0)), "second");
+  lake
+    .table("remade")
+    .drop()
+    .create(["id"], 8, reading(at("old", 0)), "second");
   await lake.registry.crawl(join(lake.root, "remade"));
 
   const definitions = join(folder, "definitions.yaml");

@@ -4,7 +4,7 @@ import { type SceneEdge, type SceneFlow, type SceneNode, SIDES } from "../../mod
 import { sameName } from "../../model/scene-text.js";
 import { isVague } from "../graph/link.js";
 import { certaintyOf } from "../graph/nodes.js";
-import { type GraphStore, type NodeId, shownColumn, sourceOf } from "../graph/store.js";
+import { DROPPED, type GraphStore, type NodeId, shownColumn, sourceOf } from "../graph/store.js";
 import type { Subject } from "../graph/subject.js";
 import { type Step, visitSteps } from "../trace.js";
 import { type ColumnThen, columnsThen } from "./details.js";
@@ -27,6 +27,13 @@ export async function lightPath(
   nodes: ReadonlyMap<NodeId, SceneNode>,
   edges: SceneEdge[],
 ): Promise<Path> {
+  const columns = new Map<NodeId, Promise<ColumnThen[]>>();
+  const columnsOf = (id: NodeId): Promise<ColumnThen[]> =>
+    getOrAdd(columns, id, () => columnsThen(store, id, nodes.get(id)?.version ?? null));
+  const own = typeof start.node === "number" && !start.column.startsWith(DROPPED) ? await columnsOf(start.node) : [];
+  if (own.length > 0 && !own.some(({ today }) => sameName(today, start.column)))
+    return { name: start.column, caveats: [`${start.name} had no column ${start.column} at this version.`] };
+
   const among = new Set(nodes.keys());
   const steps = new Map<string, { step: Step; flow: SceneFlow }>();
   const caveats: string[] = [];
@@ -45,11 +52,10 @@ export async function lightPath(
   }
 
   const nearest = [...steps.values()].sort((a, b) => a.step.distance - b.step.distance).slice(0, MOST_FLOWS);
-  const columns = new Map<NodeId, Promise<ColumnThen[]>>();
   const light = async (id: NodeId, today: string | null): Promise<string | null> => {
     const node = nodes.get(id);
     if (!node) return null;
-    const all = await getOrAdd(columns, id, () => columnsThen(store, id, node.version));
+    const all = await columnsOf(id);
     if (node.columns.length === 0) node.columns = all.map(({ today, ...column }) => column);
     const name = all.find((column) => sameName(column.today, today))?.name ?? today;
     if (name !== null && !node.columns.some((column) => sameName(column.name, name)))

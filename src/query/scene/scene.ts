@@ -77,6 +77,7 @@ export async function scene(reader: Reader, request: SceneRequest): Promise<Scen
       ...subject.caveats,
       ...(start?.caveats ?? []),
       ...(path?.caveats ?? []),
+      ...(isFollowed && start?.version === null ? ["This column's path is that of all versions."] : []),
       ...(isFollowed && isPartial ? ["More versions may be reached through the nodes that are not on the graph."] : []),
       ...(isFollowed ? terrain.caveats : [...gaps, ...(await unknownReaders(reader))]),
       ...(store.hasImports && !store.isToday ? [UNDATED_DEFINITIONS] : []),

@@ -86,13 +86,13 @@ export function EdgeLine({ data }: EdgeProps<RouteEdge>): ReactNode {
             type="button"
             className={`route-label nopan ${edge.certainty}${looks}`}
             style={{ transform: `translate(-50%, -50%) translate(${label.x}px, ${label.y}px)` }}
-            aria-label={`${name}: ${[edgeText(edge), edge.certainty === "unknown" ? "version unknown" : edge.certainty, ...edgeNotes(edge)].join(", ")}`}
+            aria-label={`${name}: ${[edgeText(edge, route.isBackward), ...edgeNotes(edge)].join(" ")}, ${edge.certainty === "unknown" ? "version unknown" : edge.certainty}`}
             aria-expanded={isChosen}
             onClick={choose}
           >
             {edgeText(edge, route.isBackward)}
             {edgeNotes(edge).map((note) => (
-              <em key={note}>{note}</em>
+              <em key={note}> {note}</em>
             ))}
           </button>
         </EdgeLabelRenderer>

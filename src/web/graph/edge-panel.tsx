@@ -56,6 +56,9 @@ export function EdgePanel({ scene, edge, ...ends }: Ends & { scene: Scene; edge:
   return (
     <Panel label="Edge" title={title}>
       {edge.status === "stopped" && <p className="graph-notice">Stopped: writes no longer make this edge.</p>}
+      {edge.status === "unknown" && !scene.is_followed && source !== target && (
+        <p className="graph-notice">Later writes did not record this source, so whether it is still read is unknown.</p>
+      )}
       {scene.is_followed && edge.written && (
         <section>
           <h3>On this version's way</h3>

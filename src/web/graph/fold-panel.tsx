@@ -71,7 +71,7 @@ export function FoldPanel({ scene, parameters, node, side }: FoldPanelProps): Re
                       aria-pressed={pinned.has(row.key)}
                       onClick={() => setListed("pin", row.key, !pinned.has(row.key))}
                     >
-                      <Pin aria-hidden /> {pinned.has(row.key) ? "Pinned" : "Pin"}
+                      <Pin aria-hidden /> Pin
                     </button>
                   )}
                 </li>

@@ -123,7 +123,9 @@ export function layOut(scene: Scene, filters: readonly string[], anchor?: Point 
     const { points, x, y, width } = graph.edge(named(source), named(target)) as Frame & { points: Point[] };
     const between = points.slice(1, -1).flatMap((point) => {
       const level = widths.get(Math.round(point.x)) ?? (Math.abs(point.x - x) < 1 ? width - 16 : 0);
-      return level > 0 ? [-way, way].map((side) => moved(upright({ x: point.x + (side * level) / 2, y: point.y }))) : [];
+      return level > 0
+        ? [-way, way].map((side) => moved(upright({ x: point.x + (side * level) / 2, y: point.y })))
+        : [];
     });
     // A line that runs against the others must not share their ends.
     const end = (...place: Parameters<typeof port>): Point => {

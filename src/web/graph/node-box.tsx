@@ -1,6 +1,6 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { Columns3, List, Minus, Pin, Plus, Tag, User } from "lucide-react";
-import { type ReactNode, useId } from "react";
+import type { ReactNode } from "react";
 import type { Scene, SceneNode, Side } from "../../model/scene.js";
 import {
   foldText,
@@ -130,21 +130,20 @@ function Labels({ node: { status, owner, tags } }: { node: SceneNode }): ReactNo
 
 function SideTab({ node, side }: { node: SceneNode; side: Side }): ReactNode {
   const { total, hidden, is_expanded } = node[side];
-  const id = useId();
   if (is_expanded ? total === 0 : hidden === 0) return null;
-  const label = `${is_expanded ? "Collapse" : "Expand"} ${side} of ${node.name}`;
+  const count = hidden < 1000 ? hidden : `${Math.floor(hidden / 1000)}k`;
+  const label = is_expanded ? `Collapse ${side} of ${node.name}` : `Expand ${side} of ${node.name}: ${count}`;
   return (
     <button
       type="button"
       className={`box-tab ${side}`}
       aria-label={label}
-      aria-describedby={id}
       aria-expanded={is_expanded}
       title={is_expanded ? `Hide ${neighboursText(total, side)}` : `Show ${neighboursText(hidden, side)}`}
       onClick={() => setExpanded(node.key, side, !is_expanded)}
     >
       {is_expanded ? <Minus aria-hidden /> : <Plus aria-hidden />}
-      <span id={id}>{!is_expanded && (hidden < 1000 ? hidden : `${Math.floor(hidden / 1000)}k`)}</span>
+      {!is_expanded && count}
     </button>
   );
 }
@@ -170,13 +169,13 @@ function Rows({ node, shape, scene, filter }: BoxNode["data"]): ReactNode {
             key={`${at} ${name}`}
             type="button"
             className={node.lit.some((each) => sameName(each, name)) ? "box-row lit" : "box-row"}
-            aria-label={`Column ${name} of ${node.name}`}
+            aria-label={`Column of ${node.name}: ${[name, tags.join(", "), type].filter(Boolean).join(" ")}`}
             aria-pressed={isChosen}
             title={[name, type, ...tags].filter(Boolean).join(" · ")}
             onClick={() => change(isChosen ? { column: null, of: null } : { column: name, of })}
           >
-            <span className="name cut">{name}</span>
-            {tags.length > 0 && <bdi className="box-tag cut">{tags.join(", ")}</bdi>}
+            <span className="name cut">{name}</span>{" "}
+            {tags.length > 0 && <bdi className="box-tag cut">{tags.join(", ")}</bdi>}{" "}
             <span className="box-type cut">{type}</span>
           </button>
         );
@@ -194,13 +193,13 @@ export function FoldBox({ data: { node, side, isChosen } }: NodeProps<FoldNode>)
       <button
         type="button"
         className="box fold"
-        aria-label={`${foldText(hidden)} ${side} of ${node.name}`}
+        aria-label={`${foldText(hidden)} List all ${neighboursText(total, side)} of ${node.name}`}
         aria-expanded={isChosen}
         onClick={() => change({ ...NO_PANEL, list: isChosen ? null : foldKey(node, side) })}
       >
         <span className="box-title">
           <List aria-hidden /> {foldText(hidden)}
-        </span>
+        </span>{" "}
         <span className="box-line">List all {neighboursText(total, side)}</span>
       </button>
     </>
