@@ -10,7 +10,7 @@ import {
   OBJECT_TYPES,
   type Risk,
 } from "../model/questions.js";
-import { counted } from "../model/words.js";
+import { counted, grouped } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
 import { isVague, jobsOf, type Link, linkTarget, type Point, pointKey } from "./graph/link.js";
@@ -42,16 +42,22 @@ export function risksOf(rows: readonly Pick<Affected, "type">[]): Risk[] {
   });
   return [
     ...(reports > 5
-      ? [risk("business", `${reports} reports are affected.`, "Tell their owners first, and agree on a date.")]
+      ? [risk("business", `${grouped(reports)} reports are affected.`, "Tell their owners first, and agree on a date.")]
       : []),
     ...(apis > 10
-      ? [risk("system", `${apis} APIs are affected.`, "Keep the old shape available until their clients have moved.")]
+      ? [
+          risk(
+            "system",
+            `${grouped(apis)} APIs are affected.`,
+            "Keep the old shape available until their clients have moved.",
+          ),
+        ]
       : []),
     ...(impactLevel(rows.length) === "critical"
       ? [
           risk(
             "overall",
-            `${rows.length} objects are affected.`,
+            `${grouped(rows.length)} objects are affected.`,
             "Make the change in stages, with senior approval and a way back.",
           ),
         ]

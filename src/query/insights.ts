@@ -24,7 +24,7 @@ const QUERIES: Readonly<Record<Exclude<Insight["insight"], "trend">, string>> = 
   "most-depended-on": `${CURRENT},
     top AS (SELECT source, count(*) AS direct FROM links SEMI JOIN active ON source = table_id::VARCHAR GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 200),
     reach(root, target) AS (FROM links SEMI JOIN top USING (source) UNION SELECT root, l.target FROM reach r JOIN links l ON l.source = r.target)
-    SELECT table_id, table_name, format('{} downstream, {} of them direct', count(*), any_value(direct)) AS detail
+    SELECT table_id, table_name, format('{:,} downstream, {:,} of them direct', count(*), any_value(direct)) AS detail
     FROM reach JOIN top ON source = root JOIN active ON table_id::VARCHAR = root WHERE target <> root
     GROUP BY 1, 2 ORDER BY count(*) DESC, table_name LIMIT 10`,
 

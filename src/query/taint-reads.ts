@@ -1,6 +1,6 @@
 /** How much bad data one read takes in. */
 import type { Carrier } from "../model/incidents.js";
-import type { Range } from "../model/ranges.js";
+import { describeRanges, type Range } from "../model/ranges.js";
 import type { GraphTable, LinkEdge } from "./graph/store.js";
 import { readRange } from "./graph/version-walk.js";
 import { CERTAIN, CLEAN, type Intake, LIKELY, POSSIBLE, type VersionTaint } from "./taint-replay.js";
@@ -40,7 +40,7 @@ export function edgeIntake(source: Tainted, edge: LinkEdge, time: number): Intak
       ? "at an unknown version"
       : edge.changes_from_version === null
         ? `v${range[1]}`
-        : `v${range[0]} to v${range[1]}`;
+        : describeRanges([range]);
   const reason = `read ${source.table.name} ${read} (${edge.evidence}, ${edge.certainty})`;
   if (range === null)
     return {
