@@ -25,7 +25,7 @@ export function leftEvents(place: RegistryPlace, options: CrawlOptions, wait: nu
       if (listing?.setAside) tell(setAsideNotice(listing.setAside, inbox));
       if (!listing?.waiting.length) return;
       const { publishEvents } = await import("./publish-events.js");
-      const count = await publishEvents(place, inbox, { wait, signal, onNotice });
+      const count = await publishEvents(place, inbox, { wait, signal, onNotice, isolated: true });
       if (count > 0) onNotice?.(`Published ${counted(count, "OpenLineage event")} that a server had accepted.`);
     } catch (error) {
       if (!hasCode(error, "registry-busy")) tell(`Events that a server accepted may still wait. ${explained(error)}`);

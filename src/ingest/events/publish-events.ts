@@ -1,4 +1,6 @@
 /** Moves waiting events into the registry. A file goes only after its publish, and a repeat adds nothing. */
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import pLimit from "p-limit";
 import type { RegistryPlace } from "../../model/access.js";
 import { DeltaLineageError, messageOf } from "../../model/errors.js";
@@ -12,12 +14,15 @@ import { derive, refresh } from "../derive/derive.js";
 import { Intake } from "../imports/intake.js";
 import { storeDocuments } from "../imports/store-documents.js";
 import { hasherFor, loadRedaction, saveRedaction } from "../redaction.js";
+import { Publisher } from "./publisher.js";
 import { documentOf } from "./waiting-event.js";
 
 export interface PublishOptions {
   readonly redact?: boolean;
   /** Seconds to wait for another process that is publishing events. */
   readonly wait: number;
+  /** Stores in another process, so that an event which ends that one can be found and set aside. */
+  readonly isolated?: boolean;
   readonly signal?: AbortSignal;
   readonly onNotice?: (message: string) => void;
 }
@@ -30,13 +35,22 @@ const AT_ONCE = 8;
 /** Publishes the events that wait when its turn comes, and counts them. After a failure the rest still wait. */
 export async function publishEvents(place: RegistryPlace, inbox: Inbox, options: PublishOptions): Promise<number> {
   const { name, receivers } = homeOf(place);
-  const { wait, signal } = options;
+  const { wait, signal, redact, isolated, onNotice } = options;
   const busy = (holder: string): Error =>
     new DeltaLineageError("registry-busy", `${holder} is publishing events to ${name}.`, "End it if it is stuck.");
   const lock = await takeLock(receivers, { wait, signal, busy }).catch((error: unknown) => {
     throw explainFileError(error, name);
   });
-  const store = (lines: readonly string[]): Promise<void> => storeEvents(place, lines, lock.folder, options);
+  const other = new Publisher(onNotice);
+  const store = async (lines: readonly string[]): Promise<void> => {
+    // A process that crashes leaves its files behind.
+    const folder = mkdtempSync(join(lock.folder, "rows-"));
+    try {
+      await (isolated ? other.ask({ place, redact, lines, folder }) : storeEvents(place, lines, folder, options));
+    } finally {
+      rmSync(folder, { recursive: true, force: true });
+    }
+  };
   try {
     const left = [...(await inbox.list()).waiting];
     let published = 0;
@@ -47,6 +61,7 @@ export async function publishEvents(place: RegistryPlace, inbox: Inbox, options:
     }
     return published;
   } finally {
+    await other.stop();
     lock.release();
   }
 }
@@ -64,6 +79,11 @@ async function takeBatch(inbox: Inbox, left: InboxFile[]): Promise<{ files: Inbo
   return { files, lines };
 }
 
+/** Whether a failure has a known cause that no event can be. */
+export function isFaultElsewhere(error: unknown): error is DeltaLineageError {
+  return error instanceof DeltaLineageError && !isOutOfMemory(error.cause);
+}
+
 /** Halves a batch that fails until the events at fault stand alone, and sets those aside. */
 async function storeWhatFits(
   all: readonly string[],
@@ -76,7 +96,7 @@ async function storeWhatFits(
       await store(lines);
       return lines.length;
     } catch (error) {
-      if (error instanceof DeltaLineageError && !isOutOfMemory(error.cause)) throw error;
+      if (isFaultElsewhere(error)) throw error;
       // If it also fails with no event, no event is at fault.
       if (lines === all) await store([]);
       const half = lines.length >> 1;
@@ -91,7 +111,7 @@ async function storeWhatFits(
 }
 
 /** Unlike an import it reports no changed edges, because finding those copies every edge. */
-function storeEvents(
+export function storeEvents(
   place: RegistryPlace,
   lines: readonly string[],
   folder: string,

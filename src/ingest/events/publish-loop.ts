@@ -7,7 +7,7 @@ import { homeOf } from "../../registry/home.js";
 import type { Inbox, InboxFile, InboxListing } from "../../registry/inbox.js";
 import { clearDead } from "../../registry/lock.js";
 import { setAsideNotice } from "./left-events.js";
-import { Publisher } from "./publisher.js";
+import { Publisher, PublisherCrash } from "./publisher.js";
 
 /** Another server may have left events. */
 const LOOK_EVERY_MS = 10_000;
@@ -23,16 +23,18 @@ export class PublishLoop {
   private readonly closing = new AbortController();
   private news = new AbortController();
   private isOver = false;
+  /** From a crash until the next publish that works. */
+  private isolated = false;
   private publishedAt = 0;
   private readonly ended: Promise<void>;
 
   constructor(
     private readonly place: RegistryPlace,
     private readonly inbox: Inbox,
-    redact: boolean | undefined,
+    private readonly redact: boolean | undefined,
     private readonly log: (message: string) => void,
   ) {
-    this.publisher = new Publisher({ place: { file: place.file, access: place.access }, redact }, log);
+    this.publisher = new Publisher(log);
     this.ended = this.run();
   }
 
@@ -84,7 +86,17 @@ export class PublishLoop {
     const { waiting, isPaused } = await this.look();
     if (waiting.length === 0 && Date.now() - this.publishedAt > IDLE_MS) await this.publisher.stop();
     if (waiting.length === 0 || isPaused || this.isOver) return null;
-    const failure = await this.publisher.publish();
+    const { place, redact, isolated } = this;
+    const failure = await this.publisher.ask({ place, redact, isolated }).then(
+      () => {
+        this.isolated = false;
+        return null;
+      },
+      (error: unknown) => {
+        this.isolated ||= error instanceof PublisherCrash;
+        return explained(error);
+      },
+    );
     this.publishedAt = Date.now();
     if (!this.isOver) await this.look();
     return failure;

@@ -1,7 +1,7 @@
-/** The other end of publisher.ts. Each message asks for one round of publishing. */
+/** The other end of publisher.ts. Each message asks for one round of publishing, or to store one batch. */
 import { explained } from "../../model/errors.js";
 import { Inbox } from "../../registry/inbox.js";
-import { publishEvents } from "./publish-events.js";
+import { isFaultElsewhere, publishEvents, storeEvents } from "./publish-events.js";
 import type { Reply, Request } from "./publisher.js";
 
 if (!process.send) throw new Error("This program is started by the server.");
@@ -9,10 +9,13 @@ if (!process.send) throw new Error("This program is started by the server.");
 const WAIT_SECONDS = 30 * 60;
 const reply = (message: Reply): unknown => process.send?.(message, () => {});
 
-const publish = async ({ place, redact }: Request): Promise<void> => {
+const publish = async (request: Request): Promise<void> => {
+  const { place, redact } = request;
+  const options = { redact, wait: WAIT_SECONDS, onNotice: (notice: string) => reply({ notice }) };
+  if ("lines" in request) return storeEvents(place, request.lines, request.folder, options);
   const inbox = await Inbox.open(place);
   try {
-    await publishEvents(place, inbox, { redact, wait: WAIT_SECONDS, onNotice: (notice) => reply({ notice }) });
+    await publishEvents(place, inbox, { ...options, isolated: request.isolated });
   } finally {
     inbox.close();
   }
@@ -21,7 +24,12 @@ const publish = async ({ place, redact }: Request): Promise<void> => {
 process.on("message", (request: Request) => {
   publish(request).then(
     () => reply({ failure: null }),
-    (error: unknown) => reply({ failure: explained(error) }),
+    (error: unknown) =>
+      reply({
+        failure: isFaultElsewhere(error)
+          ? { code: error.code, message: error.message, hint: error.hint }
+          : explained(error),
+      }),
   );
 });
 

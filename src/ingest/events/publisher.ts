@@ -1,39 +1,41 @@
 /**
- * Publishes events in a process of its own. Deriving would stall the server's event loop, and copying the registry
- * would drop the lock of the reader that questions share.
+ * Publishes events in a process of its own. Deriving would stall the server's event loop, copying the registry
+ * would drop the lock of the reader that questions share, and an event may end the process that derives it.
  */
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import type { RegistryPlace } from "../../model/access.js";
+import { DeltaLineageError, type ErrorCode } from "../../model/errors.js";
 
-export interface Request {
-  readonly place: RegistryPlace;
-  readonly redact?: boolean;
-}
+/** To publish all that waits, or to store these lines for the process that holds the inbox. */
+export type Request = { readonly place: RegistryPlace; readonly redact?: boolean } & (
+  | { readonly isolated: boolean }
+  | { readonly lines: readonly string[]; readonly folder: string }
+);
 
-export type Reply = { readonly notice: string } | { readonly failure: string | null };
+/** Text alone is a failure that an event may have caused. */
+export type Failure = string | { readonly code: ErrorCode; readonly message: string; readonly hint: string };
+export type Reply = { readonly notice: string } | { readonly failure: Failure | null };
+
+export class PublisherCrash extends Error {}
 
 const PROGRAM = new URL("../../../dist/ingest/events/publisher-process.js", import.meta.url);
 
 /** Takes one call at a time. */
 export class Publisher {
   private running: { child: ChildProcess; ended: Promise<unknown> } | undefined;
-  private settle: ((failure: string | null) => void) | undefined;
+  private settle: ((error: Error | null) => void) | undefined;
 
-  constructor(
-    private readonly request: Request,
-    private readonly onNotice: (message: string) => void,
-  ) {}
+  constructor(private readonly onNotice?: (message: string) => void) {}
 
-  /** Resolves to the cause and the fix of a failure, or to null. */
-  publish(): Promise<string | null> {
-    return new Promise((resolve) => {
-      this.settle = resolve;
-      (this.running ?? this.start()).child.send(this.request, () => {});
+  ask(request: Request): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.settle = (error) => (error ? reject(error) : resolve());
+      (this.running ?? this.start()).child.send(request, () => {});
     });
   }
 
-  /** Frees its memory and its locks. The next publish starts it again. */
+  /** Frees its memory and its locks. The next call starts it again. */
   async stop(): Promise<void> {
     this.running?.child.kill("SIGKILL");
     await this.running?.ended;
@@ -42,16 +44,20 @@ export class Publisher {
   private start(): { child: ChildProcess; ended: Promise<unknown> } {
     const child = fork(PROGRAM, { execArgv: [], stdio: ["ignore", "ignore", "ignore", "ipc"] });
     child.on("message", (reply: Reply) =>
-      "notice" in reply ? this.onNotice(reply.notice) : this.settle?.(reply.failure),
+      "notice" in reply ? this.onNotice?.(reply.notice) : this.settle?.(errorOf(reply.failure)),
     );
     const ended = once(child, "exit")
       .catch(() => {})
       .then(() => {
         this.running = undefined;
-        this.settle?.(
-          `Their publisher ended (${child.signalCode ?? child.exitCode}). Check that it has enough memory.`,
-        );
+        const how = child.signalCode ?? child.exitCode;
+        this.settle?.(new PublisherCrash(`The publishing process ended (${how}). Check that it has enough memory.`));
       });
     return (this.running = { child, ended });
   }
+}
+
+function errorOf(failure: Failure | null): Error | null {
+  if (typeof failure === "string") return new Error(failure);
+  return failure && new DeltaLineageError(failure.code, failure.message, failure.hint);
 }
