@@ -19,12 +19,11 @@ export async function inDependencyOrder(
   pace: Pace,
   tablesBehind: (table: GraphTable) => number[],
 ): Promise<Tainted[]> {
-  const waiting = new Map(
-    [...tainted.values()].map((entry) => {
-      const sources = tablesBehind(entry.table);
-      return [entry.table.id, new Set(sources.filter((id) => id !== entry.table.id && tainted.has(id)))];
-    }),
-  );
+  const waiting = new Map<number, Set<number>>();
+  for (const { table } of tainted.values()) {
+    if (pace.isDue()) await pace.pause();
+    waiting.set(table.id, new Set(tablesBehind(table).filter((id) => id !== table.id && tainted.has(id))));
+  }
   const ordered: Tainted[] = [];
   while (waiting.size > 0) {
     if (pace.isDue()) await pace.pause();
