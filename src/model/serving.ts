@@ -73,8 +73,8 @@ export interface Page<Row> extends Part<Row> {
 
 /** A diff with one page of each list of files. */
 export interface DiffPage extends Diff {
-  total_added: number | null;
-  total_removed: number | null;
+  files_added_total: number | null;
+  files_removed_total: number | null;
   next_offset: number | null;
 }
 

@@ -25,7 +25,7 @@ export async function mountAccess(app: Hono<Environment>, options: ServerOptions
   const callerOf = (c: Context<Environment>): Caller | undefined => {
     if (!needsSignIn(options)) return { name: null, can_write: true, via: "loopback" };
     // A proxy may pass on a bearer token of its own, so an unknown one refuses nobody.
-    const [, bearer] = /^bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "") ?? [];
+    const bearer = bearerOf(c);
     return (
       holderOf(bearer === undefined ? undefined : findToken(bearer), "token") ??
       fromProxy?.(c.env.incoming) ??
@@ -59,7 +59,11 @@ export async function mountAccess(app: Hono<Environment>, options: ServerOptions
     if (c.req.path === "/healthz") return next();
     const caller = callerOf(c);
     if (!caller) {
-      const cause = c.req.header("Authorization") ? "That token is not known." : "This server needs a sign-in.";
+      const cause = !c.req.header("Authorization")
+        ? "This server needs a sign-in."
+        : bearerOf(c) === undefined
+          ? "The Authorization header holds no bearer token."
+          : "That token is not known.";
       const fix =
         tokens.length > 0
           ? "Send `Authorization: Bearer TOKEN`, with a configured token."
@@ -74,6 +78,10 @@ export async function mountAccess(app: Hono<Environment>, options: ServerOptions
     c.set("caller", caller);
     return next();
   });
+}
+
+function bearerOf(c: Context): string | undefined {
+  return /^bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
 }
 
 function unknownCaller(c: Context, cause: string, fix: string): Response {

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { mountAccess, needsSignIn } from "./access.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { mountEvents } from "./events.js";
-import { answerFailure, noRoute } from "./failures.js";
+import { failureHandler, noRoute } from "./failures.js";
 import { LARGEST_BODY, limitBody, mountGuards } from "./guards.js";
 import { measureRequests, mountMonitoring } from "./monitoring.js";
 import { mountRoutes } from "./mount.js";
@@ -30,6 +30,6 @@ export async function createApp(
   mountRoutes(app, ROUTES, options);
   const close = await mountEvents(app, metrics, options);
   app.notFound((c) => noRoute(c, app.routes));
-  app.onError((error, c) => answerFailure(c, error, options.log));
+  app.onError(failureHandler(options.log));
   return { app, close };
 }

@@ -5,23 +5,34 @@ import type { Context } from "hono";
 import { MAX_NESTING } from "../api/receiving.js";
 import { messageOf, systemCode } from "../model/errors.js";
 import { type Json, jsonDepth, parseJson } from "../model/json.js";
-import { refuse } from "./failures.js";
+import type { Seat } from "./event-room.js";
+import { refuse, serverBusy } from "./failures.js";
 
 const MAX_INFLATED_MB = 20;
 const inflate = promisify(gunzip);
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A response is a refusal. `wrapping` is the levels that lie around an event. */
-export async function readEventBody(c: Context, wrapping: number): Promise<Json | Response> {
+export async function readEventBody(c: Context, wrapping: number, seat: Seat): Promise<Json | Response> {
   const bad = (message: string, hint: string): Response => refuse(c, 400, "bad-input", message, hint);
   const encoding = c.req.header("Content-Encoding")?.trim().toLowerCase() || "identity";
   if (!["identity", "gzip", "x-gzip"].includes(encoding)) {
     c.header("Accept-Encoding", "gzip");
     return refuse(c, 415, "bad-encoding", "This Content-Encoding is not supported.", "Send gzip, or plain JSON.");
   }
-  let bytes = new Uint8Array(await c.req.arrayBuffer());
+  const busy = (): Response => serverBusy(c, "The server has too many events to store already.");
+  const stated = Number(c.req.header("Content-Length") ?? 0);
+  if (!seat.take(stated)) return busy();
+  const sent = new Uint8Array(await c.req.arrayBuffer());
+  if (!seat.take(sent.length - stated)) return busy();
+  let bytes: Uint8Array | null = sent;
   try {
-    if (encoding !== "identity") bytes = await inflate(bytes, { maxOutputLength: MAX_INFLATED_MB << 20 });
+    if (encoding !== "identity") {
+      bytes = await seat.inTurn(async () => {
+        const inflated = await inflate(sent, { maxOutputLength: MAX_INFLATED_MB << 20 });
+        return seat.take(inflated.length) ? inflated : null;
+      });
+    }
   } catch (error) {
     if (systemCode(error) !== "ERR_BUFFER_TOO_LARGE")
       return bad(
@@ -31,6 +42,7 @@ export async function readEventBody(c: Context, wrapping: number): Promise<Json 
     const message = `The body inflates to more than ${MAX_INFLATED_MB} MB.`;
     return refuse(c, 413, "too-large", message, "Send fewer events at a time, or turn off the largest facets.");
   }
+  if (bytes === null) return busy();
   let text: string;
   try {
     text = UTF8.decode(bytes);

@@ -6,6 +6,7 @@ import { DeltaLineageError, explained } from "../model/errors.js";
 import { counted, grouped } from "../model/words.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { readEventBody } from "./event-body.js";
+import { EventRoom, type Seat } from "./event-room.js";
 import { refuse } from "./failures.js";
 import type { MetricSources } from "./monitoring.js";
 
@@ -20,10 +21,11 @@ export async function mountEvents(
 ): Promise<() => Promise<void>> {
   const receiver = await Receiver.start(place, redact, log);
   const totals = { accepted: 0, refused: 0 };
+  const room = new EventRoom();
   let told: string | undefined;
 
-  const receive = async (c: Context<Environment>, isBatch: boolean): Promise<Response> => {
-    const events = await eventsOf(c, isBatch);
+  const receive = async (c: Context<Environment>, isBatch: boolean, seat: Seat): Promise<Response> => {
+    const events = await eventsOf(c, isBatch, seat);
     if (events instanceof Response) {
       totals.refused++;
       return events;
@@ -45,8 +47,8 @@ export async function mountEvents(
     }
   };
 
-  app.post("/api/v1/lineage", (c) => receive(c, false));
-  app.post("/api/v1/lineage/batch", (c) => receive(c, true));
+  app.post("/api/v1/lineage", (c) => room.seat((seat) => receive(c, false, seat)));
+  app.post("/api/v1/lineage/batch", (c) => room.seat((seat) => receive(c, true, seat)));
   metrics.push(() =>
     [
       metric("counter", "events_accepted_total", "OpenLineage events that this server made durable.", [
@@ -62,8 +64,8 @@ export async function mountEvents(
   return () => receiver.close();
 }
 
-async function eventsOf(c: Context, isBatch: boolean): Promise<unknown[] | Response> {
-  const body = await readEventBody(c, Number(isBatch));
+async function eventsOf(c: Context, isBatch: boolean, seat: Seat): Promise<unknown[] | Response> {
+  const body = await readEventBody(c, Number(isBatch), seat);
   if (body instanceof Response) return body;
   if (Array.isArray(body) !== isBatch) {
     const hint = "Post one event to /api/v1/lineage, or an array of them to /api/v1/lineage/batch.";

@@ -1,11 +1,16 @@
 /** Every failure is answered as `{ error: { code, message, hint } }`. */
-import type { Context } from "hono";
+import type { Context, ErrorHandler } from "hono";
 import type { RouterRoute } from "hono/types";
-import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { ContentfulStatusCode, StatusCode } from "hono/utils/http-status";
 import { unique } from "../model/collections.js";
-import { DeltaLineageError, type ErrorCode, messageOf } from "../model/errors.js";
+import { DeltaLineageError, type ErrorCode, hasCode, messageOf } from "../model/errors.js";
 import type { Failure } from "../model/serving.js";
 import { oneOf } from "../model/words.js";
+import type { Environment } from "./context.js";
+
+/** As nginx logs it. Only the metrics see it. */
+export const CLIENT_LEFT = 499 as StatusCode;
+const REPEAT_AFTER_MS = 60_000;
 
 const STATUS: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   usage: 400,
@@ -18,6 +23,11 @@ const STATUS: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   "unknown-state": 404,
   "no-registry": 503,
   "registry-busy": 503,
+  "not-a-registry": 503,
+  "newer-registry": 503,
+  "storage-failed": 503,
+  "bad-credentials": 503,
+  "access-denied": 503,
 };
 
 export function refuse(
@@ -28,6 +38,11 @@ export function refuse(
   hint: string,
 ): Response {
   return c.json({ error: { code, message, hint } } satisfies Failure, status);
+}
+
+export function serverBusy(c: Context, cause: string): Response {
+  c.header("Retry-After", "1");
+  return refuse(c, 503, "server-busy", cause, "Try again in a moment, and send fewer at once.");
 }
 
 export function noRoute(c: Context, routes: readonly RouterRoute[]): Response {
@@ -41,11 +56,21 @@ export function noRoute(c: Context, routes: readonly RouterRoute[]): Response {
   return refuse(c, 405, "wrong-method", `${path} does not take ${method}.`, `Use ${oneOf(allowed)}.`);
 }
 
-export function answerFailure(c: Context, error: unknown, log: (message: string) => void): Response {
-  if (error instanceof DeltaLineageError && error.code === "registry-busy") c.header("Retry-After", "5");
-  const status = error instanceof DeltaLineageError ? STATUS[error.code] : undefined;
-  if (status === undefined) log(`error: ${c.req.method} ${c.req.path}: ${messageOf(error)}`);
-  return error instanceof DeltaLineageError
-    ? refuse(c, status ?? 500, error.code, error.message, error.hint)
-    : refuse(c, 500, "unexpected", "The server failed to answer.", "Its log has the cause.");
+export function failureHandler(log: (message: string) => void): ErrorHandler<Environment> {
+  let told = { cause: "", at: 0 };
+  return (error, c) => {
+    if (c.env.incoming.readableAborted && !c.env.incoming.complete) return c.body(null, CLIENT_LEFT);
+    const known = error instanceof DeltaLineageError ? error : undefined;
+    const [status, cause] = [(known && STATUS[known.code]) ?? 500, messageOf(error)];
+    // A damaged registry fails every request in the same way, and open pages keep asking.
+    const isNews = cause !== told.cause || Date.now() - told.at > REPEAT_AFTER_MS;
+    if (status >= 500 && isNews && !hasCode(error, "no-registry", "registry-busy")) {
+      told = { cause, at: Date.now() };
+      log(`error: ${c.req.method} ${c.req.path}: ${cause}`);
+    }
+    if (known?.code === "registry-busy") c.header("Retry-After", "5");
+    return known
+      ? refuse(c, status, known.code, known.message, known.hint)
+      : refuse(c, 500, "unexpected", "The server failed to answer.", "Its log has the cause.");
+  };
 }

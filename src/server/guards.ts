@@ -36,6 +36,8 @@ export function mountGuards(
   app.use(async (c, next) => {
     // On Node's own response they reach every answer, whoever makes it, and a handler's own win.
     for (const [name, value] of HEADERS) c.env.outgoing.setHeader(name, value);
+    // Probes come by a service's name or by none, and the answer holds nothing.
+    if (c.req.path === "/healthz") return next();
     const asked = urlOf(`http://${c.req.header("Host") ?? ""}`);
     if (!asked || !isOwn(asked.hostname)) {
       const fix = hasSignIn

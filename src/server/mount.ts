@@ -2,13 +2,12 @@
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import type { Context, Hono } from "hono";
-import type { StatusCode } from "hono/utils/http-status";
 import pLimit from "p-limit";
 import { facadesFor } from "../api/served.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { counted } from "../model/words.js";
 import type { Environment, ServerOptions } from "./context.js";
-import { refuse } from "./failures.js";
+import { CLIENT_LEFT, refuse, serverBusy } from "./failures.js";
 import { inParameterWords, parametersOf, readBody, readQuery } from "./parameters.js";
 import type { Route } from "./route.js";
 
@@ -17,8 +16,6 @@ const MOST_RUNNING = 64;
 const MOST_WAITING = 192;
 /** Below this, packing takes longer than it saves on most networks. */
 const PACKED_FROM = 128 * 1024;
-/** As nginx logs it. Only the metrics see it. */
-const CLIENT_LEFT = 499 as StatusCode;
 
 const pack = promisify(gzip);
 
@@ -33,7 +30,8 @@ export function mountRoutes(
     app.on(route.body ? "POST" : "GET", route.path, async (c) => {
       const query = readQuery(route, parameters, c.req.queries());
       const body = route.body && readBody(route.body, await c.req.text());
-      if (admit.pendingCount >= MOST_WAITING) return tooMany(c);
+      if (admit.pendingCount >= MOST_WAITING)
+        return serverBusy(c, `The server has ${MOST_RUNNING + MOST_WAITING} questions to answer already.`);
 
       const { signal, ended, release } = watch(c, queryTimeout);
       // A question keeps its place until it has really stopped.
@@ -85,12 +83,6 @@ async function answer(c: Context, result: unknown): Promise<Response> {
     return c.body(text, 200, headers);
   const packed = new Uint8Array(await pack(text, { level: 1, chunkSize: 1 << 18 }));
   return c.body(packed, 200, { ...headers, "Content-Encoding": "gzip", Vary: "Accept-Encoding" });
-}
-
-function tooMany(c: Context): Response {
-  c.header("Retry-After", "1");
-  const cause = `The server has ${MOST_RUNNING + MOST_WAITING} questions to answer already.`;
-  return refuse(c, 503, "server-busy", cause, "Try again in a moment, and send fewer at once.");
 }
 
 function tooSlow(c: Context, seconds: number): Response {

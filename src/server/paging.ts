@@ -7,6 +7,24 @@ export function pageOf<Row>({ rows, caveats }: Answer<Row>, paging: Paging): Pag
   return asPage({ rows: rows.slice(offset, offset + limit), total: rows.length, caveats }, paging);
 }
 
+type Lists<Name extends string> = Readonly<Record<Name, readonly unknown[]>>;
+type Totals<Name extends string> = Record<`${Name}_total`, number> & { next_offset: number | null };
+
+/** Cuts the same page from each named list of an answer, and puts NAME_total beside it. */
+export function pageOfLists<Name extends string, Whole extends Lists<Name>>(
+  whole: Whole,
+  names: readonly Name[],
+  { limit, offset }: Paging,
+): Whole & Totals<Name> {
+  const end = offset + limit;
+  const fields = names.flatMap((name): [string, unknown][] => [
+    [name, whole[name].slice(offset, end)],
+    [`${name}_total`, whole[name].length],
+  ]);
+  const next_offset = names.some((name) => end < whole[name].length) ? end : null;
+  return { ...whole, ...(Object.fromEntries(fields) as Totals<Name>), next_offset };
+}
+
 /** For rows that are cut already. */
 export function asPage<Row>({ rows, total, caveats }: Part<Row>, { limit, offset }: Paging): Page<Row> {
   return { rows, total, next_offset: offset + limit < total ? offset + limit : null, caveats };

@@ -33,7 +33,8 @@ export async function serve(options: ServerOptions): Promise<RunningServer> {
   await checkRegistry(options);
 
   const { app, close } = await createApp(options);
-  const listener = getRequestListener(app.fetch);
+  // A probe in HTTP/1.0 may send no Host. The guards go by the header itself.
+  const listener = getRequestListener(app.fetch, { hostname: "localhost" });
   const server = createServer(TIMEOUTS, (request, response) => void listener(request, response));
   try {
     await once(server.listen(port, address), "listening");

@@ -6,6 +6,8 @@ import type { Token } from "../model/serving.js";
 
 const SECONDS = 12 * 3600;
 const MOST_FOR_A_TOKEN = 1000;
+/** A browser shares one host's cookies among the servers at its ports and path prefixes. */
+const COOKIE = `delta-lineage-${randomBytes(4).toString("hex")}`;
 
 export class SignIns {
   private readonly byKey = new Map<string, { token: Token; until: number }>();
@@ -18,7 +20,7 @@ export class SignIns {
     this.byKey.set(hash("sha256", key), { token, until: Date.now() + SECONDS * 1000 });
     // TLS ends at a proxy, so only the browser can say that it is in use.
     const secure = c.req.header("Origin")?.startsWith("https:") ?? false;
-    setCookie(c, cookieName(c), key, { httpOnly: true, sameSite: "Strict", secure, maxAge: SECONDS });
+    setCookie(c, COOKIE, key, { httpOnly: true, sameSite: "Strict", secure, maxAge: SECONDS });
   }
 
   tokenOf(c: Context): Token | undefined {
@@ -28,10 +30,8 @@ export class SignIns {
 
   end(c: Context): void {
     this.byKey.delete(keyOf(c));
-    deleteCookie(c, cookieName(c));
+    deleteCookie(c, COOKIE);
   }
 }
 
-/** A browser shares one host's cookies among its ports. */
-const cookieName = (c: Context): string => `delta-lineage${new URL(c.req.url).port}`;
-const keyOf = (c: Context): string => hash("sha256", getCookie(c, cookieName(c)) ?? "");
+const keyOf = (c: Context): string => hash("sha256", getCookie(c, COOKIE) ?? "");

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { readConfiguration } from "../../src/api/configuration.js";
 import { openRegistry } from "../../src/index.js";
 import { loadTokens } from "../../src/server/tokens.js";
@@ -171,7 +172,7 @@ describe("with sign-in", () => {
 
   test("it answers to its configured names and to addresses", async () => {
     const hosts = ["lineage.example.com", "10.1.2.3:7410", "other.example.com"];
-    expect(await Promise.all(hosts.map((Host) => status(guarded, "healthz", { Host })))).toEqual([200, 200, 403]);
+    expect(await Promise.all(hosts.map((Host) => status(guarded, "", { Host })))).toEqual([200, 200, 403]);
     const neighbour = {
       Host: "lineage.example.com:7410",
       Origin: "http://lineage.example.com:8888",
@@ -179,6 +180,36 @@ describe("with sign-in", () => {
     };
     expect(await status(guarded, "api/v1/tables", neighbour)).toBe(403);
   });
+});
+
+test("a probe needs no known name, or any, and nothing else is let through with it", async () => {
+  expect(await status(guarded, "healthz", { Host: "lineage.data.svc" })).toBe(200);
+  const withNoHost = async (path: string) => {
+    const socket = connect(Number(new URL(open.url).port), "127.0.0.1");
+    socket.write(`GET ${path} HTTP/1.0\r\n\r\n`);
+    return Buffer.concat(await socket.toArray())
+      .toString()
+      .split(" ")[1];
+  };
+  expect([await withNoHost("/healthz"), await withNoHost("/api/v1/tables")]).toEqual(["200", "403"]);
+});
+
+test("a right token that is sent in a wrong way is not called unknown", async () => {
+  for (const Authorization of [READER, `Token ${READER}`, `Basic ${btoa(`viewer:${READER}`)}`, "Bearer"]) {
+    const { status, body } = await send(guarded, "api/v1/tables", { Authorization });
+    expect([status, body.error.message]).toEqual([401, "The Authorization header holds no bearer token."]);
+  }
+});
+
+test("two servers behind one name do not share a cookie", async () => {
+  const other = await startServer(db, ["--config", join(folder, "guarded.yaml")], { SPARK_TOKEN: WRITER });
+  onTestFinished(() => other.stop());
+  const cookieAt = async (server: { url: string }) => {
+    const body = [JSON.stringify({ token: READER })];
+    const { headers } = await send(server, "page/sign-in", { Host: "lineage.example.com" }, { body });
+    return headers["set-cookie"][0].split("=")[0];
+  };
+  expect(await cookieAt(other)).not.toBe(await cookieAt(guarded));
 });
 
 describe("it refuses to start", () => {

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { writeFileSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { editionOf } from "../../src/api/edition.js";
@@ -8,6 +8,7 @@ import { openRegistry } from "../../src/index.js";
 import { carriedRows } from "../../src/query/carried-rows.js";
 import { GraphStore } from "../../src/query/graph/store.js";
 import { findSubject } from "../../src/query/graph/subject.js";
+import { spreadTaint } from "../../src/query/taint-spread.js";
 import { walk } from "../../src/query/trace.js";
 import { loadedOnce } from "../../src/query/warm.js";
 import { writeRegistry } from "../../src/registry/publish.js";
@@ -127,6 +128,37 @@ test("a walk through what is in memory stops with its signal, and a large answer
   ];
   expect([packed, plain].map(({ headers }) => headers.get("content-encoding"))).toEqual(["gzip", null]);
   expect([packed.body.rows, plain.body.rows]).toEqual([whole.rows, whole.rows]);
+});
+
+test("a taint's replay stops with its signal", async () => {
+  const { db, registry } = await longLake();
+  const { table_id } = await registry.who("orders");
+  const spreading = readerOf({ file: db })(async (reader) => {
+    // Only the loops can notice: the queries have no signal.
+    const store = await GraphStore.open({ ...reader, signal: AbortSignal.abort() });
+    let now = performance.now();
+    const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 10));
+    const incident = { bad: new Map([[table_id, new Set([1])]]), fixed: new Map(), column: null };
+    return spreadTaint(store, incident).finally(() => clock.mockRestore());
+  });
+  await expect(spreading).rejects.toMatchObject({ name: "AbortError" });
+});
+
+test("a registry that is damaged under a server is unavailable, is logged once, and may be put back", async () => {
+  const lake = testLake();
+  lake.table("orders").create();
+  await lake.crawl();
+  const server = await started(lake.db);
+  renameSync(lake.db, `${lake.db}.good`);
+  writeFileSync(lake.db, "some notes ".repeat(2000));
+  for (const path of ["tables", "status", "tables"])
+    expect(await server.ask(`api/v1/${path}`)).toMatchObject({
+      status: 503,
+      body: { error: { code: "not-a-registry" } },
+    });
+  renameSync(`${lake.db}.good`, lake.db);
+  expect((await server.ask("api/v1/tables")).body.total).toBe(1);
+  expect(server.output.stderr.match(/error:/g)).toHaveLength(1);
 });
 
 test("a server starts with no registry, follows each publish, and counts its requests", async () => {

@@ -9,7 +9,7 @@ import { z } from "zod";
 import { openRegistry } from "../../src/index.js";
 import { createApp } from "../../src/server/app.js";
 import type { Environment } from "../../src/server/context.js";
-import { answerFailure } from "../../src/server/failures.js";
+import { failureHandler } from "../../src/server/failures.js";
 import { mountRoutes } from "../../src/server/mount.js";
 import { route } from "../../src/server/route.js";
 import { cli, FIXTURE_LAKE, ROOT, shell } from "../support/cli.js";
@@ -158,9 +158,21 @@ describe("pages", () => {
     const { body } = await ask("diff?table=raw_orders&from=0&to=7&limit=2&offset=1");
     expect(body).toMatchObject({
       files_added: files_added?.slice(1, 3),
-      total_added: files_added?.length,
+      files_added_total: files_added?.length,
       next_offset: 3,
     });
+  });
+
+  test("of a diagnosis cut every list, and go on until the longest has ended", async () => {
+    const { by_table, by_writer, total } = await registry.doctor();
+    expect((await ask("doctor?limit=2&offset=1")).body).toMatchObject({
+      total,
+      by_table: by_table.slice(1, 3),
+      by_writer: by_writer.slice(1, 3),
+      by_table_total: by_table.length,
+      next_offset: 3,
+    });
+    expect((await ask("doctor?limit=1000")).body).toMatchObject({ by_table, next_offset: null });
   });
 
   test("are filtered and sorted", async () => {
@@ -211,7 +223,7 @@ describe("a bad request", () => {
   });
 
   test("with a bad body is refused", async () => {
-    const app = new Hono<Environment>().onError((error, c) => answerFailure(c, error, () => {}));
+    const app = new Hono<Environment>().onError(failureHandler(() => {}));
     const body = z.strictObject({ name: z.string() });
     const echo = route({ path: "/page/echo", summary: "", query: z.object({}), body, run: async (call) => call.body });
     mountRoutes(app, [echo], { place: { file: db }, log: () => {} });
@@ -219,7 +231,7 @@ describe("a bad request", () => {
       ["{", "not JSON"],
       ['{"name": 1}', "wrong at name"],
     ]) {
-      const response = await app.request("/page/echo", { method: "POST", body: text });
+      const response = await app.request("/page/echo", { method: "POST", body: text }, { incoming: {} });
       expect([response.status, await response.text()]).toEqual([400, expect.stringContaining(words)]);
     }
   });

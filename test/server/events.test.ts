@@ -1,7 +1,9 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { cli } from "../support/cli.js";
 import { holdWriteLock, inboxOf, receiver, runEvent, SOON } from "../support/events.js";
 import { testLake } from "../support/lake.js";
 
@@ -123,6 +125,48 @@ test("a failure that passes is logged once and tried again", async () => {
   await expect.poll(() => server.output.stderr, SOON).toContain("can be published again");
   expect(server.output.stderr.match(/cannot be published/g)).toHaveLength(1);
   expect(await lake.column(JOBS)).toEqual(["a"]);
+});
+
+test("an event that kills the process which stores it is set aside, by a server and by a crawl", async () => {
+  const lake = testLake();
+  lake.table("orders").create();
+  // Stands in for the kernel, when an event takes all memory.
+  const killer = join(lake.folder, "killer.cjs");
+  writeFileSync(
+    killer,
+    `const { parse } = JSON;
+    JSON.parse = (text, ...rest) => (/"poison"/.test(text) ? process.kill(process.pid, "SIGKILL") : parse(text, ...rest));`,
+  );
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(killer)}` };
+  const setAside = (count: number) => Array(count).fill(expect.stringMatching(/\.set-aside$/));
+
+  leave(lake.db, "x", runEvent("poison"), runEvent("a"));
+  const server = await receiver(lake.db, [], env);
+  await expect.poll(() => inboxOf(lake.db), SOON).toEqual(setAside(1));
+  await expect.poll(() => server.output.stderr, SOON).toMatch(/An event could not be published: .*SIGKILL/);
+  expect(await lake.column(JOBS)).toEqual(["a"]);
+  await server.stop();
+
+  leave(lake.db, "y", runEvent("b"), runEvent("poison"));
+  expect((await cli(["crawl", lake.root, "--db", lake.db], { env })).code).toBe(0);
+  expect(inboxOf(lake.db)).toEqual(setAside(2));
+  expect(await lake.column(JOBS)).toEqual(["a", "b"]);
+});
+
+test("bodies under way take bounded memory, and clients that leave free it and are no error", async () => {
+  const server = await receiver(testLake().db);
+  const stalled = Array.from({ length: 6 }, () => {
+    const socket = connect(Number(new URL(server.url).port), "127.0.0.1");
+    socket.write(`POST /api/v1/lineage HTTP/1.1\r\nHost: localhost\r\nContent-Length: ${10 << 20}\r\n\r\n{`);
+    return socket;
+  });
+  const large = gzipSync(`${" ".repeat(5 << 20)}[]`);
+  await expect.poll(async () => (await server.post(large, "/batch", GZIP)).body.error?.code, SOON).toBe("server-busy");
+  expect((await server.post([], "/batch")).status).toBe(200);
+  for (const socket of stalled) socket.destroy();
+  await expect.poll(async () => (await server.ask("metrics")).body, SOON).toContain('method="POST",status="499"} 6');
+  expect((await server.post(large, "/batch", GZIP)).status).toBe(200);
+  expect(server.output.stderr).not.toContain("error");
 });
 
 test("a crawl takes in what waits, redacts it, and sets aside an event that breaks the publish", async () => {

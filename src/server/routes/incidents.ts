@@ -2,7 +2,7 @@ import { z } from "zod";
 import { groupBy } from "../../model/collections.js";
 import type { SpreadPage, TagInUse } from "../../model/incidents.js";
 import type { TaintOptions, TaintOrigin } from "../../model/questions.js";
-import { pageOf } from "../paging.js";
+import { pageOf, pageOfLists } from "../paging.js";
 import { PAGING, type Route, repeated, route, TEXT, WHOLE } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
 import {
@@ -52,16 +52,8 @@ export const INCIDENT_ROUTES: readonly Route[] = [
     async run({ explorer, query }) {
       const taint = await explorer.taint(...incidentOf(query));
       const page = pageOf(taint, query);
-      const reached = pageOf({ rows: taint.reached, caveats: [] }, query);
-      const plan = pageOf({ rows: taint.plan, caveats: [] }, query);
-      return {
-        ...page,
-        reached: reached.rows,
-        reached_total: reached.total,
-        plan: plan.rows,
-        plan_total: plan.total,
-        next_offset: page.next_offset ?? reached.next_offset ?? plan.next_offset,
-      };
+      const lists = pageOfLists(taint, ["reached", "plan"], query);
+      return { ...lists, ...page, next_offset: page.next_offset ?? lists.next_offset };
     },
   }),
   route({

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { pageOf } from "../paging.js";
+import { pageOf, pageOfLists } from "../paging.js";
 import { PAGING, type Route, route, TEXT } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
 import { DIAGNOSIS, PROBLEM, SEVERITY, STATUS } from "../schemas/health.js";
@@ -29,8 +29,16 @@ export const QUESTION_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/doctor",
     summary: "How much of the lake's history is explained, and what would help most",
-    query: z.strictObject({ interval: TEXT.optional().describe("The time between crawls, such as `12h` or `7d`.") }),
+    query: z.strictObject({
+      interval: TEXT.optional().describe("The time between crawls, such as `12h` or `7d`."),
+      ...PAGING,
+    }),
     response: DIAGNOSIS,
-    run: ({ registry, query }) => registry.doctor(query),
+    run: async ({ registry, query }) =>
+      pageOfLists(
+        await registry.doctor({ interval: query.interval }),
+        ["by_writer", "by_table", "expiring", "names"],
+        query,
+      ),
   }),
 ];

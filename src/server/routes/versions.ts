@@ -72,8 +72,8 @@ export const VERSION_ROUTES: readonly Route[] = [
         ...diff,
         files_added: added?.slice(offset, end) ?? null,
         files_removed: removed?.slice(offset, end) ?? null,
-        total_added: added?.length ?? null,
-        total_removed: removed?.length ?? null,
+        files_added_total: added?.length ?? null,
+        files_removed_total: removed?.length ?? null,
         next_offset: end < Math.max(added?.length ?? 0, removed?.length ?? 0) ? end : null,
       };
     },

@@ -89,9 +89,17 @@ const COUNTS = {
   with_columns: INTEGER,
 };
 
-export const DIAGNOSIS = component<Diagnosis>(
+interface DiagnosisPage extends Diagnosis {
+  readonly by_writer_total: number;
+  readonly by_table_total: number;
+  readonly expiring_total: number;
+  readonly names_total: number;
+  readonly next_offset: number | null;
+}
+
+export const DIAGNOSIS = component<DiagnosisPage>(
   "Diagnosis",
-  "How much of the history is explained, and what would help most.",
+  "How much of the history is explained, and what would help most. Four lists are cut by the same `limit` and `offset`.",
 )(
   z.object({
     total: component<Coverage>("Coverage", "Counts of commits that changed data.")(z.object(COUNTS)),
@@ -108,6 +116,11 @@ export const DIAGNOSIS = component<Diagnosis>(
       }),
     ),
     advice: z.array(z.object({ action: STRING, commits: INTEGER, tables: z.array(STRING), snippet: STRING })),
+    by_writer_total: INTEGER,
+    by_table_total: INTEGER,
+    expiring_total: INTEGER,
+    names_total: INTEGER,
+    next_offset: INTEGER.nullable().describe("The `offset` of the next page. Null once all four lists have ended."),
     caveats: CAVEATS,
   }),
 );
