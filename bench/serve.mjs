@@ -139,7 +139,7 @@ export async function run({ scale, folder }) {
           ),
         );
         rows.push({
-          work: `Five hops ${what} over HTTP, ${CLIENTS} clients during a crawl, p${share * 100} (${counts})`,
+          work: `The first page of five hops ${what} over HTTP, ${CLIENTS} clients during a crawl, p${share * 100} (${counts})`,
           ours: time,
           peer: peerTime,
           unit: "ms",

@@ -1,6 +1,6 @@
 import type { HistoryFilter, HistoryRow, TableRow } from "../model/answers.js";
 import type { Hop, TraceOptions } from "../model/questions.js";
-import type { Paging, Part, TableFilter } from "../model/serving.js";
+import type { OpenPart, Paging, Part, TableFilter } from "../model/serving.js";
 import { historyFrom } from "../query/history.js";
 import { someTables } from "../query/listings.js";
 import { type Direction, someHops } from "../query/trace.js";
@@ -10,7 +10,12 @@ import type { Read } from "./lineage-questions.js";
 export interface Parts {
   tables(filter: TableFilter, paging: Paging): Promise<Part<TableRow>>;
   history(filter: HistoryFilter, paging: Paging): Promise<Part<HistoryRow>>;
-  hops(subject: string, directions: readonly Direction[], options: TraceOptions, paging: Paging): Promise<Part<Hop>>;
+  hops(
+    subject: string,
+    directions: readonly Direction[],
+    options: TraceOptions,
+    paging: Paging,
+  ): Promise<OpenPart<Hop>>;
 }
 
 export function partsOf(read: Read): Parts {

@@ -65,6 +65,9 @@ export interface Part<Row> {
   caveats: string[];
 }
 
+/** Some rows of a list that may not have been counted. Then `total` is null, and more rows follow. */
+export type OpenPart<Row> = Omit<Part<Row>, "total"> & { total: number | null };
+
 /** One page of a list. */
 export interface Page<Row> extends Part<Row> {
   /** Null on the last page. */

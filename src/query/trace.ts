@@ -2,7 +2,7 @@ import type { Answer } from "../model/answers.js";
 import { getOrAdd } from "../model/collections.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { type Hop, OBJECT_TYPES, type TraceOptions } from "../model/questions.js";
-import type { Paging, Part } from "../model/serving.js";
+import type { OpenPart, Paging, Part } from "../model/serving.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { timeArgument } from "./arguments.js";
@@ -35,10 +35,15 @@ export interface Walked {
 export interface WalkOptions extends TraceOptions {
   /** The walk goes on only from these. It may or may not give the steps that leave them. */
   readonly among?: ReadonlySet<NodeId>;
+  /** Once this is true the walk ends, and gives no caveats. */
+  readonly hasEnough?: () => boolean;
 }
 
 export const UNDATED_DEFINITIONS =
   "Views, reports and other definitions carry no dates, so they are shown as they are today.";
+
+const ALWAYS_COUNTED = 1000;
+const UNFINISHED = "The walk stopped once this page was full. Only the last page has the total and all the caveats.";
 
 export function depthArgument(depth: TraceOptions["depth"] = 5): number {
   if (depth === "all") return Number.POSITIVE_INFINITY;
@@ -68,7 +73,7 @@ export async function visitSteps(
   const up = direction === "upstream";
   const end = up ? "target" : "source";
   const versions = subject.version === null ? null : new VersionWalk(store, end, subject.column !== null);
-  const { among } = options;
+  const { among, hasEnough } = options;
   const finder = versions ?? new LinkFinder(store, end, options.types?.includes("job"), among);
   const objects = versions && store.hasImports ? new ObjectWalk(store, end, versions) : null;
 
@@ -112,6 +117,7 @@ export async function visitSteps(
         visit({ link, distance, from, to });
         if (isVague(link, from.column)) vague++;
       }
+      if (hasEnough?.()) return [];
     }
     frontier = among ? next.filter(({ node }) => among.has(node)) : next;
   }
@@ -212,14 +218,14 @@ export async function trace(
   return { rows, caveats };
 }
 
-/** The total and the caveats need the whole walk, but only the rows that are wanted are built. */
+/** Only the rows that are wanted are built. The total and the caveats need the whole walk, so a long one goes without. */
 export async function someHops(
   reader: Reader,
   text: string,
   directions: readonly Direction[],
   options: TraceOptions,
   { limit, offset }: Paging,
-): Promise<Part<Hop>> {
+): Promise<OpenPart<Hop>> {
   const unknown = options.types?.find((type) => !OBJECT_TYPES.includes(type));
   if (unknown !== undefined)
     throw new DeltaLineageError("usage", `"${String(unknown)}" is not a type.`, `Use ${OBJECT_TYPES.join(", ")}.`);
@@ -228,13 +234,15 @@ export async function someHops(
   const subject = await findSubject(store, text, options.column, at);
   const answer: Part<Hop> = { rows: [], total: 0, caveats: [...subject.caveats] };
   const isNextWanted = (): boolean => answer.total++ >= offset && answer.rows.length < limit;
+  const hasEnough = (): boolean => answer.total > Math.max(offset + limit, ALWAYS_COUNTED);
   for (const direction of directions) {
-    const caveats = await visitSteps(store, subject, direction, options, (step) => {
+    const caveats = await visitSteps(store, subject, direction, { ...options, hasEnough }, (step) => {
       if (options.types) {
         for (const hop of ofTypes(hopOf(step, direction), step.link, options.types))
           if (isNextWanted()) answer.rows.push(hop);
       } else if (isNextWanted()) answer.rows.push(hopOf(step, direction));
     });
+    if (hasEnough()) return { rows: answer.rows, total: null, caveats: [...answer.caveats, UNFINISHED] };
     answer.caveats.push(...caveats.filter((caveat) => !answer.caveats.includes(caveat)));
   }
   return answer;

@@ -1,5 +1,5 @@
 import type { Answer } from "../model/answers.js";
-import type { Page, Paging, Part } from "../model/serving.js";
+import type { OpenPart, Page, Paging } from "../model/serving.js";
 
 /** Cuts a page from a whole answer. */
 export function pageOf<Row>({ rows, caveats }: Answer<Row>, paging: Paging): Page<Row> {
@@ -26,6 +26,9 @@ export function pageOfLists<Name extends string, Whole extends Lists<Name>>(
 }
 
 /** For rows that are cut already. */
-export function asPage<Row>({ rows, total, caveats }: Part<Row>, { limit, offset }: Paging): Page<Row> {
-  return { rows, total, next_offset: offset + limit < total ? offset + limit : null, caveats };
+export function asPage<Cut extends OpenPart<unknown>>(
+  { rows, total, caveats }: Cut,
+  { limit, offset }: Paging,
+): Pick<Cut, "rows" | "total" | "caveats"> & Pick<Page<unknown>, "next_offset"> {
+  return { rows, total, next_offset: total === null || offset + limit < total ? offset + limit : null, caveats };
 }

@@ -3,7 +3,7 @@ import { type Hop, OBJECT_TYPES } from "../../model/questions.js";
 import { asPage, pageOf } from "../paging.js";
 import { DEPTH, MAX_DEPTH, PAGING, repeated, type Route, route, SWITCH, TEXT, timeParameter } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
-import { ALIAS, HOP, LABEL, SUSPECT } from "../schemas/lineage.js";
+import { ALIAS, HOP, LABEL, SUSPECT, WALK_PAGE } from "../schemas/lineage.js";
 
 const SUBJECT = TEXT.describe("`TABLE`, `TABLE@v2`, `TABLE.column`, or an object such as `report:Sales`.");
 const WALK = {
@@ -28,7 +28,7 @@ function tracing(name: string, summary: string, ...directions: Hop["direction"][
         .describe("Only the steps that reach this type. It may be repeated."),
       ...PAGING,
     }),
-    response: pageSchema(HOP),
+    response: WALK_PAGE,
     async run({ parts, query }) {
       const { subject, column, depth, at, direct_only: directOnly } = query;
       const types = query.type?.length ? query.type : undefined;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { AliasRow } from "../../model/answers.js";
 import type { Hop, LabelRow, Suspect } from "../../model/questions.js";
-import { CERTAINTY, component, INTEGER, OBJECT_TYPE, STRING, TIME } from "./common.js";
+import { CERTAINTY, component, INTEGER, OBJECT_TYPE, PAGE_FIELDS, STRING, TIME } from "./common.js";
 
 export const HOP = component<Hop>(
   "Hop",
@@ -34,6 +34,16 @@ export const HOP = component<Hop>(
     status: z.enum(["current", "stopped", "unknown"]).describe("Whether writes still make this edge."),
   }),
 );
+
+export const WALK_PAGE = z
+  .object({
+    rows: z.array(HOP),
+    ...PAGE_FIELDS,
+    total: INTEGER.nullable().describe(
+      "The rows on all pages. With over 1,000, only the last page has it and all the caveats, and it is null on the others.",
+    ),
+  })
+  .meta({ id: "WalkPage" });
 
 export const SUSPECT = component<Suspect>(
   "Suspect",
