@@ -29,18 +29,14 @@ const TABLES = `${CATALOG_TABLES}
     WHERE table_id = try_cast($id AS BIGINT) OR table_name = $text
       OR table_id IN (SELECT table_id FROM _derived.names WHERE key IN (${KEYS})))`;
 
-const everyTable = carriedRows<StoredTable>(CATALOG_TABLES, "location");
-const everyName = carriedRows<CatalogName>("FROM _derived.names", "key");
-
-const directory = whenWarm(async (reader) => {
-  const tables = await everyTable(reader);
-  return {
-    byId: groupBy(tables, (table) => String(table.table_id)),
-    byName: groupBy(tables, (table) => table.table_name),
-    byLocation: groupBy(tables, (table) => table.location),
-    names: groupBy(await everyName(reader), (name) => name.key),
-  };
+const everyTable = carriedRows<StoredTable, "byId" | "byName" | "byLocation">(CATALOG_TABLES, "location", {
+  byId: { by: (table) => String(table.table_id) },
+  byName: { by: (table) => table.table_name },
+  byLocation: { by: (table) => table.location },
 });
+const everyName = carriedRows<CatalogName, "names">("FROM _derived.names", "key", { names: { by: ({ key }) => key } });
+
+const directory = whenWarm(async (reader) => ({ ...(await everyTable(reader)), ...(await everyName(reader)) }));
 
 /** The names with these keys, and the tables at every location that they or `text` can mean. */
 async function candidates(reader: Reader, text: string, keys: string[]): Promise<[StoredTable[], CatalogName[]]> {
@@ -151,6 +147,8 @@ type BlindSpot = { table_id: number; cause: string };
 const allBlindSpots = whenWarm(async (reader) =>
   groupBy(await reader.all<BlindSpot>(BLIND_SPOTS), (row) => row.table_id),
 );
+
+export const NAME_WARMERS = [directory.warm, allBlindSpots.warm];
 
 /** What a reader should know about the table that an answer is for. */
 export async function tableCaveats(reader: Reader, table: FoundTable): Promise<string[]> {

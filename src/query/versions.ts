@@ -37,22 +37,20 @@ interface StoredCoverage {
 
 const UNREAD = "FROM _raw.read_problems WHERE severity = 'error' AND version IS NOT NULL";
 
-const everyCoverage = carriedRows<StoredCoverage>(
+const everyCoverage = carriedRows<StoredCoverage, "byId">(
   `SELECT table_id, commits, checkpoints, unread, saved
      FROM _raw.cursors LEFT JOIN (SELECT table_id, list(version) AS unread ${UNREAD} GROUP BY 1) USING (table_id)
      LEFT JOIN (SELECT table_id, list(version) AS saved FROM _derived.saved_commits GROUP BY 1) USING (table_id)`,
   "table_id",
+  { byId: { by: (row) => row.table_id } },
 );
 
-const allCoverage = whenWarm(async (reader) => {
-  const rows = await everyCoverage(reader);
-  return new Map(rows.map((row) => [row.table_id, row]));
-});
+export const allCoverage = whenWarm(everyCoverage);
 
 export async function coverageOf(reader: Reader, tableId: number): Promise<Coverage> {
   const all = allCoverage(reader);
   const [row] = all
-    ? [all.get(tableId)]
+    ? (all.byId.get(tableId) ?? [])
     : await reader.rows<StoredCoverage>(
         `SELECT table_id, commits, checkpoints, (SELECT list(version) ${UNREAD} AND table_id = $id) AS unread,
            (SELECT list(version) FROM _derived.saved_commits WHERE table_id = $id) AS saved

@@ -1,6 +1,7 @@
 /** What a process that asks many questions keeps in memory. One that asks a few reads only the rows that it needs. */
 import { getOrAdd } from "../model/collections.js";
-import type { Reader } from "../registry/read.js";
+import type { Reader, Warmer } from "../registry/reader.js";
+import { SharedLoad } from "./shared-load.js";
 
 const QUESTIONS_BEFORE_WARMING = 12;
 
@@ -12,9 +13,15 @@ export function kept<Value>(make: () => Value, scope: "ofFile" | "ofRegistry" = 
 
 /** Loads once for each published file. */
 export function loadedOnce<Value>(load: (reader: Reader) => Promise<Value>): (reader: Reader) => Promise<Value> {
-  const slot = kept<{ value?: Value }>(() => ({}));
-  // The value is shared and the wait is not, so that one question's end fails no other.
-  const loaded = async (reader: Reader): Promise<Value> => (slot(reader).value ??= await load(reader));
+  const slot = kept(() => ({ values: [] as Value[], shared: new SharedLoad<"all">() }));
+  const loaded = async (reader: Reader): Promise<Value> => {
+    const { values, shared } = slot(reader);
+    await shared.until(
+      () => (values.length > 0 ? [] : ["all"]),
+      async () => void values.push(await load(reader)),
+    );
+    return values[0] as Value;
+  };
   const warm = async (reader: Reader): Promise<boolean> => {
     await loaded(reader);
     return true;
@@ -35,14 +42,21 @@ export function loadedOnDemand<Value>(load: (reader: Reader) => Promise<Value>):
   };
 }
 
+/** `warm` does the loading, for whoever will not wait until it has been wanted often. */
+type Warming<Value> = ((reader: Reader) => Value) & { readonly warm: Warmer };
+
 /**
  * Once it has been called often enough, runs `step` in the background until that returns true, for as long as questions
  * keep coming.
  */
-export function warming(step: (reader: Reader) => Promise<boolean>): (reader: Reader) => void {
-  const slot = kept(() => ({ calls: 0, isRunning: false, isDone: false }));
-  const warm = async (reader: Reader): Promise<boolean> => (slot(reader).isDone ||= await step(reader));
-  return (reader) => {
+export function warming(step: Warmer): Warming<void> {
+  const slot = kept(() => ({ calls: 0, isRunning: false, isDone: false, step: null as Promise<boolean> | null }));
+  const warm: Warmer = async (reader) => {
+    const state = slot(reader);
+    // A handover and the background may both be at it.
+    return (state.isDone ||= await (state.step ??= step(reader).finally(() => (state.step = null))));
+  };
+  const want = (reader: Reader): void => {
     const [{ memory }, state] = [reader, slot(reader)];
     if (!memory || state.isRunning || state.isDone || ++state.calls < QUESTIONS_BEFORE_WARMING) return;
     memory.warmers.add(warm);
@@ -55,17 +69,19 @@ export function warming(step: (reader: Reader) => Promise<boolean>): (reader: Re
       state.isRunning = false;
     })();
   };
+  return Object.assign(want, { warm });
 }
 
 /** Undefined until the value has been wanted often, and loaded in the background. */
-export function whenWarm<Value>(load: (reader: Reader) => Promise<Value>): (reader: Reader) => Value | undefined {
+export function whenWarm<Value>(load: (reader: Reader) => Promise<Value>): Warming<Value | undefined> {
   const slot = kept<{ value?: Value }>(() => ({}));
-  const warm = warming(async (reader) => {
+  const want = warming(async (reader) => {
     slot(reader).value = await load(reader);
     return true;
   });
-  return (reader) => {
-    warm(reader);
+  const value = (reader: Reader): Value | undefined => {
+    want(reader);
     return slot(reader).value;
   };
+  return Object.assign(value, { warm: want.warm });
 }

@@ -7,7 +7,7 @@ import { FORMAT, migrate, readFormat } from "./migrate.js";
 import { latelyPublished } from "./lately-published.js";
 import { publishedFile } from "./published-file.js";
 import { bucketUrl, explainOpenError, inspectFile, noRegistry } from "./registry-file.js";
-import { type Asker, type Reader, readerOn } from "./reader.js";
+import { type Asker, type Reader, readerOn, type Warmer } from "./reader.js";
 import { identityOf, Snapshot } from "./snapshot.js";
 
 export type { Reader };
@@ -63,6 +63,24 @@ export async function servedSnapshot(place: RegistryPlace): Promise<Snapshot> {
   if (!last?.isBusy) return Snapshot.of(place.file, path);
   void last.handOver(path, () => openCurrentFormat(path));
   return last;
+}
+
+/**
+ * For a server to call often. It reads a file that is new to it into memory, so that no question has to.
+ * A registry in a bucket is followed only as far as questions have downloaded it.
+ */
+export async function readAhead(place: RegistryPlace, warmers: readonly Warmer[]): Promise<void> {
+  let last = Snapshot.last(place.file);
+  const path = bucketUrl(place.file) === null ? place.file : last?.path;
+  if (path === undefined || last?.hasSuccessor || existsSync(`${path}.wal`)) return;
+  if (last?.identity !== identityOf(path)) {
+    const found = inspectFile(path);
+    if (!found.exists) return;
+    if (last) return last.handOver(found.path, () => openCurrentFormat(found.path));
+    last = Snapshot.of(place.file, found.path);
+  }
+  const { path: file } = last;
+  await last.keepWarm(warmers, () => openCurrentFormat(file));
 }
 
 async function openCurrentFormat(path: string): Promise<Database | null> {

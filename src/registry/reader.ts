@@ -1,14 +1,17 @@
 import type { Database } from "../duckdb/database.js";
 import { inTurn } from "../duckdb/turns.js";
 
+/** Fills a part of memory. It is called until it returns true. */
+export type Warmer = (reader: Reader) => Promise<boolean>;
+
 /** What outlasts one question. */
 export interface Memory {
   /** Holds for this published file alone. */
   readonly ofFile: Map<symbol, unknown>;
   /** Passes to the registry's next published file, so its entries must be checked against that. */
   readonly ofRegistry: Map<symbol, unknown>;
-  /** What has filled this memory, and can fill the next file's. Each is called until it returns true. */
-  readonly warmers: Set<(reader: Reader) => Promise<boolean>>;
+  /** What has filled this memory, and can fill the next file's. */
+  readonly warmers: Set<Warmer>;
   /** Runs work that no question waits for. False if it failed, or the file had been let go. */
   inBackground(work: (reader: Reader) => Promise<void>): Promise<boolean>;
 }

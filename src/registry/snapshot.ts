@@ -1,7 +1,9 @@
 /** One published file, shared by the questions that ask about it. */
 import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../duckdb/database.js";
-import { type Asker, type Memory, type Reader, readerOn } from "./reader.js";
+import { holdFile } from "./held-file.js";
+import { type Asker, type Memory, type Reader, readerOn, type Warmer } from "./reader.js";
 
 // An open file keeps people from opening it for writing, and on Windows a crawl from replacing it.
 const OPEN_WHILE_IDLE_MS = process.platform === "win32" ? 0 : 250;
@@ -9,7 +11,9 @@ const REMEMBERED_WHILE_IDLE_MS = 600_000;
 const REGISTRIES_REMEMBERED = 4;
 const BUSY_AFTER_QUESTIONS = 100;
 const BUSY_PATIENCE = 8;
-const LONGEST_HANDOVER_MS = 4000;
+const LONGEST_HANDOVER_MS = 10_000;
+const CROWD = 3;
+const LONGEST_CROWD_WAIT_MS = 5000;
 
 /** Changes when the file is replaced or written. Null where there is no such file. */
 export function identityOf(path: string): string | null {
@@ -26,12 +30,17 @@ const newest = new Map<string, Snapshot>();
 export class Snapshot {
   private opened: Promise<Database | null> | null = null;
   private database: Database | null = null;
+  private letFileGo = (): void => {};
   private questions = 0;
   private questionsInARow = 0;
   private successor: Snapshot | null = null;
   private users = 0;
   /** Whether to stay open for the next question. */
   private isExpecting = false;
+  private isKept = false;
+  private hasReadAhead = false;
+  /** While the file is being read ahead. */
+  private ready: Promise<unknown> | null = null;
   private timer: NodeJS.Timeout | undefined;
   private readonly memory: Memory;
 
@@ -50,14 +59,16 @@ export class Snapshot {
 
   static of(registry: string, path: string): Snapshot {
     const [last, identity] = [newest.get(registry), identityOf(path)];
-    if (last?.path === path && last.identity === identity) return last;
+    if (last?.path === path && last.identity === identity && last.isSure) return last;
     const ready = last?.successor;
     const isReady = ready?.path === path && ready.identity === identity && ready.isSure;
     return Snapshot.promote(isReady ? ready : new Snapshot(registry, path, identity, last?.memory));
   }
 
   private static promote(snapshot: Snapshot): Snapshot {
-    newest.get(snapshot.registry)?.forget();
+    const last = newest.get(snapshot.registry);
+    last?.forget();
+    snapshot.isKept = last?.isKept ?? false;
     newest.set(snapshot.registry, snapshot);
     for (const old of [...newest.values()].slice(0, -REGISTRIES_REMEMBERED)) old.forget();
     return snapshot;
@@ -82,18 +93,38 @@ export class Snapshot {
       Snapshot.promote(next.isSure ? next : new Snapshot(this.registry, path, identityOf(path), this.memory));
     };
     const limit = setTimeout(takeOver, LONGEST_HANDOVER_MS).unref();
-    const isWanted = (): boolean => newest.get(this.registry) === this;
+    // What is left to read when it takes over early is still wanted.
+    const isWanted = (): boolean => [this, next].some((each) => each === newest.get(this.registry));
     try {
-      await next.read(open, {}, async (reader) => {
-        for (const warm of this.memory.warmers) while (next.isSure && isWanted() && !(await warm(reader)));
-        takeOver();
-      });
+      await next.readAhead(open, isWanted, takeOver);
     } catch {
       // The next question meets the same failure, and reports it.
     } finally {
       clearTimeout(limit);
       takeOver();
     }
+  }
+
+  /** Reads this file into memory, once. From then on `warmers` read the next ones too, and a quiet spell forgets nothing. */
+  async keepWarm(warmers: readonly Warmer[], open: () => Promise<Database | null>): Promise<void> {
+    this.isKept = true;
+    for (const warm of warmers) this.memory.warmers.add(warm);
+    if (!this.hasReadAhead) await this.readAhead(open, () => newest.get(this.registry) === this);
+  }
+
+  private async readAhead(
+    open: () => Promise<Database | null>,
+    isWanted: () => boolean,
+    then = (): void => {},
+  ): Promise<void> {
+    this.hasReadAhead = true;
+    // What takes more than one step is slow, and goes on in the background as questions want it.
+    const reading = this.read(open, {}, async (reader) => {
+      for (const warm of this.memory.warmers) if (this.isSure && isWanted()) await warm(reader);
+      then();
+    });
+    this.ready = reading.catch(() => {}).finally(() => (this.ready = null));
+    await reading;
   }
 
   get isOpen(): boolean {
@@ -113,10 +144,13 @@ export class Snapshot {
     try {
       const database = await (this.opened ??= this.openChecked(open));
       if (!database) return null;
+      // A few questions are quicker on their own. A crowd's queries would only hold up the reading, and each other.
+      if (this.ready && asker.isRemote && this.questions > CROWD)
+        await Promise.race([this.ready, sleep(LONGEST_CROWD_WAIT_MS, null, { ref: false })]);
       return { result: await work(readerOn(database, asker, this.isSure ? this.memory : undefined)) };
     } finally {
       this.questions--;
-      this.isExpecting = this.isOpen && newest.get(this.registry) === this;
+      this.isExpecting = this.isOpen && this.isSure && newest.get(this.registry) === this;
       if (this.questions === 0) this.after(OPEN_WHILE_IDLE_MS * (this.isBusy ? BUSY_PATIENCE : 1), () => this.rest());
       this.release();
     }
@@ -126,11 +160,9 @@ export class Snapshot {
   private isSure = true;
 
   private async openChecked(open: () => Promise<Database | null>): Promise<Database | null> {
+    this.letFileGo = holdFile(this.path);
     this.database = await open();
-    if (identityOf(this.path) !== this.identity) {
-      this.isSure = false;
-      this.forget();
-    }
+    if (identityOf(this.path) !== this.identity) this.isSure = false;
     return this.database;
   }
 
@@ -160,7 +192,7 @@ export class Snapshot {
   private rest(): void {
     this.isExpecting = false;
     this.closeIfUnused();
-    this.after(REMEMBERED_WHILE_IDLE_MS, () => this.forget());
+    if (!this.isKept) this.after(REMEMBERED_WHILE_IDLE_MS, () => this.forget());
   }
 
   private forget(): void {
@@ -178,6 +210,7 @@ export class Snapshot {
   private closeIfUnused(): void {
     if (this.users > 0 || this.isExpecting) return;
     this.database?.close();
+    this.letFileGo();
     [this.opened, this.database, this.questionsInARow] = [null, null, 0];
   }
 }

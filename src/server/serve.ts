@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import { keepReadingAhead } from "../api/reading-ahead.js";
 import { openRegistry } from "../api/registry.js";
 import { DeltaLineageError, hasCode, messageOf, systemCode } from "../model/errors.js";
 import { DEFAULT_PORT } from "../model/serving.js";
@@ -27,7 +28,7 @@ const TIMEOUTS = {
 const GRACE_MS = 3000;
 
 export async function serve(options: ServerOptions): Promise<RunningServer> {
-  const { host = "127.0.0.1", port = DEFAULT_PORT, log } = options;
+  const { host = "127.0.0.1", port = DEFAULT_PORT, place, log } = options;
   const address = await addressOf(host);
   requireSignIn(options, address);
   await checkRegistry(options);
@@ -42,12 +43,14 @@ export async function serve(options: ServerOptions): Promise<RunningServer> {
     await close();
     throw cannotListen(error, host, port);
   }
+  const stopReading = keepReadingAhead(place);
   if (!isLoopback(address))
     log(`warning: ${host} is served in plain HTTP. Put a proxy with TLS in front, or others can read what is sent.`);
   const shown = /^(?:0\.0\.0\.0|::)$/.test(address) ? "localhost" : isIPv6(address) ? `[${address}]` : address;
   return {
     url: `http://${shown}:${(server.address() as AddressInfo).port}/`,
     async close() {
+      stopReading();
       await drain(server);
       await close();
     },

@@ -4,14 +4,18 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { editionOf } from "../../src/api/edition.js";
 import { readerOf } from "../../src/api/reading.js";
+import { keepReadingAhead } from "../../src/api/reading-ahead.js";
 import { openRegistry } from "../../src/index.js";
-import { carriedRows } from "../../src/query/carried-rows.js";
+import { carriedRows, type Groups } from "../../src/query/carried-rows.js";
 import { GraphStore } from "../../src/query/graph/store.js";
 import { findSubject } from "../../src/query/graph/subject.js";
 import { spreadTaint } from "../../src/query/taint-spread.js";
+import { allTables } from "../../src/query/graph/summaries.js";
+import { SharedLoad } from "../../src/query/shared-load.js";
 import { walk } from "../../src/query/trace.js";
 import { loadedOnce } from "../../src/query/warm.js";
 import { writeRegistry } from "../../src/registry/publish.js";
+import { identityOf, Snapshot } from "../../src/registry/snapshot.js";
 import { add, info, stamp, testLake } from "../support/lake.js";
 import { startServer } from "../support/server.js";
 
@@ -161,6 +165,35 @@ test("a registry that is damaged under a server is unavailable, is logged once, 
   expect(server.output.stderr.match(/error:/g)).toHaveLength(1);
 });
 
+test("a long walk stops at its page, and its pages add up to the library's answer", async () => {
+  const lake = testLake();
+  const sources = Array.from({ length: 12 }, (_, at) => `source${at}`);
+  for (const name of sources) lake.table(name).create();
+  const sql = `INSERT INTO wide ${sources.map((name) => `SELECT * FROM ${name}`).join(" UNION ALL ")}`;
+  lake.table("wide").create().appends(1, 100, stamp(sql));
+  lake.table("report").create().appends(101, 101, stamp("INSERT INTO report SELECT * FROM wide"));
+  await lake.crawl();
+  const server = await started(lake.db);
+  const { rows, caveats } = await lake.registry.lineage("wide@v100");
+  expect([rows.length, caveats.length]).toEqual([1201, 2]);
+
+  const pages = [];
+  for (let offset = 0; offset !== null; offset = pages.at(-1).next_offset)
+    pages.push((await server.ask(`api/v1/lineage?subject=wide@v100&limit=400&offset=${offset}`)).body);
+  expect(pages.flatMap((page) => page.rows)).toEqual(rows);
+  const unfinished = { total: null, caveats: expect.arrayContaining([expect.stringContaining("Only the last page")]) };
+  expect(pages).toMatchObject([unfinished, unfinished, unfinished, { total: 1201, caveats }]);
+  // A list that ends with its page is counted, as is a short one.
+  expect((await server.ask("api/v1/upstream?subject=wide@v100&offset=1100")).body).toMatchObject({
+    total: 1200,
+    next_offset: null,
+  });
+  expect((await server.ask("api/v1/upstream?subject=wide@v83&limit=1")).body).toMatchObject({
+    total: 996,
+    next_offset: 1,
+  });
+});
+
 test("a server starts with no registry, follows each publish, and counts its requests", async () => {
   const lake = testLake();
   const server = await started(lake.db);
@@ -222,14 +255,53 @@ test("a busy server has read the next file before it answers from it, and its ed
 test("rows that a publish left alone are not read again, and those that it changed or removed are", async () => {
   const place = { file: testLake().db };
   const publish = (sql: string) => writeRegistry(place, { create: true }, (database) => database.run(sql));
-  const notes = carriedRows<{ id: number; text: string | null }>("FROM notes", "id");
-  const read = async () => (await readerOf(place)(notes)).sort((a, b) => a.id - b.id);
+  type Note = { id: number; text: string | null };
+  const notes = carriedRows<Note, "byId" | "byText">("FROM notes", "id", {
+    byId: { by: ({ id }) => id },
+    byText: { by: ({ text }) => text ?? "none", order: (a, b) => b.id - a.id },
+  });
+  const ids = (groups: Groups<Note>) =>
+    Object.fromEntries([...groups].map(([key, rows]) => [key, rows.map(({ id }) => id)]));
   await publish("CREATE TABLE notes AS SELECT range AS id, 'old' AS text FROM range(4)");
-  const before = await read();
+  const before = await readerOf(place)(notes);
   await publish(
-    "UPDATE notes SET text = NULL WHERE id = 1; DELETE FROM notes WHERE id = 2; INSERT INTO notes VALUES (4, 'new')",
+    "UPDATE notes SET text = NULL WHERE id = 1; DELETE FROM notes WHERE id = 2; INSERT INTO notes VALUES (4, 'old')",
   );
-  const after = await read();
-  expect(after.map(({ id, text }) => `${id} ${text}`)).toEqual(["0 old", "1 null", "3 old", "4 new"]);
-  expect(after[0]).toBe(before[0]);
+  const after = await readerOf(place)(notes);
+  expect(ids(after.byText)).toEqual({ old: [4, 3, 0], none: [1] });
+  expect(ids(after.byId)).toEqual({ 0: [0], 1: [1], 3: [3], 4: [4] });
+  expect(after.byId.get(0)).toBe(before.byId.get(0));
+  expect(ids(before.byText)).toEqual({ old: [3, 2, 1, 0] });
+  await publish("DELETE FROM notes");
+  expect((await readerOf(place)(notes)).byText.size).toBe(0);
+});
+
+test("a server reads each published file ahead, though nobody asks", async () => {
+  const lake = testLake();
+  const place = { file: lake.db };
+  onTestFinished(keepReadingAhead(place));
+  const sizeInMemory = () =>
+    readerOf(place, { isRemote: true })(async (reader) => [...(allTables(reader) ?? [])].length);
+  for (const [before, name] of ["orders", "returns"].entries()) {
+    lake.table(name).create();
+    await lake.crawl();
+    await vi.waitFor(() => expect(Snapshot.last(lake.db)?.identity).toBe(identityOf(lake.db)), PATIENCE);
+    await vi.waitFor(async () => expect(await sizeInMemory()).toBe(before + 1), PATIENCE);
+  }
+});
+
+test("questions that come together share a load, and one's failure is not the others'", async () => {
+  const [shared, loaded, loads] = [new SharedLoad<number>(), new Set<number>(), [] as number[][]];
+  const load = async (keys: number[]) => {
+    loads.push(keys);
+    await Promise.resolve();
+    if (loads.length === 1) throw new Error("out of time");
+    for (const key of keys) loaded.add(key);
+  };
+  const asked = [[1], [1, 2], [2, 3], [3]].map((keys) =>
+    shared.until(() => keys.filter((key) => !loaded.has(key)), load),
+  );
+  const ends = await Promise.allSettled(asked);
+  expect(ends.map(({ status }) => status)).toEqual(["rejected", "fulfilled", "fulfilled", "fulfilled"]);
+  expect(loads).toEqual([[1], [1, 2, 3]]);
 });

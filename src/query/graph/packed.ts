@@ -3,6 +3,8 @@ import { lastAtOrBelow } from "../../lineage/timeline.js";
 import type { Effect } from "../../model/claim.js";
 import { compareText, groupBy } from "../../model/collections.js";
 import type { Reader } from "../../registry/read.js";
+import { Pace } from "../pace.js";
+import { SharedLoad } from "../shared-load.js";
 import { kept, warming } from "../warm.js";
 import { claimsFullOverwrite } from "./files.js";
 import type { GraphCommit, GraphEdge, GraphTable, NodeId } from "./store.js";
@@ -238,7 +240,6 @@ export function strandOf(table: GraphTable, edges: readonly GraphEdge[]): Strand
 // Commits and edges: about 350 MB.
 const MOST_KEPT = 16_000_000;
 const READ_AT_ONCE = 500_000;
-const PACKED_BETWEEN_PAUSES = 20_000;
 
 interface Entry extends Pick<TableSummary, "digest" | "size"> {
   readonly packed: PackedTable;
@@ -246,8 +247,8 @@ interface Entry extends Pick<TableSummary, "digest" | "size"> {
 
 const cacheOf = kept(() => ({ entries: new Map<number, Entry>(), size: 0 }), "ofRegistry");
 
-function cached(reader: Reader, { id, digest, size }: TableSummary): PackedTable | undefined {
-  const entry = cacheOf(reader).entries.get(id);
+function cached(cache: ReturnType<typeof cacheOf>, { id, digest, size }: TableSummary): PackedTable | undefined {
+  const entry = cache.entries.get(id);
   return entry?.digest === digest && entry.size === size ? entry.packed : undefined;
 }
 
@@ -264,42 +265,46 @@ function keep(reader: Reader, { id, digest, size }: TableSummary, packed: Packed
   }
 }
 
+const loadOf = kept(() => new SharedLoad<TableSummary>());
+
 /** Adds `tables` to `into`. A table that no crawl has touched since it was last read is not read again. */
 export async function loadPacked(
   reader: Reader,
-  tables: Iterable<TableSummary>,
-  into = new Map<number, PackedTable>(),
+  tables: readonly TableSummary[],
+  into: Map<number, PackedTable>,
 ): Promise<void> {
-  const missing = new Map<number, TableSummary>();
-  for (const table of tables) {
-    const packed = into.get(table.id) ?? cached(reader, table);
+  const cache = cacheOf(reader);
+  const isMissing = (table: TableSummary): boolean => {
+    if (into.has(table.id)) return false;
+    const packed = cached(cache, table);
     if (packed) into.set(table.id, packed);
-    else missing.set(table.id, table);
-  }
-  while (missing.size > 0) {
-    const batch = firstBatch(missing.values());
-    const ids = batch.map(({ id }) => id);
-    const [commits, edges, partitioned] = await Promise.all([
-      reader.rows<CommitGroup>(COMMITS, { ids }).then(byTable),
-      reader.rows<EdgeGroup>(EDGES, { ids }).then(byTable),
-      reader.rows<{ table_id: number }>(PARTITIONED, { ids }).then(byTable),
-    ]);
-    let sincePause = 0;
-    for (const table of batch) {
-      const packed = pack(commits.get(table.id) ?? [], edges.get(table.id) ?? [], partitioned.has(table.id));
-      keep(reader, table, packed);
-      into.set(table.id, packed);
-      missing.delete(table.id);
-      // Other questions get their turn.
-      if ((sincePause += table.size) < PACKED_BETWEEN_PAUSES) continue;
-      await new Promise(setImmediate);
-      sincePause = 0;
-    }
-  }
+    return !packed;
+  };
+  await loadOf(reader).until(
+    () => tables.filter(isMissing),
+    (wanted) => readPacked(reader, firstBatch(wanted.filter(isMissing)), into),
+  );
 }
 
-function byTable<Row extends { table_id: number }>(rows: readonly Row[]): Map<number, Row[]> {
-  return groupBy(rows, (row) => row.table_id);
+async function readPacked(
+  reader: Reader,
+  batch: readonly TableSummary[],
+  into?: Map<number, PackedTable>,
+): Promise<void> {
+  const ids = batch.map(({ id }) => id);
+  const read = async <Row extends { table_id: number }>(sql: string): Promise<Map<number, Row[]>> =>
+    groupBy(await reader.rows<Row>(sql, { ids }), (row) => row.table_id);
+  const reading = read<CommitGroup>(COMMITS);
+  // What no question waits for takes one thread fewer.
+  if (!into) await reading;
+  const [commits, edges, partitioned] = await Promise.all([reading, read<EdgeGroup>(EDGES), read(PARTITIONED)]);
+  const pace = new Pace(reader, 1);
+  for (const table of batch) {
+    if (pace.isDue()) await pace.pause();
+    const packed = pack(commits.get(table.id) ?? [], edges.get(table.id) ?? [], partitioned.has(table.id));
+    keep(reader, table, packed);
+    into?.set(table.id, packed);
+  }
 }
 
 function firstBatch(tables: Iterable<TableSummary>): TableSummary[] {
@@ -316,10 +321,16 @@ function firstBatch(tables: Iterable<TableSummary>): TableSummary[] {
 export const warmPacked = warming(async (reader) => {
   const tables = allTables(reader);
   if (!tables) throw new Error("the list of tables is not in memory yet");
-  const batch = firstBatch([...tables].filter((table) => !cached(reader, table)));
-  const { entries, size } = cacheOf(reader);
+  const cache = cacheOf(reader);
+  const [missing, pace] = [[] as TableSummary[], new Pace(reader)];
+  for (const [table] of tables) {
+    if (pace.isDue()) await pace.pause();
+    if (table && !cached(cache, table)) missing.push(table);
+  }
+  const batch = firstBatch(missing);
+  const { entries, size } = cache;
   const after = batch.reduce((sum, table) => sum + table.size - (entries.get(table.id)?.size ?? 0), size);
   if (batch.length === 0 || after > MOST_KEPT) return true;
-  await loadPacked(reader, batch);
-  return false;
+  await readPacked(reader, batch);
+  return batch.length === missing.length;
 });

@@ -1,9 +1,9 @@
 /** The tables and links as the crawl summed them up. */
 import type { Status } from "../../lineage/link-status.js";
-import { compareText, getOrAdd, groupBy, unique } from "../../model/collections.js";
+import { compareText, groupBy } from "../../model/collections.js";
 import type { Reader } from "../../registry/read.js";
-import { carriedRows } from "../carried-rows.js";
-import { Pace } from "../pace.js";
+import { carriedRows, type Groups } from "../carried-rows.js";
+import { SharedLoad } from "../shared-load.js";
 import { kept, warming } from "../warm.js";
 import type { GraphEdge, NodeId } from "./store.js";
 
@@ -48,9 +48,6 @@ const LINKS = `
   JOIN _derived.tables t ON t.table_id = l.target_table_id
   LEFT JOIN _derived.tables s ON s.table_id = l.source_table_id`;
 
-const everyTable = carriedRows<TableSummary>(TABLES, "id");
-const everyLink = carriedRows<LinkSummary>(LINKS, "target_table_id");
-
 // About 150 MB. A larger graph is read hop by hop.
 const MOST_LINKS_KEPT = 300_000;
 
@@ -67,14 +64,28 @@ function nodeAt(link: LinkSummary, end: End): NodeId {
   return end === "target" ? link.target_table_id : (link.source_table_id ?? link.source_table);
 }
 
+const everyTable = carriedRows<TableSummary, "byId">(TABLES, "id", { byId: { by: ({ id }) => id } });
+const everyLink = carriedRows<LinkSummary, End>(LINKS, "target_table_id", {
+  source: { by: (link) => nodeAt(link, "source"), order: ORDER.source },
+  target: { by: (link) => nodeAt(link, "target"), order: ORDER.target },
+});
+
 export class Summaries {
-  readonly tables = new Map<number, TableSummary>();
-  private readonly links: Record<End, Map<NodeId, LinkSummary[]>> = { source: new Map(), target: new Map() };
+  private readonly loads = {
+    tables: new SharedLoad<number>(),
+    source: new SharedLoad<NodeId>(),
+    target: new SharedLoad<NodeId>(),
+  };
   size = 0;
-  isWhole = false;
+
+  constructor(
+    readonly tables: Groups<TableSummary> = new Map(),
+    private readonly links: Record<End, Groups<LinkSummary>> = { source: new Map(), target: new Map() },
+    readonly isWhole = false,
+  ) {}
 
   static of(reader: Reader): Summaries {
-    warm(reader);
+    wholeGraph(reader);
     const slot = shared(reader);
     if (slot.summaries.size > MOST_LINKS_KEPT) slot.summaries = new Summaries();
     return slot.summaries;
@@ -86,19 +97,34 @@ export class Summaries {
   }
 
   table(id: number): TableSummary {
-    const table = this.tables.get(id);
+    const table = this.tables.get(id)?.[0];
     if (!table) throw new Error(`table ${id} is not in the registry`);
     return table;
   }
 
-  async loadTables(reader: Reader, tableIds: readonly number[]): Promise<void> {
-    const ids = this.isWhole ? [] : unique(tableIds).filter((id) => !this.tables.has(id));
-    if (ids.length > 0) this.addTables(await reader.all(`${TABLES} WHERE table_id ${WANTED}`, { ids }));
+  async loadTables(reader: Reader, wanted: readonly number[]): Promise<void> {
+    if (this.isWhole) return;
+    await this.loads.tables.until(
+      () => wanted.filter((id) => !this.tables.has(id)),
+      async (keys) => {
+        const ids = keys.filter((id) => !this.tables.has(id));
+        const rows = await reader.all<TableSummary>(`${TABLES} WHERE table_id ${WANTED}`, { ids });
+        for (const id of ids) this.tables.set(id, []);
+        for (const row of rows) this.tables.set(row.id, [row]);
+      },
+    );
   }
 
   async loadLinks(reader: Reader, wanted: readonly NodeId[], end: End): Promise<void> {
-    const nodes = this.isWhole ? [] : unique(wanted).filter((node) => !this.links[end].has(node));
-    if (nodes.length === 0) return;
+    if (this.isWhole) return;
+    const missing = (nodes: readonly NodeId[]): NodeId[] => nodes.filter((node) => !this.links[end].has(node));
+    await this.loads[end].until(
+      () => missing(wanted),
+      (nodes) => this.readLinks(reader, missing(nodes), end),
+    );
+  }
+
+  private async readLinks(reader: Reader, nodes: readonly NodeId[], end: End): Promise<void> {
     const ids = nodes.filter((node) => typeof node === "number");
     const names = end === "source" ? nodes.filter((node) => typeof node === "string") : [];
     const named = names.length > 0 ? " OR l.source_name IN (SELECT unnest($names::JSON::VARCHAR[]))" : "";
@@ -107,7 +133,8 @@ export class Summaries {
       named ? { ids, names } : { ids },
     );
     for (const node of nodes) this.links[end].set(node, []);
-    this.addLinks(rows, end);
+    for (const [node, links] of groupBy(rows, (row) => nodeAt(row, end)))
+      this.links[end].set(node, links.sort(ORDER[end]));
     this.size += rows.length + nodes.length;
   }
 
@@ -115,44 +142,20 @@ export class Summaries {
   static async loadWhole(reader: Reader): Promise<Summaries | null> {
     const rows = await reader.rows<{ links: number }>("SELECT count(*) AS links FROM _derived.links");
     if (rows.some(({ links }) => links > MOST_LINKS_KEPT)) return null;
-    const whole = new Summaries();
-    whole.addTables(await everyTable(reader));
-    const links = await everyLink(reader);
-    const pace = new Pace(reader);
-    for (const end of ["source", "target"] as const) {
-      for (const link of links) {
-        if (pace.isDue()) await pace.pause();
-        getOrAdd(whole.links[end], nodeAt(link, end), () => []).push(link);
-      }
-      for (const group of whole.links[end].values()) {
-        if (pace.isDue()) await pace.pause();
-        group.sort(ORDER[end]);
-      }
-    }
-    whole.isWhole = true;
-    return whole;
-  }
-
-  private addTables(rows: readonly TableSummary[]): void {
-    for (const row of rows) this.tables.set(row.id, row);
-  }
-
-  private addLinks(rows: readonly LinkSummary[], end: End): void {
-    for (const [node, links] of groupBy(rows, (row) => nodeAt(row, end)))
-      this.links[end].set(node, links.sort(ORDER[end]));
+    return new Summaries((await everyTable(reader)).byId, await everyLink(reader), true);
   }
 }
 
 const shared = kept(() => ({ summaries: new Summaries() }));
 
-const warm = warming(async (reader) => {
+export const wholeGraph = warming(async (reader) => {
   const whole = await Summaries.loadWhole(reader);
   if (whole) shared(reader).summaries = whole;
   return true;
 });
 
 /** Every table, once the whole graph is in memory. */
-export function allTables(reader: Reader): Iterable<TableSummary> | null {
+export function allTables(reader: Reader): Iterable<readonly TableSummary[]> | null {
   const { summaries } = shared(reader);
   return summaries.isWhole ? summaries.tables.values() : null;
 }

@@ -28,6 +28,16 @@ import {
 } from "./store.js";
 import type { End, LinkSummary } from "./summaries.js";
 
+const SLAB_BYTES = 1 << 16;
+let [slab, slabUsed] = [new ArrayBuffer(0), 0];
+
+/** A walk needs thousands, and each with a buffer of its own is slow to make and to collect. */
+function zeros(length: number): Uint8Array {
+  if (slabUsed + length > slab.byteLength) [slab, slabUsed] = [new ArrayBuffer(Math.max(length, SLAB_BYTES)), 0];
+  slabUsed += length;
+  return new Uint8Array(slab, slabUsed - length, length);
+}
+
 export abstract class Track {
   readonly table: Link["table"];
   private readonly taken: Uint8Array;
@@ -37,7 +47,7 @@ export abstract class Track {
     readonly strand: Strand,
   ) {
     this.table = { id: summary.target_table_id, name: summary.target_table, type: "table" };
-    this.taken = new Uint8Array(strand.length);
+    this.taken = zeros(strand.length);
   }
 
   /** The first edge from `at` on that has not been taken, or -1. */

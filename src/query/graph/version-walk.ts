@@ -1,12 +1,12 @@
 /** The steps from one version: the writes whose data it holds, and the writes that read its data. */
 import { lastAtOrBelow } from "../../lineage/timeline.js";
-import { getOrAdd, unique } from "../../model/collections.js";
+import { getOrAdd } from "../../model/collections.js";
 import { inRanges, mergeRanges, type Range } from "../../model/ranges.js";
 import { kept } from "../warm.js";
 import { claimsFullOverwrite, fullOverwrites, loadFiles, type TableFiles } from "./files.js";
 import { type Link, type Point, pointKey } from "./link.js";
 import { CHANGES_FROM, isReset, loadPacked, NONE, type PackedTable, SOURCE, TARGET, warmPacked } from "./packed.js";
-import { type GraphStore, type GraphTable, type LinkEdge, sourceOf } from "./store.js";
+import { type GraphStore, type GraphTable, type LinkEdge, type NodeId, sourceOf } from "./store.js";
 import { bySource, type End, type LinkSummary } from "./summaries.js";
 import { HistoryTrack, PackedTrack, type Track } from "./track.js";
 
@@ -88,12 +88,13 @@ export class VersionWalk {
   async load(points: readonly Point[]): Promise<void> {
     const { store, end } = this;
     const { reader, summaries } = store;
-    const ids = unique(points.map(({ node }) => node))
-      .filter((node) => typeof node === "number")
-      .filter((id) => !this.resets.has(id));
+    const nodes = new Set<NodeId>();
+    for (const { node } of points) nodes.add(node);
+    const ids = [...nodes].filter((node) => typeof node === "number").filter((id) => !this.resets.has(id));
     await store.loadLinks(ids, end);
-    const links = ids.flatMap((id) => summaries.linksAt(id, end));
-    const tables = [...ids, ...links.map((link) => link.target_table_id)];
+    const [links, tables] = [[] as LinkSummary[], [...ids]];
+    for (const id of ids) for (const link of summaries.linksAt(id, end)) links.push(link);
+    if (end === "source") for (const link of links) tables.push(link.target_table_id);
     if (this.usesPacked) {
       await summaries.loadTables(reader, tables);
       await loadPacked(
@@ -109,7 +110,7 @@ export class VersionWalk {
       if (resets) this.resets.set(id, resets);
       return !this.resets.has(id);
     });
-    await store.load(this.usesPacked ? [...unchecked, ...links.flatMap((link) => this.historiesFor(link))] : tables);
+    await store.load(this.usesPacked ? [...unchecked, ...this.historiesFor(links)] : tables);
     const unsure = unchecked.filter(
       (id) => store.loaded(id).isPartitioned && store.loaded(id).commits.some(claimsFullOverwrite),
     );
@@ -175,11 +176,15 @@ export class VersionWalk {
     return links;
   }
 
-  /** The tables whose whole history a link needs: for its status, or to place a read of an unknown version in time. */
-  private historiesFor(link: LinkSummary): number[] {
-    const strand = this.packed.get(link.target_table_id)?.strands.get(sourceOf(link));
-    const source = this.end === "source" && strand?.readsUnknown ? link.source_table_id : null;
-    return [source, link.status === null ? link.target_table_id : null].filter((id) => id !== null);
+  /** The tables whose whole history the links need: for a status, or to place a read of an unknown version in time. */
+  private historiesFor(links: readonly LinkSummary[]): number[] {
+    const ids: number[] = [];
+    for (const { source_table_id: source, target_table_id: target, status } of links) {
+      if (status === null) ids.push(target);
+      if (this.end === "source" && source !== null && this.packed.get(target)?.strands.get(source)?.readsUnknown)
+        ids.push(source);
+    }
+    return ids;
   }
 
   private reach(point: Point, id: number): Place {

@@ -1,0 +1,17 @@
+import type { RegistryPlace } from "../model/access.js";
+import { NAME_WARMERS } from "../query/find-table.js";
+import { wholeGraph } from "../query/graph/summaries.js";
+import { allCoverage } from "../query/versions.js";
+import { readAhead } from "../registry/read.js";
+
+const LOOK_EVERY_MS = 250;
+const WARMERS = [...NAME_WARMERS, allCoverage.warm, wholeGraph.warm];
+
+/** Keeps the names and the graph of tables in memory, from a server's start and after each publish. Returns what ends that. */
+export function keepReadingAhead(place: RegistryPlace): () => void {
+  // A question meets the same failure, and reports it.
+  const look = (): void => void readAhead(place, WARMERS).catch(() => {});
+  look();
+  const timer = setInterval(look, LOOK_EVERY_MS).unref();
+  return () => clearInterval(timer);
+}
