@@ -17,8 +17,13 @@ export const TIME_SOURCES = {
   history: "as the saved history lists it",
 };
 
-export function headline({ table_name, version, operation, user_name, user_source, committed_at }: Audit): string {
-  const by = user_name === null ? "an unknown user" : user_source === "file-tag" ? `perhaps ${user_name}` : user_name;
+/** A tag on the files only hints at the user. */
+export function userText({ user_name, user_source }: Pick<Audit, "user_name" | "user_source">): string | null {
+  return user_name !== null && user_source === "file-tag" ? `perhaps ${user_name}` : user_name;
+}
+
+export function headline({ table_name, version, operation, committed_at, ...user }: Audit): string {
+  const by = userText(user) ?? "an unknown user";
   return `${table_name} v${version}: ${operation ?? "a change"} by ${by} on ${committed_at.slice(0, 10)}`;
 }
 

@@ -1,4 +1,5 @@
 /** Incidents as the server gives them. In lanes, times are in milliseconds, and `x` runs from 0 to 1 along the axis. */
+import type { HistoryRow } from "./answers.js";
 import type { SpreadRow, Taint, TaintCertainty, TaintRow } from "./questions.js";
 import type { Page } from "./serving.js";
 
@@ -56,6 +57,7 @@ export interface Mark {
   readonly x: number;
   readonly operation: string | null;
   readonly user_name: string | null;
+  readonly user_source: HistoryRow["user_source"];
   readonly job_id: string | null;
 }
 

@@ -62,6 +62,8 @@ export interface ActivityChoice extends Paging {
   readonly since?: string;
   /** Only the commits that have schema changes. */
   readonly schema?: boolean;
+  /** Only each table's newest, so that one stream does not crowd out the rest. */
+  readonly per_table?: boolean;
 }
 
 export interface Activity extends Page<CommitLine> {

@@ -1,6 +1,7 @@
 /** The words and rows of a scene, which the page and its download share. */
 import { isDataset } from "./object-types.js";
 import type { NodeName, Runs, SceneColumn, SceneEdge, SceneNode, Side } from "./scene.js";
+import { visible } from "./visible.js";
 import { counted, grouped } from "./words.js";
 
 export const MOST_ROWS = 12;
@@ -10,11 +11,11 @@ export function kindText({ type, id }: NodeName): string {
 }
 
 export function nameText({ name, type }: NodeName): string {
-  return !isDataset(type) && name.startsWith(`${type}:`) ? name.slice(type.length + 1) : name;
+  return visible(!isDataset(type) && name.startsWith(`${type}:`) ? name.slice(type.length + 1) : name);
 }
 
 /** An ellipsis stands for runs with gaps between them. */
-export function runsText({ first, last, ranges }: Runs): string {
+function runsText({ first, last, ranges }: Runs): string {
   return first === last ? `v${first}` : `v${first}${ranges.length > 1 ? "…" : "–"}${last}`;
 }
 
@@ -37,7 +38,10 @@ export function foldText(count: number): string {
 /** Which version fed which, or else what tells of the edge. */
 export function edgeText({ read, written, certainty, evidence }: SceneEdge, isBackward = false): string {
   if (!read && !written) return evidence;
-  const [from, to] = [read ? runsText(read) : certainty === "unknown" ? "v?" : "", written ? runsText(written) : ""];
+  const [from, to] = [
+    read ? runsText(read) : certainty === "unknown" ? "unknown" : "",
+    written ? runsText(written) : "",
+  ];
   return (isBackward ? `${to} ← ${from}` : `${from} → ${to}`).trim();
 }
 

@@ -1,4 +1,5 @@
 /** A scene is the part of the lineage graph that the explorer has on screen. */
+import type { HistoryRow } from "./answers.js";
 import type { Certainty } from "./claim.js";
 import type { ObjectType } from "./object-types.js";
 import type { Hop } from "./questions.js";
@@ -122,6 +123,7 @@ export interface EdgeWrite
   time: string | null;
   operation: string | null;
   user_name: string | null;
+  user_source: HistoryRow["user_source"];
   run_id: string | null;
 }
 
@@ -167,5 +169,5 @@ export interface EdgeStory {
 export interface VersionStrip {
   /** The versions whose commit is known. None for what is no crawled table. */
   ranges: Range[];
-  commit: { version: number; committed_at: string; operation: string | null; user_name: string | null } | null;
+  commit: Pick<HistoryRow, "version" | "committed_at" | "operation" | "user_name" | "user_source"> | null;
 }

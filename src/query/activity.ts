@@ -23,6 +23,8 @@ type Key = Pick<CommitLine, "table_id" | "version">;
 
 const CHANGES = "_derived.schema_changes WHERE change <> 'create'";
 
+const NEWEST = "SELECT table_id, latest_version AS version FROM _derived.tables";
+
 const allOperations = loadedOnDemand(async (reader) => {
   const rows = await reader.all<{ operation: string }>(
     "SELECT DISTINCT operation FROM _derived.commits WHERE operation IS NOT NULL ORDER BY 1",
@@ -55,6 +57,7 @@ export async function activity(reader: Reader, choice: ActivityChoice): Promise<
       ? "_derived.commits"
       : `(FROM _derived.attributed_commits WHERE ${await writtenBy(reader, user, job)})`;
   const commits = `${source} ${choice.schema ? `SEMI JOIN (FROM ${CHANGES}) USING (table_id, version)` : ""}
+    ${choice.per_table ? `SEMI JOIN (${NEWEST}) USING (table_id, version)` : ""}
     WHERE ($operation IS NULL OR upper(operation) = upper($operation)) AND ($since IS NULL OR epoch_ms(committed_at) >= $since)
       AND ${BY_USER} AND ${BY_JOB}`;
   const parameters = { operation, since, user, job };
@@ -104,7 +107,7 @@ export async function timeline(reader: Reader, choice: TimelineChoice): Promise<
   };
 }
 
-async function linesOf(reader: Reader, keys: readonly Key[]): Promise<CommitLine[]> {
+export async function linesOf(reader: Reader, keys: readonly Key[]): Promise<CommitLine[]> {
   if (keys.length === 0) return [];
   // Only lists that are written out let DuckDB skip the other rows. These are the registry's own numbers.
   const among = (name: keyof Key): string => `${name} IN (${unique(keys.map((key) => key[name])).join(", ")})`;

@@ -26,7 +26,9 @@ export function addressWith(changes: Parameters): string {
 
 /** `replace` suits small changes, such as typing, that Back should skip. */
 export function go(address: string, { replace = false } = {}): void {
-  history[replace ? "replaceState" : "pushState"](null, "", address);
+  // The same address twice would make Back seem to do nothing.
+  const isSame = new URL(address, location.href).href === location.href;
+  history[replace || isSame ? "replaceState" : "pushState"](null, "", address);
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
@@ -48,6 +50,12 @@ export function useParameters(): URLSearchParams {
   return useMemo(() => new URLSearchParams(search), [search]);
 }
 
+/** Reads `v2` or `2`. Anything else, such as `latest`, is null. */
+export function versionNumber(version: string | null): number | null {
+  const digits = /^v?(\d+)$/i.exec(version ?? "")?.[1];
+  return digits === undefined ? null : Number(digits);
+}
+
 /** The table or other object that a page is about. */
 export interface Subject {
   readonly name: string;
@@ -61,7 +69,7 @@ export interface Subject {
 export function useSubject(): Subject | null {
   const search = useParameters();
   return useMemo(() => {
-    const [table, id, version] = [search.get("table"), search.get("id"), search.get("version")];
+    const [table, id, version] = [search.get("table"), search.get("id"), search.get("version") || null];
     const [name, reference] = [table || id, id || table];
     return name && reference ? { name, reference, version, parameters: { table, id, version } } : null;
   }, [search]);

@@ -97,7 +97,7 @@ test("following a version sums up its walk as runs", async () => {
   );
   const written = rows.filter((hop) => shown(hop) && hop.target_version !== null);
   expect(distinct(versions)).toEqual(distinct(written.map((h) => [h.source_table, h.target_table, h.target_version])));
-  expect(edges(scene)).toContain("postgres.shop.orders > raw: v? → v0–1");
+  expect(edges(scene)).toContain("postgres.shop.orders > raw: unknown → v0–1");
   expect(edges(scene)).toContain("clean > gold: v0–2 → v0–1");
 });
 

@@ -5,7 +5,7 @@ import type { GraphOptions } from "../../model/exports.js";
 import { isDataset, type ObjectType } from "../../model/object-types.js";
 import type { Hop } from "../../model/questions.js";
 import { counted } from "../../model/words.js";
-import { shortened, visible } from "./text.js";
+import { shortened, visible } from "../../model/visible.js";
 
 export type Level = NonNullable<GraphOptions["level"]>;
 

@@ -15,7 +15,7 @@ import {
   versionText,
 } from "../../model/scene-text.js";
 import type { Arrow, Box, Picture, Port, Row } from "./picture.js";
-import { shortened, visible } from "./text.js";
+import { shortened, visible } from "../../model/visible.js";
 
 const safe = (text: string): string => shortened(visible(text));
 

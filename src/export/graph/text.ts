@@ -1,21 +1,3 @@
-// What XML forbids, what would break a line, and the marks that reorder text.
-const HIDDEN = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\ufffe\uffff]/gu;
-
-/** Shows those in JSON's spelling, as the commands' other output does. */
-export function visible(text: string): string {
-  return text.replace(HIDDEN, (char) =>
-    char < " " ? JSON.stringify(char).slice(1, -1) : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
-
-/** Cuts from the middle, because long names tend to differ at their ends. */
-export function shortened(text: string, most = 60): string {
-  const chars = Array.from(text);
-  return chars.length <= most
-    ? text
-    : `${chars.slice(0, most / 3).join("")}…${chars.slice(1 - (most * 2) / 3).join("")}`;
-}
-
 export function wrapped(text: string, width: number): string[] {
   return text.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S{${width}}`, "gu")) ?? [];
 }

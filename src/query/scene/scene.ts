@@ -4,6 +4,7 @@ import type { Answer } from "../../model/answers.js";
 import type { NeighbourRow, Reach, Scene, SceneEdge, SceneNode, SceneRequest, Side } from "../../model/scene.js";
 import { counted } from "../../model/words.js";
 import type { Reader } from "../../registry/read.js";
+import { versionArgument } from "../arguments.js";
 import { describeGaps, unknownOrigins, unknownReaders } from "../graph/blind-spots.js";
 import { typedName } from "../graph/find-object.js";
 import { GraphStore, type NodeId } from "../graph/store.js";
@@ -28,7 +29,7 @@ interface Stage extends Extent {
 
 async function stageOf(reader: Reader, request: SceneRequest): Promise<Stage> {
   const today = await GraphStore.open(reader);
-  const found = await findSubject(today, request.subject + (request.version ? `@${request.version}` : ""));
+  const found = await findSubject(today, request.subject + (request.version ? `@${versionArgument(request.version)}` : ""));
   const subject = { ...found, column: null };
   const isFollowed = Boolean(request.follow) && subject.version !== null;
   const store =

@@ -63,6 +63,7 @@ export const BROWSING_ROUTES: readonly Route[] = [
       operation: OPTIONAL,
       since: OPTIONAL,
       schema: SWITCH.optional(),
+      per_table: SWITCH.optional(),
       ...PAGING,
     }),
     run: ({ explorer, query }) => explorer.activity(query),

@@ -10,11 +10,9 @@ const KEYS = z
   .default("")
   .transform((text) => text.split(".").filter(Boolean));
 
-const VERSION = z.string().regex(/^(?:v?\d{1,15}|latest)$/i, "write a version as v2, 2 or latest");
-
 const SCENE = z.object({
   subject: TEXT,
-  version: VERSION.optional(),
+  version: TEXT.optional(),
   follow: SWITCH.optional(),
   column: TEXT.optional(),
   of: TEXT.optional(),
@@ -68,7 +66,7 @@ export const GRAPH_ROUTES: readonly Route[] = [
   route({
     path: "/page/graph/versions",
     summary: "The versions at which the graph can be drawn",
-    query: z.object({ subject: TEXT, version: VERSION.optional() }),
+    query: z.object({ subject: TEXT, version: TEXT.optional() }),
     run: ({ explorer, query }) => explorer.versionStrip(query.subject, query.version),
   }),
 ];

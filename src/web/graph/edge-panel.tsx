@@ -3,12 +3,13 @@ import { describeRanges } from "../../model/ranges.js";
 import type { EdgeStory, EdgeWrite, Runs, Scene, SceneEdge, SceneNode } from "../../model/scene.js";
 import { nameText, sameName } from "../../model/scene-text.js";
 import { counted } from "../../model/words.js";
-import { addressOf, useParameters } from "../address.js";
-import { Link, TableLink, VersionLink } from "../parts/link.js";
+import { useParameters } from "../address.js";
+import { TableLink, VersionLink } from "../parts/link.js";
 import { List, Pager, useOffset } from "../parts/list.js";
 import { Answered, Empty } from "../parts/states.js";
 import { CertaintyBadge, Facts, Sql, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
+import { User, Writer } from "../table/commit-parts.js";
 import { certaintyText, evidenceText } from "./evidence.js";
 import { Panel } from "./panel.js";
 import { change } from "./view.js";
@@ -95,8 +96,6 @@ function runsInFull({ ranges, more_ranges: more, last }: Runs): string {
 
 function Write({ write, ...ends }: Ends & { write: Chosen }): ReactNode {
   const ofWrite = (value: ReactNode): ReactNode => (write.is_definition ? (value ?? undefined) : value);
-  const activity = (name: "job" | "user", value: string | null): ReactNode =>
-    value && <Link href={addressOf("activity", { [name]: value })}>{value}</Link>;
   return (
     <section>
       <Facts
@@ -111,9 +110,9 @@ function Write({ write, ...ends }: Ends & { write: Chosen }): ReactNode {
           ],
           ["When", ofWrite(write.time && <Time key="time" at={write.time} seconds />)],
           ["Operation", write.operation ?? undefined],
-          ["Job", ofWrite(activity("job", write.job_id))],
+          ["Job", ofWrite(write.job_id && <Writer key="job" kind="job" name={write.job_id} />)],
           ["Run", write.run_id ?? undefined],
-          ["User", ofWrite(activity("user", write.user_name))],
+          ["User", ofWrite(write.user_name && <User key="user" {...write} />)],
           ["From", write.origin ?? undefined],
           ["SQL", write.sql === null ? <Unknown key="sql">not on record</Unknown> : undefined],
         ]}

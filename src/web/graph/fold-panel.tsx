@@ -4,13 +4,14 @@ import type { NeighbourRow, Scene, SceneNode, Side } from "../../model/scene.js"
 import { kindText, nameText, neighboursText } from "../../model/scene-text.js";
 import type { Page } from "../../model/serving.js";
 import { type Parameters, useParameters } from "../address.js";
+import { TextFilter } from "../home/filters.js";
 import { TableLink } from "../parts/link.js";
 import { Pager, useOffset } from "../parts/list.js";
 import { Answered, Empty } from "../parts/states.js";
 import { useAnswer } from "../requests.js";
-import { KindIcon } from "./kind-icon.js";
+import { KindIcon } from "../parts/kind-icon.js";
 import { Panel } from "./panel.js";
-import { change, setListed } from "./view.js";
+import { setListed } from "./view.js";
 
 const PAGE_SIZE = 25;
 
@@ -39,14 +40,7 @@ export function FoldPanel({ scene, parameters, node, side }: FoldPanelProps): Re
         </>
       }
     >
-      <input
-        type="search"
-        aria-label="Filter by name or owner"
-        placeholder="Filter by name or owner"
-        maxLength={200}
-        defaultValue={filter}
-        onChange={(event) => change({ filter: event.target.value, offset: null }, { replace: true })}
-      />
+      <TextFilter label="Filter by name or owner" parameter="filter" isBare />
       <Answered asked={asked} what={what.toLowerCase()}>
         {({ rows, total }) => (
           <>

@@ -2,6 +2,7 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { LoaderCircle, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { type Scene, SIDES } from "../../model/scene.js";
+import { shortened, visible } from "../../model/visible.js";
 import { addressOf, type Parameters, type Subject, useParameters } from "../address.js";
 import { Link } from "../parts/link.js";
 import { Answered, Caveats } from "../parts/states.js";
@@ -68,7 +69,7 @@ function Notices({ scene, isBusy }: { scene: Scene; isBusy: boolean }): ReactNod
           <span className="cut">
             Path of{" "}
             <strong className="name">
-              {nodes.find(({ key }) => key === column.node)?.name}.{column.name}
+              {visible(`${shortened(nodes.find(({ key }) => key === column.node)?.name ?? "", 40)}.${column.name}`)}
             </strong>
             {edges.every(({ flows }) => flows.length === 0) && ": no step here is known to carry it"}
           </span>
@@ -88,8 +89,10 @@ function Notices({ scene, isBusy }: { scene: Scene; isBusy: boolean }): ReactNod
       {left_out && <p className="graph-notice">{left_out}</p>}
       {alone && (
         <p className="graph-notice">
-          No source or reader is on record{scene.at || scene.is_followed ? " for this version" : ""}. Stamp the writes,
-          or import scripts, dbt or OpenLineage, to see more.
+          <span>
+            No source or reader is on record{scene.at || scene.is_followed ? " for this version" : ""}.{" "}
+            <Link href={addressOf("")}>Coverage</Link> says what to stamp or import to see more.
+          </span>
         </p>
       )}
       {isBusy && (

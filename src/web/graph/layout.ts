@@ -107,6 +107,28 @@ export function layOut(scene: Scene, filters: readonly string[], anchor?: Point 
     const [{ x = 0, y = 0, width = 0 } = {}, shape] = [frames.get(id), shapes.get(id)];
     return { x: side > 0 ? x + width : x, y: y + (shape ? portOf(shape, column) : FOLD_SIZE.height / 2) };
   };
+  const centreOf = ({ source, target }: Joint): Frame & { points: Point[] } =>
+    graph.edge(named(source), named(target)) as Frame & { points: Point[] };
+  // Each label, and each place where a longer line passes among the labels.
+  const taken = joints
+    .filter(({ source, target }) => source !== target)
+    .flatMap((joint) => {
+      const { points, x, height } = centreOf(joint);
+      return points
+        .slice(1, -1)
+        .map((point) => ({ ...moved(upright(point)), id: joint.id, height: Math.abs(point.x - x) < 1 ? height : 4 }));
+    });
+  /** dagre aims at the middle of a node, and a line meets its head or a row. So a label moves level with its line, if there is room. */
+  const levelled = (id: string, label: Point, ends: readonly Point[]): Point => {
+    const heights = ends.map(({ y }) => y);
+    const y = Math.min(Math.max(...heights), Math.max(Math.min(...heights), label.y));
+    const column = taken.filter(({ x }) => Math.abs(x - label.x) < 1);
+    const own = column.find((spot) => spot.id === id);
+    if (!own || column.some((spot) => spot !== own && Math.abs(spot.y - y) < (spot.height + own.height) / 2))
+      return label;
+    own.y = y;
+    return { x: label.x, y };
+  };
   const routes = joints.map((joint): Route => {
     const { source, target, edge } = joint;
     const flows = edge?.flows.length ? edge.flows : [null];
@@ -120,7 +142,7 @@ export function layOut(scene: Scene, filters: readonly string[], anchor?: Point 
       return { ...joint, label: { x: x + width / 2, y: y - 18 }, isBackward: true, lines };
     }
     const way = Math.sign(port(target, 1).x - port(source, 1).x);
-    const { points, x, y, width } = graph.edge(named(source), named(target)) as Frame & { points: Point[] };
+    const { points, x, y, width } = centreOf(joint);
     const between = points.slice(1, -1).flatMap((point) => {
       const level = widths.get(Math.round(point.x)) ?? (Math.abs(point.x - x) < 1 ? width - 16 : 0);
       return level > 0
@@ -132,13 +154,13 @@ export function layOut(scene: Scene, filters: readonly string[], anchor?: Point 
       const { x, y } = port(...place);
       return { x, y: way < 0 ? y + (place[2] ? 5 : 13) : y };
     };
+    const ends = flows.map((flow) => [end(source, way, flow?.source), end(target, -way, flow?.target)] as const);
+    const isShort = between.length <= 2;
+    const label = isShort ? levelled(joint.id, moved(upright({ x, y })), ends.flat()) : moved(upright({ x, y }));
     // Several lines through one label could not be told apart, so between neighbouring ranks they go straight.
-    const via = flows.length > 1 && between.length <= 2 ? [] : between;
-    const lines = flows.map((flow) => ({
-      flow,
-      points: [end(source, way, flow?.source), ...via, end(target, -way, flow?.target)],
-    }));
-    return { ...joint, label: moved(upright({ x, y })), isBackward: way < 0, lines };
+    const via = !isShort ? between : flows.length > 1 ? [] : between.map(({ x }) => ({ x, y: label.y }));
+    const lines = ends.map(([from, to], at) => ({ flow: flows[at] ?? null, points: [from, ...via, to] }));
+    return { ...joint, label, isBackward: way < 0, lines };
   });
   return { items, frames, routes };
 }

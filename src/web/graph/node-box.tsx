@@ -11,10 +11,11 @@ import {
   unknownText,
   versionText,
 } from "../../model/scene-text.js";
+import { visible } from "../../model/visible.js";
 import { grouped } from "../../model/words.js";
 import { addressOf } from "../address.js";
 import { Link } from "../parts/link.js";
-import { KindIcon } from "./kind-icon.js";
+import { KindIcon } from "../parts/kind-icon.js";
 import { hasLabels, type Shape } from "./sizes.js";
 import { change, foldKey, NO_PANEL, setColumnFilter, setExpanded, setListed } from "./view.js";
 
@@ -104,7 +105,9 @@ export function NodeBox({ data: { node, shape, scene, filter } }: NodeProps<BoxN
 /** Long names tend to differ at their ends, so it is the middle that gives way. */
 function Squeezed({ text }: { text: string }): ReactNode {
   const chars = Array.from(text);
-  if (chars.length <= 24) return <span className="cut">{text}</span>;
+  // Cut in two, right-to-left text would be out of order.
+  if (chars.length <= 24 || /[\p{Script=Hebrew}\p{Script=Arabic}]/u.test(text))
+    return <span className="cut">{text}</span>;
   return (
     <>
       <span className="cut">{chars.slice(0, -14).join("")}</span>
@@ -174,7 +177,7 @@ function Rows({ node, shape, scene, filter }: BoxNode["data"]): ReactNode {
             title={[name, type, ...tags].filter(Boolean).join(" · ")}
             onClick={() => change(isChosen ? { column: null, of: null } : { column: name, of })}
           >
-            <span className="name cut">{name}</span>{" "}
+            <span className="name cut">{visible(name)}</span>{" "}
             {tags.length > 0 && <bdi className="box-tag cut">{tags.join(", ")}</bdi>}{" "}
             <span className="box-type cut">{type}</span>
           </button>

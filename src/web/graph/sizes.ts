@@ -19,6 +19,13 @@ export interface Shape {
   readonly note: string | null;
 }
 
+const WIDE = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}ー]/gu;
+
+/** A wide character takes the room of two letters. */
+function lettersIn(text: string): number {
+  return text.replace(WIDE, "xx").length;
+}
+
 export function hasLabels({ owner, tags, status }: SceneNode): boolean {
   return owner !== null || tags.length > 0 || status !== "active";
 }
@@ -31,13 +38,14 @@ export function shapeOf(node: SceneNode, filter: string): Shape {
   const count = rows.length + Number(note !== null);
   const tabs = TAB * (Number(node.upstream.total > 0) + Number(node.downstream.total > 0));
   const widest = Math.max(
-    nameText(node).length * NAME_CHAR + 40 + tabs,
+    lettersIn(nameText(node)) * NAME_CHAR + 40 + tabs,
     `${kindText(node)} · ${versionText(node) ?? ""}`.length * NOTE_CHAR + 36 + tabs,
     node.unknown_sources === "some" ? 150 + tabs : 0,
     node.is_open ? 210 : 0,
     Math.min(240, [node.owner, ...node.tags].join("    ").length * NOTE_CHAR + 32 + tabs),
     ...rows.map(
-      ({ name, type, tags }) => name.length * NAME_CHAR + `${type ?? ""}  ${tags.join("  ")}`.length * NOTE_CHAR + 30,
+      ({ name, type, tags }) =>
+        lettersIn(name) * NAME_CHAR + `${type ?? ""}  ${tags.join("  ")}`.length * NOTE_CHAR + 30,
     ),
   );
   return {

@@ -1,11 +1,13 @@
 /** Chooses a version by step, slider or number, whatever the length of the history. */
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { userText } from "../../model/audit-words.js";
 import type { Range } from "../../model/ranges.js";
 import type { VersionStrip } from "../../model/scene.js";
-import { addressOf, type Subject, useParameters } from "../address.js";
+import { addressOf, type Subject, useParameters, versionNumber } from "../address.js";
 import { Link } from "../parts/link.js";
 import { Time } from "../parts/values.js";
+import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { change } from "./view.js";
 
@@ -41,7 +43,7 @@ export function VersionBar({ subject }: { subject: Subject }): ReactNode {
   const { ranges = [], commit = null } = data ?? {};
   const [first, last] = [ranges[0]?.[0], ranges.at(-1)?.[1]];
   if (first === undefined || last === undefined) return <span className="version-facts" />;
-  const version = dragged ?? Number(/\d+/.exec(subject.version ?? "")?.[0] ?? last);
+  const version = dragged ?? versionNumber(subject.version) ?? last;
   const nearest = (wanted: number): number => known(ranges, wanted, wanted > version);
   const modes = [
     ["Today", subject.version === null, "The graph as it stands", () => choose(null)],
@@ -73,8 +75,8 @@ export function VersionBar({ subject }: { subject: Subject }): ReactNode {
           type="button"
           className="button quiet"
           aria-label="Previous version"
-          disabled={version <= first}
-          onClick={() => choose(nearest(version - 1))}
+          aria-disabled={version <= first}
+          onClick={() => version > first && choose(nearest(version - 1))}
         >
           <ChevronLeft aria-hidden />
         </button>
@@ -91,18 +93,23 @@ export function VersionBar({ subject }: { subject: Subject }): ReactNode {
           type="button"
           className="button quiet"
           aria-label="Next version"
-          disabled={version >= last}
-          onClick={() => choose(nearest(version + 1))}
+          aria-disabled={version >= last}
+          onClick={() => version < last && choose(nearest(version + 1))}
         >
           <ChevronRight aria-hidden />
         </button>
-        <VersionField version={version} digits={String(last).length} onChoose={(wanted) => choose(nearest(wanted))} />
+        <VersionField
+          label="Go to version"
+          isBare
+          value={`v${version}`}
+          onChoose={(wanted) => choose(nearest(Number(wanted)))}
+        />
       </div>
       <span className="version-facts cut">
         {commit?.version === version && (
           <>
             <Time at={commit.committed_at} />
-            <bdi className="muted">{[commit.operation, commit.user_name].map((fact) => fact && ` · ${fact}`)}</bdi>
+            <bdi className="muted">{[commit.operation, userText(commit)].map((fact) => fact && ` · ${fact}`)}</bdi>
           </>
         )}
       </span>
@@ -117,34 +124,5 @@ export function VersionBar({ subject }: { subject: Subject }): ReactNode {
         Taint from v{version}
       </Link>
     </>
-  );
-}
-
-function VersionField({
-  version,
-  digits,
-  onChoose,
-}: {
-  version: number;
-  digits: number;
-  onChoose: (version: number) => void;
-}): ReactNode {
-  const [typed, setTyped] = useState<string | null>(null);
-  const enter = (): void => {
-    const [number] = /\d+/.exec(typed ?? "") ?? [];
-    if (number !== undefined) onChoose(Number(number));
-    setTyped(null);
-  };
-  return (
-    <input
-      className="name"
-      aria-label="Go to version"
-      style={{ width: `calc(${digits + 2}ch + 22px)` }}
-      value={typed ?? `v${version}`}
-      onChange={(event) => setTyped(event.target.value)}
-      onFocus={(event) => event.target.select()}
-      onBlur={enter}
-      onKeyDown={(event) => event.key === "Enter" && enter()}
-    />
   );
 }

@@ -2,7 +2,7 @@
 import type { SceneEdge, SceneNode, Side } from "../../model/scene.js";
 import { addressWith, go, type Parameters, type Subject } from "../address.js";
 
-export const SIDE_PARAMETER = { upstream: "up", downstream: "down" } as const;
+const SIDE_PARAMETER = { upstream: "up", downstream: "down" } as const;
 
 /** The side panel shows one thing at a time. */
 export const NO_PANEL = { edge: null, write: null, list: null, filter: null, offset: null } as const;

@@ -9,16 +9,17 @@ interface Size {
 
 /** Wider at the sides, for the mark of an unknown source. */
 const MARGIN = { x: 36, y: 14 };
-const READABLE_ZOOM = 0.8;
+/** Text may shrink a little further where that shows the whole graph. */
+const [READABLE_ZOOM, WHOLE_ZOOM] = [0.9, 0.8];
 export const LEAST_ZOOM = 0.1;
 
 /** All of the graph where that is readable, and else as much as fits around the subject. */
-export function fitted({ frames, routes }: Layout, window: Size, leastZoom = READABLE_ZOOM): Viewport {
+export function fitted({ frames, routes }: Layout, window: Size, leastZoom?: number): Viewport {
   const labels = routes.map(({ label }) => ({ x: label.x, y: label.y - 10, width: 0, height: 20 }));
   const all = boundsOf([...frames.values(), ...labels]);
   const [subject = all] = frames.values();
   const fit = Math.min((window.width - 2 * MARGIN.x) / all.width, (window.height - 2 * MARGIN.y) / all.height);
-  const zoom = Math.min(1, Math.max(leastZoom, fit));
+  const zoom = Math.min(1, Math.max(leastZoom ?? (fit < WHOLE_ZOOM ? READABLE_ZOOM : 0), fit));
   const along = (axis: "x" | "y", size: keyof Size): number => {
     const centred = (frame: Frame): number => window[size] / 2 - (frame[axis] + frame[size] / 2) * zoom;
     const [atStart, atEnd] = [

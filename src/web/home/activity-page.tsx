@@ -16,12 +16,20 @@ const PAGE_SIZE = 50;
 const FILTERS = ["user", "job", "operation", "since", "schema"];
 
 const PERIODS = [
-  ["", "Any time"],
-  ["1h", "An hour ago"],
-  ["24h", "A day ago"],
-  ["7d", "A week ago"],
-  ["30d", "30 days ago"],
+  [1, "An hour ago"],
+  [24, "A day ago"],
+  [7 * 24, "A week ago"],
+  [30 * 24, "30 days ago"],
 ] as const;
+
+/** The address gets a time and not an age, so that a pasted link starts at the same commit tomorrow. */
+function periods(since: string | null): (readonly [string, string])[] {
+  const times = PERIODS.map(
+    ([hours, title]) => [`${new Date(Date.now() - hours * 3_600_000).toISOString().slice(0, 16)}Z`, title] as const,
+  );
+  const chosen = since ? [[since, since.replace(/T(.+)Z$/, " $1 UTC")] as const] : [];
+  return [["", "Any time"], ...chosen, ...times.filter(([time]) => time !== since)];
+}
 
 const CHANGES = [
   ["", "All commits"],
@@ -65,7 +73,7 @@ export function ActivityPage(): ReactNode {
           <TextFilter label="User" parameter="user" placeholder="Whole name" />
           <TextFilter label="Job" parameter="job" placeholder="Whole name or id" />
           <ChoiceFilter label="Operation" parameter="operation" choices={[["", "Any"], ...operations]} />
-          <ChoiceFilter label="Since" parameter="since" choices={PERIODS} />
+          <ChoiceFilter label="Since" parameter="since" choices={periods(parameters.get("since"))} />
           <ChoiceFilter label="Show" parameter="schema" choices={CHANGES} />
           <span className="muted filters-count" role="status">
             {asked.isPlaceholderData ? "Looking…" : asked.data && counted(asked.data.total, "commit")}

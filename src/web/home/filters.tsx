@@ -9,23 +9,24 @@ interface FilterProps {
   readonly parameter: string;
 }
 
-/** With `isBare`, the label is in the field and not above it. */
+/** With `isBare`, the label is in the field and not above it. `offset` names the parameter that holds the page. */
 export function TextFilter({
   label,
   parameter,
   placeholder,
+  offset = "offset",
   isBare = false,
-}: FilterProps & { placeholder?: string; isBare?: boolean }): ReactNode {
+}: FilterProps & { placeholder?: string; offset?: string; isBare?: boolean }): ReactNode {
   const value = useParameters().get(parameter) ?? "";
   const [draft, setDraft] = useState<string | null>(null);
   useEffect(() => {
     if (draft === null) return undefined;
     const timer = setTimeout(() => {
-      go(addressWith({ [parameter]: draft, offset: null }), { replace: true });
+      go(addressWith({ [parameter]: draft, [offset]: null }), { replace: true });
       setDraft(null);
     }, PAUSE_MS);
     return () => clearTimeout(timer);
-  }, [draft, parameter]);
+  }, [draft, parameter, offset]);
   return (
     <label className="field">
       <span className={isBare ? "unseen" : undefined}>{label}</span>
@@ -33,7 +34,7 @@ export function TextFilter({
         type="search"
         value={draft ?? value}
         placeholder={isBare ? label : placeholder}
-        maxLength={500}
+        maxLength={200}
         spellCheck={false}
         onChange={(event) => setDraft(event.target.value)}
       />

@@ -47,8 +47,10 @@ function Cards({ status }: { status: Status }): ReactNode {
       </div>
       <div className="stack">
         {status.errors > 0 && <ProblemsCard />}
+        {/* With no lineage yet, the first thing to learn is how to get some. */}
+        {status.edges === 0 && <CoverageCard />}
         <StartCard />
-        <CoverageCard />
+        {status.edges > 0 && <CoverageCard />}
         {status.errors === 0 && <ProblemsCard />}
       </div>
     </div>
@@ -56,7 +58,7 @@ function Cards({ status }: { status: Status }): ReactNode {
 }
 
 function Changes({ title, limit, schema = false }: { title: string; limit: number; schema?: boolean }): ReactNode {
-  const asked = useAnswer<Activity>("page/activity", { limit, schema });
+  const asked = useAnswer<Activity>("page/activity", { limit, schema, per_table: !schema });
   return (
     <Card
       title={title}

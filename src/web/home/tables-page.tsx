@@ -1,16 +1,18 @@
 import type { ReactNode } from "react";
 import type { DirectoryRow } from "../../model/overview.js";
+import { typeText } from "../../model/question-words.js";
 import type { Page } from "../../model/serving.js";
+import { visible } from "../../model/visible.js";
 import { grouped } from "../../model/words.js";
 import { addressOf, useParameters } from "../address.js";
-import { KindIcon } from "../graph/kind-icon.js";
+import { KindIcon } from "../parts/kind-icon.js";
+import { Owner } from "../incident/cells.js";
 import { PageFrame } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";
 import { List, type ListColumn, Pager, useOffset } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
-import { typeWord } from "../table/description.js";
 import { StatusBadge, Tags } from "../table/table-frame.js";
 import { ChoiceFilter, TextFilter } from "./filters.js";
 import { CrawlFirst } from "./getting-started.js";
@@ -34,17 +36,7 @@ const ORDERS = [
 
 const COLUMNS: readonly ListColumn<DirectoryRow>[] = [
   { title: "Name", cell: (row) => <Named row={row} /> },
-  {
-    title: "Owner",
-    cell: ({ owner }) =>
-      owner === null ? (
-        <Unknown />
-      ) : (
-        <span className="clipped" title={owner}>
-          {owner}
-        </span>
-      ),
-  },
+  { title: "Owner", cell: (row) => <Owner owner={row.owner} /> },
   {
     title: "Newest",
     cell: ({ table_name, table_id, latest_version }) =>
@@ -111,13 +103,13 @@ function Named({ row }: { row: DirectoryRow }): ReactNode {
       <KindIcon node={{ type: row.type, id: row.table_id }} />
       <div className="row">
         <TableLink name={row.table_name} id={row.table_id} />
-        {row.table_id === null && <Badge>{typeWord(row)}</Badge>}
+        {row.table_id === null && <Badge>{typeText(row.type, row.table_id)}</Badge>}
         <StatusBadge status={row.status} />
         <Tags tags={row.tags} />
       </div>
       {row.location !== null && (
         <span className="muted small clipped" title={row.location}>
-          {row.location}
+          {visible(row.location)}
         </span>
       )}
     </div>

@@ -3,18 +3,25 @@ import type { ReactNode } from "react";
 import type { Certainty } from "../../model/claim.js";
 import { isDataset } from "../../model/object-types.js";
 import type { ObjectType, TaintCertainty } from "../../model/questions.js";
+import { shortened, visible } from "../../model/visible.js";
 import { addressOf } from "../address.js";
 import { Link, TableLink } from "../parts/link.js";
 import { CertaintyBadge, Unknown } from "../parts/values.js";
 
 export function Owner({ owner }: { owner: string | null }): ReactNode {
-  return owner === null ? <Unknown /> : <bdi>{owner}</bdi>;
+  return owner === null ? (
+    <Unknown />
+  ) : (
+    <span className="clipped" title={owner}>
+      {visible(owner)}
+    </span>
+  );
 }
 
 export function JobLink({ job }: { job: string }): ReactNode {
   return (
     <Link className="name" href={addressOf("activity", { job })}>
-      {job}
+      {visible(job)}
     </Link>
   );
 }
@@ -43,7 +50,9 @@ export function Path({ path }: { path: readonly string[] }): ReactNode {
       {path.map((step, at) => (
         <span key={at}>
           {at > 0 && " → "}
-          <span className="name">{step}</span>
+          <span className="name" title={step}>
+            {visible(shortened(step))}
+          </span>
         </span>
       ))}
     </span>
@@ -53,7 +62,7 @@ export function Path({ path }: { path: readonly string[] }): ReactNode {
 export function Evidence({ evidence, certainty }: { evidence: string | null; certainty: Certainty | null }): ReactNode {
   return (
     certainty && (
-      <span className="evidence">
+      <span>
         <CertaintyBadge certainty={certainty} /> <span className="muted">{evidence}</span>
       </span>
     )

@@ -43,7 +43,7 @@ export function ColumnField({ table, value, none, onChange }: ColumnFieldProps):
   );
 }
 
-interface FilterProps {
+interface TalliesProps {
   readonly label: string;
   /** Where the address holds the choice. */
   readonly parameter: string;
@@ -51,7 +51,7 @@ interface FilterProps {
 }
 
 /** Counts that also narrow the list below them. */
-export function Filter({ label, parameter, choices }: FilterProps): ReactNode {
+export function Tallies({ label, parameter, choices }: TalliesProps): ReactNode {
   const chosen = useParameters().get(parameter);
   return (
     <div className="tallies" role="group" aria-label={label}>
@@ -64,7 +64,7 @@ export function Filter({ label, parameter, choices }: FilterProps): ReactNode {
           disabled={count === 0 && value !== chosen}
           onClick={() => go(addressWith({ [parameter]: value === chosen ? null : value, offset: null }))}
         >
-          <strong>{grouped(count)}</strong> {words}
+          {words.replace(/^./, (first) => first.toUpperCase())} <strong>{grouped(count)}</strong>
         </button>
       ))}
     </div>

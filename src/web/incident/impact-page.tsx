@@ -1,10 +1,9 @@
 import type { ReactNode } from "react";
 import type { Description } from "../../model/browsing.js";
 import { CHANGE_KINDS, type ChangeKind, type Impact } from "../../model/questions.js";
-import { addressWith, go, type Parameters, useParameters, useSubject } from "../address.js";
+import { addressWith, go, type Parameters, useParameters } from "../address.js";
 import { Answered, Empty } from "../parts/states.js";
 import { useAnswer } from "../requests.js";
-import { useDescription } from "../table/description.js";
 import { TableFrame } from "../table/table-frame.js";
 import { ColumnField } from "./fields.js";
 import { ImpactReport } from "./impact-report.js";
@@ -19,17 +18,7 @@ const CHANGES: Readonly<Record<ChangeKind, string>> = {
 };
 
 export function ImpactPage(): ReactNode {
-  const subject = useSubject();
-  const described = useDescription(subject && { reference: subject.reference, version: null });
-  return (
-    <TableFrame>
-      {({ reference }) => (
-        <Answered asked={described} what="the table">
-          {(table) => <Question table={table} reference={reference} />}
-        </Answered>
-      )}
-    </TableFrame>
-  );
+  return <TableFrame>{({ reference }, table) => <Question table={table} reference={reference} />}</TableFrame>;
 }
 
 function Question({ table, reference }: { table: Description; reference: string }): ReactNode {

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { describeRisk, EFFECT_WORDS, typeText } from "../../model/question-words.js";
 import { IMPACT_LEVELS, type Impact } from "../../model/questions.js";
+import { visible } from "../../model/visible.js";
 import { counted } from "../../model/words.js";
 import { useParameters } from "../address.js";
 import { Card } from "../parts/frame.js";
@@ -8,18 +9,27 @@ import { List, Pager, useOffset } from "../parts/list.js";
 import { Caveats } from "../parts/states.js";
 import { Badge } from "../parts/values.js";
 import { Evidence, ObjectLink, Owner, Path } from "./cells.js";
-import { Filter } from "./fields.js";
+import { Tallies } from "./fields.js";
 import "./incident.css";
 
 const SIZE = 50;
 const EFFECT_TONES = { breaks: "danger", "other-data": "warning", possible: "plain" } as const;
+const CHANGES: Readonly<Record<Impact["change"], string>> = {
+  "add-column": "adding a column to",
+  "drop-column": "dropping",
+  "alter-column": "changing the type of",
+  "rename-column": "renaming",
+  "drop-table": "dropping",
+  "truncate-table": "emptying",
+};
 const LEVEL_TONES = { none: "plain", low: "plain", medium: "warning", high: "danger", critical: "danger" } as const;
 
 /** Shows a whole report and asks nothing, so a stored one will do. The address holds its `effect` and `offset`. */
 export function ImpactReport({ impact }: { impact: Impact }): ReactNode {
   const { table_name, change, column, level, rows, risks, caveats } = impact;
-  const [effect, offset] = [useParameters().get("effect"), useOffset()];
+  const [search, offset] = [useParameters(), useOffset()];
   const effects = Object.keys(EFFECT_WORDS);
+  const effect = effects.find((each) => each === search.get("effect"));
   const shown = rows
     .filter((row) => !effect || row.effect === effect)
     .sort((a, b) => effects.indexOf(a.effect) - effects.indexOf(b.effect));
@@ -41,20 +51,22 @@ export function ImpactReport({ impact }: { impact: Impact }): ReactNode {
           ))}
         </span>
         <p role="status" aria-label="Verdict">
-          <strong>{level === "none" ? "No known impact" : `The impact is ${level}`}:</strong> {change} on{" "}
-          <span className="name">{column === null ? table_name : `${table_name}.${column}`}</span>{" "}
+          <strong>{level === "none" ? "No known impact" : `The impact is ${level}`}:</strong> {CHANGES[change]}{" "}
+          <span className="name">
+            {visible(column === null || change === "add-column" ? table_name : `${table_name}.${column}`)}
+          </span>{" "}
           {rows.length === 0 ? "hits no reader that is on record" : `affects ${counted(rows.length, "object")}`}.
         </p>
       </div>
       {risks.length > 0 && (
         <ul className="risks" aria-label="Risks">
           {risks.map((risk) => (
-            <li key={risk.kind}>{describeRisk(risk)}</li>
+            <li key={risk.kind}>{visible(describeRisk(risk))}</li>
           ))}
         </ul>
       )}
       {rows.length > 0 && (
-        <Card title="Who is hit" aside={<Filter label="Show only" parameter="effect" choices={choices} />}>
+        <Card title="Who is hit" aside={<Tallies label="Show only" parameter="effect" choices={choices} />}>
           <List
             label="Who is hit"
             rows={shown.slice(offset, offset + SIZE)}

@@ -6,7 +6,7 @@ import { counted } from "../../model/words.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";
 import { List, Pager, useOffset } from "../parts/list.js";
-import { Answered, Caveats } from "../parts/states.js";
+import { Answered, Caveats, Sentence } from "../parts/states.js";
 import { Badge } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import "./incident.css";
@@ -52,7 +52,7 @@ function Group({ kind }: { kind: Insight["insight"] }): ReactNode {
       <Answered asked={asked} what="the tables">
         {({ rows }) =>
           total === 0 ? (
-            <p>None found.</p>
+            <p>None is known.</p>
           ) : (
             <>
               <List
@@ -60,7 +60,7 @@ function Group({ kind }: { kind: Insight["insight"] }): ReactNode {
                 rows={rows}
                 columns={[
                   { title: "Table", cell: (row) => <TableLink name={row.table_name} id={row.table_id} page={page} /> },
-                  { title: "Finding", cell: (row) => row.detail },
+                  { title: "Finding", cell: (row) => <Sentence text={row.detail} /> },
                 ]}
               />
               <Pager total={total} size={SIZE} parameter={kind} />

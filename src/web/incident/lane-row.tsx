@@ -1,6 +1,7 @@
 import { Check, TriangleAlert } from "lucide-react";
 import { type KeyboardEvent, memo, type ReactNode, useId, useState } from "react";
 import type { Band, Lane } from "../../model/incidents.js";
+import { visible } from "../../model/visible.js";
 import { addressOf } from "../address.js";
 import { Link, TableLink } from "../parts/link.js";
 import { Badge } from "../parts/values.js";
@@ -31,7 +32,7 @@ export const LaneRow = memo(function LaneRow({ lane, width, onEnter }: LaneRowPr
           <TableLink name={table} id={id} />
         </p>
         <p className="muted" title={bands[0]?.reason}>
-          {bands[0]?.reason}
+          {visible(bands[0]?.reason ?? "")}
         </p>
       </div>
       <div
@@ -45,17 +46,17 @@ export const LaneRow = memo(function LaneRow({ lane, width, onEnter }: LaneRowPr
         <span className="rail" style={{ top: BASELINE, left: spots[0]?.version === 0 ? scale(spots[0].x) : 0 }} />
         {bands.map((band) => {
           const left = scale(band.from.x);
-          const right = band.next ? scale(band.next.x) : width;
+          const right = band.next ? scale(band.next.x) : lane.is_gone ? scale(spots.at(-1)?.x ?? 1) + 16 : width;
           return (
             <span
               key={band.from.version}
-              className={`band ${band.certainty} ${band.ending}`}
+              className={`band ${band.certainty} ${lane.is_gone ? "" : band.ending}`}
               style={{ left, width: Math.max(6, right - left), top: BASELINE }}
-              title={`${bandText(band)}: ${band.reason}`}
+              title={`${bandText(band, lane.is_gone)}: ${band.reason}`}
             />
           );
         })}
-        {captionsOf(bands, width).map(({ left, text, tone }) => (
+        {captionsOf(lane, width).map(({ left, text, tone }) => (
           <span key={left} className={`caption ${tone}`} style={{ left }}>
             {text}
           </span>
@@ -63,7 +64,7 @@ export const LaneRow = memo(function LaneRow({ lane, width, onEnter }: LaneRowPr
         {spots.map((each) => (
           <Link
             key={each.version}
-            className={`mark ${each.kind} ${(each.mark?.commits ?? 1) > 1 ? "several" : ""}`}
+            className={`mark ${each.kind} ${(each.mark?.commits ?? 1) > 1 ? "several" : ""} ${each.band ? "affected" : ""}`}
             style={{ left: scale(each.x), top: BASELINE }}
             href={addressOf("versions", { table, id, version: each.version })}
             tabIndex={each.version === tabStop ? 0 : -1}
@@ -96,7 +97,7 @@ function State({ lane: { bands, is_gone } }: { lane: Lane }): ReactNode {
         <Check aria-hidden /> {endText(last)}
       </Badge>
     );
-  if (is_gone) return <Badge>dropped with it</Badge>;
+  if (is_gone) return <Badge title="The table is missing or replaced.">table is gone</Badge>;
   return (
     <Badge tone={last?.certainty === "possible" ? "warning" : "danger"}>
       <TriangleAlert aria-hidden />{" "}
@@ -114,13 +115,13 @@ function endText({ ending, next }: Band): string {
 }
 
 /** The words above a lane, each in its longest form that ends before the next begins. */
-function captionsOf(bands: readonly Band[], width: number): { left: number; text: string; tone: string }[] {
+function captionsOf({ bands, is_gone }: Lane, width: number): { left: number; text: string; tone: string }[] {
   const scale = scaleOf(width);
   const all = bands.flatMap((band) => [
     {
       x: band.from.x,
       tone: "",
-      texts: [bandText(band), `v${band.from.version} ${band.certainty}`, `v${band.from.version}`],
+      texts: [bandText(band, is_gone), `v${band.from.version} ${band.certainty}`, `v${band.from.version}`],
     },
     ...(band.next && band.ending !== "changes"
       ? [{ x: band.next.x, tone: band.ending, texts: [endText(band), `v${band.next.version}`] }]

@@ -1,5 +1,6 @@
 /** The places on a lane that can be pointed at, and what each tells. */
 import type { ReactNode } from "react";
+import { userText } from "../../model/audit-words.js";
 import type { Band, Lane, Mark } from "../../model/incidents.js";
 import { describeRanges } from "../../model/ranges.js";
 import { isoTime } from "../../model/time.js";
@@ -29,8 +30,8 @@ export function spotsOf({ marks, bands, bad }: Lane): Spot[] {
   ].sort((a, b) => a.version - b.version);
 }
 
-export function bandText({ from: { version }, to_version: to, certainty, runs }: Band): string {
-  const versions = to === null ? `v${version} to now` : describeRanges([[version, to]]);
+export function bandText({ from: { version }, to_version: to, certainty, runs }: Band, isGone: boolean): string {
+  const versions = to === null ? `v${version} ${isGone ? "to its last" : "to now"}` : describeRanges([[version, to]]);
   return runs > 1 ? `${versions}, on and off in ${counted(runs, "run")}` : `${versions}, ${certainty}`;
 }
 
@@ -66,7 +67,7 @@ export function SpotDetails({ lane, spot }: { lane: Lane; spot: Spot }): ReactNo
           [isSeveral ? "From" : "Time", mark && time(mark.time)],
           ["To", isSeveral ? time(mark.last_time) : undefined],
           ["Operation", isSeveral ? undefined : (mark?.operation ?? null)],
-          ["User", isSeveral ? undefined : (mark?.user_name ?? null)],
+          ["User", isSeveral ? undefined : mark && userText(mark)],
           ["Job", isSeveral ? undefined : (mark?.job_id ?? null)],
         ]}
       />

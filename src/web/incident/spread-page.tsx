@@ -12,7 +12,7 @@ import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, type Tone } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import { Evidence, Owner, Path } from "./cells.js";
-import { Filter } from "./fields.js";
+import { Tallies } from "./fields.js";
 import "./incident.css";
 
 const SIZE = 50;
@@ -85,7 +85,8 @@ function TagChoice({ tags, chosen }: { tags: readonly TagInUse[]; chosen: string
 }
 
 function Flows({ tag }: { tag: string }): ReactNode {
-  const question = { tag, how: useParameters().get("how"), limit: SIZE, offset: useOffset() };
+  const asked = useParameters().get("how");
+  const question = { tag, how: SPREAD_WAYS.find((way) => way === asked), limit: SIZE, offset: useOffset() };
   return (
     <Answered asked={useAnswer<Spread>("page/spread", question, { keep: true })} what="where it flows">
       {({ rows, total, ways, caveats }) => (
@@ -96,7 +97,7 @@ function Flows({ tag }: { tag: string }): ReactNode {
             </>
           }
         >
-          <Filter
+          <Tallies
             label="Show only"
             parameter="how"
             choices={SPREAD_WAYS.map((value) => ({ value, words: SPREAD_WORDS[value], count: ways[value] ?? 0 }))}

@@ -8,17 +8,23 @@ import { addressOf } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";
 import { List, Pager, useOffset } from "../parts/list.js";
-import { Answered, Caveats } from "../parts/states.js";
-import { Count, Time, Unknown } from "../parts/values.js";
+import { Answered, Caveats, Sentence } from "../parts/states.js";
+import { Count, Time } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
+import { Operation, User, Writer } from "../table/commit-parts.js";
 
 const SIZE = 8;
 
-type Commit = Pick<Suspect, "table_id" | "table_name" | "version" | "user_name" | "job_id">;
+type Commit = Pick<Suspect, "table_id" | "table_name" | "version" | "job_id"> &
+  Pick<HistoryRow, "user_name" | "user_source">;
 
 export function Suspects({ table }: { table: Description }): ReactNode {
   const subject = table.table_id;
-  const suspects = useAnswer<Page<Suspect>>("page/suspects", { subject, limit: SIZE, offset: useOffset("suspects") });
+  const suspects = useAnswer<Page<Suspect & Commit>>("page/suspects", {
+    subject,
+    limit: SIZE,
+    offset: useOffset("suspects"),
+  });
   const recent = useAnswer<Page<HistoryRow>>("api/v1/history", {
     table: subject,
     limit: SIZE,
@@ -48,9 +54,9 @@ export function Suspects({ table }: { table: Description }): ReactNode {
                         </>
                       ),
                     },
-                    { title: "What changed", cell: (row) => row.detail },
+                    { title: "What changed", cell: (row) => <Sentence text={row.detail} /> },
                     { title: "Steps up", isNumber: true, cell: (row) => row.distance },
-                    { title: "Time", cell: (row) => <Time at={row.committed_at} /> },
+                    { title: "When", cell: (row) => <Time at={row.committed_at} /> },
                     { title: "By", cell: writerOf },
                     { title: "Action", cell: markOf },
                   ]}
@@ -74,9 +80,9 @@ export function Suspects({ table }: { table: Description }): ReactNode {
                   rows={rows}
                   columns={[
                     { title: "Version", cell: versionOf },
-                    { title: "Operation", cell: (row) => row.operation ?? <Unknown /> },
+                    { title: "Operation", cell: (row) => <Operation {...row} /> },
                     { title: "Rows added", isNumber: true, cell: (row) => <Count value={row.rows_added} /> },
-                    { title: "Time", cell: (row) => <Time at={row.committed_at} /> },
+                    { title: "When", cell: (row) => <Time at={row.committed_at} /> },
                     { title: "By", cell: writerOf },
                     { title: "Action", cell: markOf },
                   ]}
@@ -96,8 +102,12 @@ function versionOf({ table_name, table_id, version }: Commit): ReactNode {
   return <VersionLink name={table_name} id={table_id} version={version} />;
 }
 
-function writerOf({ user_name, job_id }: Commit): ReactNode {
-  return user_name ?? job_id ?? <Unknown />;
+function writerOf(commit: Commit): ReactNode {
+  return commit.user_name === null && commit.job_id !== null ? (
+    <Writer kind="job" name={commit.job_id} />
+  ) : (
+    <User {...commit} />
+  );
 }
 
 function markOf({ table_name, table_id, version }: Commit): ReactNode {

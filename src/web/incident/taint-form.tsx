@@ -51,11 +51,11 @@ export function TaintForm({ table }: { table: Description }): ReactNode {
         Mark as bad
       </button>
       {search.has("version") && (
-        <Link className="button quiet" href={addressWith(NO_INCIDENT)}>
+        <Link className="button" href={addressWith(NO_INCIDENT)}>
           Choose another
         </Link>
       )}
-      <span className="muted form-note">This only asks. It changes no table, and records nothing.</span>
+      <span className="muted form-note">This changes and records nothing.</span>
     </form>
   );
 }

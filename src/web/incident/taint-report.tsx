@@ -2,8 +2,10 @@ import { Info, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Lanes, TaintPage } from "../../model/incidents.js";
 import { NO_DATA_CHANGED, NONE_STILL_AFFECTED, typeText } from "../../model/question-words.js";
+import { visible } from "../../model/visible.js";
 import { counted, grouped } from "../../model/words.js";
-import { addressWith, go, useParameters } from "../address.js";
+import { addressWith, useParameters } from "../address.js";
+import { TextFilter } from "../home/filters.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
 import { List, Pager, useOffset } from "../parts/list.js";
@@ -51,13 +53,7 @@ function Findings({ incident }: { incident: Incident }): ReactNode {
             <Card title="How it spread" aside={<LaneLegend />}>
               {(tables > LANES || find !== "") && (
                 <div className="lane-tools">
-                  <input
-                    type="search"
-                    aria-label="Find an affected table"
-                    placeholder="Find an affected table"
-                    value={find}
-                    onChange={(event) => go(addressWith({ find: event.target.value, lanes: null }), { replace: true })}
-                  />
+                  <TextFilter label="Find an affected table" parameter="find" offset="lanes" isBare />
                   <Pager total={answer.total} size={LANES} parameter="lanes" />
                 </div>
               )}
@@ -121,7 +117,7 @@ function Verdict({ title, tables, lanes }: { title: string; tables: number; lane
     <div className={`verdict ${still > 0 ? "danger" : "plain"}`}>
       {still > 0 ? <TriangleAlert aria-hidden /> : <Info aria-hidden />}
       <p role="status" aria-label="Verdict">
-        Bad data from <span className="name">{title}</span> is traced to {counted(tables, "table")}
+        Bad data from <span className="name">{visible(title)}</span> is traced to {counted(tables, "table")}
         {others}, and <strong>{now}</strong>.
       </p>
       <div className="row">
@@ -173,7 +169,7 @@ function Reached({ asked }: { asked: Asked<TaintPage> }): ReactNode {
                 { title: "Name", cell: (row) => <ObjectLink {...row} /> },
                 { title: "Type", cell: (row) => typeText(row.type, row.table_id) },
                 { title: "Certainty", cell: (row) => <Sureness certainty={row.certainty} /> },
-                { title: "Why", cell: (row) => row.reason },
+                { title: "Why", cell: (row) => visible(row.reason) },
                 { title: "Owner", cell: (row) => <Owner owner={row.owner} /> },
               ]}
             />

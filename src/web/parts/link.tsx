@@ -1,5 +1,6 @@
 import type { AnchorHTMLAttributes, ReactNode } from "react";
 import type { PageName } from "../../model/serving.js";
+import { visible } from "../../model/visible.js";
 import { addressOf, go, type Parameters } from "../address.js";
 
 /** A real link, so that it can be copied or opened in a new tab. */
@@ -35,7 +36,7 @@ interface TableLinkProps {
 export function TableLink({ name, id, page = "graph", parameters, children }: TableLinkProps): ReactNode {
   return (
     <Link className="name" href={addressOf(page, { table: name, id, ...parameters })}>
-      {children ?? name}
+      {typeof children === "object" ? children : visible(String(children ?? name))}
     </Link>
   );
 }

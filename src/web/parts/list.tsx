@@ -47,7 +47,8 @@ export function List<Row>({ label, rows, columns, isCurrent }: ListProps<Row>): 
 
 /** The offset of a list, which the address holds as `parameter`. */
 export function useOffset(parameter = "offset"): number {
-  return Math.max(0, Math.floor(Number(useParameters().get(parameter))) || 0);
+  const offset = Number(useParameters().get(parameter));
+  return Number.isSafeInteger(offset) && offset > 0 ? offset : 0;
 }
 
 export function Pager({
@@ -68,6 +69,8 @@ export function Pager({
   const turn =
     (to: number) =>
     (event: MouseEvent): void => {
+      // A disabled button would drop the keyboard's focus.
+      if (event.currentTarget.ariaDisabled === "true") return;
       go(addressWith({ [parameter]: to > 0 ? to : shown === undefined ? null : 0 }));
       const card = event.currentTarget.closest(".card");
       if (card && card.getBoundingClientRect().top < 0) card.scrollIntoView();
@@ -78,10 +81,15 @@ export function Pager({
         {offset < total ? `${grouped(offset + 1)} to ${grouped(Math.min(total, offset + size))}` : "Past the last"} of{" "}
         {grouped(total)}
       </span>
-      <button type="button" className="button" disabled={offset === 0} onClick={turn(Math.min(offset, total) - size)}>
+      <button
+        type="button"
+        className="button"
+        aria-disabled={offset === 0}
+        onClick={turn(Math.min(offset, total) - size)}
+      >
         <ChevronLeft aria-hidden /> Previous
       </button>
-      <button type="button" className="button" disabled={offset + size >= total} onClick={turn(offset + size)}>
+      <button type="button" className="button" aria-disabled={offset + size >= total} onClick={turn(offset + size)}>
         Next <ChevronRight aria-hidden />
       </button>
     </div>

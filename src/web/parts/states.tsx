@@ -1,11 +1,32 @@
 /** Loading, empty and failed. Each says what to do next. */
 import { CircleAlert, Info, LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
+import type { PageName } from "../../model/serving.js";
+import { visible } from "../../model/visible.js";
+import { addressOf } from "../address.js";
 import type { Asked, RequestFailure } from "../requests.js";
+import { Link } from "./link.js";
+
+/** The commands whose answer a page gives. */
+const PAGES: ReadonlyMap<string, readonly [PageName, string]> = new Map([
+  ["delta-lineage problems", ["problems", "The Problems page"]],
+  ["delta-lineage tables", ["tables", "The Tables page"]],
+]);
 
 /** A sentence from the server, where backticks mark a command. */
 export function Sentence({ text }: { text: string }): ReactNode {
-  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? <code key={at}>{part}</code> : part));
+  const parts = visible(text.replace(/\s+/g, " ")).split(/`([^`]+)`/);
+  return parts.map((part, at) => {
+    if (at % 2 === 0) return part.replace(/(?<= \d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:\.\d+)?Z/g, " $1 UTC");
+    const [page, words] = PAGES.get(part) ?? [];
+    if (page === undefined) return <code key={at}>{part}</code>;
+    const isFirst = /(?:^|\. )$/.test(parts[at - 1] ?? "");
+    return (
+      <Link key={at} href={addressOf(page)}>
+        {isFirst ? words : words?.replace("The", "the")}
+      </Link>
+    );
+  });
 }
 
 export function Loading({ what }: { what: string }): ReactNode {

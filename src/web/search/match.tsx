@@ -3,10 +3,11 @@ import type { ReactNode } from "react";
 import type { SearchRow } from "../../model/browsing.js";
 import type { Page } from "../../model/serving.js";
 import { grouped } from "../../model/words.js";
+import { typeText } from "../../model/question-words.js";
+import { visible } from "../../model/visible.js";
 import { addressOf } from "../address.js";
-import { KindIcon } from "../graph/kind-icon.js";
+import { KindIcon } from "../parts/kind-icon.js";
 import { Badge } from "../parts/values.js";
-import { typeWord } from "../table/description.js";
 
 export function addressOfMatch({ kind, name, table_id, table_name }: SearchRow): string {
   if (kind === "job" || kind === "user") return addressOf("activity", { [kind]: name });
@@ -31,20 +32,20 @@ export function Match({ row, text }: { row: SearchRow; text: string }): ReactNod
     <>
       {Icon ? <Icon aria-hidden /> : <KindIcon node={{ type: type ?? "table", id: table_id }} />}
       <span className="name match-name">
-        {kind === "column" && <span className="muted">{table_name}.</span>}
+        {kind === "column" && <span className="muted">{visible(table_name ?? "")}.</span>}
         <Marked name={name} text={text} />
       </span>{" "}
       <span className="muted match-detail">{matched === null ? detail : <Marked name={matched} text={text} />}</span>{" "}
-      <Badge>{isNode ? typeWord({ type: type ?? "table", table_id }) : kind}</Badge>
+      <Badge>{isNode ? typeText(type ?? "table", table_id) : kind}</Badge>
     </>
   );
 }
 
 function Marked({ name, text }: { name: string; text: string }): ReactNode {
   const words = text.split(/[\s.]+/).filter(Boolean);
-  if (words.length === 0) return name;
+  if (words.length === 0) return visible(name);
   const pattern = words.map((word) => word.replace(/[\\^$*+?()[\]{}|]/g, "\\$&")).join("|");
-  return name
+  return visible(name)
     .split(new RegExp(`(${pattern})`, "i"))
     .map((part, at) => (at % 2 === 1 ? <mark key={at}>{part}</mark> : part));
 }

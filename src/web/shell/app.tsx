@@ -1,4 +1,4 @@
-import { type ReactNode, type RefObject, Suspense, useEffect, useRef } from "react";
+import { type ReactNode, Suspense } from "react";
 import type { PageName } from "../../model/serving.js";
 import { addressOf, usePage } from "../address.js";
 import logo from "../logo.svg";
@@ -6,6 +6,7 @@ import { Link } from "../parts/link.js";
 import { Answered, Loading, Sentence } from "../parts/states.js";
 import { SearchBox } from "../search/search-box.js";
 import { Boundary } from "./boundary.js";
+import { useKeptFocus } from "./focus.js";
 import { PAGE_COMPONENTS } from "./pages.js";
 import { SignedIn, useFreshAnswers, useSession } from "./session.js";
 import "./shell.css";
@@ -23,8 +24,8 @@ const SECTIONS: readonly (readonly [PageName, string])[] = [
 export function App(): ReactNode {
   const [page, asked] = [usePage(), useSession()];
   const { data: session } = asked;
-  useFreshAnswers(session);
-  const main = useFocusOnArrival(page);
+  useFreshAnswers(asked);
+  const main = useKeptFocus(page);
   const Page = PAGE_COMPONENTS[page as PageName];
   return (
     <>
@@ -70,17 +71,4 @@ export function App(): ReactNode {
       </main>
     </>
   );
-}
-
-/** A new page starts at its top. The link that led there may be gone, and the keyboard's place with it. */
-function useFocusOnArrival(page: string): RefObject<HTMLElement | null> {
-  const main = useRef<HTMLElement>(null);
-  const last = useRef(page);
-  useEffect(() => {
-    if (last.current === page) return;
-    last.current = page;
-    main.current?.scrollTo(0, 0);
-    if (document.activeElement === document.body) main.current?.focus();
-  }, [page]);
-  return main;
 }

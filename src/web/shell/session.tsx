@@ -16,7 +16,16 @@ export function useSession(): Asked<Session> {
   });
 }
 
-export function useFreshAnswers(session: Session | undefined): void {
+export function useFreshAnswers({ data: session, isError }: Asked<Session>): void {
+  // What failed while the server was away is asked again when it is back.
+  useEffect(() => {
+    if (!isError)
+      void answers.refetchQueries({
+        queryKey: ["answer"],
+        type: "active",
+        predicate: ({ state }) => state.status === "error",
+      });
+  }, [isError]);
   const edition = session?.caller ? session.edition : undefined;
   const last = useRef(edition);
   useEffect(() => {

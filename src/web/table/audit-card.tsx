@@ -18,6 +18,7 @@ import {
   whoLines,
 } from "../../model/audit-words.js";
 import type { SchemaChange } from "../../model/schema.js";
+import { shortened, visible } from "../../model/visible.js";
 import { counted, describeSchemaChange, valueText } from "../../model/words.js";
 import { addressOf, addressWith, type Subject } from "../address.js";
 import { Card } from "../parts/frame.js";
@@ -36,7 +37,19 @@ export function AuditCard({ subject, version, canCompare }: AuditCardProps): Rea
   const asked = useAnswer<Audit>("api/v1/who", { table: subject.reference, version });
   const here = { ...subject.parameters, version: asked.data?.version ?? version };
   return (
-    <Card title={asked.data ? headline(asked.data) : "The chosen version"}>
+    <Card
+      title={
+        asked.data
+          ? visible(
+              headline({
+                ...asked.data,
+                table_name: shortened(asked.data.table_name),
+                user_name: asked.data.user_name && shortened(asked.data.user_name),
+              }),
+            )
+          : "The chosen version"
+      }
+    >
       <Answered asked={asked} what="the version">
         {(audit) => (
           <>

@@ -2,6 +2,7 @@
 import { Columns3 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { CommitLine, NoticedChange } from "../../model/overview.js";
+import { visible } from "../../model/visible.js";
 import { describeSchemaChange, grouped } from "../../model/words.js";
 import { addressOf } from "../address.js";
 import { Link } from "../parts/link.js";
@@ -13,7 +14,7 @@ const CHANGES_SHOWN = 3;
 export function Writer({ kind, name }: { kind: "user" | "job"; name: string }): ReactNode {
   return (
     <Link className="quiet clipped" href={addressOf("activity", { [kind]: name })} title={name}>
-      {name}
+      {visible(name)}
     </Link>
   );
 }
@@ -39,8 +40,8 @@ export function RowCounts({ rows_added, rows_updated, rows_deleted, effect }: Co
     [rows_deleted, "−", "deleted"],
   ] as const;
   if (effect === "none") return <span className="muted small">no data changed</span>;
-  if (counts.every(([count]) => count === null)) return <Unknown>rows unknown</Unknown>;
   if (counts.every(([count]) => count === 0)) return <span className="muted small">0 rows</span>;
+  if (counts.every(([count]) => !count)) return <Unknown>rows unknown</Unknown>;
   return (
     <span className="row-counts number">
       {counts.map(

@@ -6,8 +6,3 @@ import { type Asked, useAnswer } from "../requests.js";
 export function useDescription(subject: Pick<Subject, "reference" | "version"> | null): Asked<Description> {
   return useAnswer("api/v1/table", subject && { table: subject.reference, version: subject.version });
 }
-
-/** A table that no crawl has read is told from those that one has. */
-export function typeWord({ type, table_id }: Pick<Description, "type" | "table_id">): string {
-  return type === "table" && table_id === null ? "external table" : type;
-}

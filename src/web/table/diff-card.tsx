@@ -12,7 +12,7 @@ import { Answered, Caveats } from "../parts/states.js";
 import { Count, Facts, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import { propertyLines, schemaLines } from "./audit-card.js";
-import { VersionField } from "./version-field.js";
+import { VersionField } from "../parts/version-field.js";
 
 const TOTALS = [
   { title: "Rows", key: "rows", shown: grouped },

@@ -1,16 +1,18 @@
 import { History, Tag, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Description, SearchRow } from "../../model/browsing.js";
+import { typeText } from "../../model/question-words.js";
+import { visible } from "../../model/visible.js";
 import type { Page, PageName } from "../../model/serving.js";
-import { addressOf, addressWith, type Subject, usePage, useSubject } from "../address.js";
-import { KindIcon } from "../graph/kind-icon.js";
+import { addressOf, addressWith, type Subject, usePage, useSubject, versionNumber } from "../address.js";
+import { KindIcon } from "../parts/kind-icon.js";
 import { useTitle } from "../parts/frame.js";
 import { Link, TableLink } from "../parts/link.js";
 import { Empty, Failed, Loading } from "../parts/states.js";
 import { Badge, Unknown } from "../parts/values.js";
 import { type RequestFailure, useAnswer } from "../requests.js";
 import { addressOfMatch } from "../search/match.js";
-import { typeWord, useDescription } from "./description.js";
+import { useDescription } from "./description.js";
 import "./table.css";
 
 const isCrawled = (table: Description): boolean => table.table_id !== null;
@@ -47,15 +49,17 @@ export function TableFrame({
         <div className="table-title">
           <KindIcon node={{ type: table.type, id: table.table_id }} />
           <h1 className="name" title={table.table_name}>
-            {table.table_name}
+            {visible(table.table_name)}
           </h1>
-          {!isCrawled(table) && <Badge>{typeWord(table)}</Badge>}
+          {!isCrawled(table) && <Badge>{typeText(table.type, table.table_id)}</Badge>}
           <StatusBadge status={table.status} />
           <Tags tags={table.tags} />
           <p className="muted table-about" title={table.description ?? undefined}>
             {table.description}
           </p>
-          {isCrawled(table) && <ChosenVersion version={subject.version} latest={table.latest_version} />}
+          {isCrawled(table) && (
+            <ChosenVersion version={page === "impact" ? null : subject.version} latest={table.latest_version} />
+          )}
         </div>
         <div className="table-tabs">
           <nav className="tabs" aria-label="About this table">
@@ -70,7 +74,7 @@ export function TableFrame({
             ))}
           </nav>
           <span className="name muted table-location" title={table.location ?? undefined}>
-            {table.location}
+            {visible(table.location ?? "")}
           </span>
           <span className="table-owner" title="Owner">
             <UserRound aria-hidden />
@@ -116,13 +120,13 @@ export function Tags({ tags }: { tags: readonly string[] }): ReactNode {
 }
 
 function ChosenVersion({ version, latest }: { version: string | null; latest: number | null }): ReactNode {
-  const chosen = version?.replace(/^v/i, "") ?? "latest";
+  const chosen = versionNumber(version);
   if (latest === null) return <Unknown>no version could be read</Unknown>;
-  if (chosen === "latest") return <Badge>newest: v{latest}</Badge>;
+  if (version === null || version.toLowerCase() === "latest") return <Badge>newest: v{latest}</Badge>;
   return (
     <span className="table-version">
-      <Badge tone={chosen === String(latest) ? "accent" : "warning"}>
-        <History aria-hidden /> at v{chosen}
+      <Badge tone={chosen === latest ? "accent" : "warning"}>
+        <History aria-hidden /> {chosen === null || chosen > latest ? "no such version" : `at v${chosen}`}
       </Badge>
       <Link href={addressWith({ version: null, from: null, to: null, offset: null })}>
         Back to the newest (v{latest})

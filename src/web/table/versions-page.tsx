@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Description } from "../../model/browsing.js";
 import type { VersionTimeline } from "../../model/overview.js";
 import { counted } from "../../model/words.js";
-import { addressWith, go, type Subject, useParameters } from "../address.js";
+import { addressWith, go, type Subject, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Pager, useOffset } from "../parts/list.js";
 import { Answered, Caveats } from "../parts/states.js";
@@ -11,7 +11,7 @@ import { AuditCard } from "./audit-card.js";
 import { DiffCard } from "./diff-card.js";
 import { TableFrame } from "./table-frame.js";
 import { Timeline } from "./timeline.js";
-import { VersionField } from "./version-field.js";
+import { VersionField } from "../parts/version-field.js";
 import "./versions.css";
 
 const PAGE_SIZE = 50;
@@ -24,16 +24,11 @@ export function VersionsPage(): ReactNode {
   );
 }
 
-function numberOf(version: string | null): number | null {
-  const digits = /^v?(\d+)$/i.exec(version ?? "")?.[1];
-  return digits === undefined ? null : Number(digits);
-}
-
 function Versions({ subject, table }: { subject: Subject; table: Description }): ReactNode {
   const [parameters, offset] = [useParameters(), useOffset()];
   const from = parameters.get("from");
   const version = subject.version ?? String(table.latest_version ?? "latest");
-  const chosen = version === "latest" ? table.latest_version : numberOf(version);
+  const chosen = version === "latest" ? table.latest_version : versionNumber(version);
   const asked = useAnswer<VersionTimeline>(
     "page/timeline",
     { table: subject.reference, limit: PAGE_SIZE, ...(parameters.has("offset") ? { offset } : { version: chosen }) },
@@ -54,7 +49,7 @@ function Versions({ subject, table }: { subject: Subject; table: Description }):
         <Answered asked={asked} what="the versions">
           {(timeline) => (
             <>
-              <Timeline key={timeline.offset} timeline={timeline} chosen={chosen} from={numberOf(from)} />
+              <Timeline key={timeline.offset} timeline={timeline} chosen={chosen} from={versionNumber(from)} />
               <Pager total={timeline.total} size={PAGE_SIZE} shown={timeline.offset} />
               <Caveats caveats={timeline.caveats} />
             </>
