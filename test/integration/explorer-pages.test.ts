@@ -6,7 +6,7 @@ import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vi
 import { browsingLake, MARKUP } from "../support/browsing-lake.js";
 import { testLake } from "../support/lake.js";
 import { startServer } from "../support/server.js";
-import { launchBrowser, openPage, seriousFindings } from "./support/browser.js";
+import { findingsInBothThemes, launchBrowser, openPage } from "./support/browser.js";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "delta-lineage-test-")));
 let server: Awaited<ReturnType<typeof startServer>>;
@@ -33,10 +33,7 @@ const shows = (place: Locator, text: string | RegExp) =>
 
 async function expectAccessible() {
   await page.locator(".loading").first().waitFor({ state: "detached" });
-  for (const colorScheme of ["dark", "light"] as const) {
-    await page.emulateMedia({ colorScheme });
-    expect(await seriousFindings(page)).toEqual([]);
-  }
+  expect(await findingsInBothThemes(page)).toEqual([]);
 }
 
 /** The browser logs each refused request. */
@@ -60,6 +57,11 @@ test("the home page, and search by keyboard", async () => {
   await page.keyboard.press("Enter");
   await shows(page.getByRole("main"), /Activity.*59 commits/);
   expect(parameters()).toEqual({ job: "load_orders" });
+  await page.getByLabel("Since").selectOption({ label: "A day ago" });
+  expect(parameters()["since"]).toMatch(/^\d{4}-.*Z$/);
+  await shows(page.getByRole("main"), "No commit on record matches");
+  await page.getByLabel("Since").selectOption({ label: "Any time" });
+  await page.getByLabel("Commits", { exact: true }).waitFor();
   await expectAccessible();
 
   await page.keyboard.press("Control+k");
@@ -144,6 +146,21 @@ test("an unknown table is explained once", async () => {
   await link("Open orders").waitFor();
   expect(await page.getByRole("alert").allInnerTexts()).toEqual([expect.stringContaining("Did you mean orders")]);
   expectRefusals(404);
+});
+
+test("what failed while the server was away is asked again when it is back", async () => {
+  await visit("problems");
+  await page.getByRole("list", { name: "Problems" }).waitFor();
+  const refocus = () => page.evaluate(`document.dispatchEvent(new Event("visibilitychange", { bubbles: true }))`);
+  await page.context().setOffline(true);
+  await link("Tables").click();
+  await refocus();
+  await page.getByText("What is shown may be out of date").waitFor();
+  await page.getByRole("button", { name: "Try again" }).waitFor();
+  await page.context().setOffline(false);
+  await refocus();
+  await link("raw_orders").waitFor();
+  expect(errors.splice(0).filter((error) => !error.includes("DISCONNECTED"))).toEqual([]);
 });
 
 test("with no registry, the home page says what to run, and then shows the first crawl", async () => {

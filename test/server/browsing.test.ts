@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { SearchOptions } from "../../src/index.js";
+import type { CommitLine } from "../../src/model/overview.js";
 import { browsingLake } from "../support/browsing-lake.js";
 import { testLake } from "../support/lake.js";
 import { startServer } from "../support/server.js";
@@ -181,6 +182,12 @@ describe("the pages' lists", () => {
         rows: rows.map(({ table_id, version }) => ({ table_id, version })),
       });
     }
+  });
+
+  test("activity can keep to each table's newest commit", async () => {
+    const { rows } = await body("page/activity?per_table=true");
+    const newest = await lake.values("SELECT table_name, max(version) FROM commits GROUP BY 1");
+    expect(rows.map((row: CommitLine) => [row.table_name, row.version]).sort()).toEqual(newest.sort());
   });
 
   test("coverage agrees with doctor", async () => {

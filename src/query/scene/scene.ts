@@ -29,7 +29,10 @@ interface Stage extends Extent {
 
 async function stageOf(reader: Reader, request: SceneRequest): Promise<Stage> {
   const today = await GraphStore.open(reader);
-  const found = await findSubject(today, request.subject + (request.version ? `@${versionArgument(request.version)}` : ""));
+  const found = await findSubject(
+    today,
+    request.subject + (request.version ? `@${versionArgument(request.version)}` : ""),
+  );
   const subject = { ...found, column: null };
   const isFollowed = Boolean(request.follow) && subject.version !== null;
   const store =

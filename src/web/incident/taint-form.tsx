@@ -55,7 +55,7 @@ export function TaintForm({ table }: { table: Description }): ReactNode {
           Choose another
         </Link>
       )}
-      <span className="muted form-note">This changes and records nothing.</span>
+      <span className="muted form-note">Nothing is changed or recorded.</span>
     </form>
   );
 }

@@ -1,6 +1,6 @@
 import type { AnchorHTMLAttributes, ReactNode } from "react";
 import type { PageName } from "../../model/serving.js";
-import { visible } from "../../model/visible.js";
+import { shortened, visible } from "../../model/visible.js";
 import { addressOf, go, type Parameters } from "../address.js";
 
 /** A real link, so that it can be copied or opened in a new tab. */
@@ -23,6 +23,8 @@ export function Link({
   );
 }
 
+const LONGEST_NAME = 90;
+
 interface TableLinkProps {
   /** With its type in front, for a report and its like. */
   readonly name: string;
@@ -30,13 +32,16 @@ interface TableLinkProps {
   readonly id: number | null;
   readonly page?: PageName;
   readonly parameters?: Parameters;
-  readonly children?: ReactNode;
+  /** What to show in place of the name. */
+  readonly children?: string;
 }
 
 export function TableLink({ name, id, page = "graph", parameters, children }: TableLinkProps): ReactNode {
+  const text = children ?? name;
+  const short = shortened(text, LONGEST_NAME);
   return (
-    <Link className="name" href={addressOf(page, { table: name, id, ...parameters })}>
-      {typeof children === "object" ? children : visible(String(children ?? name))}
+    <Link className="name" title={short === text ? undefined : text} href={addressOf(page, { table: name, id, ...parameters })}>
+      {visible(short)}
     </Link>
   );
 }
@@ -44,7 +49,7 @@ export function TableLink({ name, id, page = "graph", parameters, children }: Ta
 export function VersionLink({ name, id, version }: { name: string; id: number; version: number }): ReactNode {
   return (
     <TableLink name={name} id={id} page="versions" parameters={{ version }}>
-      v{version}
+      {`v${version}`}
     </TableLink>
   );
 }

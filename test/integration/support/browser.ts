@@ -34,10 +34,19 @@ export async function openPage(browser: Browser, colorScheme: "light" | "dark" =
   return { page, errors };
 }
 
+/** A theme changes only colours, so the dark one gets only the rules about them. */
+export async function findingsInBothThemes(page: Page): Promise<string[]> {
+  await page.emulateMedia({ colorScheme: "dark" });
+  const dark = await seriousFindings(page, ["color-contrast", "link-in-text-block"]);
+  await page.emulateMedia({ colorScheme: "light" });
+  return [...dark, ...(await seriousFindings(page))];
+}
+
 /** What axe finds serious or critical. */
-export async function seriousFindings(page: Page): Promise<string[]> {
+export async function seriousFindings(page: Page, runOnly?: readonly string[]): Promise<string[]> {
+  const options = JSON.stringify({ resultTypes: ["violations"], runOnly });
   await page.evaluate(`globalThis.axe || (() => { ${AXE}\n })(); 0`);
-  return page.evaluate(`axe.run({ resultTypes: ["violations"] }).then(({ violations }) => violations
+  return page.evaluate(`axe.run(${options}).then(({ violations }) => violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map((node) => id + ": " + node.html.slice(0, 160) + " " + node.failureSummary)))`);
 }
