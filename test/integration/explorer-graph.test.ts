@@ -73,6 +73,8 @@ test("expand, column, edge and version, and the address shows the same again", a
 test("a hub of 2,000 readers folds, and a reader is pinned from its list", async () => {
   const { page, errors, button, node } = await graphOf("hub", "dark");
   expect(await page.locator(".react-flow__node").count()).toBe(12);
+  await button(/^\d+ more out of sight$/).click();
+  await button(/out of sight$/).waitFor({ state: "detached" });
   await button(/^1,990 more .* of hub$/).click();
   await page.getByRole("searchbox", { name: "Filter by name or owner" }).fill("1234");
   await button("Pin reader_1234").click();

@@ -33,7 +33,7 @@ test("the four views work from their addresses, keep markup as text, and pass ax
   // A tag on a file only hints at the user.
   await page.getByLabel("Suspects", { exact: true }).getByText("perhaps tess").first().waitFor();
   await page.getByRole("link", { name: "Mark as bad: raw v1" }).first().press("Enter");
-  await page.locator("main :focus").waitFor();
+  await page.locator("main:focus-within").waitFor();
   await page.getByLabel("Version in which raw is fixed").fill("3");
   await page.keyboard.press("Enter");
   await page.reload();

@@ -1,6 +1,5 @@
 import { Background, ReactFlow, useReactFlow } from "@xyflow/react";
 import "@xyflow/react/base.css";
-import { Maximize, ZoomIn, ZoomOut } from "lucide-react";
 import {
   type FocusEvent,
   type ReactNode,
@@ -19,6 +18,7 @@ import { boundsOf, type Frame, type Layout, layOut } from "./layout.js";
 import { Legend } from "./legend.js";
 import { type BoxNode, FoldBox, type FoldNode, NodeBox } from "./node-box.js";
 import { fitted, LEAST_ZOOM, revealing } from "./viewport.js";
+import { ZoomControls } from "./zoom-controls.js";
 
 const NODE_TYPES = { box: NodeBox, fold: FoldBox };
 const EDGE_TYPES = { route: EdgeLine };
@@ -141,33 +141,11 @@ export function Canvas({ scene: newest }: { scene: Scene }): ReactNode {
       </div>
       <div className="canvas-foot">
         <Legend scene={scene} />
-        <button
-          type="button"
-          className="button quiet"
-          aria-label="Zoom out"
-          title="Zoom out"
-          onClick={() => void flow.zoomOut()}
-        >
-          <ZoomOut aria-hidden />
-        </button>
-        <button
-          type="button"
-          className="button quiet"
-          aria-label="Zoom in"
-          title="Zoom in"
-          onClick={() => void flow.zoomIn()}
-        >
-          <ZoomIn aria-hidden />
-        </button>
-        <button
-          type="button"
-          className="button quiet"
-          aria-label="Fit the whole graph"
-          title="Fit the whole graph"
-          onClick={() => void flow.setViewport(fitted(layout, size(), LEAST_ZOOM))}
-        >
-          <Maximize aria-hidden />
-        </button>
+        <ZoomControls
+          layout={layout}
+          size={size}
+          onFit={() => void flow.setViewport(fitted(layout, size(), LEAST_ZOOM))}
+        />
       </div>
     </div>
   );

@@ -8,13 +8,13 @@ export const BASELINE = 38;
 const [LEFT, RIGHT] = [22, 44];
 const CORNER = 8;
 
-export type Scale = (x: number) => number;
+type Scale = (x: number) => number;
 
 export function scaleOf(width: number): Scale {
   return (x) => Math.round(LEFT + x * (width - LEFT - RIGHT));
 }
 
-export interface Connector {
+interface Connector {
   readonly source: number;
   readonly target: number;
   readonly certainty: string;
@@ -38,7 +38,7 @@ export function connectorsOf(lanes: readonly Lane[], scale: Scale): Connector[] 
   );
 }
 
-export interface Tick {
+interface Tick {
   readonly left: number;
   /** Null where it is that of the tick before. */
   readonly date: string | null;

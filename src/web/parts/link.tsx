@@ -40,7 +40,11 @@ export function TableLink({ name, id, page = "graph", parameters, children }: Ta
   const text = children ?? name;
   const short = shortened(text, LONGEST_NAME);
   return (
-    <Link className="name" title={short === text ? undefined : text} href={addressOf(page, { table: name, id, ...parameters })}>
+    <Link
+      className="name"
+      title={short === text ? undefined : text}
+      href={addressOf(page, { table: name, id, ...parameters })}
+    >
       {visible(short)}
     </Link>
   );
