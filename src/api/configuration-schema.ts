@@ -1,8 +1,19 @@
 import { z } from "zod";
 import { CONCURRENCY, DURATION, LOG_FORMAT, SWITCH } from "../model/configuration.js";
 import { hasScheme, isS3, looksLikeLocation, normalizeLocation } from "../model/location.js";
+import { CHANGES } from "./configuration-changes.js";
 import { SERVER } from "./configuration-server.js";
-import { issue, listOf, location, mapping, matching, text, timeout, valueOf } from "./configuration-values.js";
+import {
+  issue,
+  listOf,
+  location,
+  mapping,
+  matching,
+  text,
+  timeout,
+  valueOf,
+  webAddress,
+} from "./configuration-values.js";
 import { DIALECT } from "./environment.js";
 
 const reachable = location.refine(
@@ -11,7 +22,7 @@ const reachable = location.refine(
 );
 
 const s3 = {
-  endpoint: matching("an http:// or https:// URL", (url) => /^https?:\/\//i.test(url) && URL.canParse(url)).optional(),
+  endpoint: webAddress.optional(),
   region: matching("a region's name, such as eu-west-1", (name) => /^[a-z\d][a-z\d-]*$/i.test(name)).optional(),
   profile: text.optional(),
   role: matching("a role's ARN, such as arn:aws:iam::123456789012:role/reader", (arn) =>
@@ -59,4 +70,5 @@ export const CONFIGURATION = mapping({
   watch_interval: valueOf(DURATION).optional(),
   idle_interval: valueOf(DURATION).optional(),
   server: SERVER.optional(),
+  changes: CHANGES.optional(),
 });

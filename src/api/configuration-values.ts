@@ -76,6 +76,11 @@ export const timeout = valueOf(DURATION).refine(
   issue("this is over a day", "Give less."),
 );
 
+export const webAddress = matching(
+  "an http:// or https:// URL",
+  (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
+);
+
 /** The keys that say where a secret is kept. */
 export const secretPlace = {
   env: matching("a variable's name, such as LINEAGE_TOKEN", (name) => /^[a-z_]\w*$/i.test(name)).optional(),

@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import { accessFinder, type RegistryPlace, type S3Access } from "../model/access.js";
 import { type Configuration, given, variable } from "../model/configuration.js";
 import { hasScheme, isS3, normalizeLocation } from "../model/location.js";
+import { changeSettings } from "./configuration-changes.js";
 import { CONFIGURATION, type Place } from "./configuration-schema.js";
 import { serverSettings } from "./configuration-server.js";
 import { readYamlFile } from "./yaml-file.js";
@@ -51,6 +52,7 @@ export function readConfiguration(file: string): Configuration {
     logFormat: data.log_format,
     watchInterval: data.watch_interval,
     idleInterval: data.idle_interval,
+    changes: data.changes && changeSettings(data.changes, resolved),
     server: data.server && serverSettings(data.server, resolved),
     lineage: {
       dialect: data.dialect,

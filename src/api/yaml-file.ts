@@ -50,11 +50,13 @@ export function readYamlFile(file: string): YamlFile {
     },
     Value(_, node, ancestors) {
       anchors.add(node.anchor);
+      const parents = ancestors.flatMap((pair) => ("key" in pair ? plainKey(String(pair.key)) : []));
+      const hasPlace = parents.includes("server") || parents.includes("webhooks");
+      const fix = hasPlace ? "Name its variable in `env`, or its file in `file`." : WHERE_KEYS_GO;
       if (isScalar(node) && holdsCredentials(String(node.value))) {
-        throw failAt(node.range?.[0], "", "this URL holds credentials", WHERE_KEYS_GO);
+        throw failAt(node.range?.[0], "", "this URL holds credentials", fix);
       }
       if (!isMap(node)) return;
-      const parents = ancestors.flatMap((pair) => ("key" in pair ? plainKey(String(pair.key)) : []));
       const isFree = parents.some((key) => FREE_KEYS.has(key));
       const seen = new Set<string>();
       for (const { key, value } of node.items) {
@@ -64,7 +66,6 @@ export function readYamlFile(file: string): YamlFile {
         // This one lists where the tokens are.
         const isList = plainKey(name) === "tokens" && !(isScalar(value) && value.value);
         if (!isFree && !isList && SECRET_KEY.test(plainKey(name))) {
-          const fix = parents.includes("server") ? "Name its variable in `env`, or its file in `file`." : WHERE_KEYS_GO;
           throw failAt(offset, shown(name), "secrets do not belong in this file", fix);
         }
         if (seen.has(name)) throw failAt(offset, shown(name), "this key is given twice", "Keep one.");

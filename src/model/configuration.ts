@@ -1,4 +1,5 @@
 import type { RegistryPlace } from "./access.js";
+import type { ChangeSettings } from "./changes.js";
 import type { CrawlOptions } from "./crawl.js";
 import { secondsIn } from "./duration.js";
 import type { ServerSettings } from "./serving.js";
@@ -14,6 +15,7 @@ export interface Configuration extends CrawlOptions {
   /** In seconds. */
   readonly idleInterval?: number;
   readonly server?: ServerSettings;
+  readonly changes?: ChangeSettings;
 }
 
 /** A kind of value, read in the same way from the file and from the environment. */

@@ -17,6 +17,8 @@ export type ErrorCode =
   | "unknown-column"
   | "unknown-version"
   | "unknown-state"
+  | "unknown-request"
+  | "step-refused"
   | "query-failed";
 
 /** Every failure that a user can cause or mend. `message` is the cause and `hint` the fix. */

@@ -6,6 +6,9 @@ import { DeltaLineageError, messageOf } from "../model/errors.js";
 import { blankRegistry, migrate, readFormat } from "./migrate.js";
 import { explainOpenError } from "./registry-file.js";
 
+/** A draft, for layers that may not import DuckDB's. */
+export type Draft = Database;
+
 export type Work<Result> = (database: Database) => Promise<Result>;
 
 /** Leaves at `draft` a whole registry: a copy of `base`, or a new one, with `work` done. Errors call it `name`. */

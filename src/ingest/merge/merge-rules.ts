@@ -48,6 +48,10 @@ export const MERGE_RULES: Readonly<Record<string, MergeRule>> = {
   "_decisions.acknowledgements": { kind: "decision", key: "location, version, code" },
   "_decisions.merged": { kind: "own", file: "merge-decisions" },
   "_decisions.export_cursors": { kind: "union", ids: ["table_id"] },
+  "_decisions.change_requests": { kind: "union", ids: ["table_id"] },
+  "_decisions.change_events": { kind: "union" },
+  "_decisions.change_messages": { kind: "union" },
+  "_decisions.change_deliveries": { kind: "union" },
 };
 
 export function tablesWith<Kind extends MergeRule["kind"]>(kind: Kind): [string, Extract<MergeRule, { kind: Kind }>][] {

@@ -1,0 +1,61 @@
+/** Each step is one write, so it is checked against the newest state, whoever else is writing. */
+import { createRequest } from "../changes/create.js";
+import { findRequest } from "../changes/requests.js";
+import { analyze, approve, reject, type Turn } from "../changes/review.js";
+import { showRequest } from "../changes/show.js";
+import { personOf } from "../changes/steps.js";
+import { readForCrawl } from "../ingest/crawl/crawl-state.js";
+import type { RegistryPlace } from "../model/access.js";
+import type { ChangeDraft, ChangeRequest, ChangeSettings, StepOptions } from "../model/changes.js";
+import { deliverQuietly } from "./change-delivery.js";
+import { decide } from "./decisions.js";
+import { starTest } from "./star-test.js";
+import { systemUser } from "./system-user.js";
+
+const STEPS = { analyze, approve, reject };
+
+export async function create(
+  place: RegistryPlace,
+  settings: ChangeSettings,
+  table: string,
+  wanted: ChangeDraft,
+): Promise<ChangeRequest> {
+  const by = personOf(wanted, systemUser());
+  return decide(place, async (draft) => showRequest(draft, await createRequest(draft, table, wanted, by), settings));
+}
+
+export async function review(
+  place: RegistryPlace,
+  settings: ChangeSettings,
+  step: keyof typeof STEPS,
+  id: string,
+  options: StepOptions,
+): Promise<ChangeRequest> {
+  const refused = await takeTurn(place, settings, id, options, STEPS[step]);
+  if (refused) throw refused;
+  return finish(place, settings, id, options);
+}
+
+export function takeTurn<Result>(
+  place: RegistryPlace,
+  settings: ChangeSettings,
+  id: string,
+  options: StepOptions,
+  work: (turn: Turn) => Promise<Result>,
+): Promise<Result> {
+  const by = personOf(options, systemUser());
+  return decide(place, async (draft) =>
+    work({ draft, request: await findRequest(draft, id), by, options, settings, takesStar: starTest(draft) }),
+  );
+}
+
+/** The step is published by now, so no fault of a webhook can undo it. */
+export async function finish(
+  place: RegistryPlace,
+  settings: ChangeSettings,
+  id: string,
+  { notify = true }: StepOptions,
+): Promise<ChangeRequest> {
+  if (notify) await deliverQuietly(place, settings);
+  return readForCrawl(place, (reader) => showRequest(reader, id, settings));
+}

@@ -1,0 +1,63 @@
+import type { RegistryPlace } from "../model/access.js";
+import type { Answer } from "../model/answers.js";
+import type {
+  ChangeDraft,
+  ChangeFilter,
+  ChangeMessageRow,
+  ChangeRequest,
+  ChangeRequestRow,
+  ChangeSettings,
+  ExecuteOptions,
+  StepOptions,
+  Unapproved,
+  UnapprovedOptions,
+} from "../model/changes.js";
+import type { Read } from "./lineage-questions.js";
+
+/** Change requests. A step out of order, or one that is not the caller's to take, fails with `step-refused`. */
+export interface Changes {
+  createChange(table: string, draft: ChangeDraft): Promise<ChangeRequest>;
+  analyzeChange(id: string, options?: StepOptions): Promise<ChangeRequest>;
+  approveChange(id: string, options?: StepOptions): Promise<ChangeRequest>;
+  rejectChange(id: string, options?: StepOptions): Promise<ChangeRequest>;
+  /** The result's state says what the log showed. With no executor it stays `approved` until the change is made by hand. */
+  executeChange(id: string, options?: ExecuteOptions): Promise<ChangeRequest>;
+  change(id: string): Promise<ChangeRequest>;
+  /** Newest first. */
+  changes(filter?: ChangeFilter): Promise<Answer<ChangeRequestRow>>;
+  /** Breaking changes in the log that match no approved request, newest first. */
+  unapprovedChanges(options?: UnapprovedOptions): Promise<Unapproved>;
+  /** Tries each message that waits, and returns them as they then stand. */
+  notifyChanges(): Promise<Answer<ChangeMessageRow>>;
+}
+
+export function changes(place: RegistryPlace, read: Read, settings: ChangeSettings): Changes {
+  const steps = (): Promise<typeof import("./change-steps.js")> => import("./change-steps.js");
+  const reviewing =
+    (step: "analyze" | "approve" | "reject"): Changes["approveChange"] =>
+    async (id, options = {}) =>
+      (await steps()).review(place, settings, step, id, options);
+  return {
+    createChange: async (table, draft) => (await steps()).create(place, settings, table, draft),
+    analyzeChange: reviewing("analyze"),
+    approveChange: reviewing("approve"),
+    rejectChange: reviewing("reject"),
+    executeChange: async (id, options = {}) =>
+      (await import("./change-execution.js")).execute(place, settings, id, options),
+    change: (id) => read(async (reader) => (await import("../changes/show.js")).showRequest(reader, id, settings)),
+    changes: (filter = {}) =>
+      read(async (reader) => ({
+        rows: await (await import("../changes/requests.js")).listRequests(reader, filter),
+        caveats: [],
+      })),
+    unapprovedChanges: (options = {}) =>
+      read(async (reader) => {
+        const [{ unapproved }, { starTest }] = await Promise.all([
+          import("../changes/unapproved.js"),
+          import("./star-test.js"),
+        ]);
+        return unapproved(reader, starTest(reader), options);
+      }),
+    notifyChanges: async () => (await import("./change-delivery.js")).notify(place, settings),
+  };
+}

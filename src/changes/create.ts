@@ -1,0 +1,120 @@
+import { randomBytes } from "node:crypto";
+import type { ChangeDraft } from "../model/changes.js";
+import { DeltaLineageError } from "../model/errors.js";
+import { CHANGE_KINDS, type ChangeKind } from "../model/questions.js";
+import { splitName } from "../model/reference.js";
+import type { Column } from "../model/schema.js";
+import { oneOf } from "../model/words.js";
+import { GraphStore, shownColumn } from "../query/graph/store.js";
+import { findSubject, requireTable } from "../query/graph/subject.js";
+import type { Draft } from "../registry/draft.js";
+import { columnType } from "./column-type.js";
+import { columnCalled, columnsToday, pathInto, pathOf } from "./columns.js";
+import { obstacleTo } from "./obstacles.js";
+import { findRequest } from "./requests.js";
+import { checkedText, type Person, recordStep } from "./steps.js";
+
+const usage = (cause: string, fix: string): DeltaLineageError => new DeltaLineageError("usage", cause, fix);
+
+/** Returns the new request's id. */
+export async function createRequest(draft: Draft, table: string, wanted: ChangeDraft, by: Person): Promise<string> {
+  const { change } = wanted;
+  if (!CHANGE_KINDS.includes(change)) throw usage(`"${change}" is not a change.`, `Use ${oneOf(CHANGE_KINDS)}.`);
+  const description = checkedText(wanted.description, "description");
+  if (description === null) throw usage("The description is empty.", "Say why the change is wanted.");
+  const only = (flag: string, value: string | undefined, ...kinds: ChangeKind[]): string | null => {
+    if (value === undefined) return null;
+    if (!kinds.includes(change)) throw usage(`${change} takes no ${flag}.`, `It is for ${oneOf(kinds)}.`);
+    if (value.trim() === "") throw usage(`${flag} is empty.`, "Give a value, or leave it out.");
+    return checkedText(value, flag);
+  };
+  const onColumn = CHANGE_KINDS.filter((kind) => kind.endsWith("-column"));
+  const column = only("--column", wanted.column, ...onColumn);
+  const newName = only("--new-name", wanted.newName, "rename-column");
+  const type = only("--type", wanted.type, "add-column", "alter-column");
+
+  const subject = await findSubject(
+    await GraphStore.open(draft),
+    table,
+    change === "add-column" ? undefined : (column ?? undefined),
+  );
+  const table_id = requireTable(subject);
+  if (subject.version !== null) throw usage("A change is to a table as it is now.", "Leave the version out.");
+  if (subject.column !== null && (change === "add-column" || !onColumn.includes(change)))
+    throw usage(`${change} is not a change to an existing column.`, "Give the table alone.");
+  const name = subject.column ?? column;
+  if (name === null && onColumn.includes(change)) throw usage(`${change} needs a column.`, "Give --column NAME.");
+  const target = name === null ? null : targetOf(await columnsToday(draft, table_id), subject.name, name, change);
+
+  const id = await unusedId(draft);
+  await draft.insert("_decisions", "change_requests", [
+    {
+      request_id: id,
+      table_id,
+      change,
+      column_name: target?.name,
+      column_path: target && JSON.stringify(target.path),
+      new_name: newName && unquoted(newName),
+      data_type: type && columnType(type).sql,
+      description,
+    },
+  ]);
+  const [known] = await draft.rows<{ latest_version: number | null }>(
+    "SELECT latest_version FROM tables WHERE table_id = $table_id",
+    { table_id },
+  );
+  await recordStep(draft, { id, events: [], latest_version: known?.latest_version ?? null }, by, {
+    event: "created",
+    state: "pending-analysis",
+    reason: description,
+  });
+  const obstacle = await obstacleTo(draft, await findRequest(draft, id));
+  if (obstacle !== null)
+    throw new DeltaLineageError(
+      "bad-input",
+      `That change cannot be made: ${obstacle}.`,
+      "If the registry is behind, crawl first.",
+    );
+  return id;
+}
+
+function targetOf(
+  columns: readonly Column[],
+  table: string,
+  text: string,
+  change: ChangeKind,
+): { name: string; path: string[] } {
+  if (columns.length === 0) {
+    throw new DeltaLineageError(
+      "unknown-state",
+      `The schema of ${table} is unknown, so no change to it could be verified.`,
+      "`delta-lineage problems` says why.",
+    );
+  }
+  if (change === "add-column") {
+    const parts = splitName(text);
+    const [parent, last = ""] = [columnCalled(columns, parts.slice(0, -1).join(".")), parts.at(-1)];
+    const into = parent && pathInto(columns, parent);
+    return parent && into
+      ? { name: `${parent.column_name}.${last}`, path: [...into, last] }
+      : { name: unquoted(text), path: [unquoted(text)] };
+  }
+  const column = columnCalled(columns, text);
+  if (column) return { name: column.column_name, path: pathOf(columns, column) };
+  throw new DeltaLineageError(
+    "unknown-column",
+    `${table} no longer has ${shownColumn(text)}.`,
+    "Name a column that it has now.",
+  );
+}
+
+function unquoted(name: string): string {
+  return /^`(?:[^`]|``)+`$/.test(name) ? name.slice(1, -1).replaceAll("``", "`") : name;
+}
+
+/** Random, so that requests from two registries can be merged. */
+async function unusedId(draft: Draft): Promise<string> {
+  const id = `cr-${randomBytes(4).toString("hex")}`;
+  const taken = await draft.rows("SELECT 1 FROM _decisions.change_requests WHERE request_id = $id", { id });
+  return taken.length === 0 ? id : unusedId(draft);
+}

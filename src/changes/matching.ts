@@ -1,0 +1,73 @@
+/** Whether a change in the log is the one that a request had approved. */
+import { fold } from "../model/reference.js";
+import { DAY } from "../model/time.js";
+import { isType } from "./column-type.js";
+import { renamed } from "./columns.js";
+import type { LoggedChange } from "./logged.js";
+import { lastEvent, type StoredRequest } from "./requests.js";
+
+/** SQL for the requests whose approval stands. */
+export const APPROVED = "state IN ('approved', 'executing', 'failed', 'completed')";
+
+const same = (a: string | null | undefined, b: string | null): boolean => fold(a ?? "") === fold(b ?? "");
+
+/** `logged` are the changes of the request's table. */
+export function matchOf(request: StoredRequest, logged: readonly LoggedChange[]): LoggedChange | undefined {
+  const since = sinceCreation(request, logged);
+  const displaced = displacement(request, logged)?.version ?? Number.POSITIVE_INFINITY;
+  return since.find(
+    (change) =>
+      (change.version ?? 0) <= displaced && isWhatWasAsked(request, change, since) && isInTime(request, change),
+  );
+}
+
+/** The change after which the request's column name no longer means that column. */
+export function displacement(request: StoredRequest, logged: readonly LoggedChange[]): LoggedChange | undefined {
+  const name = fold(request.column_name ?? "");
+  return sinceCreation(request, logged).find(
+    ({ kind, column }) =>
+      (kind === "drop-column" || kind === "rename-column") && `${name}.`.startsWith(`${fold(column ?? "")}.`),
+  );
+}
+
+function sinceCreation(request: StoredRequest, logged: readonly LoggedChange[]): LoggedChange[] {
+  const known = lastEvent(request, "created")?.known_version ?? -1;
+  return logged.filter(({ version }) => version === null || version > known);
+}
+
+function isWhatWasAsked(request: StoredRequest, change: LoggedChange, all: readonly LoggedChange[]): boolean {
+  const { column_name, column_path, new_name, data_type } = request;
+  if (!same(change.column, column_name)) return false;
+  if (request.change === "rename-column" && new_name !== null) {
+    const wanted = renamed(column_name ?? "", column_path ?? [], new_name);
+    if (change.kind === "rename-column") return same(change.schema?.column_name, wanted);
+    // Without column mapping, that is all that a log can show of a rename.
+    const isTwin = ({ kind, version, column, schema }: LoggedChange): boolean =>
+      kind === "add-column" &&
+      version === change.version &&
+      same(column, wanted) &&
+      schema?.data_type === change.schema?.previous_type;
+    return change.kind === "drop-column" && all.some(isTwin);
+  }
+  if (change.kind !== request.change) return false;
+  return (
+    data_type === null ||
+    (["add", "retype"].includes(change.schema?.change ?? "") && isType(data_type, change.schema?.data_type ?? null))
+  );
+}
+
+/** The registry may have been behind at the approval, so a version that it did not know then proves nothing by itself. */
+function isInTime(request: StoredRequest, { earliest, committed_at, seen_at }: LoggedChange): boolean {
+  const approval = lastEvent(request, "approved");
+  if (!approval) return false;
+  // An executor that was given up on may still get through, but not next week.
+  const failure = lastEvent(request, "failed");
+  if (failure && seen_at > Date.parse(failure.occurred_at) + DAY) return false;
+  const isLater = seen_at >= Date.parse(approval.occurred_at);
+  if (earliest === null) return isLater;
+  const looks = request.events.filter(
+    ({ event, sequence }) => (event === "printed" || event === "started") && sequence > approval.sequence,
+  );
+  if (looks.some(({ known_version }) => known_version !== null && earliest > known_version)) return true;
+  return earliest > (approval.known_version ?? -1) && committed_at !== null && isLater;
+}

@@ -1,0 +1,51 @@
+/** Who is to hear of a step. Messages wait here until a webhook has taken them. */
+import { type ChangeSettings, sameName } from "../model/changes.js";
+import { unique } from "../model/collections.js";
+import type { Impact } from "../model/questions.js";
+import { ownersOf } from "../query/labels.js";
+import type { Draft } from "../registry/draft.js";
+import type { Reader } from "../registry/read.js";
+import type { StoredRequest } from "./requests.js";
+
+const EARLIER = `
+  SELECT webhook, arg_max(owners, sequence) AS owners FROM _derived.change_outbox WHERE request_id = $id GROUP BY 1`;
+
+/** The table's own owner first. */
+export async function ownersToTell(reader: Reader, request: StoredRequest, report: Impact | null): Promise<string[]> {
+  const own = (await ownersOf(reader))(request.table_id, request.column_name);
+  return unique([own, ...(report?.rows.map(({ owner }) => owner) ?? [])].filter((owner) => owner !== null));
+}
+
+/** Whoever heard of an earlier step hears of this one, so a crawl or an approver with no configuration silences nobody. */
+export async function queueMessages(
+  draft: Draft,
+  request: StoredRequest,
+  event_id: string,
+  report: Impact | null,
+  { webhooks = [] }: ChangeSettings,
+): Promise<void> {
+  const earlier = await draft.rows<{ webhook: string; owners: string[] }>(EARLIER, { id: request.id });
+  const audience = new Map(earlier.map(({ webhook, owners }) => [webhook, owners]));
+  const all = await ownersToTell(draft, request, report);
+  for (const { name, owners } of webhooks) {
+    const told = all.filter((owner) => owners?.some((each) => sameName(each, owner)) ?? true);
+    if (owners === undefined || told.length > 0) audience.set(name, told);
+  }
+  const rows = [...audience].map(([webhook, owners]) => ({ event_id, webhook, owners: JSON.stringify(owners) }));
+  await draft.insert("_decisions", "change_messages", rows);
+}
+
+export interface WaitingMessage {
+  readonly request_id: string;
+  readonly event_id: string;
+  readonly webhook: string;
+  readonly owners: readonly string[];
+  readonly attempts: number;
+}
+
+/** Oldest first. */
+export function waitingMessages(reader: Reader): Promise<WaitingMessage[]> {
+  return reader.rows<WaitingMessage>(
+    "SELECT request_id, event_id, webhook, owners, attempts FROM _derived.change_outbox WHERE delivered_at IS NULL ORDER BY queued_at, sequence, webhook",
+  );
+}

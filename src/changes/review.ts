@@ -1,0 +1,104 @@
+/** Analysis, approval and rejection. */
+import { type ChangeSettings, nextStep, sameName, type StepOptions } from "../model/changes.js";
+import type { DeltaLineageError } from "../model/errors.js";
+import { type Affected, EFFECTS, type Impact } from "../model/questions.js";
+import { counted, oneOf } from "../model/words.js";
+import { impact, type StarTest } from "../query/impact.js";
+import type { Draft } from "../registry/draft.js";
+import { requirePossible } from "./obstacles.js";
+import { queueMessages } from "./outbox.js";
+import { reportOf, type StoredRequest } from "./requests.js";
+import { checkedText, type Person, recordStep, refusal, requireTurn } from "./steps.js";
+
+/** One step on one request, inside one write. */
+export interface Turn {
+  readonly draft: Draft;
+  readonly request: StoredRequest;
+  readonly by: Person;
+  readonly options: StepOptions;
+  readonly settings: ChangeSettings;
+  readonly takesStar: StarTest;
+}
+
+/** A refusal that is returned, and not thrown, comes with a step that must be published first. */
+export type Outcome = DeltaLineageError | null;
+
+export async function analyze(turn: Turn): Promise<Outcome> {
+  const { draft, request, by, options, settings } = turn;
+  requireTurn(request, "analyzed", options);
+  await requirePossible(draft, request);
+  const report = await impactToday(turn);
+  const reason =
+    checkedText(options.reason, "reason") ??
+    `The impact is ${report.level}: ${counted(report.rows.length, "known object")}.`;
+  const event = await recordStep(draft, request, by, { event: "analyzed", state: "analyzed", reason, report });
+  await queueMessages(draft, request, event, report, settings);
+  return null;
+}
+
+export async function approve(turn: Turn): Promise<Outcome> {
+  const { draft, request, by, options, settings } = turn;
+  requireTurn(request, "approved", options);
+  if (sameName(by.actor, request.requested_by))
+    throw refusal(
+      `${request.id} is ${request.requested_by}'s own request, and nobody approves their own.`,
+      "Ask someone else to approve it.",
+    );
+  await requirePossible(draft, request);
+  const outdated = await sendBackIfGrown(turn);
+  if (outdated) return outdated;
+  const seniors = (settings.seniorApprovers ?? []).filter((name) => !sameName(name, request.requested_by));
+  if (request.level === "critical" && !seniors.some((name) => sameName(name, by.actor))) {
+    const fix =
+      seniors.length > 0
+        ? `Ask ${oneOf(seniors)}.`
+        : "List one other than the requester in the configuration, under changes.senior_approvers.";
+    throw refusal(
+      `The impact of ${request.id} is critical, so it needs a senior approver, and ${by.actor} is not one.`,
+      fix,
+    );
+  }
+  const event = await recordStep(draft, request, by, {
+    event: "approved",
+    state: "approved",
+    reason: checkedText(options.reason, "reason"),
+  });
+  await queueMessages(draft, request, event, await reportOf(draft, request), settings);
+  return null;
+}
+
+export async function reject({ draft, request, by, options }: Turn): Promise<Outcome> {
+  requireTurn(request, "rejected", options);
+  await recordStep(draft, request, by, {
+    event: "rejected",
+    state: "rejected",
+    reason: checkedText(options.reason, "reason"),
+  });
+  return null;
+}
+
+/** It has grown if it reaches anything that the report does not have, or hits something harder, whatever the count. */
+export async function sendBackIfGrown(turn: Turn): Promise<Outcome> {
+  const { draft, request, by } = turn;
+  const keyOf = ({ type, table_id, name }: Affected): string => `${type}/${table_id ?? name}`;
+  const before = new Map(
+    (await reportOf(draft, request))?.rows.map((row) => [keyOf(row), EFFECTS.indexOf(row.effect)]),
+  );
+  const { rows, level } = await impactToday(turn);
+  const grown = rows.filter((row) => EFFECTS.indexOf(row.effect) < (before.get(keyOf(row)) ?? EFFECTS.length));
+  if (grown.length === 0) return null;
+  const names = oneOf(
+    grown.map(({ type, name }) => `${type} ${name}`),
+    5,
+  ).replace(/ or (?=[^,]*$)/, " and ");
+  const reason = `The impact has grown since the analysis, by ${names}.`;
+  await recordStep(draft, request, by, { event: "outdated", state: "pending-analysis", reason, level });
+  return refusal(
+    `${request.id} has gone back for analysis. ${reason}`,
+    nextStep({ id: request.id, state: "pending-analysis" }),
+  );
+}
+
+function impactToday({ draft, request, takesStar }: Turn): Promise<Impact> {
+  return impact(draft, takesStar, String(request.table_id), request.change, request.column_name ?? undefined);
+}

@@ -1,0 +1,102 @@
+/** The order of steps, and keeping each. */
+import { randomUUID } from "node:crypto";
+import {
+  type ChangeEventRow,
+  type ChangeState,
+  nextStep,
+  type RemainingReader,
+  type StepOptions,
+} from "../model/changes.js";
+import { DeltaLineageError } from "../model/errors.js";
+import type { Impact } from "../model/questions.js";
+import { grouped } from "../model/words.js";
+import type { Draft } from "../registry/draft.js";
+import type { StoredRequest } from "./requests.js";
+
+export type Actor = Pick<ChangeEventRow, "actor" | "actor_source">;
+export type Person = Actor & { readonly actor: string };
+
+export const CRAWL: Actor = { actor: null, actor_source: "crawl" };
+
+const LONGEST_NAME = 200;
+const LONGEST_TEXT = 10_000;
+
+export function personOf({ as, signedIn }: StepOptions, systemUser: string | null): Person {
+  const actor = (as ?? systemUser ?? "").trim().toWellFormed();
+  if (/[\p{L}\p{N}]/u.test(actor) && !/[\p{Cc}\u2028\u2029]/u.test(actor) && actor.length <= LONGEST_NAME)
+    return { actor, actor_source: as === undefined ? "system" : signedIn ? "sign-in" : "claimed" };
+  const cause =
+    as === undefined
+      ? "The system user has no name."
+      : `A name is one line of up to ${LONGEST_NAME} characters, with a letter or digit.`;
+  throw new DeltaLineageError("usage", cause, "Say who you are with --as NAME.");
+}
+
+/** Null where it is blank. */
+export function checkedText(text: string | undefined, what: string): string | null {
+  if (text === undefined || text.length <= LONGEST_TEXT) return text?.trim().toWellFormed() || null;
+  throw new DeltaLineageError(
+    "usage",
+    `The ${what} is over ${grouped(LONGEST_TEXT)} characters.`,
+    "Shorten it, or give a link.",
+  );
+}
+
+const ALLOWED = {
+  analyzed: ["pending-analysis", "analyzed"],
+  approved: ["analyzed"],
+  rejected: ["pending-analysis", "analyzed", "approved"],
+  executed: ["approved", "executing"],
+} as const satisfies Record<string, readonly ChangeState[]>;
+
+const STANDING: Record<ChangeState, string> = {
+  "pending-analysis": "it is pending analysis",
+  analyzed: "it is analyzed, and not yet approved",
+  approved: "it is already approved",
+  rejected: "it was rejected",
+  executing: "it is executing",
+  completed: "it is completed",
+  failed: "it has failed",
+};
+
+export function refusal(cause: string, fix: string): DeltaLineageError {
+  return new DeltaLineageError("step-refused", cause, fix);
+}
+
+export function requireTurn(request: StoredRequest, step: keyof typeof ALLOWED, { steps }: StepOptions): void {
+  if (!ALLOWED[step].some((state) => state === request.state))
+    throw refusal(`${request.id} cannot be ${step}: ${STANDING[request.state]}.`, nextStep(request));
+  if (steps !== undefined && steps !== request.events.length)
+    throw refusal(`${request.id} has changed since you looked at it.`, "Read it again, and then decide.");
+}
+
+export interface Step extends Partial<Pick<ChangeEventRow, "reason" | "level" | "version" | "ddl" | "output">> {
+  readonly event: ChangeEventRow["event"];
+  readonly state: ChangeState;
+  readonly report?: Impact;
+  readonly readers?: readonly RemainingReader[] | null;
+  /** For a step that claims a fresh look at the log, and had none. */
+  readonly known_version?: null;
+}
+
+/** Returns the event's id. */
+export async function recordStep(
+  draft: Draft,
+  { id, events, latest_version }: Pick<StoredRequest, "id" | "events" | "latest_version">,
+  by: Actor,
+  { report, readers, ...step }: Step,
+): Promise<string> {
+  const event = {
+    event_id: randomUUID(),
+    request_id: id,
+    sequence: (events.at(-1)?.sequence ?? 0) + 1,
+    occurred_at: Date.now(),
+    known_version: latest_version,
+    level: report?.level,
+    affected: report?.rows.length,
+    report: report && JSON.stringify(report),
+    readers: readers && JSON.stringify(readers),
+  };
+  await draft.insert("_decisions", "change_events", [{ ...event, ...by, ...step }]);
+  return event.event_id;
+}
