@@ -20,6 +20,23 @@ export type {
   VersionTotals,
 } from "./model/answers.js";
 export type { DescribedColumn, Description, Matches, SearchKind, SearchOptions, SearchRow } from "./model/browsing.js";
+export type {
+  ChangeDraft,
+  ChangeEventRow,
+  ChangeFilter,
+  ChangeMessageRow,
+  ChangeRequest,
+  ChangeRequestRow,
+  ChangeSettings,
+  ChangeState,
+  ExecuteOptions,
+  RemainingReader,
+  StepOptions,
+  Unapproved,
+  UnapprovedChange,
+  UnapprovedOptions,
+  Webhook,
+} from "./model/changes.js";
 export type { Certainty, Effect } from "./model/claim.js";
 export type { ImportSource } from "./api/importing.js";
 export type { EdgeChange, ImportOptions, ImportSummary, Rejection } from "./model/imports.js";

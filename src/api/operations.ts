@@ -2,6 +2,8 @@ import type { RegistryPlace } from "../model/access.js";
 import type { CrawlOptions, CrawlSummary, RebuildSummary, WatchOptions } from "../model/crawl.js";
 import type { ProblemChoice, Status, StatusOptions } from "../model/status.js";
 import type { ProblemRow } from "../model/answers.js";
+import type { ChangeSettings } from "../model/changes.js";
+import { withUpkeep } from "./change-upkeep.js";
 import type { Read } from "./lineage-questions.js";
 
 /** Keeping a registry up to date. */
@@ -21,11 +23,11 @@ export interface Operations {
   rebuild(): Promise<RebuildSummary>;
 }
 
-export function operations(place: RegistryPlace, read: Read): Operations {
+export function operations(place: RegistryPlace, read: Read, settings: ChangeSettings): Operations {
   return {
     async crawl(roots, options = {}) {
       const { crawl } = await import("../ingest/crawl/crawl.js");
-      return crawl(place, [roots].flat(), options);
+      return withUpkeep(place, settings, options, (tended) => crawl(tended, [roots].flat(), options));
     },
     async crawlTables(tables, options = {}) {
       const [{ crawlTables }, { readForCrawl }, { findTable }] = await Promise.all([
@@ -38,9 +40,20 @@ export function operations(place: RegistryPlace, read: Read): Operations {
         for (const table of [tables].flat()) locations.push((await findTable(reader, table)).location);
         return locations;
       });
-      return crawlTables(place, found, options);
+      return withUpkeep(place, settings, options, (tended) => crawlTables(tended, found, options));
     },
-    watch: async (roots, options) => (await import("../ingest/crawl/watch.js")).watch(place, [roots].flat(), options),
+    async watch(roots, options) {
+      const { watch } = await import("../ingest/crawl/watch.js");
+      return withUpkeep(place, settings, options, (tended, published) =>
+        watch(tended, [roots].flat(), {
+          ...options,
+          async onPublish(summary) {
+            await options.onPublish?.(summary);
+            await published();
+          },
+        }),
+      );
+    },
     async status({ roots, maxAge } = {}) {
       const [{ status }, { canonicalLocation }] = await Promise.all([
         import("../query/status.js"),

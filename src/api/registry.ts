@@ -23,6 +23,8 @@ import { type OpenLineageExport, openLineageExport } from "./export-openlineage.
 import { type Exports, fileExports } from "./exports.js";
 import { type Batches, batches } from "./batches.js";
 import { type Browsing, browsing } from "./browsing.js";
+import { type Changes, changes } from "./changes.js";
+import type { ChangeSettings } from "../model/changes.js";
 import { type Importing, importing } from "./importing.js";
 import { type Merging, merging } from "./merging.js";
 import { type Operations, operations } from "./operations.js";
@@ -37,6 +39,7 @@ import type { Reader } from "../registry/read.js";
 export interface Registry
   extends LineageQuestions,
     Browsing,
+    Changes,
     Operations,
     Merging,
     Pruning,
@@ -71,6 +74,8 @@ export interface RegistryOptions {
   readonly onNotice?: (message: string) => void;
   /** Ends the questions that are being answered, which then fail with its reason. */
   readonly signal?: AbortSignal;
+  /** Approvers, webhooks and the executor for change requests. */
+  readonly changes?: ChangeSettings;
 }
 
 /** Touches nothing until a method is called. The default is DELTA_LINEAGE_DB, else lineage.duckdb. */
@@ -79,10 +84,10 @@ export function openRegistry(
   options: RegistryOptions = {},
 ): Registry {
   const place = { file, access: options.access, onNotice: options.onNotice };
-  return registryAt(place, readerOf(place, { signal: options.signal }));
+  return registryAt(place, readerOf(place, { signal: options.signal }), options.changes);
 }
 
-export function registryAt(place: RegistryPlace, read: Read): Registry {
+export function registryAt(place: RegistryPlace, read: Read, settings: ChangeSettings = {}): Registry {
   const readAt = async <Result>(
     question: (reader: Reader, point: ReturnType<typeof pointArgument>) => Promise<Result>,
     table: string,
@@ -95,8 +100,9 @@ export function registryAt(place: RegistryPlace, read: Read): Registry {
   return {
     ...lineageQuestions(place, read),
     ...browsing(read),
-    ...operations(place, read),
-    ...merging(place),
+    ...changes(place, read, settings),
+    ...operations(place, read, settings),
+    ...merging(place, settings),
     ...importing(place),
     ...batches(place, read),
     ...fileExports(place, read),

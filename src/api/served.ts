@@ -1,4 +1,5 @@
 import type { RegistryPlace } from "../model/access.js";
+import type { ChangeSettings } from "../model/changes.js";
 import { type Explorer, openExplorer } from "./explorer.js";
 import { type Parts, partsOf } from "./parts.js";
 import { readerOf } from "./reading.js";
@@ -11,7 +12,7 @@ export interface Facades {
 }
 
 /** What one request to a server may ask. */
-export function facadesFor(place: RegistryPlace, signal: AbortSignal): Facades {
+export function facadesFor(place: RegistryPlace, signal: AbortSignal, changes?: ChangeSettings): Facades {
   const read = readerOf(place, { signal, isRemote: true });
-  return { registry: registryAt(place, read), explorer: openExplorer(read), parts: partsOf(read) };
+  return { registry: registryAt(place, read, changes), explorer: openExplorer(read), parts: partsOf(read) };
 }

@@ -1,5 +1,13 @@
 /** What a webhook is sent. */
-import { type ChangeSettings, describeChange, type RemainingReader, sameName, type Webhook } from "../model/changes.js";
+import {
+  type ChangeSettings,
+  describeChange,
+  REFERS_WORDS,
+  type RemainingReader,
+  sameName,
+  type Webhook,
+} from "../model/changes.js";
+import { EFFECT_WORDS } from "../model/question-words.js";
 import type { Affected } from "../model/questions.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
@@ -85,12 +93,7 @@ function slackOf(message: Message): object {
   const { request, event, actor, reason, owners, level, remaining_readers: readers } = message;
   const listed = (rows: readonly (Affected | RemainingReader)[], count: number): string[] => [
     ...rows.slice(0, MOST_IN_SLACK).map((row) => {
-      const how =
-        "effect" in row
-          ? row.effect.replace("other-data", "gets other data")
-          : row.refers === "yes"
-            ? "still refers to it"
-            : "may still refer to it";
+      const how = "effect" in row ? EFFECT_WORDS[row.effect] : REFERS_WORDS[row.refers];
       return `• ${slackText(`${row.type} ${row.name}: ${how} (owner: ${row.owner ?? "unknown"})`, 150)}`;
     }),
     ...(count > MOST_IN_SLACK ? [`• and ${count - MOST_IN_SLACK} more`] : []),

@@ -58,7 +58,7 @@ async function rowOf(reader: Reader, takesStar: StarTest, change: LoggedChange):
   const { level, rows } = await impactBefore(
     reader,
     takesStar,
-    { table_id, version: earliest, time: committed_at ?? change.seen_at, column },
+    { table_id, table_name, version: earliest, time: committed_at ?? change.seen_at, column },
     kind,
   );
   return {

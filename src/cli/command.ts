@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { openRegistry, type Registry } from "../api/registry.js";
 import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../model/access.js";
+import type { ChangeSettings } from "../model/changes.js";
 import { type Configuration, variable } from "../model/configuration.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { hasScheme } from "../model/location.js";
@@ -47,8 +48,11 @@ export function formatOption(command: Command, choices: readonly string[], descr
   return command.setOptionValue("format", undefined);
 }
 
-export function registryOf({ db, registry }: Pick<CommonOptions, "db" | "registry">): Registry {
-  return openRegistry(registry?.file ?? db, { access: registry?.access, onNotice: log });
+export function registryOf(
+  { db, registry }: Pick<CommonOptions, "db" | "registry">,
+  changes?: ChangeSettings,
+): Registry {
+  return openRegistry(registry?.file ?? db, { access: registry?.access, onNotice: log, changes });
 }
 
 /** What the environment and the configuration file say about a crawl. Flags go on top of it. */

@@ -150,6 +150,8 @@ export interface RemainingReader {
   owner: string | null;
 }
 
+export const REFERS_WORDS = { yes: "still refers to it", possibly: "may still refer to it" } as const;
+
 export interface ChangeRequest extends ChangeRequestRow {
   /** Null where the request does not say enough, or a name is unsafe in DDL. */
   ddl: string | null;
@@ -213,6 +215,12 @@ export function describeChange(
     "truncate-table": `truncate table ${table}`,
   };
   return texts[change];
+}
+
+/** With how the name is known. */
+export function actorText({ actor, actor_source }: ChangeEventRow): string {
+  const sources = { claimed: "claimed", system: "system user", "sign-in": "signed in", crawl: "" };
+  return actor === null ? "a crawl" : `${actor} (${sources[actor_source]})`;
 }
 
 /** What can be done next, with the commands in backticks. */

@@ -18,6 +18,7 @@ export type ErrorCode =
   | "unknown-version"
   | "unknown-state"
   | "unknown-request"
+  | "name-needed"
   | "step-refused"
   | "query-failed";
 

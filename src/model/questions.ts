@@ -150,13 +150,16 @@ export type ChangeKind = (typeof CHANGE_KINDS)[number];
 export const IMPACT_LEVELS = ["none", "low", "medium", "high", "critical"] as const;
 export type ImpactLevel = (typeof IMPACT_LEVELS)[number];
 
+/** The worst first. */
+export const EFFECTS = ["breaks", "other-data", "possible"] as const;
+
 export interface Affected {
   type: ObjectType;
   /** With no type in front. */
   name: string;
   table_id: number | null;
   /** `possible` where a step has no column lineage. */
-  effect: "breaks" | "other-data" | "possible";
+  effect: (typeof EFFECTS)[number];
   distance: number;
   path: string[];
   evidence: string;

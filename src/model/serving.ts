@@ -98,5 +98,6 @@ export const PAGES = [
   "impact",
   "spread",
   "insights",
+  "changes",
 ] as const;
 export type PageName = (typeof PAGES)[number];

@@ -5,6 +5,7 @@ import {
   type Affected,
   CHANGE_KINDS,
   type ChangeKind,
+  EFFECTS,
   type Impact,
   type ImpactLevel,
   OBJECT_TYPES,
@@ -25,8 +26,6 @@ export type StarUse = "ignores" | "takes" | "inserts" | "unknown";
 
 /** Answers for each of the links out of a node. */
 export type StarTest = (source: NodeId, links: readonly Link[]) => Promise<StarUse[]>;
-
-const SEVERITY: readonly Affected["effect"][] = ["breaks", "other-data", "possible"];
 
 export function impactLevel(count: number): ImpactLevel {
   return count === 0 ? "none" : count <= 10 ? "low" : count <= 30 ? "medium" : count <= 100 ? "high" : "critical";
@@ -86,7 +85,7 @@ export async function impact(
   rows.sort(
     (a, b) =>
       OBJECT_TYPES.indexOf(a.type) - OBJECT_TYPES.indexOf(b.type) ||
-      SEVERITY.indexOf(a.effect) - SEVERITY.indexOf(b.effect) ||
+      EFFECTS.indexOf(a.effect) - EFFECTS.indexOf(b.effect) ||
       a.distance - b.distance,
   );
   return {
@@ -111,6 +110,21 @@ export async function impact(
   };
 }
 
+/** Who a change that has happened hit, by the lineage as it stood just before. */
+export async function impactBefore(
+  reader: Reader,
+  takesStar: StarTest,
+  past: { table_id: number; table_name: string; version: number | null; time: number; column: string | null },
+  change: ChangeKind,
+): Promise<Pick<Impact, "level" | "rows">> {
+  const { table_id: node, table_name: name, version, time } = past;
+  const store = await GraphStore.open(reader, time - 1);
+  const column = past.column && store.nameToday(node, version === null ? null : version - 1, past.column);
+  const subject = { node, name, type: "table", version: null, column, caveats: [] } as const;
+  const { rows } = await affectedBy(store, subject, change, takesStar, past.column);
+  return { level: impactLevel(rows.length), rows };
+}
+
 interface Reached {
   readonly point: Point;
   readonly path: readonly string[];
@@ -127,6 +141,8 @@ async function affectedBy(
   subject: Subject,
   change: ChangeKind,
   takesStar: StarTest,
+  /** A view or script has no version, so it keeps a name that its column has lost. */
+  formerName = subject.column,
 ): Promise<{ rows: Affected[]; stopped: string[] }> {
   const ownerOf = await ownersOf(store.reader);
   const found = new Map<string, Affected>();
@@ -134,14 +150,19 @@ async function affectedBy(
   const note = (row: Affected): void => {
     const key = keyOf(row.type, row.table_id ?? row.name);
     const known = found.get(key);
-    if (!known || SEVERITY.indexOf(row.effect) < SEVERITY.indexOf(known.effect)) found.set(key, row);
+    if (!known || EFFECTS.indexOf(row.effect) < EFFECTS.indexOf(known.effect)) found.set(key, row);
   };
   const label = (name: string, column: string | null): string =>
     column === null ? name : `${name}.${shownColumn(column)}`;
 
-  const queue: Reached[] = [
-    { point: subject, path: [label(subject.name, subject.column)], effect: null, keepsRows: true },
-  ];
+  const queue = unique([subject.column, formerName]).map(
+    (column): Reached => ({
+      point: { node: subject.node, column },
+      path: [label(subject.name, column)],
+      effect: null,
+      keepsRows: true,
+    }),
+  );
   const seen = new Set<string>();
   for await (const [from, links] of withLinks(new LinkFinder(store, "source", true), queue)) {
     const uses = change === "add-column" ? await takesStar(from.point.node, links) : [];

@@ -38,3 +38,8 @@ export function homeOf(place: RegistryPlace): Home {
   }
   return { name: path, crawls: `${path}.crawls`, writers: `${path}.writers`, receivers: `${path}.receivers` };
 }
+
+/** Any other queue, beside those. */
+export function queueOf(place: RegistryPlace, name: string): string {
+  return homeOf(place).crawls.replace(/crawls$/, name);
+}

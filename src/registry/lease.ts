@@ -1,6 +1,6 @@
 import type { RegistryPlace } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
-import { homeOf } from "./home.js";
+import { homeOf, queueOf } from "./home.js";
 import { clearDead, takeLock } from "./lock.js";
 import { explainFileError } from "./registry-file.js";
 
@@ -19,16 +19,16 @@ export interface Lease {
 }
 
 /** Keeps other crawls of this registry out. Other writers still get in between two publishes. */
-export async function takeLease(place: RegistryPlace, options: LeaseOptions = {}): Promise<Lease> {
+export async function takeLease(place: RegistryPlace, options: LeaseOptions = {}, queue = "crawls"): Promise<Lease> {
   const { wait = 0, signal, onNotice } = options;
   if (!(wait >= 0)) {
     throw new DeltaLineageError("usage", `A wait of ${wait} seconds is not possible.`, "Give a number from 0.");
   }
-  const { name, crawls, writers } = homeOf(place);
+  const { name, writers } = homeOf(place);
   try {
     // The room that a dead writer's draft takes may be needed long before this crawl publishes.
     await clearDead(writers);
-    return await takeLock(crawls, {
+    return await takeLock(queueOf(place, queue), {
       wait,
       signal,
       onWait: (holder) => onNotice?.(`Waiting for another crawl of ${name} to end: ${holder}.`),

@@ -18,6 +18,11 @@ export interface WriteOptions {
   readonly onNotice?: (message: string) => void;
 }
 
+/** A place whose every publish does some more, after its own work. */
+export interface TendedPlace extends RegistryPlace {
+  readonly tend?: Work<void>;
+}
+
 const DEFAULT_WAIT = 30 * 60;
 
 /**
@@ -26,10 +31,15 @@ const DEFAULT_WAIT = 30 * 60;
  * In a bucket another machine may publish first, and then `work` runs again on that newer registry.
  */
 export async function writeRegistry<Result>(
-  place: RegistryPlace,
+  place: TendedPlace,
   { create, wait = DEFAULT_WAIT, onNotice = place.onNotice }: WriteOptions,
-  work: Work<Result>,
+  ownWork: Work<Result>,
 ): Promise<Result> {
+  const work: Work<Result> = async (database) => {
+    const result = await ownWork(database);
+    await place.tend?.(database);
+    return result;
+  };
   const url = bucketUrl(place.file);
   if (!create && url === null) {
     const { path, exists } = inspectFile(place.file);

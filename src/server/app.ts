@@ -9,11 +9,12 @@ import { mountRoutes } from "./mount.js";
 import { mountDocument } from "./openapi.js";
 import { mountPage } from "./page.js";
 import { BROWSING_ROUTES } from "./routes/browsing.js";
+import { CHANGE_ROUTES } from "./routes/changes.js";
 import { GRAPH_ROUTES } from "./routes/graph.js";
 import { INCIDENT_ROUTES } from "./routes/incidents.js";
 import { QUESTION_ROUTES } from "./routes/questions.js";
 
-const ROUTES = [...QUESTION_ROUTES, ...BROWSING_ROUTES, ...GRAPH_ROUTES, ...INCIDENT_ROUTES];
+const ROUTES = [...QUESTION_ROUTES, ...BROWSING_ROUTES, ...GRAPH_ROUTES, ...INCIDENT_ROUTES, ...CHANGE_ROUTES];
 
 export async function createApp(
   options: ServerOptions,

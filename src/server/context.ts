@@ -1,5 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { RegistryPlace } from "../model/access.js";
+import type { ChangeSettings } from "../model/changes.js";
 import type { Caller, ServerSettings } from "../model/serving.js";
 
 export interface Environment {
@@ -11,5 +12,6 @@ export interface ServerOptions extends ServerSettings {
   readonly place: RegistryPlace;
   /** Whether a registry that the first event starts is redacted. */
   readonly redact?: boolean;
+  readonly changes?: ChangeSettings;
   readonly log: (message: string) => void;
 }

@@ -22,7 +22,7 @@ const pack = promisify(gzip);
 export function mountRoutes(
   app: Hono<Environment>,
   routes: readonly Route[],
-  { place, queryTimeout = DEFAULT_QUERY_TIMEOUT }: ServerOptions,
+  { place, changes, queryTimeout = DEFAULT_QUERY_TIMEOUT }: ServerOptions,
 ): void {
   const admit = pLimit(MOST_RUNNING);
   for (const route of routes) {
@@ -37,7 +37,7 @@ export function mountRoutes(
       // A question keeps its place until it has really stopped.
       const work = admit(async () => {
         signal.throwIfAborted();
-        return route.run({ ...facadesFor(place, signal), query, body, caller: c.var.caller });
+        return route.run({ ...facadesFor(place, signal, changes), query, body, caller: c.var.caller });
       });
       try {
         // A write cannot be called back, so its caller hears how it ended.

@@ -85,7 +85,11 @@ async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
   const settings: CrawlFlags = { ...configured, ...flags };
   setLogFormat(settings.logFormat);
   const { crawlReport, summaryLines } = await import("../crawl-report.js");
-  const [registry, report, stop] = [registryOf(flags), crawlReport(flags.watch ?? false), stopOnSignals()];
+  const [registry, report, stop] = [
+    registryOf(flags, configured.changes),
+    crawlReport(flags.watch ?? false),
+    stopOnSignals(),
+  ];
   const places = named.length > 0 ? named : roots;
   const exportMetrics = metricsExporter(
     registry,

@@ -66,7 +66,7 @@ function headline({ change, table_name, column, level, rows }: Impact): string {
   return `Impact of ${change} on ${table_name}${column === null ? "" : `.${column}`}: ${level} (${count})`;
 }
 
-function impactLines(impact: Impact): string[] {
+export function impactLines(impact: Impact): string[] {
   const table = impact.rows.length > 0 ? ["", ...tableLines(impact.rows, TEXT_COLUMNS)] : [];
   return [
     ...paragraph(headline(impact)),

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { MergeSummary } from "../../model/merge.js";
 import { counted, grouped } from "../../model/words.js";
-import { type CommonOptions, defineCommand, registryOf, wholeNumber } from "../command.js";
+import { type CommonOptions, configurationOf, defineCommand, registryOf, wholeNumber } from "../command.js";
 import { paragraph } from "../output/layout.js";
 import { log, print } from "../output/print.js";
 
@@ -21,7 +21,7 @@ export function addMergeCommand(program: Command): void {
     .option("--require-existing", "fail if there is no registry to merge into yet")
     .option("--wait [seconds]", "wait for a crawl of this registry to end, with or without a limit", wholeNumber)
     .action(async (files: string[], flags: MergeFlags) => {
-      const summary = await registryOf(flags).merge(files, {
+      const summary = await registryOf(flags, (await configurationOf(flags)).changes).merge(files, {
         requireExisting: flags.requireExisting,
         wait: flags.wait === true ? Number.POSITIVE_INFINITY : flags.wait,
         onNotice: log,

@@ -24,6 +24,7 @@ export function addServeCommand(program: Command): void {
         ...given({ port: flags.port, host: flags.host }),
         place: { file: registryOf(flags).file, access: flags.registry?.access, onNotice: log },
         redact: configuration.redact,
+        changes: configuration.changes,
         log,
       });
       const { url } = server;

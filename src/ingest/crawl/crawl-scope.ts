@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { pathBelow } from "../../delta/discovery.js";
 import { type PathFilter, pathFilter } from "../../delta/path-filter.js";
 import { unique } from "../../model/collections.js";
@@ -30,6 +31,7 @@ export async function resolveScope(
   storage: Storage,
   rootNames: readonly string[],
   options: CrawlOptions,
+  mayBeGone = false,
 ): Promise<Scope> {
   if (rootNames.length === 0) {
     throw new DeltaLineageError(
@@ -43,7 +45,7 @@ export async function resolveScope(
   const rooted = (locations: readonly string[], globs: readonly string[]): Root[] =>
     locations.map((location) => ({ location, filter: pathFilter(location, globs, exclude) }));
   const [roots, checkpoints] = [
-    await resolveAll(storage, rootNames),
+    await resolveAll(storage, rootNames, mayBeGone),
     await resolveAll(storage, options.checkpoints ?? []),
   ];
   return {
@@ -55,13 +57,16 @@ export async function resolveScope(
   };
 }
 
-async function resolveAll(storage: Storage, names: readonly string[]): Promise<string[]> {
+async function resolveAll(storage: Storage, names: readonly string[], mayBeGone = false): Promise<string[]> {
   const locations: string[] = [];
   for (const name of names) {
-    const location = await storage.resolveRoot(name).catch((error: unknown) => {
+    const location = await storage.resolveRoot(name).catch(async (error: unknown) => {
       // A forbidden root may be one table among several, or allow only its log. Discovery finds out.
       if (hasCode(error, "access-denied") && isS3(normalizeLocation(name))) return normalizeLocation(name);
-      throw error;
+      if (!mayBeGone || !hasCode(error, "not-found")) throw error;
+      // A prefix in S3 goes with its last object.
+      await storage.resolveRoot(isS3(name) ? name.split("/", 3).join("/") : dirname(name));
+      return name;
     });
     locations.push(location);
   }

@@ -34,6 +34,22 @@ export function crawlTables(
   );
 }
 
+/**
+ * Reads one known table now, beside any crawl that holds the lease: the two reconcile, as on two machines.
+ * With `mayBeGone`, a location that is not there is a dropped table, so long as what held it is there.
+ */
+export function refreshTable(
+  place: RegistryPlace,
+  location: string,
+  options: CrawlOptions,
+  mayBeGone: boolean,
+): Promise<CrawlSummary> {
+  const patient = { ...options, requireExisting: true, wait: Number.POSITIVE_INFINITY };
+  const work = (setup: CrawlSetup): Promise<CrawlSummary> =>
+    onePass(setup, (pass) => searchRoots({ ...pass, followsStreams: true }));
+  return withSetup(place, [location], patient, "table", work, { queue: "refreshes", mayBeGone });
+}
+
 async function onePass(setup: CrawlSetup, work: (pass: Pass) => Promise<void>): Promise<CrawlSummary> {
   const { place, options, run } = setup;
   const crawler = new Crawler(setup, await loadState(place, options));
@@ -52,6 +68,7 @@ export async function withSetup<Result>(
   options: CrawlOptions,
   mode: RunMode,
   work: (setup: CrawlSetup) => Promise<Result>,
+  { queue, mayBeGone }: { queue?: string; mayBeGone?: boolean } = {},
 ): Promise<Result> {
   const { concurrency = DEFAULT_CONCURRENCY, access } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > 1024) {
@@ -77,9 +94,9 @@ export async function withSetup<Result>(
     options.signal?.throwIfAborted();
     if (roots.length > 0)
       run.note("start", "info", `${mode === "watch" ? "Watching" : "Crawling"} ${counted(roots.length, "root")}.`);
-    const scope = await resolveScope(storage, roots, options);
+    const scope = await resolveScope(storage, roots, options, mayBeGone);
     run.roots = scope.roots.map(({ location }) => location);
-    const lease = await takeLease(place, options);
+    const lease = await takeLease(place, options, queue);
     const totals = { tableIds: new Set<number>(), new_tables: 0, moved_tables: 0, gone_tables: 0, new_commits: 0 };
     const publisher = new CrawlPublisher(place, run, options, settings);
     const halt = (reason: unknown): void => reading.abort(reason);

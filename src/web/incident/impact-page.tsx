@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { Description } from "../../model/browsing.js";
 import { CHANGE_KINDS, type ChangeKind, type Impact } from "../../model/questions.js";
 import { addressWith, go, type Parameters, useParameters } from "../address.js";
+import { RequestForm } from "../changes/request-form.js";
 import { Answered, Empty } from "../parts/states.js";
 import { useAnswer } from "../requests.js";
 import { TableFrame } from "../table/table-frame.js";
@@ -54,7 +55,19 @@ function Question({ table, reference }: { table: Description; reference: string 
       </div>
       {isReady ? (
         <Answered asked={asked} what="who would be hit">
-          {(impact) => <ImpactReport impact={impact} />}
+          {(impact) => (
+            <>
+              <ImpactReport impact={impact} />
+              {table.table_id !== null && (
+                <RequestForm
+                  key={`${change}/${column}`}
+                  tableId={table.table_id}
+                  change={impact.change}
+                  column={column}
+                />
+              )}
+            </>
+          )}
         </Answered>
       ) : (
         <Empty title={change ? "Choose the column." : "Choose a change."}>

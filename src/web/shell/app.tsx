@@ -16,6 +16,7 @@ import { ThemeSwitch } from "./theme.js";
 const SECTIONS: readonly (readonly [PageName, string])[] = [
   ["tables", "Tables"],
   ["activity", "Activity"],
+  ["changes", "Changes"],
   ["spread", "Sensitive data"],
   ["insights", "Insights"],
   ["problems", "Problems"],

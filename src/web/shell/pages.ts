@@ -1,5 +1,6 @@
 import { type ComponentType, lazy } from "react";
 import type { PageName } from "../../model/serving.js";
+import { ChangesPage } from "../changes/changes-page.js";
 import { HomePage } from "../home/home-page.js";
 import { TablesPage } from "../home/tables-page.js";
 import { ActivityPage } from "../home/activity-page.js";
@@ -24,4 +25,5 @@ export const PAGE_COMPONENTS: Record<PageName, ComponentType> = {
   impact: ImpactPage,
   spread: SpreadPage,
   insights: InsightsPage,
+  changes: ChangesPage,
 };

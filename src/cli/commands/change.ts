@@ -1,0 +1,117 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Registry } from "../../api/registry.js";
+import { CHANGE_STATES, type ChangeDraft, type ChangeState, type StepOptions } from "../../model/changes.js";
+import { CHANGE_KINDS, IMPACT_LEVELS, type ImpactLevel } from "../../model/questions.js";
+import { oneOf } from "../../model/words.js";
+import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
+import { stopOnSignals } from "../signals.js";
+
+type StepFlags = CommonOptions & Pick<StepOptions, "as" | "reason">;
+
+const AS = ["--as <name>", "who takes this step (default: the system user)"] as const;
+
+const output = (): Promise<typeof import("../output/changes.js")> => import("../output/changes.js");
+
+async function configured(flags: CommonOptions): Promise<Registry> {
+  return registryOf(flags, (await configurationOf(flags)).changes);
+}
+
+export function addChangeCommands(program: Command): void {
+  const change = program
+    .command("change")
+    .description("change requests: analysed, approved, and checked against the log");
+
+  defineCommand(
+    change,
+    "create",
+    "ask for a change to a table",
+    "change create orders --change drop-column --column legacy_code --description 'Unused since March'",
+    "change create orders --change rename-column --column amt --new-name amount --description 'Match the glossary'",
+  )
+    .argument("<table>", "TABLE or TABLE.column")
+    .addOption(new Option("--change <kind>", "the change").choices(CHANGE_KINDS).makeOptionMandatory())
+    .option("--column <name>", "the column that changes")
+    .option("--new-name <name>", "for rename-column: what it is to be called")
+    .option("--type <type>", "for add-column and alter-column: its type in Spark SQL")
+    .requiredOption("--description <text>", "why it is wanted")
+    .option(...AS)
+    .action(async (table: string, flags: CommonOptions & ChangeDraft) => {
+      (await output()).printStep(flags.format, await (await configured(flags)).createChange(table, flags));
+    });
+
+  const step = (name: string, summary: string, example: string): Command =>
+    defineCommand(change, name, summary, `change ${name} cr-3fa91c07${example}`)
+      .argument("<id>", "the request")
+      .option(...AS)
+      .option("--reason <text>", "why; it is kept with the step");
+  for (const [name, method, summary, example] of [
+    ["analyze", "analyzeChange", "store the impact as it stands, and tell the owners", ""],
+    [
+      "approve",
+      "approveChange",
+      "approve someone else's analysed request",
+      " --as steward --reason 'Finance has moved'",
+    ],
+    ["reject", "rejectChange", "turn a request down, or withdraw it", " --reason 'Still needed for audits'"],
+  ] as const) {
+    step(name, summary, example).action(async (id: string, flags: StepFlags) => {
+      (await output()).printStep(flags.format, await (await configured(flags))[method](id, flags));
+    });
+  }
+  step("execute", "run or print the DDL, and check the log for the change", "").action(
+    async (id: string, flags: StepFlags) => {
+      const [{ changes, access }, { signal }] = [await configurationOf(flags), stopOnSignals()];
+      const request = await registryOf(flags, changes).executeChange(id, { ...flags, access, signal });
+      (await output()).printExecution(flags.format, request);
+      if (request.state === "failed") process.exitCode = EXIT.failed;
+    },
+  );
+
+  defineCommand(change, "show", "one request, with its report, history and messages")
+    .argument("<id>", "the request")
+    .action(async (id: string, flags: CommonOptions) => {
+      (await output()).printRequest(flags.format, await (await configured(flags)).change(id));
+    });
+
+  defineCommand(change, "list", "requests, newest first", "change list orders --state analyzed")
+    .argument("[table]", "only this table's")
+    .option("--state <state>", `only those that are ${oneOf(CHANGE_STATES)} (repeatable)`, states)
+    .action(async (table: string | undefined, flags: CommonOptions & { state?: ChangeState[] }) => {
+      (await output()).printRequests(flags.format, await registryOf(flags).changes({ table, states: flags.state }));
+    });
+
+  defineCommand(
+    change,
+    "unapproved",
+    "breaking changes in the log that match no approved request",
+    "change unapproved --since 1d --fail-on medium",
+  )
+    .argument("[table]", "only this table's")
+    .option("--since <time>", "only those from this time on, such as 2024-01-31 or 7d")
+    .addOption(
+      new Option("--fail-on <level>", "exit 4 for an impact at this level or above; none is any").choices(
+        IMPACT_LEVELS,
+      ),
+    )
+    .action(async (table: string | undefined, flags: CommonOptions & { since?: string; failOn?: ImpactLevel }) => {
+      const answer = await registryOf(flags).unapprovedChanges({ table, since: flags.since });
+      (await output()).printUnapproved(flags.format, answer);
+      const { failOn } = flags;
+      if (failOn && answer.rows.some(({ level }) => IMPACT_LEVELS.indexOf(level) >= IMPACT_LEVELS.indexOf(failOn)))
+        process.exitCode = EXIT.condition;
+    });
+
+  defineCommand(change, "notify", "send the messages that are still waiting for a webhook").action(
+    async (flags: CommonOptions) => {
+      const answer = await (await configured(flags)).notifyChanges();
+      (await output()).printMessages(flags.format, answer);
+      if (answer.rows.some(({ delivered_at }) => delivered_at === null)) process.exitCode = EXIT.partial;
+    },
+  );
+}
+
+function states(text: string, earlier: readonly ChangeState[] = []): ChangeState[] {
+  const state = CHANGE_STATES.find((each) => each === text);
+  if (!state) throw new InvalidArgumentError(`Use ${oneOf(CHANGE_STATES)}.`);
+  return [...earlier, state];
+}
