@@ -13,7 +13,9 @@ test("the manual's commands run", { timeout: 300_000 }, async () => {
   const { folder } = testLake();
   cpSync(FIXTURE_LAKE, join(folder, "fixtures/lake"), { recursive: true });
   cpSync(join(ROOT, "fixtures/repository"), join(folder, "fixtures/repository"), { recursive: true });
-  const commands = blocks(page("docs/commands.md") + page("docs/questions.md"), "sh").join("");
+  const commands = blocks(page("docs/commands.md") + page("docs/questions.md") + page("docs/changes.md"), "sh").join(
+    "",
+  );
   expect(await shell(commands, { cwd: folder })).toMatchObject({ code: 0 });
 
   const offered = [...(await cli(["--help"])).stdout.split("Commands:")[1].matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(

@@ -6,7 +6,7 @@ import { bareName, certaintyOf } from "../query/graph/nodes.js";
 import { GraphStore } from "../query/graph/store.js";
 import { ownersOf } from "../query/labels.js";
 import type { Reader } from "../registry/read.js";
-import { lastEvent, type StoredRequest } from "./requests.js";
+import { lastEvent, reportOf, type StoredRequest } from "./requests.js";
 
 /** The direct readers of what `version` removed, less those that have since run without it. Null where it removed nothing. */
 export async function remainingReaders(
@@ -26,21 +26,27 @@ export async function remainingReaders(
   const finder = new LinkFinder(store, "source", true);
   await finder.load(points);
 
+  // A view that names a column which is gone can no longer be traced, but the analysis saw it do so.
+  const seen = (await reportOf(reader, request))?.rows.filter(
+    ({ distance, effect }) => distance === 1 && effect === "breaks",
+  );
+  const wasSure = new Set(seen?.map(({ type, name }) => `${type}/${name}`));
   const found = new Map<string, RemainingReader>();
   for (const link of points.flatMap((point) => finder.linksAt(point))) {
     const { table, newest, flow } = link;
     const jobs = [...jobsOf(link)].flatMap(([job, status]) => (status === "stopped" ? [] : [job]));
-    const hasRunSince =
-      version !== null && (newest.earliest_possible_version ?? newest.source_version ?? -1) >= version;
+    // A job that may have read before the change counts as mended only where its columns show it.
+    const read = flow ? newest.source_version : (newest.earliest_possible_version ?? newest.source_version);
+    const hasRunSince = version !== null && read !== null && read >= version;
     if (jobs.length === 0 || hasRunSince || newest.evidence === "generated") continue;
-    const key = `${table.type}/${table.id}`;
+    const key = `${table.type}/${bareName(table.name, table.type)}`;
     if (found.get(key)?.refers === "yes") continue;
     found.set(key, {
       type: table.type,
       name: bareName(table.name, table.type),
       table_id: newest.target_table_id,
       job_id: jobs.find((job) => job !== null) ?? null,
-      refers: isVague(link, name) ? "possibly" : "yes",
+      refers: isVague(link, name) && !wasSure.has(key) ? "possibly" : "yes",
       evidence: newest.evidence,
       certainty: certaintyOf(newest),
       owner: ownerOf(table.id, flow?.target),

@@ -1,5 +1,7 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { openRegistry } from "../../src/index.js";
+import { webhookReceiver } from "../support/changes.js";
 import { FIXTURE_LAKE, ROOT } from "../support/cli.js";
 import { lines, testLake } from "../support/lake.js";
 import { python, tools } from "./support/tools.js";
@@ -39,6 +41,12 @@ test.each([
   ];
   writeFileSync(batches, lines(records));
   await lake.registry.import({ kind: "batches", paths: [batches] });
+  const changing = openRegistry(lake.db, {
+    changes: { webhooks: [{ name: "team", url: (await webhookReceiver()).url }] },
+  });
+  await changing.analyzeChange(
+    (await changing.createChange("customers", { change: "drop-table", description: "Unread" })).id,
+  );
   await lake.registry.rebuild();
   const counts = JSON.parse(await python(READ_EVERY_VIEW, [lake.db], { interpreter }));
   expect(Object.keys(counts)).toEqual(expect.arrayContaining(["tables", "commits", "data_lineage", "problems"]));
