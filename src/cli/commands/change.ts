@@ -19,7 +19,7 @@ async function configured(flags: CommonOptions): Promise<Registry> {
 export function addChangeCommands(program: Command): void {
   const change = program
     .command("change")
-    .description("change requests: analysed, approved, and checked against the log");
+    .description("change requests: analyzed, approved, and checked against the log");
 
   defineCommand(
     change,
@@ -49,7 +49,7 @@ export function addChangeCommands(program: Command): void {
     [
       "approve",
       "approveChange",
-      "approve someone else's analysed request",
+      "approve someone else's analyzed request",
       " --as steward --reason 'Finance has moved'",
     ],
     ["reject", "rejectChange", "turn a request down, or withdraw it", " --reason 'Still needed for audits'"],

@@ -89,12 +89,13 @@ const titled = <Row>(title: string, rows: readonly Row[], columns: readonly Text
 
 function printOne(format: Format, request: ChangeRequest, withReport: boolean, ...parts: string[][]): void {
   const { caveats, ...row } = request;
-  const notes = [...caveats, ...(withReport ? (request.report?.caveats ?? []) : [])];
+  const reported = withReport ? (request.report?.caveats ?? []) : [];
+  const notes = [...caveats, ...reported.filter((note) => !caveats.some((own) => own.includes(note)))];
   const next = request.state === "completed" ? [] : paragraph(nextStep(request));
   print(format, {
     rows: [row],
     columns: [...REQUEST_KEYS, "ddl"],
-    caveats: [...new Set(notes)],
+    caveats: notes,
     lines: () => sections(headline(request), ...parts, next),
   });
 }
