@@ -53,11 +53,11 @@ test("a column drop goes from request to verified completion, with spark-sql as 
   await registry.crawl(root);
   expect(await Promise.all(others.map(async ({ id }) => (await registry.change(id)).version))).toEqual([2, 3, 4, 5]);
 
-  // It refuses this for a table with no column mapping, and still exits 0.
+  // It refuses this for a table with no column mapping.
   const { id } = await approved("by_code", { change: "rename-column", column: "code", newName: "label" });
   const elsewhere = ["env", "-C", folder, ...Object.entries(ENV).map((pair) => pair.join("=")), ...executor];
   expect(await openRegistry(db, { changes: { executor: elsewhere } }).executeChange(id)).toMatchObject({
     state: "failed",
-    reason: expect.stringMatching(/exited with code 0.*DELTA_UNSUPPORTED_RENAME_COLUMN/),
+    reason: expect.stringMatching(/exited with code 1.*DELTA_UNSUPPORTED_RENAME_COLUMN/),
   });
 });
