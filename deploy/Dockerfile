@@ -1,4 +1,4 @@
-# The image for indexed-job.yaml. It has not been built or run.
+# The image for cron-job.yaml and indexed-job.yaml. It has not been built or run.
 #   npm ci && npm pack --pack-destination deploy && docker build -t YOUR_REGISTRY/delta-lineage deploy
 FROM node:22-slim
 COPY delta-lineage-*.tgz /tmp/

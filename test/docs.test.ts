@@ -11,18 +11,30 @@ const blocks = (text: string, language: string) =>
 
 test("the manual's commands run", { timeout: 300_000 }, async () => {
   const { folder } = testLake();
-  cpSync(FIXTURE_LAKE, join(folder, "fixtures/lake"), { recursive: true });
-  cpSync(join(ROOT, "fixtures/repository"), join(folder, "fixtures/repository"), { recursive: true });
-  const commands = blocks(page("docs/commands.md") + page("docs/questions.md") + page("docs/changes.md"), "sh").join(
-    "",
-  );
+  for (const name of ["lake", "repository", "dbt"])
+    cpSync(join(ROOT, "fixtures", name), join(folder, "fixtures", name), { recursive: true });
+  // The last one sets a redaction key.
+  const pages = [
+    "commands",
+    "questions",
+    "changes",
+    "operations",
+    "definitions",
+    "dbt",
+    "shards",
+    "exports",
+    "retention",
+  ];
+  const commands = blocks(pages.map((name) => page(`docs/${name}.md`)).join(""), "sh").join("");
   expect(await shell(commands, { cwd: folder })).toMatchObject({ code: 0 });
 
   const offered = [...(await cli(["--help"])).stdout.split("Commands:")[1].matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(
     ([, name]) => name,
   );
   expect(offered.length).toBeGreaterThan(5);
-  expect(offered.filter((name) => !commands.includes(`delta-lineage ${name}`))).toEqual([]);
+  expect(offered.filter((name) => name !== "serve" && !commands.includes(`delta-lineage ${name}`))).toEqual([]);
+  const [index] = page("docs/commands.md").split("\n## ");
+  expect(offered.filter((name) => !index.includes(`\`${name}\``))).toEqual([]);
 });
 
 test("the incident goes from the wrong number to the repair plan, as printed", async () => {
@@ -41,10 +53,7 @@ test("the incident goes from the wrong number to the repair plan, as printed", a
 test("the manual's queries find rows", async () => {
   const lake = testLake();
   await lake.registry.crawl(FIXTURE_LAKE);
-  const queries = blocks(
-    ["registry", "questions", "operations"].map((name) => page(`docs/${name}.md`)).join(""),
-    "sql",
-  );
+  const queries = blocks(["registry", "operations", "exports"].map((name) => page(`docs/${name}.md`)).join(""), "sql");
   expect(queries.length).toBeGreaterThan(4);
   for (const query of queries) expect(await lake.rows(query), query).not.toEqual([]);
 });
@@ -59,21 +68,34 @@ test("the README's answer is the real one", async () => {
   expect(stdout.split("\n")).toEqual(expect.arrayContaining(shown));
 });
 
-test("links lead somewhere", () => {
-  for (const name of [
-    "README.md",
-    ...readdirSync(join(ROOT, "docs"))
-      .filter((file) => file.endsWith(".md"))
-      .map((file) => `docs/${file}`),
-  ]) {
-    const targets = [...page(name).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) =>
-      join(ROOT, dirname(name), target),
-    );
-    expect(
-      targets.filter((target) => !existsSync(target)),
-      name,
-    ).toEqual([]);
-  }
+const PAGES = readdirSync(join(ROOT, "docs"))
+  .filter((file) => file.endsWith(".md"))
+  .map((file) => `docs/${file}`);
+
+/** As GitHub makes them from headings. */
+const anchors = (name: string) =>
+  [...page(name).matchAll(/^#+ (.+)$/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test("links lead to a file, and to a heading that it has", () => {
+  const broken = ["README.md", ...PAGES].flatMap((name) =>
+    [...page(name).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)]
+      .filter(([, file, anchor]) => {
+        const target = file ? join(dirname(name), file) : name;
+        return !existsSync(join(ROOT, target)) || (anchor && !anchors(target).includes(anchor));
+      })
+      .map(([link]) => `${name}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+test("the README lists every page", () => {
+  const [, contents] = page("README.md").split("## Manual");
+  expect(PAGES.filter((name) => !contents.includes(`(${name})`))).toEqual([]);
 });
 
 test("the library exports only what it means to keep", () => {

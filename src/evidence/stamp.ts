@@ -13,7 +13,7 @@ export interface DeclaredSource {
   readonly changesFrom: number | null;
 }
 
-/** What a writer's own code put in a commit. docs/stamps.md has the format. */
+/** What a writer's own code put in a commit. docs/stamping.md has the format. */
 export interface Stamp {
   readonly sql: string | null;
   readonly dialect: string | null;

@@ -1,4 +1,4 @@
-"""The stamp and its JSON. docs/stamps.md has the format."""
+"""The stamp and its JSON. docs/stamping.md has the format."""
 
 from __future__ import annotations
 
