@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { openRegistry, type Registry } from "../api/registry.js";
 import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../model/access.js";
 import type { ChangeSettings } from "../model/changes.js";
@@ -7,6 +7,7 @@ import { type Configuration, variable } from "../model/configuration.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { hasScheme } from "../model/location.js";
 import { FORMATS, type Format, log, setLogFormat } from "./output/print.js";
+import { COMMON_OPTIONS } from "./usage.js";
 
 export const EXIT = { failed: 1, usage: 2, partial: 3, condition: 4, busy: 75 } as const;
 
@@ -25,12 +26,14 @@ export function defineCommand(program: Command, name: string, summary: string, .
   return program
     .command(name)
     .description(summary)
+    .optionsGroup(COMMON_OPTIONS)
     .option("--db <file>", "the registry (default: $DELTA_LINEAGE_DB, else the configured db, else lineage.duckdb)")
     .option(
       "--config <file>",
       `the configuration (default: $DELTA_LINEAGE_CONFIG, else ${CONFIG_FILES[0]} if there is one)`,
     )
     .addOption(new Option("--format <format>", "how to print the result").choices(FORMATS).default("table"))
+    .optionsGroup("Options:")
     .hook("preAction", async (command) => {
       setLogFormat(command.opts<{ logFormat?: "text" | "json" }>().logFormat);
       command.setOptionValue("registry", await chooseRegistry(command.opts<CommonOptions>()));
@@ -84,13 +87,4 @@ let configured: Promise<Configuration> | undefined;
 function readOnce(file: string): Promise<Configuration> {
   configured ??= import("../api/configuration.js").then(({ readConfiguration }) => readConfiguration(file));
   return configured;
-}
-
-export function wholeNumber(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("Give a whole number.");
-  return Number(text);
-}
-
-export function repeatable(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, value];
 }

@@ -5,6 +5,7 @@ import { counted, grouped } from "../model/words.js";
 import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "./command.js";
 import { paragraph, tableLines } from "./output/layout.js";
 import { log, print } from "./output/print.js";
+import { REQUIRE_EXISTING } from "./values.js";
 
 export interface ImportFlags extends CommonOptions {
   readonly dryRun?: boolean;
@@ -31,7 +32,7 @@ export function defineImport(parent: Command, name: string, summary: string, ...
   return defineCommand(parent, name, summary, ...examples)
     .option("--dry-run", "print the edges that it would add, change and remove, and change nothing")
     .option("--redact", "keep data values out of a new registry; a redacted one always does")
-    .option("--require-existing", "fail if there is no registry yet");
+    .option(...REQUIRE_EXISTING);
 }
 
 export async function runImport(flags: ImportFlags, source: ImportSource): Promise<void> {

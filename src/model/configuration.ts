@@ -39,7 +39,10 @@ export const PORT: ValueKind<number> = {
   read: (text) => (/^\d+$/.test(text) && Number(text) <= 65_535 ? Number(text) : null),
 };
 
-export const DURATION: ValueKind<number> = { expected: "a length of time, such as 2s or 5m", read: secondsIn };
+export const DURATION: ValueKind<number> = {
+  expected: "a length of time above zero, such as 2s or 5m",
+  read: (text) => secondsIn(text) || null,
+};
 
 export const LOG_FORMAT: ValueKind<"text" | "json"> = {
   expected: "text or json",

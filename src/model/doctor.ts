@@ -1,3 +1,5 @@
+import type { Duration } from "./duration.js";
+
 /** Counts of commits that changed data. Each `with_` column is as in the `coverage` view. */
 export interface Coverage {
   commits: number;
@@ -48,6 +50,6 @@ export interface Diagnosis {
 }
 
 export interface DoctorOptions {
-  /** The time between crawls, such as `"12h"` or `"7d"`. The default is the longest of late, and at least a day. */
-  readonly interval?: string;
+  /** The time between crawls. The default is the longest of late, and at least a day. */
+  readonly interval?: Duration;
 }

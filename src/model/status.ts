@@ -1,8 +1,10 @@
+import type { Duration } from "./duration.js";
+
 export interface StatusOptions {
   /** Each of these must have been crawled. The default is every root that was ever crawled and still holds a table. */
   readonly roots?: readonly string[];
-  /** Such as `2h`. */
-  readonly maxAge?: string;
+  /** How long ago the last whole crawl may have begun. */
+  readonly maxAge?: Duration;
 }
 
 export interface RunRow {

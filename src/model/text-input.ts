@@ -31,7 +31,8 @@ export function unreadable(name: string, error: unknown): DeltaLineageError {
     return new DeltaLineageError("bad-input", `${name} is a damaged gzip file.`, "Copy or export it again.", error);
   const cause =
     code === "ENOENT" ? "does not exist" : code === "EISDIR" ? "is a folder" : `cannot be read: ${messageOf(error)}`;
-  return new DeltaLineageError("not-found", `${name} ${cause}.`, "Give a file, or - for standard input.", error);
+  const fix = code === "EISDIR" ? "Give a file, or - for standard input." : "Check the path, and that it may be read.";
+  return new DeltaLineageError("not-found", `${name} ${cause}.`, fix, error);
 }
 
 /** The bytes of a file, or of standard input for `-`. Gzip is unpacked. */

@@ -1,20 +1,20 @@
 import type { TimeName, VersionChoice, VersionName } from "../model/answers.js";
+import { type Duration, secondsIn, WRITE_A_DURATION } from "../model/duration.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { DAY, parseTime } from "../model/time.js";
 
-const UNITS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
-
-const AGE = /^(\d{1,6})\s*([smhdw])$/i;
-
-export function durationArgument(text: string): number {
-  const [, count, unit = ""] = AGE.exec(text.trim()) ?? [];
-  if (count !== undefined) return Number(count) * (UNITS[unit.toLowerCase()] ?? 0) * 1000;
-  throw new DeltaLineageError("usage", `"${text}" is not a length of time.`, "Write 30m, 12h, 7d or 2w.");
+/** In milliseconds. */
+export function durationArgument(duration: Duration): number {
+  const seconds = secondsIn(duration);
+  if (seconds !== null) return Math.round(seconds * 1000);
+  throw new DeltaLineageError("usage", `"${duration}" is not a length of time.`, WRITE_A_DURATION);
 }
 
 export function timeArgument(name: TimeName, edge: "start" | "end" = "start"): number {
   const text = name instanceof Date ? (name.toJSON() ?? "") : String(name).trim();
-  if (AGE.test(text)) return Date.now() - durationArgument(text);
+  // An age needs its unit, since a bare number may be a year.
+  const age = /[a-z]$/i.test(text) ? secondsIn(text) : null;
+  if (age !== null) return Math.max(0, Date.now() - Math.round(age * 1000));
   const time = text.toLowerCase() === "now" ? Date.now() : parseTime(text);
   if (time === null) {
     throw new DeltaLineageError(

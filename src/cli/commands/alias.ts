@@ -6,7 +6,7 @@ import { print } from "../output/print.js";
 
 const columns = ["name", "target", "origin"];
 
-export function addAliasCommands(program: Command): void {
+export function addCommands(program: Command): void {
   const alias = program.command("alias").description("say which table a name means, or which location a mount is");
 
   defineCommand(
@@ -23,14 +23,14 @@ export function addAliasCommands(program: Command): void {
       print(flags.format, { rows: [row], columns, lines: () => paragraph(`${row.name} now means ${row.target}.`) });
     });
 
-  defineCommand(alias, "remove", "take back an alias that was added by command")
+  defineCommand(alias, "remove", "remove an alias that was added by command", "alias remove main.silver.orders")
     .argument("<name>", "the alias")
     .action(async (name: string, flags: CommonOptions) => {
       await registryOf(flags).removeAlias(name);
       print(flags.format, { rows: [], columns, lines: () => paragraph(`The alias ${name} is removed.`) });
     });
 
-  defineCommand(alias, "list", "the aliases: added, configured, and learned from stamps").action(
+  defineCommand(alias, "list", "the aliases: added, configured, and learned from stamps", "alias list").action(
     async (flags: CommonOptions) => {
       const answer = await registryOf(flags).aliases();
       print(flags.format, { ...answer, columns, lines: () => aliasLines(answer.rows) });
@@ -39,7 +39,7 @@ export function addAliasCommands(program: Command): void {
 }
 
 function aliasLines(aliases: readonly AliasRow[]): string[] {
-  if (aliases.length === 0) return ["No aliases."];
+  if (aliases.length === 0) return ["No alias is set."];
   return tableLines(aliases, [
     { title: "Name", cell: (row) => row.name },
     { title: "Means", cell: (row) => row.target },

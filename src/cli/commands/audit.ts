@@ -2,11 +2,12 @@ import type { Command } from "commander";
 import { COMMIT_KEYS, type HistoryRow } from "../../model/answers.js";
 import type { Int64 } from "../../model/json.js";
 import { grouped, shortBytes } from "../../model/words.js";
-import { type CommonOptions, defineCommand, registryOf, wholeNumber } from "../command.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { auditLines } from "../output/audit-card.js";
 import { paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { shortTime } from "../output/text.js";
+import { TABLE, TIME, VERSION, VERSION_AT, wholeNumber } from "../values.js";
 
 interface HistoryFlags extends CommonOptions {
   readonly user?: string;
@@ -22,7 +23,7 @@ const LAKE_ROWS_SHOWN = 200;
 
 const FILE_KEYS = ["action", "path", "size_bytes", "num_records", "data_change"];
 
-export function addAuditCommands(program: Command): void {
+export function addCommands(program: Command): void {
   defineCommand(
     program,
     "who",
@@ -30,9 +31,9 @@ export function addAuditCommands(program: Command): void {
     "who clean_orders v2",
     "who clean_orders --at 2024-01-03T12:00Z",
   )
-    .argument("<table>", "a name, location or table id; may end in @v2")
-    .argument("[version]", "v2, 2 or latest (the default)")
-    .option("--at <time>", "the version that was the newest at this time (UTC unless it has a zone)")
+    .argument("<table>", `${TABLE}; may end in @v2`)
+    .argument(...VERSION)
+    .option(...VERSION_AT)
     .action(async (table: string, version: string | undefined, flags: CommonOptions & { at?: string }) => {
       const audit = await registryOf(flags).who(table, { version, at: flags.at });
       print(flags.format, {
@@ -46,16 +47,16 @@ export function addAuditCommands(program: Command): void {
   defineCommand(
     program,
     "history",
-    "the commits of one table or of the whole lake, newest first",
+    "the commits of a table or of the whole lake, newest first",
     "history clean_orders --operation DELETE --files",
     "history --user analyst --since 7d",
   )
-    .argument("[table]", "a name, location or table id (default: every table)")
+    .argument("[table]", `${TABLE} (default: every table)`)
     .option("--user <name>", "only this user's commits")
-    .option("--job <name>", "only this job's commits, by its id or name")
+    .option("--job <id>", "only this job's commits, by its id or name")
     .option("--operation <name>", "only this operation, such as MERGE")
-    .option("--since <time>", "from this time on: 2024-01-31, 2024-01-31T14:00Z, or an age such as 7d")
-    .option("--until <time>", "up to this time; a date counts to its end")
+    .option("--since <time>", `only from this time on: ${TIME}`)
+    .option("--until <time>", "only up to this time; a date counts to its end")
     .option("--files", "with the files that each commit added and removed")
     .option(
       "--limit <n>",

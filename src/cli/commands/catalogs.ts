@@ -1,7 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { secondsIn } from "../../model/duration.js";
-import { repeatable } from "../command.js";
+import type { Command } from "commander";
 import { defineImport, type ImportFlags, runImport } from "../import-command.js";
+import { positiveSeconds, repeatable } from "../values.js";
 
 interface GlueFlags extends ImportFlags {
   readonly region?: string;
@@ -20,7 +19,7 @@ interface UnityFlags extends ImportFlags {
   readonly timeout?: number;
 }
 
-const TIMEOUT = ["--timeout <time>", "how long one request may take (default: 30s)", seconds] as const;
+const TIMEOUT = ["--timeout <duration>", "how long one request may take (default: 30s)", positiveSeconds] as const;
 
 export function addCatalogCommands(imports: Command): void {
   const catalog = imports
@@ -49,37 +48,19 @@ export function addCatalogCommands(imports: Command): void {
   defineImport(
     catalog,
     "unity",
-    "names, locations, owners and views from Unity Catalog, with the token in $DELTA_LINEAGE_UNITY_TOKEN or $DATABRICKS_TOKEN",
+    "names, locations, owners and views from Unity Catalog",
     "import catalog unity --url https://acme.cloud.databricks.com --catalog main",
     "import catalog unity --url http://localhost:8080 --schema unity.default",
   )
-    .requiredOption("--url <url>", "the Databricks workspace, or the open-source server")
+    .requiredOption(
+      "--url <url>",
+      "the Databricks workspace, or the open-source server, with $DELTA_LINEAGE_UNITY_TOKEN or $DATABRICKS_TOKEN as the token",
+    )
     .option("--catalog <name>", "only this catalog; * stands for any text (repeatable)", repeatable)
-    .option("--schema <name>", "only this schema, or catalog.schema; likewise", repeatable)
+    .option("--schema <name>", "only this schema, or catalog.schema; * stands for any text (repeatable)", repeatable)
     .option(...TIMEOUT)
     .action((flags: UnityFlags) => {
       const { url, catalog: catalogs, schema: schemas, timeout } = flags;
       return runImport(flags, { kind: "unity", url, catalogs, schemas, timeout });
     });
-
-  defineImport(
-    imports,
-    "history",
-    "saved DESCRIBE HISTORY output, for versions that expired before the first crawl",
-    "import history clean_orders history.json",
-    "import history clean_orders history.csv --time-zone America/New_York",
-  )
-    .argument("<table>", "a crawled table's name, location or table id")
-    .argument("<file>", "CSV, JSON, Parquet or the text of show(); - is standard input")
-    .option("--time-zone <zone>", "the zone of times that state none (default: UTC)")
-    .addOption(new Option("--date-order <order>", "how to read 01/02/2024").choices(["dmy", "mdy"]))
-    .action((table: string, path: string, flags: ImportFlags & { timeZone?: string; dateOrder?: "dmy" | "mdy" }) =>
-      runImport(flags, { kind: "history", table, path, timeZone: flags.timeZone, dateOrder: flags.dateOrder }),
-    );
-}
-
-function seconds(text: string): number {
-  const value = secondsIn(text);
-  if (value === null) throw new InvalidArgumentError("Give a length of time, such as 30s.");
-  return value;
 }

@@ -1,33 +1,26 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Registry } from "../../api/registry.js";
+import { variable } from "../../model/configuration.js";
 import type { CrawlSummary, Shard, WatchOptions } from "../../model/crawl.js";
-import { DeltaLineageError, hasCode, messageOf } from "../../model/errors.js";
+import { DeltaLineageError, explained, hasCode } from "../../model/errors.js";
 import { counted } from "../../model/words.js";
-import {
-  type CommonOptions,
-  configurationOf,
-  defineCommand,
-  EXIT,
-  registryOf,
-  repeatable,
-  wholeNumber,
-} from "../command.js";
+import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
 import { paragraph } from "../output/layout.js";
 import { log, print, setLogFormat } from "../output/print.js";
 import { stopOnSignals } from "../signals.js";
+import { logFormatOption, positiveSeconds, REQUIRE_EXISTING, repeatable, waitOption, wholeNumber } from "../values.js";
 
-interface CrawlFlags extends CommonOptions, Omit<WatchOptions, "wait"> {
+interface CrawlFlags extends CommonOptions, WatchOptions {
   readonly table?: string[];
   readonly watch?: boolean;
-  readonly wait?: number | true;
   readonly logFormat?: "text" | "json";
   readonly metricsFile?: string;
 }
 
 const LONG_CRAWL_MS = 15_000;
 
-export function addCrawlCommands(program: Command): void {
-  defineCommand(
+export function addCommands(program: Command): void {
+  const crawl = defineCommand(
     program,
     "crawl",
     "read what is new in every Delta table under the roots",
@@ -44,26 +37,32 @@ export function addCrawlCommands(program: Command): void {
     .option("--concurrency <n>", "storage requests at once (default: 64)", wholeNumber)
     .option("--shard <i/n>", "read only shard I, from 0, of N; `merge` joins the registries", shardOf)
     .option("--redact", "keep data values out of the registry; fixed by its first crawl")
-    .option("--require-existing", "fail if there is no registry yet")
-    .option(
-      "--wait [time]",
-      "wait for another crawl of this registry to end: without limit, or as long as 10m",
-      seconds,
-    )
+    .option(...REQUIRE_EXISTING)
+    .addOption(waitOption())
     .addOption(
-      new Option("--table <name>", "refresh only this known table (repeatable)")
+      new Option("--table <table>", "refresh only this known table (repeatable)")
         .argParser(repeatable)
         .conflicts(["watch", "shard"]),
     )
     .option("--watch", "keep crawling, and publish each new commit within seconds")
-    .option("--watch-interval <time>", "between polls of a busy table (default: 1s)", seconds)
-    .option("--idle-interval <time>", "between polls of an idle table (default: 5s, more above 100 tables)", seconds)
-    .option("--publish-every <time>", "how often a long crawl saves what it has read (default: 10s)", seconds)
-    .addOption(new Option("--log-format <format>", "of what goes to stderr (default: text)").choices(["text", "json"]))
+    .option("--watch-interval <duration>", "between polls of a busy table (default: 1s)", positiveSeconds)
+    .option(
+      "--idle-interval <duration>",
+      "between polls of an idle table (default: 5s, more above 100 tables)",
+      positiveSeconds,
+    )
+    .option(
+      "--publish-every <duration>",
+      "how often a long crawl saves what it has read (default: 10s)",
+      positiveSeconds,
+    )
+    .addOption(logFormatOption())
     .option("--metrics-file <file>", "write Prometheus metrics to this file, also after a failure")
     .action(runCrawl);
+  // The program's hook runs before the command's own, which is the first to need the configuration.
+  program.hook("preAction", (_, command) => (command === crawl ? checkConfiguration(crawl.opts()) : undefined));
 
-  defineCommand(program, "rebuild", "recompute everything derived, without touching the lake").action(
+  defineCommand(program, "rebuild", "recompute everything derived, without touching the lake", "rebuild").action(
     async (flags: CommonOptions) => {
       const summary = await registryOf(flags).rebuild();
       const { tables, commits, edges, seconds } = summary;
@@ -71,6 +70,17 @@ export function addCrawlCommands(program: Command): void {
       print(flags.format, { rows: [summary], columns: Object.keys(summary), lines: () => paragraph(text) });
     },
   );
+}
+
+/** A crawl that cannot start has failed too, and the last one's metrics must not go on saying otherwise. */
+async function checkConfiguration(flags: CrawlFlags): Promise<void> {
+  setLogFormat(flags.logFormat);
+  try {
+    await configurationOf(flags);
+  } catch (error) {
+    await metricsExporter(null, flags.metricsFile ?? variable("DELTA_LINEAGE_METRICS_FILE"), [], false)(false);
+    throw error;
+  }
 }
 
 async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
@@ -100,7 +110,6 @@ async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
   const options: WatchOptions = {
     ...settings,
     ...report,
-    wait: flags.wait === true ? Number.POSITIVE_INFINITY : flags.wait,
     signal: stop.signal,
     async onPublish(summary) {
       report.onPublish(summary);
@@ -137,7 +146,7 @@ async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
 
 /** Metrics that cannot be written must not cost a crawl. */
 function metricsExporter(
-  registry: Registry,
+  registry: Registry | null,
   file: string | undefined,
   roots: readonly string[],
   isShard: boolean,
@@ -145,23 +154,15 @@ function metricsExporter(
   return async (succeeded) => {
     if (file === undefined) return;
     const { metricsText, writeMetrics } = await import("../../api/metrics.js");
-    const status = await registry.status({ roots }).catch(() => null);
+    const status = (await registry?.status({ roots }).catch(() => null)) ?? null;
     // One shard's registry is never whole, so its freshness is that of its own run.
     const shown = status && isShard ? { ...status, checked_at: status.last_run?.checked_at ?? null } : status;
     try {
       writeMetrics(file, metricsText(shown, succeeded));
     } catch (error) {
-      log(`warning: ${messageOf(error)} ${error instanceof DeltaLineageError ? error.hint : ""}`, { level: "warning" });
+      log(`warning: ${explained(error)}`);
     }
   };
-}
-
-const UNIT_SECONDS: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
-
-function seconds(text: string): number {
-  const [, count, unit = "s"] = /^(\d{1,9}(?:\.\d+)?)\s*(ms|s|m|h|d)?$/.exec(text.trim().toLowerCase()) ?? [];
-  if (count === undefined) throw new InvalidArgumentError("Write a time such as 30s, 10m or 2h.");
-  return Number(count) * (UNIT_SECONDS[unit] ?? 1);
 }
 
 function shardOf(text: string): Shard {

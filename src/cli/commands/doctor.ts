@@ -14,14 +14,17 @@ const SHARES = {
   with_columns: "Columns",
 } as const;
 
-export function addDoctorCommand(program: Command): void {
+export function addCommands(program: Command): void {
   defineCommand(
     program,
     "doctor",
-    "how much of the lake's history is explained, and what would help most",
+    "how much of the history is explained, and what would help most",
     "doctor --interval 7d",
   )
-    .option("--interval <age>", "the time between crawls, such as 12h (default: the longest of late, and at least 1d)")
+    .option(
+      "--interval <duration>",
+      "the time between crawls, such as 12h (default: the longest of late, and at least 1d)",
+    )
     .action(async (flags: CommonOptions & { interval?: string }) => {
       const diagnosis = await registryOf(flags).doctor({ interval: flags.interval });
       print(flags.format, {

@@ -6,9 +6,13 @@ import { counted, grouped, shortBytes } from "../../model/words.js";
 import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
 import { paragraph, tableLines } from "../output/layout.js";
 import { log, print } from "../output/print.js";
-import { addGraphCommand } from "./graph.js";
+import { addOpenLineageExport } from "./openlineage.js";
+import { commaList } from "../values.js";
 
-export function addExportCommands(exports: Command, program: Command): void {
+export function addCommands(program: Command): void {
+  const exports = program.command("export").description("write lineage out as OpenLineage, Delta, Parquet or Cypher");
+  addOpenLineageExport(exports);
+
   defineCommand(
     exports,
     "delta",
@@ -31,10 +35,7 @@ export function addExportCommands(exports: Command, program: Command): void {
     "export parquet out --view lineage,commits",
   )
     .argument("<folder>", "where VIEW.parquet goes, in place of an earlier one")
-    .option("--view <names>", "only these views (repeatable)", (text: string, earlier?: string[]) => [
-      ...(earlier ?? []),
-      ...text.split(",").map((name) => name.trim()),
-    ])
+    .option("--view <name>", "only this view (repeatable, or with commas)", commaList)
     .action(async (folder: string, flags: CommonOptions & { view?: string[] }) => {
       const rows = await registryOf(flags).exportParquet(folder, { views: flags.view });
       print(flags.format, {
@@ -57,8 +58,6 @@ export function addExportCommands(exports: Command, program: Command): void {
       if (file === undefined) return log(cypherText(result));
       print(flags.format, { rows: [result], columns: Object.keys(result), lines: () => paragraph(cypherText(result)) });
     });
-
-  addGraphCommand(program);
 }
 
 async function toStandardOutput(text: string): Promise<void> {

@@ -6,7 +6,8 @@ import type { Hop } from "../../model/questions.js";
 import { type CommonOptions, defineCommand, formatOption, registryOf } from "../command.js";
 import { tableLines } from "../output/layout.js";
 import { FORMATS, type Format, log, print } from "../output/print.js";
-import { depth, HOP_KEYS } from "./trace.js";
+import { HOP_KEYS } from "../output/tree.js";
+import { COLUMN, DEPTH, DIRECT_ONLY, GRAPH_AT } from "../values.js";
 
 type PictureFormat = NonNullable<GraphOptions["format"]>;
 
@@ -22,7 +23,7 @@ const BY_EXTENSION: Readonly<Record<string, PictureFormat>> = {
   ".mermaid": "mermaid",
 };
 
-export function addGraphCommand(program: Command): void {
+export function addCommands(program: Command): void {
   const command = defineCommand(
     program,
     "graph",
@@ -41,10 +42,10 @@ export function addGraphCommand(program: Command): void {
       new Option("--level <level>", "what the arrows join (default: what the subject names)").choices(GRAPH_LEVELS),
     )
     .addOption(new Option("--direction <direction>", "which way to look").choices(GRAPH_DIRECTIONS).default("both"))
-    .option("--depth <n>", "how many steps to follow, or all (default: 5)", depth)
-    .option("--column <name>", "the column, where TABLE.column would be unclear")
-    .option("--at <time>", "the graph as it stood then")
-    .option("--direct-only", "follow a column only where its value flows, not where it filters, joins or picks")
+    .option(...DEPTH)
+    .option(...COLUMN)
+    .option(...GRAPH_AT)
+    .option(...DIRECT_ONLY)
     .option("-o, --output <file>", "where to write the picture (default: standard output)")
     .action(async (subject: string, flags: GraphFlags) => {
       const output = flags.output === "-" ? undefined : flags.output;

@@ -30,18 +30,20 @@ const TEXT_COLUMNS: readonly TextColumn<Affected>[] = [
   { title: "Path", cell: (row) => `${row.path.join(" → ")} (${row.evidence}, ${row.certainty})` },
 ];
 
-export function addImpactCommand(program: Command): void {
+export function addCommands(program: Command): void {
   const command = defineCommand(
     program,
     "impact",
-    "who a change to a table would hit",
+    "what a change to a table would affect, and who owns it",
     "impact raw_orders --change drop-column --column total_price",
     "impact raw_orders --change drop-table --fail-on high --format markdown",
   )
     .argument("<table>", "TABLE or TABLE.column")
     .addOption(new Option("--change <kind>", "the change").choices(CHANGE_KINDS).makeOptionMandatory())
     .option("--column <name>", "the column that changes")
-    .addOption(new Option("--fail-on <level>", "exit 4 at this level or above").choices(IMPACT_LEVELS.slice(1)))
+    .addOption(
+      new Option("--fail-on <level>", "exit 4 for an impact at this level or above").choices(IMPACT_LEVELS.slice(1)),
+    )
     .action(async (table: string, flags: ImpactFlags) => {
       const impact = await registryOf(flags).impact(table, flags.change, { column: flags.column });
       const rows = impact.rows.map((row) => ({ ...row, level: impact.level }));

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Answer } from "../../model/answers.js";
 import { groupBy } from "../../model/collections.js";
+import { DeltaLineageError } from "../../model/errors.js";
 import { INSIGHT_HEADINGS, SPREAD_WORDS } from "../../model/question-words.js";
 import { INSIGHT_KINDS, type Insight, type LabelRow, type SpreadRow } from "../../model/questions.js";
 import { grouped } from "../../model/words.js";
@@ -13,7 +14,7 @@ type LabelFlags = CommonOptions & { readonly remove?: boolean };
 
 const INSIGHTS_SHOWN = 10;
 
-export function addLabelCommands(program: Command): void {
+export function addCommands(program: Command): void {
   defineCommand(
     program,
     "tag",
@@ -23,9 +24,10 @@ export function addLabelCommands(program: Command): void {
     "tag",
   )
     .argument("[subject]", "TABLE or TABLE.column (default: list every tag)")
-    .argument("[tags...]", "the tags to add")
+    .argument("[tag...]", "the tags to add")
     .option("--remove", "remove these tags, or with none given, all")
     .action(async (subject: string | undefined, tags: string[], flags: LabelFlags) => {
+      checkSubject(subject, flags);
       const registry = registryOf(flags);
       if (subject !== undefined && flags.remove) await registry.removeTags(subject, tags);
       else if (subject !== undefined && tags.length > 0) await registry.addTags(subject, tags);
@@ -43,6 +45,7 @@ export function addLabelCommands(program: Command): void {
     .argument("[owner]", "the owner to set")
     .option("--remove", "remove the owner")
     .action(async (subject: string | undefined, owner: string | undefined, flags: LabelFlags) => {
+      checkSubject(subject, flags);
       const registry = registryOf(flags);
       if (subject !== undefined && (flags.remove || owner !== undefined))
         await registry.setOwner(subject, flags.remove ? null : (owner ?? null));
@@ -71,7 +74,8 @@ export function addLabelCommands(program: Command): void {
   defineCommand(
     program,
     "insights",
-    "key tables, unread ones, duplicate pipelines, stale tables and load trends",
+    "key, unread and stale tables, duplicate pipelines, and load trends",
+    "insights",
   ).action(async (flags: CommonOptions) => {
     const answer = await registryOf(flags).insights();
     print(flags.format, {
@@ -80,6 +84,11 @@ export function addLabelCommands(program: Command): void {
       lines: () => insightLines(answer.rows),
     });
   });
+}
+
+function checkSubject(subject: string | undefined, { remove }: LabelFlags): void {
+  if (remove && subject === undefined)
+    throw new DeltaLineageError("usage", "--remove needs a subject.", "Give TABLE or TABLE.column.");
 }
 
 function nameOf({ table_name, column_name }: Pick<LabelRow, "table_name" | "column_name">): string {

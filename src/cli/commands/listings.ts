@@ -3,11 +3,10 @@ import type { SqlResult, TableRow } from "../../model/answers.js";
 import { describeRanges } from "../../model/ranges.js";
 import { counted, valueText } from "../../model/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
-import { readText } from "../input.js";
+import { readText } from "../../model/text-input.js";
 import { type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { shortTime } from "../output/text.js";
-import { addProblemCommands } from "./problems.js";
 
 const TABLE_KEYS = [
   "table_id",
@@ -23,15 +22,17 @@ const TABLE_KEYS = [
   "gone_at",
 ];
 
-export function addListingCommands(program: Command): void {
-  defineCommand(program, "tables", "the tables in the registry, dropped ones too").action(
-    async (flags: CommonOptions) => {
-      const answer = await registryOf(flags).tables();
-      print(flags.format, { ...answer, columns: TABLE_KEYS, lines: () => tablesLines(answer.rows) });
-    },
-  );
-
-  addProblemCommands(program);
+export function addCommands(program: Command): void {
+  defineCommand(
+    program,
+    "tables",
+    "the tables in the registry, dropped ones too",
+    "tables",
+    "tables --format csv",
+  ).action(async (flags: CommonOptions) => {
+    const answer = await registryOf(flags).tables();
+    print(flags.format, { ...answer, columns: TABLE_KEYS, lines: () => tablesLines(answer.rows) });
+  });
 
   defineCommand(
     program,

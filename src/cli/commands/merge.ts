@@ -1,16 +1,17 @@
 import type { Command } from "commander";
 import type { MergeSummary } from "../../model/merge.js";
 import { counted, grouped } from "../../model/words.js";
-import { type CommonOptions, configurationOf, defineCommand, registryOf, wholeNumber } from "../command.js";
+import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
 import { paragraph } from "../output/layout.js";
 import { log, print } from "../output/print.js";
+import { REQUIRE_EXISTING, waitOption } from "../values.js";
 
 interface MergeFlags extends CommonOptions {
   readonly requireExisting?: boolean;
-  readonly wait?: number | true;
+  readonly wait?: number;
 }
 
-export function addMergeCommand(program: Command): void {
+export function addCommands(program: Command): void {
   defineCommand(
     program,
     "merge",
@@ -18,12 +19,13 @@ export function addMergeCommand(program: Command): void {
     "merge shard-*.duckdb --db lineage.duckdb",
   )
     .argument("<file...>", "a registry's file or s3:// URL; it is not changed")
-    .option("--require-existing", "fail if there is no registry to merge into yet")
-    .option("--wait [seconds]", "wait for a crawl of this registry to end, with or without a limit", wholeNumber)
+    .option(...REQUIRE_EXISTING)
+    .addOption(waitOption())
     .action(async (files: string[], flags: MergeFlags) => {
-      const summary = await registryOf(flags, (await configurationOf(flags)).changes).merge(files, {
-        requireExisting: flags.requireExisting,
-        wait: flags.wait === true ? Number.POSITIVE_INFINITY : flags.wait,
+      const { changes, requireExisting } = await configurationOf(flags);
+      const summary = await registryOf(flags, changes).merge(files, {
+        requireExisting: flags.requireExisting ?? requireExisting,
+        wait: flags.wait,
         onNotice: log,
       });
       print(flags.format, { rows: [summary], columns: Object.keys(summary), lines: () => paragraph(told(summary)) });

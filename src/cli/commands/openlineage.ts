@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import { DeltaLineageError } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
 import { counted, grouped } from "../../model/words.js";
-import { type CommonOptions, defineCommand, EXIT, registryOf, wholeNumber } from "../command.js";
-import { defineImport, type ImportFlags, runImport } from "../import-command.js";
+import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
 import { log, print } from "../output/print.js";
 import { inert } from "../output/text.js";
 import { stopOnSignals } from "../signals.js";
+import { TIME, wholeNumber } from "../values.js";
 
 interface ExportFlags extends CommonOptions {
   readonly url?: string;
@@ -16,17 +16,7 @@ interface ExportFlags extends CommonOptions {
   readonly retries?: number;
 }
 
-export function addOpenLineageCommands(imports: Command, exports: Command): void {
-  defineImport(
-    imports,
-    "openlineage",
-    "import OpenLineage events: JSON lines, an array or one event",
-    "import openlineage events.jsonl",
-    "import openlineage - --dry-run < event.json",
-  )
-    .argument("<file...>", "files or folders of events, or - for standard input")
-    .action((paths: string[], flags: ImportFlags) => runImport(flags, { kind: "openlineage", paths }));
-
+export function addOpenLineageExport(exports: Command): void {
   defineCommand(
     exports,
     "openlineage",
@@ -35,10 +25,10 @@ export function addOpenLineageCommands(imports: Command, exports: Command): void
     "export openlineage --url http://marquez:5000 --cursor marquez",
   )
     .option("--url <url>", "post to this server or endpoint, with $OPENLINEAGE_API_KEY as the token")
-    .option("--since <time>", "only commits made since then: 2024-01-31, or an age such as 7d")
+    .option("--since <time>", `only from this time on: ${TIME}`)
     .option("--cursor [name]", "only commits that this cursor has not delivered yet; it is kept in the registry")
     .option("--namespace <name>", "the jobs' namespace (default: $OPENLINEAGE_NAMESPACE, else delta-lineage)")
-    .option("--retries <count>", "how often to repeat a post that failed (default: 5)", wholeNumber)
+    .option("--retries <n>", "how often to repeat a post that failed (default: 5)", wholeNumber)
     .action(exportEvents);
 }
 

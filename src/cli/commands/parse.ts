@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import type { ExtractedSqlLineage } from "../../api/parse.js";
 import { DeltaLineageError } from "../../model/errors.js";
 import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
-import { readText } from "../input.js";
+import { readText } from "../../model/text-input.js";
 import { tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 
@@ -27,15 +27,16 @@ const columns = [
   "expression",
 ];
 
-export function addParseCommand(program: Command): void {
+export function addCommands(program: Command): void {
   defineCommand(
     program,
     "parse",
-    "the column lineage of a SQL file; with --db, using the known schemas",
+    "the column lineage of a SQL file that has not run",
     "parse load.sql --dialect trino",
+    "parse load.sql --db lineage.duckdb    # with the schemas that the registry knows",
   )
     .argument("<file>", "a statement or script, or - for standard input")
-    .option("--dialect <name>", "the SQL's dialect (default: databricks, which includes Spark's)")
+    .option("--dialect <name>", "the SQL's dialect (default: the registry's, else databricks, which includes Spark's)")
     .action(async (file: string, flags: CommonOptions & { dialect?: string }) => {
       const sql = await readText(file);
       if (sql.trim() === "")

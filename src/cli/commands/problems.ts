@@ -26,8 +26,13 @@ const KEYS = [
   "note",
 ];
 
-export function addProblemCommands(program: Command): void {
-  const problems = defineCommand(program, "problems", "what could not be read or resolved, with the fix for each")
+export function addCommands(program: Command): void {
+  const problems = defineCommand(
+    program,
+    "problems",
+    "what could not be read or resolved, with the fix for each",
+    "problems",
+  )
     .enablePositionalOptions()
     .action(async (flags: CommonOptions) => {
       const answer = await registryOf(flags).problems();
@@ -37,7 +42,7 @@ export function addProblemCommands(program: Command): void {
     defineCommand(problems, name, summary, ...examples)
       .argument("[place]", "a table, TABLE@v2, a folder or a log file")
       .option("--code <code>", "only the problems with this code")
-      .option("--all", "every error");
+      .option("--all", "every error, where no place or code is given");
   const show = (flags: ChoiceFlags, rows: ProblemRow[], text: string): void =>
     print(flags.format, {
       rows,
@@ -51,13 +56,13 @@ export function addProblemCommands(program: Command): void {
     "problems ack orders@v7 --note 'no backup'",
     "problems ack s3://lake/hr --code access-denied",
   )
-    .option("--note <text>", "why")
+    .option("--note <text>", "why; it is kept with the acknowledgement")
     .action(async (place: string | undefined, own: ChoiceFlags, command: Command) => {
       const flags = withParent(own, command);
       const rows = await registryOf(flags).acknowledge({ ...flags, place }, flags.note);
       show(flags, rows, `Acknowledged ${counted(rows.length, "problem")}:`);
     });
-  choosing("unack", "take an acknowledgement back").action(
+  choosing("unack", "take an acknowledgement back", "problems unack orders@v7").action(
     async (place: string | undefined, own: ChoiceFlags, command: Command) => {
       const flags = withParent(own, command);
       const rows = await registryOf(flags).unacknowledge({ ...flags, place });

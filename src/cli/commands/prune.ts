@@ -14,16 +14,19 @@ interface PruneFlags extends CommonOptions {
 
 const GREW = "What is kept takes a few of DuckDB's blocks, which is more than so few file actions did.";
 
-export function addPruneCommand(program: Command): void {
+export function addCommands(program: Command): void {
   defineCommand(
     program,
     "prune",
-    "drop old file actions to shrink the registry; commits and lineage stay",
+    "shrink the registry by dropping old file actions",
     "prune --file-actions --older-than 90d --dry-run",
     "prune --file-actions --older-than 2024-01-01",
   )
-    .requiredOption("--file-actions", "drop the lists of files that commits added and removed")
-    .requiredOption("--older-than <age>", "of commits before this age (90d) or time")
+    .requiredOption(
+      "--file-actions",
+      "drop the lists of files that commits added and removed; commits and lineage stay",
+    )
+    .requiredOption("--older-than <time>", "only of commits before this time: 2024-01-31, or an age such as 90d")
     .option("--dry-run", "say what would go, and change nothing")
     .action(async (flags: PruneFlags) => {
       const { fileActions, olderThan, dryRun } = flags;

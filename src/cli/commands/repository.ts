@@ -19,7 +19,7 @@ export function addRepositoryCommands(imports: Command): void {
     "import dbt target",
     "import dbt target --name shop-staging --dry-run",
   )
-    .argument("<target-dir>", "the folder with manifest.json, and with run_results.json and catalog.json if any")
+    .argument("<folder>", "dbt's target folder, with manifest.json, and with run_results.json and catalog.json if any")
     .option("--name <name>", "a name for this deployment of the project (default: the project's name)")
     .option("--correct", CORRECT)
     .action((path: string, flags: FileFlags) => runImport(flags, { kind: "dbt", path, name: flags.name }));
@@ -33,7 +33,7 @@ export function addRepositoryCommands(imports: Command): void {
   )
     .argument("<path...>", "files, and folders to search for .sql, .ddl and .hql files")
     .option("--dialect <name>", DIALECT)
-    .option("--var <name=value>", "the value of ${name} and {{ name }}; repeat it for more", variable)
+    .option("--var <name=value>", "the value of ${name} and {{ name }} (repeatable)", variable)
     .option("--name <name>", NAME)
     .option("--correct", CORRECT)
     .action((paths: string[], flags: FileFlags) =>
@@ -47,7 +47,7 @@ export function addRepositoryCommands(imports: Command): void {
     "import definitions lineage.yaml",
     "import definitions mappings.csv --dry-run",
   )
-    .argument("<file...>", "YAML, JSON or CSV files, or folders of them")
+    .argument("<path...>", "YAML, JSON or CSV files, or folders of them")
     .option("--dialect <name>", DIALECT)
     .option("--name <name>", NAME)
     .option("--correct", CORRECT)

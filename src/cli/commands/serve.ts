@@ -5,19 +5,22 @@ import { DEFAULT_PORT } from "../../model/serving.js";
 import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
 import { log, print, setLogFormat } from "../output/print.js";
 import { stopOnSignals } from "../signals.js";
+import { logFormatOption } from "../values.js";
 
 interface ServeFlags extends CommonOptions {
   readonly port?: number;
   readonly host?: string;
+  readonly logFormat?: "text" | "json";
 }
 
-export function addServeCommand(program: Command): void {
-  defineCommand(program, "serve", "the explorer in a browser, and the HTTP API", "serve --port 8080")
+export function addCommands(program: Command): void {
+  defineCommand(program, "serve", "start the explorer for a browser, and the HTTP API", "serve --port 8080")
     .option("--port <port>", `the port; 0 takes any free one (default: ${DEFAULT_PORT})`, port)
     .option("--host <address>", "the address to listen on; any but loopback needs sign-in (default: 127.0.0.1)")
+    .addOption(logFormatOption())
     .action(async (flags: ServeFlags) => {
       const [configuration, { serve }] = await Promise.all([configurationOf(flags), import("../../server/serve.js")]);
-      setLogFormat(configuration.logFormat);
+      setLogFormat(flags.logFormat ?? configuration.logFormat);
       const { signal } = stopOnSignals();
       const server = await serve({
         ...configuration.server,

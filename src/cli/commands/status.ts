@@ -11,13 +11,13 @@ interface StatusFlags extends CommonOptions {
   readonly metricsFile?: string;
 }
 
-export function addStatusCommand(program: Command): void {
+export function addCommands(program: Command): void {
   defineCommand(program, "status", "how fresh and complete the registry is, for monitors", "status --max-age 2h")
     .argument(
       "[root...]",
       "roots that must each have been crawled (default: the configured roots, else all that hold a table)",
     )
-    .option("--max-age <age>", "exit 4 if the last whole crawl began longer ago than this, such as 2h")
+    .option("--max-age <duration>", "exit 4 if the last whole crawl began longer ago than this, such as 2h")
     .option("--metrics-file <file>", "also write Prometheus metrics to this file")
     .action(async (named: string[], flags: StatusFlags) => {
       const roots = named.length > 0 ? named : (await configurationOf(flags)).roots;

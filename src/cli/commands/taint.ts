@@ -10,10 +10,11 @@ import {
 import type { RepairStep, Taint, TaintReach, TaintRow } from "../../model/questions.js";
 import { describeRanges } from "../../model/ranges.js";
 import { counted } from "../../model/words.js";
-import { type CommonOptions, defineCommand, registryOf, repeatable } from "../command.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert } from "../output/text.js";
+import { repeatable } from "../values.js";
 
 interface TaintFlags extends CommonOptions {
   readonly run?: string;
@@ -40,16 +41,16 @@ const columns = [
 
 const REACHED_COLUMNS: readonly (keyof TaintReach)[] = ["type", "name", "table_id", "certainty", "reason", "owner"];
 
-export function addTaintCommand(program: Command): void {
+export function addCommands(program: Command): void {
   defineCommand(
     program,
     "taint",
-    "which versions of which tables hold a bad load's data, and how to repair them",
+    "which versions hold a bad load's data, and how to repair them",
     "taint raw_orders@v6",
     "taint raw_orders@v4..v6 --column total_price",
     "taint --run load-20240108 --fixed-in raw_orders@v9",
   )
-    .argument("[versions]", "TABLE@v2 or TABLE@v2..v5")
+    .argument("[versions]", "the bad versions: TABLE@v2 or TABLE@v2..v5")
     .option("--run <id>", "all that this run wrote")
     .option("--job <id>", "all that this job wrote")
     .option("--column <name>", "only this column is wrong")

@@ -1,11 +1,12 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { typeText } from "../../model/question-words.js";
 import type { Hop, ObjectType, Suspect } from "../../model/questions.js";
-import { type CommonOptions, defineCommand, registryOf, wholeNumber } from "../command.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert, shortTime } from "../output/text.js";
-import { hopText, reachedId, treeLines } from "../output/tree.js";
+import { HOP_KEYS, hopText, reachedId, treeLines } from "../output/tree.js";
+import { COLUMN, commaList, DEPTH, depth, DIRECT_ONLY, GRAPH_AT, TIME } from "../values.js";
 
 interface TraceFlags extends CommonOptions {
   readonly column?: string;
@@ -15,32 +16,6 @@ interface TraceFlags extends CommonOptions {
   readonly type?: ObjectType[];
 }
 
-export const HOP_KEYS: readonly (keyof Hop)[] = [
-  "direction",
-  "distance",
-  "name",
-  "type",
-  "source_table_id",
-  "source_table",
-  "source_type",
-  "source_column",
-  "source_version",
-  "earliest_possible_version",
-  "changes_from_version",
-  "target_table_id",
-  "target_table",
-  "target_type",
-  "target_column",
-  "target_version",
-  "evidence",
-  "certainty",
-  "transformation",
-  "expression",
-  "job_id",
-  "commits",
-  "last_seen_at",
-  "status",
-];
 const SUSPECT_KEYS: readonly (keyof Suspect)[] = [
   "distance",
   "table_id",
@@ -62,23 +37,11 @@ const QUESTIONS = {
   lineage: ["both upstream and downstream", ["upstream", "downstream"]],
 } as const;
 
-export function depth(text: string): number | "all" {
-  if (text === "all") return text;
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("Give a whole number, or all.");
-  return wholeNumber(text);
-}
-
 function types(text: string, earlier: readonly string[] = []): string[] {
-  return [
-    ...earlier,
-    ...text
-      .toLowerCase()
-      .split(",")
-      .map((type) => type.trim().replace(/ies$/, "y").replace(/s$/, "")),
-  ];
+  return [...earlier, ...commaList(text.toLowerCase()).map((type) => type.replace(/ies$/, "y").replace(/s$/, ""))];
 }
 
-export function addTraceCommands(program: Command): void {
+export function addCommands(program: Command): void {
   for (const name of ["upstream", "downstream", "lineage"] as const) {
     const [summary, directions] = QUESTIONS[name];
     defineCommand(
@@ -90,11 +53,11 @@ export function addTraceCommands(program: Command): void {
       `${name} clean_orders.amount --depth all`,
     )
       .argument("<subject>", SUBJECT)
-      .option("--column <name>", "the column, where TABLE.column would be unclear")
-      .option("--depth <n>", "how many steps to follow, or all (default: 5)", depth)
-      .option("--at <time>", "the graph as it stood then")
-      .option("--direct-only", "follow a column only where its value flows, not where it filters, joins or picks")
-      .option("--type <types>", "keep only these, such as table, job, view or report (repeatable)", types)
+      .option(...COLUMN)
+      .option(...DEPTH)
+      .option(...GRAPH_AT)
+      .option(...DIRECT_ONLY)
+      .option("--type <type>", "only this type, such as table, job, view or report (repeatable, or with commas)", types)
       .action(async (subject: string, flags: TraceFlags) => {
         const { column, at, directOnly } = flags;
         const answer = await registryOf(flags)[name](subject, {
@@ -130,8 +93,8 @@ export function addTraceCommands(program: Command): void {
   )
     .argument("<from>", SUBJECT)
     .argument("<to>", SUBJECT)
-    .option("--at <time>", "the graph as it stood then")
-    .option("--direct-only", "follow a column only where its value flows")
+    .option(...GRAPH_AT)
+    .option(...DIRECT_ONLY)
     .action(async (from: string, to: string, flags: TraceFlags) => {
       const answer = await registryOf(flags).path(from, to, { at: flags.at, directOnly: flags.directOnly });
       print(flags.format, {
@@ -151,9 +114,9 @@ export function addTraceCommands(program: Command): void {
     "blame agg_daily_sales.total_revenue --since 2024-01-07",
   )
     .argument("<subject>", SUBJECT)
-    .option("--column <name>", "the column, where TABLE.column would be unclear")
-    .option("--since <time>", "a time, or an age such as 3d (default: the week before the table's newest commit)")
-    .option("--depth <n>", "how many steps to follow (default: all)", depth)
+    .option(...COLUMN)
+    .option("--since <time>", `only from this time on: ${TIME} (default: the week before the table's newest commit)`)
+    .option("--depth <n>", "how many steps to follow, or all (default: all)", depth)
     .action(async (subject: string, flags: TraceFlags & { since?: string }) => {
       const answer = await registryOf(flags).blame(subject, {
         column: flags.column,

@@ -7,6 +7,7 @@ import { describePropertyChange } from "../../model/audit-words.js";
 import { cardLines, paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert } from "../output/text.js";
+import { TABLE, VERSION, VERSION_AT } from "../values.js";
 
 const FILE_KEYS = [
   "path",
@@ -27,14 +28,14 @@ interface DiffRow {
   after: Int64 | null;
 }
 
-export function addVersionCommands(program: Command): void {
+export function addCommands(program: Command): void {
   defineCommand(
     program,
     "diff",
     "how two versions differ in files, rows, schema and properties",
     "diff clean_orders v1 v5",
   )
-    .argument("<table>", "a name, location or table id")
+    .argument("<table>", TABLE)
     .argument("<from>", "a version: v1, 1 or latest")
     .argument("[to]", "another version", "latest")
     .action(async (table: string, from: string, to: string, flags: CommonOptions) => {
@@ -49,9 +50,9 @@ export function addVersionCommands(program: Command): void {
     });
 
   defineCommand(program, "files", "the data files that make up a version", "files clean_orders@v2")
-    .argument("<table>", "a name, location or table id; may end in @v2")
-    .argument("[version]", "v2, 2 or latest (the default)")
-    .option("--at <time>", "the version that was the newest at this time (UTC unless it has a zone)")
+    .argument("<table>", `${TABLE}; may end in @v2`)
+    .argument(...VERSION)
+    .option(...VERSION_AT)
     .action(async (table: string, version: string | undefined, flags: CommonOptions & { at?: string }) => {
       const answer = await registryOf(flags).files(table, { version, at: flags.at });
       print(flags.format, { ...answer, columns: FILE_KEYS, lines: () => fileLines(answer.rows) });

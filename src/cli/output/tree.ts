@@ -5,6 +5,33 @@ import { describeRanges, mergeRanges, type Range } from "../../model/ranges.js";
 import { counted } from "../../model/words.js";
 import { inert, screenWidth, widthOf, wrap } from "./text.js";
 
+export const HOP_KEYS: readonly (keyof Hop)[] = [
+  "direction",
+  "distance",
+  "name",
+  "type",
+  "source_table_id",
+  "source_table",
+  "source_type",
+  "source_column",
+  "source_version",
+  "earliest_possible_version",
+  "changes_from_version",
+  "target_table_id",
+  "target_table",
+  "target_type",
+  "target_column",
+  "target_version",
+  "evidence",
+  "certainty",
+  "transformation",
+  "expression",
+  "job_id",
+  "commits",
+  "last_seen_at",
+  "status",
+];
+
 const endKey = (table: number | string, column: string | null): string =>
   JSON.stringify([table, column?.toLowerCase()]);
 const sourceKey = (hop: Hop): string => endKey(hop.source_table_id ?? hop.source_table, hop.source_column);

@@ -1,1 +1,0 @@
-export { readText } from "../model/text-input.js";
