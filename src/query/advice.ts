@@ -1,6 +1,4 @@
-import type { Advice, UnresolvedName } from "../model/doctor.js";
-import { foldersOf, looksLikeLocation } from "../model/location.js";
-import { shellWord } from "../model/shell-word.js";
+import type { Advice } from "../model/doctor.js";
 import type { Reader } from "../registry/read.js";
 
 const MOST_ADVICE = 5;
@@ -52,14 +50,14 @@ const GAPS = `
     WHERE remedy IS NOT NULL GROUP BY ALL)
   GROUP BY ALL ORDER BY remedy, writer`;
 
-/** The few changes that would explain the most commits, of the tables whose ids go up to `last`. */
+/** The few changes that would explain the most commits, of the tables whose ids go up to `last`. `others` compete too. */
 export async function adviceFor(
   reader: Reader,
-  names: readonly UnresolvedName[],
+  others: readonly Advice[],
   last = Number.MAX_SAFE_INTEGER,
 ): Promise<Advice[]> {
   const gaps = await reader.rows<Gap>(GAPS, { last });
-  const advice = [...gaps.flatMap(adviceOnGap), ...adviceOnNames(names)];
+  const advice = [...gaps.flatMap(adviceOnGap), ...others];
   return advice.sort((a, b) => b.commits - a.commits).slice(0, MOST_ADVICE);
 }
 
@@ -80,32 +78,4 @@ function adviceOnGap({ remedy, writer, commits, tables }: Gap): Advice[] {
         ? 'spark.conf.unset("spark.databricks.delta.commitInfo.userMetadata")  # after each write'
         : (SNIPPETS[writer ?? ""] ?? ANY_WRITER).replace(remedy === "sql" ? DATAFRAME_WRITE : "", "");
   return [{ action, commits, tables, snippet }];
-}
-
-function adviceOnNames(names: readonly UnresolvedName[]): Advice[] {
-  const unsure = names.filter((name) => name.kind !== "external");
-  if (unsure.length === 0) return [];
-  const commands = unsure.flatMap(({ name, candidates }) =>
-    candidates
-      .slice(0, 2)
-      .map(({ location }) => `delta-lineage alias add ${aliasPair(name, location).map(shellWord).join(" ")}`),
-  );
-  return [
-    {
-      action: "Say which table each of these names means. They are guesses, so run only those that are right.",
-      commits: unsure.reduce((sum, name) => sum + name.commits, 0),
-      tables: [],
-      snippet: [...new Set(commands)].slice(0, 6).join("\n"),
-    },
-  ];
-}
-
-/** For a path, the prefixes before the folders that the two share, so that one alias covers a whole mount. */
-function aliasPair(name: string, location: string): [string, string] {
-  if (!looksLikeLocation(name)) return [name, location];
-  const parent = (path: string): string => path.slice(0, path.lastIndexOf("/"));
-  const sameEnd = foldersOf(name).at(-1) === foldersOf(location).at(-1);
-  return sameEnd && foldersOf(name).length > 1 && foldersOf(location).length > 1
-    ? aliasPair(parent(name), parent(location))
-    : [name, location];
 }

@@ -5,6 +5,7 @@ import { fold, parseReference } from "../model/reference.js";
 import { DAY, intervalMillis, isoTime } from "../model/time.js";
 import type { Reader } from "../registry/read.js";
 import { adviceFor } from "./advice.js";
+import { aliasAdvice, downstreamFinder } from "./alias-advice.js";
 import { durationArgument } from "./arguments.js";
 import { loadCatalog } from "./catalog.js";
 import { nearest } from "./find-table.js";
@@ -46,7 +47,7 @@ export async function doctor(reader: Reader, options: DoctorOptions): Promise<Di
   );
   const lastCrawl = runs?.last ?? Date.now();
   const interval = stated ?? Math.max(runs?.longest ?? 0, DAY);
-  const names = await unresolvedNames(reader, await loadCatalog(reader));
+  const { names, circular } = await unresolvedNames(reader, await loadCatalog(reader));
   return {
     total,
     by_writer,
@@ -54,7 +55,7 @@ export async function doctor(reader: Reader, options: DoctorOptions): Promise<Di
     crawl_interval_seconds: Math.round(interval / 1000),
     expiring: await expiringLogs(reader, lastCrawl, Math.max(lastCrawl + interval, Date.now())),
     names,
-    advice: await adviceFor(reader, names),
+    advice: await adviceFor(reader, aliasAdvice(names, circular)),
     caveats: await lakeGaps(reader, null),
   };
 }
@@ -76,21 +77,40 @@ async function expiringLogs(reader: Reader, lastCrawl: number, nextCrawl: number
   return expiring.sort((a, b) => Date.parse(a.crawl_by) - Date.parse(b.crawl_by));
 }
 
-async function unresolvedNames(reader: Reader, catalog: Catalog): Promise<UnresolvedName[]> {
+/** `circular` has, for some names, the locations that the name's own readers feed. */
+async function unresolvedNames(
+  reader: Reader,
+  catalog: Catalog,
+): Promise<{ names: UnresolvedName[]; circular: Map<string, string[]> }> {
   const sources = await reader.all<{ name: string; commits: number; readers: number[] }>(
     `SELECT source_name AS name, count(*) AS commits, list(DISTINCT target_table_id) AS readers FROM _derived.edges
      WHERE source_table_id IS NULL AND source_type IN ('table', 'location') GROUP BY 1 ORDER BY 2 DESC, 1`,
   );
   const active = catalog.all().filter((table) => table.status === "active");
   const tableNames = active.map((table) => table.table_name);
-  return sources.map(({ name, commits, readers }, rank): UnresolvedName => {
+  const fedBy = sources.length > 0 ? await downstreamFinder(reader) : () => [];
+  const circular = new Map<string, string[]>();
+  const names = sources.map(({ name, commits, readers }, rank): UnresolvedName => {
     const reference = parseReference(name);
     const found = catalog.resolve(reference, Number.POSITIVE_INFINITY);
     const describe = (tables: readonly CatalogTable[]): UnresolvedName["candidates"] =>
       tables
         .map(({ table_name, location }) => ({ table_name, location }))
         .sort((a, b) => (a.location < b.location ? -1 : 1));
-    if (found.kind === "ambiguous") return { name, kind: "ambiguous", commits, candidates: describe(found.candidates) };
+    // A table made from the name, as a copy of a database table is, is not what the name means.
+    const noteFed = (tables: readonly CatalogTable[]): CatalogTable[] => {
+      const fed = fedBy(readers, tables);
+      if (fed.length > 0)
+        circular.set(
+          name,
+          fed.map((table) => table.location),
+        );
+      return fed;
+    };
+    if (found.kind === "ambiguous") {
+      noteFed(found.candidates);
+      return { name, kind: "ambiguous", commits, candidates: describe(found.candidates) };
+    }
     const namesakes = closest(
       name,
       catalog.namesakes(reference).flatMap((id) => catalog.table(id) ?? []),
@@ -100,12 +120,11 @@ async function unresolvedNames(reader: Reader, catalog: Catalog): Promise<Unreso
       ...namesakes,
       ...spellings.flatMap((near) => active.filter((table) => table.table_name === near)),
     ]);
-    // A table that itself reads the name, as a copy of a database table does, is not what the name means.
-    const candidates = describe(
-      similar.filter((table) => table.status === "active" && !readers.includes(table.table_id)),
-    );
+    const fed = noteFed(similar);
+    const candidates = describe(similar.filter((table) => table.status === "active" && !fed.includes(table)));
     return { name, kind: candidates.length > 0 ? "near-miss" : "external", commits, candidates };
   });
+  return { names, circular };
 }
 
 /** The tables that have the most last folders in common with a name or path. */

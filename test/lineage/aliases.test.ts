@@ -120,6 +120,30 @@ describe("doctor", () => {
     expect((await cli(["doctor", "--db", lake.db])).stdout).toMatch(/delta-rs +3 +0% +0% +0% +0%/);
   });
 
+  test("proposes no alias that would make a table its own source", async () => {
+    const lake = testLake();
+    lake.table("landing").create(["id"], 0, stamp({ sources: ["pg.shop.orders", "s3://prod/silver/orders", "items"] }));
+    lake.table("staged").create(["id"], 1, stamp({ sources: ["landing", "s3://prod/silver/rates"] }));
+    for (const name of ["silver/orders", "gold/items"])
+      lake
+        .table(name)
+        .create()
+        .appends(1, 1, stamp({ sources: ["staged"] }));
+    for (const name of ["silver/rates", "bronze/items"]) lake.table(name).create();
+    await lake.crawl();
+    const { names, advice } = await lake.registry.doctor();
+    expect(names.map(({ name, kind, candidates }) => [name, kind, candidates.length])).toEqual([
+      ["items", "ambiguous", 2],
+      ["pg.shop.orders", "external", 0],
+      ["s3://prod/silver/orders", "external", 0],
+      ["s3://prod/silver/rates", "near-miss", 1],
+    ]);
+    expect(advice.find(({ snippet }) => snippet.includes("alias add"))?.snippet.split("\n")).toEqual([
+      `delta-lineage alias add items ${lake.root}/bronze/items`,
+      `delta-lineage alias add s3://prod/silver/rates ${lake.root}/silver/rates`,
+    ]);
+  });
+
   test("names the logs that expire before the next crawl", async () => {
     const lake = testLake();
     const retained = (name, configuration) =>
