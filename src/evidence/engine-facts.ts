@@ -19,7 +19,7 @@ export interface EngineFacts {
   readonly queryId: string | null;
 }
 
-export function engineOf(info: JsonObject): string | null {
+function engineOf(info: JsonObject): string | null {
   const named = asText(info["engineInfo"]) ?? asText(info["clientVersion"]);
   if (named !== null) return named;
   const [oldDeltaRs, cluster, kernel] = ["delta-rs", "clusterId", "kernelVersion"].map((key) => asText(info[key]));

@@ -1,9 +1,9 @@
 /** What the registry holds of the commits to export, and which of them a cursor has dealt with. */
 import type { Database } from "../duckdb/database.js";
-import type { Certainty, Effect } from "../model/claim.js";
+import type { Effect } from "../model/claim.js";
 import { groupBy, unique } from "../model/collections.js";
+import type { EdgeSource } from "../model/edge.js";
 import type { Int64 } from "../model/json.js";
-import type { ObjectType } from "../model/object-types.js";
 import type { ColumnMapping } from "../model/sql-lineage.js";
 
 type Reader = Pick<Database, "all">;
@@ -40,20 +40,10 @@ export interface CommitRow extends CommitKey {
   readonly names_sources: boolean;
 }
 
-export interface EdgeRow extends CommitKey {
-  readonly source_table: string;
+export interface EdgeRow extends CommitKey, EdgeSource {
   /** Null for an external source. */
   readonly location: string | null;
-  readonly source_type: ObjectType;
   readonly schema_id: number | null;
-  readonly source_version: number | null;
-  readonly earliest_possible_version: number | null;
-  readonly changes_from_version: number | null;
-  readonly evidence: string;
-  readonly certainty: Certainty;
-  readonly within_table: boolean;
-  readonly mapping_id: number | null;
-  readonly expression_texts: string[] | null;
 }
 
 export interface CommitPage {

@@ -73,7 +73,7 @@ export interface Statement {
 }
 
 /** Something that is no crawled table. A statement's target needs no such fact. */
-export interface ObjectFact {
+interface ObjectFact {
   readonly type: "object";
   readonly target: Reference;
   readonly description?: string | null;
@@ -83,7 +83,7 @@ export interface ObjectFact {
 }
 
 /** A name of the table at `target.path`. An `official` one is its catalog's, and becomes its table_name. */
-export interface NameFact {
+interface NameFact {
   readonly type: "name";
   readonly target: Reference;
   readonly official: boolean;
@@ -92,7 +92,7 @@ export interface NameFact {
 }
 
 /** Of several owners, the newest stands. `at` is when it was said, where that is not the time of the import. */
-export interface LabelFact {
+interface LabelFact {
   readonly type: "label";
   readonly target: Reference;
   readonly column: string | null;

@@ -44,7 +44,7 @@ export interface ColumnMapping {
   readonly expression: string | number;
 }
 
-export interface SqlSource {
+interface SqlSource {
   readonly read: SqlRead;
   /** The same array for statements that differ only in literals, so that it can be stored once. */
   readonly mappings: readonly ColumnMapping[];

@@ -12,7 +12,7 @@ import { type Coverage, findVersion } from "./versions.js";
 export type LiveFile = FileRow & { readonly identity: string };
 
 /** SQL for `path` in one spelling, in table `$id`. A remove may give it absolutely, or with a scheme, where its add did not. */
-export const PLAIN_PATH = `regexp_replace(
+const PLAIN_PATH = `regexp_replace(
   regexp_replace(regexp_replace(path, '^file:(//(localhost)?)?/', '/'), '^s3[an]:', 's3:'),
   (SELECT '^(' || string_agg(DISTINCT regexp_escape(location), '|') || ')/' FROM _raw.table_events WHERE table_id = $id), '')`;
 

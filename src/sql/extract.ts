@@ -12,7 +12,7 @@ import { loadSqlAnalyzer } from "./analyzer.js";
 import { datasetLabel } from "./trace/context.js";
 
 export interface ExtractSqlOptions {
-  /** One of `DIALECTS`, or a synonym. The default is "spark". */
+  /** Such as "databricks", "trino" or "duckdb". The default is "spark". */
   readonly dialect?: string;
   /** Column names by table name or path. `orders` and `sales.orders` find each other unless that is ambiguous. */
   readonly schemas?: Readonly<Record<string, readonly string[]>>;

@@ -1,4 +1,4 @@
-export type ProblemCode =
+type ProblemCode =
   | "sql-syntax"
   | "sql-unsupported"
   | "sql-too-large"

@@ -57,7 +57,7 @@ function withValue(json: string, at: number, value: string): string {
 }
 
 /** Leaves the file valid JSON, so that it gets past the parser. */
-export const valueMutation = fc.tuple(place, place, oddValue).map(
+const valueMutation = fc.tuple(place, place, oddValue).map(
   ([line, at, value]): Mutation =>
     (bytes) => {
       const lines = bytes.toString().trimEnd().split("\n");

@@ -5,8 +5,8 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { onTestFinished } from "vitest";
 import { openRegistry } from "../../src/index.js";
 
-export const START = Date.UTC(2024, 0, 1);
-export const HOUR = 3_600_000;
+const START = Date.UTC(2024, 0, 1);
+const HOUR = 3_600_000;
 export const hour = (hours: number) => START + hours * HOUR;
 export const padded = (version: number) => String(version).padStart(20, "0");
 

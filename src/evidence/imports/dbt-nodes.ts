@@ -8,7 +8,7 @@ const maybe = z.string().optional();
 const names = z.array(z.string()).default([]);
 
 /** Enough to name a node. */
-export const RELATION = z.object({
+const RELATION = z.object({
   unique_id: z.string(),
   resource_type: z.string(),
   name: z.string(),

@@ -13,7 +13,7 @@ export interface Fault {
   readonly message: string;
 }
 
-export interface PlacedMapping {
+interface PlacedMapping {
   readonly source: Reference;
   /** Null for every target. */
   readonly target: Reference | null;
@@ -32,7 +32,7 @@ export interface PlacedColumns {
 type Traced = Pick<ColumnMapping, "kind" | "transformation"> & { readonly parts: readonly string[] };
 
 /** The tables on one side of an entry. Each has one reference, however often it is named. */
-export class Tables {
+class Tables {
   private readonly byName = new Map<string, Reference>();
 
   /** With `isOpen`, a column may bring in a table that is not listed. */

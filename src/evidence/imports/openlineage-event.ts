@@ -31,7 +31,7 @@ interface Statistics {
 }
 
 /** Those of a dataset, an input and an output together. */
-export interface DatasetFacets {
+interface DatasetFacets {
   readonly version?: { datasetVersion?: string };
   readonly schema?: { fields?: readonly { name?: string }[] };
   readonly columnLineage?: { fields?: Readonly<Record<string, FieldLineage>>; dataset?: readonly InputField[] };

@@ -10,7 +10,7 @@ const SETTING = /^[ \t]*SET[ \t]+(?:\w+:)?([\w.]+)[ \t]*=[ \t]*([^;\n]{1,400}?)[
 const PIPELINE = /\b(?:LIVE (?:TABLE|VIEW)|CREATE OR REFRESH|APPLY CHANGES INTO)\b/i;
 const CELL_BREAK = /^-- COMMAND -+[ \t]*$/m;
 
-export function blanked(text: string): string {
+function blanked(text: string): string {
   return text.replace(/[^\n]/g, " ");
 }
 

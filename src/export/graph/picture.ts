@@ -7,11 +7,11 @@ import type { Hop } from "../../model/questions.js";
 import { counted } from "../../model/words.js";
 import { shortened, visible } from "../../model/visible.js";
 
-export type Level = NonNullable<GraphOptions["level"]>;
+type Level = NonNullable<GraphOptions["level"]>;
 
 /** Boxes and rows together. Mermaid draws no more than 500 arrows. */
-export const MOST_NODES = 200;
-export const MOST_ARROWS = 400;
+const MOST_NODES = 200;
+const MOST_ARROWS = 400;
 
 const EARLIER_VERSIONS = "A version may also hold rows that its table's earlier versions wrote.";
 

@@ -32,7 +32,7 @@ interface TableFacts {
   readonly description: string | null;
 }
 
-export interface DerivedTable extends CatalogTable {
+interface DerivedTable extends CatalogTable {
   readonly fingerprint: number;
 }
 

@@ -5,7 +5,7 @@ import { compareText } from "../../model/collections.js";
 import { DeltaLineageError } from "../../model/errors.js";
 import { unreadable } from "../../model/text-input.js";
 
-export { inputName, MB, readChunks, readText } from "../../model/text-input.js";
+export { inputName, MB, readText } from "../../model/text-input.js";
 
 const MAX_FILES = 100_000;
 

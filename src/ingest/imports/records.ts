@@ -16,7 +16,7 @@ import { BadRecord, foldKey, InputRecord, keysOf } from "./input-record.js";
 import { JsonRows } from "./json-rows.js";
 import { MAX_RECORD, type Row, type RowParser } from "./rows.js";
 
-export { parseLooseTime, type TimeOptions } from "../../model/loose-time.js";
+export { parseLooseTime } from "../../model/loose-time.js";
 export { BadRecord, foldKey, InputRecord } from "./input-record.js";
 
 export interface RecordOptions extends TimeOptions {
@@ -47,14 +47,9 @@ const EXTENSIONS = [".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet"];
 const HEAD = 1 << 16;
 
 /**
- * The records of a file, of standard input for `-`, or of the files below a folder, in their order. It fails where a file
- * cannot be read at all.
+ * Visits and counts the records of a file, of standard input for `-`, or of the files below a folder, in their order. It
+ * rejects each record for which `visit` throws BadRecord, and fails where a file cannot be read at all.
  */
-export async function* readRecords(path: string, options: RecordOptions): AsyncGenerator<InputRecord> {
-  for await (const records of recordBatches(path, options)) yield* records;
-}
-
-/** Like `readRecords`, and rejects each record for which `visit` throws BadRecord. It counts the records. */
 export async function eachRecord(
   path: string,
   options: RecordOptions,

@@ -1,9 +1,8 @@
 import type { StatusCommit } from "../../lineage/link-status.js";
 import { Timeline } from "../../lineage/timeline.js";
-import type { Certainty } from "../../model/claim.js";
 import { groupBy } from "../../model/collections.js";
 import type { Int64 } from "../../model/json.js";
-import type { ObjectType } from "../../model/questions.js";
+import type { EdgeSource } from "../../model/edge.js";
 import type { Reader } from "../../registry/read.js";
 import { Pace } from "../pace.js";
 import { loadedOnce } from "../warm.js";
@@ -24,20 +23,10 @@ export interface GraphCommit extends StatusCommit {
 }
 
 /** The edge of a commit, a run or a definition. */
-export interface LinkEdge {
+export interface LinkEdge extends EdgeSource {
   readonly target_table_id: number | null;
   readonly target_version: number | null;
   readonly source_table_id: number | null;
-  readonly source_table: string;
-  readonly source_type: ObjectType;
-  readonly source_version: number | null;
-  readonly earliest_possible_version: number | null;
-  readonly changes_from_version: number | null;
-  readonly evidence: string;
-  readonly certainty: Certainty;
-  readonly within_table: boolean;
-  readonly mapping_id: number | null;
-  readonly expression_texts: readonly string[] | null;
 }
 
 export interface GraphEdge extends LinkEdge {

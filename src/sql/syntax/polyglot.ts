@@ -9,7 +9,7 @@ import type * as Sdk from "@polyglot-sql/sdk";
 import { BoundedCache } from "../bounded-cache.js";
 
 /** Which operands, by number, decide the result and which make it up. */
-export interface OperandRoles {
+interface OperandRoles {
   readonly conditions: readonly number[];
   readonly values: readonly number[];
 }

@@ -38,7 +38,7 @@ export interface Wildcard {
 
 export type Slot = Column | Wildcard;
 
-export interface RowUse {
+interface RowUse {
   readonly value: Value;
   readonly transformation: Transformation;
   readonly text: Text | null;

@@ -79,7 +79,7 @@ export function isConstant(root: Value): boolean {
   return true;
 }
 
-export function isDirect(effect: Effect): boolean {
+function isDirect(effect: Effect): boolean {
   return effect !== "conditional" && effect !== "window";
 }
 
