@@ -1,8 +1,8 @@
 // Compiles src/ into dist/. With --clean, drops the output of source files that no longer exist.
-import { spawnSync } from "node:child_process";
-import { chmodSync, cpSync, rmSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { chmodSync, cpSync, readdirSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { buildPage } from "./build-page.mjs";
 import { bundleCommand } from "./bundle.mjs";
 
@@ -15,9 +15,21 @@ const { status } = spawnSync(process.execPath, [tsc], { stdio: "inherit" });
 
 rmSync("dist/registry/migrations", { recursive: true, force: true });
 cpSync("src/registry/migrations", "dist/registry/migrations", { recursive: true });
-if (status === 0) await Promise.all([bundleCommand(), writeBlankRegistry(), buildPage()]);
+if (status === 0) {
+  dropInnerTypes();
+  await Promise.all([bundleCommand(), writeBlankRegistry(), buildPage()]);
+}
 chmodSync("dist/cli/main.js", 0o755);
 process.exit(status ?? 1);
+
+/** Only the declarations that the library's entry leads to are of use to anyone. */
+function dropInnerTypes() {
+  const args = [tsc, "--ignoreConfig", "--module", "nodenext", "--listFilesOnly", "dist/index.d.ts"];
+  const listed = execFileSync(process.execPath, args, { encoding: "utf8" }).split(/\r?\n/);
+  const needed = new Set(listed.map((file) => resolve(file)));
+  for (const file of readdirSync("dist", { recursive: true }))
+    if (file.endsWith(".d.ts") && !needed.has(resolve("dist", file))) rmSync(join("dist", file));
+}
 
 async function writeBlankRegistry() {
   const { Database } = await import("../dist/duckdb/database.js");

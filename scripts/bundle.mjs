@@ -1,7 +1,7 @@
 // Joins the command's modules into a few files, because Node takes longer to load DuckDB's 150 small modules and ours than a
 // question takes to answer. The library and the worker threads still load dist/ file by file.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { build } from "rolldown";
 
@@ -10,6 +10,8 @@ const ENTRY = "dist/cli/main.js";
 const FOLDER = "dist/bundle";
 /** What every command needs, with the file that holds its licence. Other packages load from node_modules, on demand. */
 const PACKAGES = { "@duckdb/node-api": "LICENSE", commander: "LICENSE", "fastest-levenshtein": "LICENSE.md" };
+/** Likewise, but these are ES modules, so they join our own code. */
+const INLINED = { "p-limit": "license", "yocto-queue": "license" };
 const BINDINGS = "@duckdb/node-bindings";
 
 const quoted = JSON.stringify;
@@ -31,9 +33,6 @@ async function bundlePackages() {
     // The bindings are the client's dependency, which a strict installer does not show to us.
     [BINDINGS]: `module.exports = require("node:module").createRequire(require.resolve("@duckdb/node-api"))("${BINDINGS}");`,
   };
-  const licences = names.map(
-    (name) => `${name}\n\n${readFileSync(join("node_modules", name, PACKAGES[name]), "utf8")}`,
-  );
   await build({
     input: "packages",
     platform: "node",
@@ -42,11 +41,20 @@ async function bundlePackages() {
       file: join(FOLDER, "packages.cjs"),
       format: "cjs",
       comments: false,
-      postBanner: `/*!\n${licences.join("\n")}*/`,
     },
   });
   copyFileSync(new URL("bundled-packages.cjs", import.meta.url), join(FOLDER, "load-packages.cjs"));
   execFileSync(process.execPath, [join(FOLDER, "load-packages.cjs")]);
+}
+
+function writeLicences() {
+  const licences = Object.entries({ ...PACKAGES, ...INLINED }).map(
+    ([name, file]) => `## ${name}\n\n${readFileSync(join("node_modules", name, file), "utf8")}`,
+  );
+  writeFileSync(
+    join(FOLDER, "licenses.md"),
+    `# Licenses of the packages that this folder bundles\n\n${licences.join("\n")}`,
+  );
 }
 
 // A module finds migrations and workers from where its own file is.
@@ -70,10 +78,12 @@ function required(source) {
 export async function bundleCommand() {
   rmSync(FOLDER, { recursive: true, force: true });
   await bundlePackages();
+  writeLicences();
   await build({
     input: ENTRY,
     platform: "node",
-    external: (source) => /^[@a-z][^:]*$/.test(source) && source !== ENTRY && !required(source),
+    external: (source) =>
+      /^[@a-z][^:]*$/.test(source) && source !== ENTRY && !required(source) && !Object.hasOwn(INLINED, source),
     plugins: [supplying(required), ownUrls],
     // A chunk that imported from the entry would wait forever for its top-level await.
     preserveEntrySignatures: "strict",

@@ -1,4 +1,4 @@
-export { openRegistry, type Registry, type RegistryOptions } from "./api/registry.js";
+export { openRegistry, type ParseOptions, type Registry, type RegistryOptions } from "./api/registry.js";
 export type {
   AliasRow,
   Answer,
@@ -39,6 +39,16 @@ export type {
 } from "./model/changes.js";
 export type { Certainty, Effect } from "./model/claim.js";
 export type { ImportSource } from "./api/importing.js";
+export type { BatchesSource } from "./model/sources/batches.js";
+export type { DatabricksSource } from "./model/sources/databricks.js";
+export type { DbtSource } from "./model/sources/dbt.js";
+export type { DefinitionsSource } from "./model/sources/definitions.js";
+export type { GlueSource } from "./model/sources/glue.js";
+export type { HistorySource } from "./model/sources/history.js";
+export type { SqlSource } from "./model/sources/sql.js";
+export type { UnitySource } from "./model/sources/unity.js";
+export type { DateOrder } from "./model/loose-time.js";
+export type { Duration } from "./model/duration.js";
 export type { EdgeChange, ImportOptions, ImportSummary, Rejection } from "./model/imports.js";
 export type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "./model/batches.js";
 export type {
@@ -50,7 +60,11 @@ export type {
   ParquetExportOptions,
   ParquetFile,
 } from "./model/exports.js";
-export type { OpenLineageExportOptions, OpenLineageExportSummary } from "./model/sources/openlineage.js";
+export type {
+  OpenLineageExportOptions,
+  OpenLineageExportSummary,
+  OpenLineageSource,
+} from "./model/sources/openlineage.js";
 export type { MergeOptions, MergeSummary } from "./model/merge.js";
 export type { PruneOptions, PruneSummary } from "./model/pruning.js";
 export type { S3Access } from "./model/access.js";
@@ -75,9 +89,11 @@ export type {
   Hop,
   Impact,
   ImpactLevel,
+  ImpactOptions,
   Insight,
   LabelRow,
   ObjectType,
+  PathOptions,
   RepairStep,
   Risk,
   SpreadRow,

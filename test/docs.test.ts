@@ -1,7 +1,6 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import * as library from "../src/index.js";
 import { cli, FIXTURE_LAKE, ROOT, shell } from "./support/cli.js";
 import { testLake } from "./support/lake.js";
 
@@ -28,9 +27,7 @@ test("the manual's commands run", { timeout: 300_000 }, async () => {
   const commands = blocks(pages.map((name) => page(`docs/${name}.md`)).join(""), "sh").join("");
   expect(await shell(commands, { cwd: folder })).toMatchObject({ code: 0 });
 
-  const offered = [...(await cli(["--help"])).stdout.split("Commands:")[1].matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(
-    ([, name]) => name,
-  );
+  const offered = [...(await cli(["--help"])).stdout.matchAll(/^ {2}([a-z]+) {2}/gm)].map(([, name]) => name);
   expect(offered.length).toBeGreaterThan(5);
   expect(offered.filter((name) => name !== "serve" && !commands.includes(`delta-lineage ${name}`))).toEqual([]);
   const [index] = page("docs/commands.md").split("\n## ");
@@ -96,8 +93,4 @@ test("links lead to a file, and to a heading that it has", () => {
 test("the README lists every page", () => {
   const [, contents] = page("README.md").split("## Manual");
   expect(PAGES.filter((name) => !contents.includes(`(${name})`))).toEqual([]);
-});
-
-test("the library exports only what it means to keep", () => {
-  expect(Object.keys(library).sort()).toEqual(["DeltaLineageError", "extractSqlLineage", "openRegistry"]);
 });

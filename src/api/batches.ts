@@ -1,4 +1,3 @@
-import type { RegistryPlace } from "../model/access.js";
 import type { Batch } from "../model/batches.js";
 import type { Read } from "./lineage-questions.js";
 
@@ -7,6 +6,6 @@ export interface Batches {
   batch(id: string): Promise<Batch>;
 }
 
-export function batches(_place: RegistryPlace, read: Read): Batches {
+export function batches(read: Read): Batches {
   return { batch: (id) => read(async (reader) => (await import("../query/batch.js")).batch(reader, id)) };
 }

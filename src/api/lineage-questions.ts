@@ -5,8 +5,10 @@ import type {
   ChangeKind,
   Hop,
   Impact,
+  ImpactOptions,
   Insight,
   LabelRow,
+  PathOptions,
   SpreadRow,
   Suspect,
   Taint,
@@ -23,14 +25,14 @@ export interface LineageQuestions {
   /** Both directions. */
   lineage(subject: string, options?: TraceOptions): Promise<Answer<Hop>>;
   /** Every step on any way from one subject to the other. */
-  path(from: string, to: string, options?: Pick<TraceOptions, "at" | "directOnly">): Promise<Answer<Hop>>;
+  path(from: string, to: string, options?: PathOptions): Promise<Answer<Hop>>;
   /** Which versions of which tables hold a bad write's data. A string is `TABLE@v2` or `TABLE@v2..v5`. */
   taint(origin: string | TaintOrigin, options?: TaintOptions): Promise<Taint>;
   /** Keeps `fixedIn` for later questions about the same bad versions, in place of what was kept before. */
   recordRepairs(origin: string | TaintOrigin, options: Pick<TaintOptions, "fixedIn">): Promise<void>;
   /** What changed upstream, nearest and most unusual first. */
   blame(subject: string, options?: BlameOptions): Promise<Answer<Suspect>>;
-  impact(table: string, change: ChangeKind, options?: { readonly column?: string }): Promise<Impact>;
+  impact(table: string, change: ChangeKind, options?: ImpactOptions): Promise<Impact>;
   tags(subject?: string): Promise<Answer<LabelRow>>;
   addTags(subject: string, tags: readonly string[]): Promise<void>;
   /** With no tags, removes all. */

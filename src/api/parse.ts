@@ -12,8 +12,6 @@ import { loadSqlAnalyzer } from "../sql/analyzer.js";
 import { checkDialect } from "../sql/dialects.js";
 import { type ExtractedSqlLineage, extractSqlLineage, flattenLineage } from "../sql/extract.js";
 
-export type { ExtractedSqlLineage };
-
 /** With a registry, tables have their newest schema, or that of the version that the SQL asks for, and views their columns. */
 export async function parseSql(
   reader: Reader | null,

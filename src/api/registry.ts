@@ -15,7 +15,7 @@ import type {
 import type { RegistryPlace, S3Access } from "../model/access.js";
 import type { Diagnosis, DoctorOptions } from "../model/doctor.js";
 import { type LineageQuestions, lineageQuestions, type Read } from "./lineage-questions.js";
-import type { ExtractedSqlLineage } from "./parse.js";
+import type { ExtractedSqlLineage } from "../sql/extract.js";
 import { pointArgument } from "../query/arguments.js";
 import { audit } from "../query/audit.js";
 import { aliases, problems, select, tables } from "../query/listings.js";
@@ -58,13 +58,18 @@ export interface Registry
   /** Runs DuckDB SQL that can read the registry and nothing else. */
   sql(query: string): Promise<SqlResult>;
   /** The lineage of SQL that has not run, with the schemas that the registry knows. */
-  parse(sql: string, options?: { readonly dialect?: string }): Promise<ExtractedSqlLineage>;
+  parse(sql: string, options?: ParseOptions): Promise<ExtractedSqlLineage>;
   /** How much of the lake's history is explained, and what would help most. */
   doctor(options?: DoctorOptions): Promise<Diagnosis>;
   aliases(): Promise<Answer<AliasRow>>;
   /** Says which table a name means, or where `name` is a location prefix, which crawled prefix it is. */
   addAlias(name: string, target: string): Promise<AliasRow>;
   removeAlias(name: string): Promise<void>;
+}
+
+export interface ParseOptions {
+  /** The default is the registry's, else databricks, which includes Spark's SQL. */
+  readonly dialect?: string;
 }
 
 export interface RegistryOptions {
@@ -87,6 +92,7 @@ export function openRegistry(
   return registryAt(place, readerOf(place, { signal: options.signal }), options.changes);
 }
 
+/** @internal */
 export function registryAt(place: RegistryPlace, read: Read, settings: ChangeSettings = {}): Registry {
   const readAt = async <Result>(
     question: (reader: Reader, point: ReturnType<typeof pointArgument>) => Promise<Result>,
@@ -104,7 +110,7 @@ export function registryAt(place: RegistryPlace, read: Read, settings: ChangeSet
     ...operations(place, read, settings),
     ...merging(place, settings),
     ...importing(place),
-    ...batches(place, read),
+    ...batches(read),
     ...fileExports(place, read),
     ...openLineageExport(place, read),
     prune: async (options) => (await import("./pruning.js")).pruning(place).prune(options),

@@ -33,6 +33,9 @@ export function commaList(text: string, earlier: readonly string[] = []): string
   return [...earlier, ...text.split(",").map((name) => name.trim())];
 }
 
+// No argument of a process can hold this character.
+const NO_LIMIT = "\0";
+
 /** In seconds. With no value it is Infinity. */
 export function waitOption(): Option {
   return new Option(
@@ -42,9 +45,6 @@ export function waitOption(): Option {
     .preset(NO_LIMIT)
     .argParser((text) => (text === NO_LIMIT ? Number.POSITIVE_INFINITY : seconds(text)));
 }
-
-// No argument of a process can hold this character.
-const NO_LIMIT = "\0";
 
 export function logFormatOption(): Option {
   return new Option("--log-format <format>", "how to write to stderr (default: text)").choices(["text", "json"]);

@@ -86,6 +86,7 @@ export class Database {
     }, signal);
   }
 
+  /** @internal Its type would make the library's users compile DuckDB's declarations. */
   async writer<Row>(schema: string, table: string): Promise<TableWriter<Row>> {
     const connection = await this.connect();
     return TableWriter.open<Row>(connection, schema, table, () => this.disconnect(connection));

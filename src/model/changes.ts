@@ -56,16 +56,18 @@ export interface ChangeSettings {
 export interface StepOptions {
   /** Who takes the step. The default is the system user. */
   readonly as?: string;
-  /** Says that the caller has checked `as`, by a sign-in. */
+  /** @internal Says that the caller has checked `as`, by a sign-in. */
   readonly signedIn?: boolean;
   readonly reason?: string;
-  /** The step is refused unless the request has this many steps, so that nobody approves a report that they did not see. */
+  /** @internal The step is refused unless the request has this many steps, so that nobody approves a report that they did not see. */
   readonly steps?: number;
-  /** False leaves the step's messages to `notifyChanges`. */
+  /** @internal False leaves the step's messages to `notifyChanges`. */
   readonly notify?: boolean;
 }
 
-export interface ChangeDraft extends Pick<StepOptions, "as" | "signedIn"> {
+export interface ChangeDraft extends Pick<StepOptions, "as"> {
+  /** @internal */
+  readonly signedIn?: boolean;
   readonly change: ChangeKind;
   readonly description: string;
   readonly column?: string;
@@ -174,6 +176,7 @@ export interface UnapprovedOptions {
   readonly table?: string;
   /** Each row's impact takes a walk of the graph, so a long list is better asked for in parts. */
   readonly limit?: number;
+  /** @internal */
   readonly offset?: number;
 }
 

@@ -116,6 +116,8 @@ export interface Taint {
   caveats: string[];
 }
 
+export type PathOptions = Pick<TraceOptions, "at" | "directOnly">;
+
 export interface BlameOptions {
   readonly column?: string;
   /** The default is the week before the table's newest commit. */
@@ -146,6 +148,11 @@ export const CHANGE_KINDS = [
   "truncate-table",
 ] as const;
 export type ChangeKind = (typeof CHANGE_KINDS)[number];
+
+export interface ImpactOptions {
+  /** The column that changes, where the table is not given as `TABLE.column`. */
+  readonly column?: string;
+}
 
 export const IMPACT_LEVELS = ["none", "low", "medium", "high", "critical"] as const;
 export type ImpactLevel = (typeof IMPACT_LEVELS)[number];

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
 import { tableLines } from "../../src/cli/output/layout.js";
+import { secondsIn } from "../../src/model/duration.js";
+import { timeArgument } from "../../src/query/arguments.js";
 import { cli, FIXTURE_LAKE, MAIN, run } from "../support/cli.js";
 import { add, info, metaData, padded, stamp, testLake } from "../support/lake.js";
 
@@ -34,7 +36,7 @@ test("every question has JSON rows, and CSV with the same columns", async () => 
   const lake = testLake();
   lake.table("t").create().appends(2, 2);
   await lake.crawl();
-  for (const question of ["who t v0", "tables", "history", "files t@v0", "problems"]) {
+  for (const question of ["who t v0", "tables", "history", "files t@v0", "problems", "search t"]) {
     const ask = (format: string) => cli([...question.split(" "), "--db", lake.db, "--format", format]);
     const [json, csv] = await Promise.all([ask("json"), ask("csv")]);
     expect(csv.stdout.split("\n")[0], question).toBe(Object.keys(JSON.parse(json.stdout)[0]).join(","));
@@ -44,6 +46,30 @@ test("every question has JSON rows, and CSV with the same columns", async () => 
     stdout: expect.stringContaining("total,,rows,10,\n"),
     stderr: expect.stringMatching(/does not know the files/),
   });
+});
+
+test("search finds a column, and describe shows it at a version", async () => {
+  const lake = testLake();
+  lake
+    .table("t")
+    .create(["id", "amount"])
+    .commit(1, info(1), metaData("t", ["id"]));
+  lake.table("u").create(["amount", "amount_due"]);
+  await lake.crawl();
+  const ask = async (...args: string[]) => (await cli([...args, "--db", lake.db])).stdout;
+  expect(await ask("search", "amount", "--kind", "column", "--limit", "1")).toMatch(
+    /^column +u\.amount .*best 1 of 2/ms,
+  );
+  expect(await ask("search", "zzzzzz")).toBe("Nothing matches.\n");
+  expect(await ask("describe", "t", "v0")).toMatch(/^t v0\n.*^Owner +unknown.*^amount .*since dropped$/ms);
+  expect((await ask("describe", "t", "--format", "csv")).match(/^\w+/gm)).toEqual(["column_name", "id"]);
+});
+
+test("lengths of time read alike everywhere, but an age needs its unit", () => {
+  const texts = ["0", "90", "500ms", "1.5H", "5 minutes", "2w", "1 week", "", "h", "-1s", "3 moons"];
+  expect(texts.map(secondsIn)).toEqual([0, 90, 0.5, 5400, 300, 1_209_600, 604_800, null, null, null, null]);
+  expect(Math.round((Date.now() - timeArgument("2 days")) / 3_600_000)).toBe(48);
+  expect(() => timeArgument("90")).toThrow("is not a time");
 });
 
 describe("exit codes", () => {
@@ -99,6 +125,29 @@ describe("exit codes", () => {
     expect(existsSync(join(cwd, "lineage.duckdb"))).toBe(false);
   });
 
+  test.each([
+    ["whom", /Unknown command 'whom'\. Did you mean who\?/],
+    ["help nope", /Unknown command 'nope'/],
+    ["problems akc", /Its commands are ack and unack/],
+    ["diff t", /'from'\. Write `delta-lineage diff \[options\] <table> <from> \[to\]`/],
+    ["--db x tables", /Options go after the command's name/],
+    ["merge x --wait soon", /such as 30s.*`delta-lineage merge --help`/],
+    ["crawl x --publish-every 0s", /above zero/],
+    ["tag --remove", /needs a subject/],
+  ])("2 and one line with the fix for: %s", async (line, fix) => {
+    const result = await cli(line.split(" "), { cwd: testLake().folder });
+    expect(result).toEqual({ code: 2, stdout: "", stderr: ONE_LINE });
+    expect(result.stderr).toMatch(fix);
+  });
+
+  test("2 and the list for a command that needs another", async () => {
+    expect(await cli(["import", "catalog"])).toEqual({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringMatching(/ glue .* unity .*\nerror: `delta-lineage import catalog` needs a command/s),
+    });
+  });
+
   test("0 when the reader of a pipe has seen enough", async () => {
     const lake = testLake();
     await lake.crawl();
@@ -144,6 +193,8 @@ describe("text from a log stays text", () => {
       ["history"],
       ["files", name, "0"],
       ["problems"],
+      ["describe", name],
+      ["search", "x"],
       [`--${hostile}`],
     ];
     for (const format of ["json", "csv"]) commands.push(["who", name, "0", "--format", format]);

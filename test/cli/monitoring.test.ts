@@ -69,10 +69,10 @@ test("events go to JSON logs and the views, and metrics to a file, also when the
     .appends(1, 2)
     .file(`${padded(3)}.json`, "{");
   const metrics = join(lake.folder, "lineage.prom");
-  const crawl = async (root: string) => {
+  const crawl = async (...args: string[]) => {
     const { code, stderr } = await cli([
       "crawl",
-      root,
+      ...args,
       "--db",
       lake.db,
       "--log-format",
@@ -115,4 +115,9 @@ test("events go to JSON logs and the views, and metrics to a file, also when the
     { level: "error", message: expect.stringContaining("does not exist") },
   ]);
   expect(failed.metrics).toContain("delta_lineage_crawl_success 0");
+
+  await crawl(lake.root);
+  const misconfigured = await crawl(lake.root, "--config", join(lake.folder, "missing.yaml"));
+  expect(misconfigured.lines).toMatchObject([{ level: "error", message: expect.stringContaining("missing.yaml") }]);
+  expect(misconfigured.metrics).toContain("delta_lineage_crawl_success 0");
 });

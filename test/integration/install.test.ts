@@ -28,6 +28,15 @@ async function installsAndAnswers(source: string) {
   mkdirSync(app);
   writeFileSync(join(app, "package.json"), '{"private": true, "type": "module"}');
   await succeed(app, "npm", "install", "--prefer-offline", source);
+  const installed = join(app, "node_modules/delta-lineage");
+  expect(readdirSync(installed).filter((name) => !/^(LICENSE|node_modules)$/.test(name))).toEqual([
+    "README.md",
+    "dist",
+    "docs",
+    "package.json",
+  ]);
+  expect(readFileSync(join(installed, "dist/web/licenses.md"), "utf8")).toContain("## react-dom");
+  expect(readFileSync(join(installed, "dist/bundle/licenses.md"), "utf8")).toContain("## commander");
   const command = join(app, "node_modules/.bin/delta-lineage");
   expect(await succeed(app, command, "crawl", FIXTURE_LAKE)).toContain("35 new commits");
   expect(await succeed(app, command, "who", "clean_orders", "v2")).toContain("DELETE by data_governance");

@@ -4,12 +4,7 @@ import { BATCH_KEYS, batchLines, batchRows } from "../output/batch-card.js";
 import { print } from "../output/print.js";
 
 export function addCommands(program: Command): void {
-  defineCommand(
-    program,
-    "batch",
-    "one run's loads, events and API calls, and the versions that it wrote",
-    "batch batch-20240101",
-  )
+  defineCommand(program, "batch", "one run's loads, events and API calls, and what it wrote", "batch batch-20240101")
     .argument("<id>", "a batch id, or the run id of commits")
     .action(async (id: string, flags: CommonOptions) => {
       const batch = await registryOf(flags).batch(id);

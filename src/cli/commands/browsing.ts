@@ -21,9 +21,9 @@ const MATCH_KEYS: readonly (keyof SearchRow)[] = [
   "table_id",
   "table_name",
   "type",
+  "detail",
   "match",
   "matched",
-  "detail",
 ];
 const COLUMN_KEYS: readonly (keyof DescribedColumn)[] = [
   "column_name",

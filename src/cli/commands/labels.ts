@@ -74,7 +74,7 @@ export function addCommands(program: Command): void {
   defineCommand(
     program,
     "insights",
-    "key, unread and stale tables, duplicate pipelines, and load trends",
+    "key, unread and stale tables, duplicate pipelines, load trends",
     "insights",
   ).action(async (flags: CommonOptions) => {
     const answer = await registryOf(flags).insights();

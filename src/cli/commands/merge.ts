@@ -15,7 +15,7 @@ export function addCommands(program: Command): void {
   defineCommand(
     program,
     "merge",
-    "add other registries, such as the shards of a crawl, to this one",
+    "add other registries, such as a crawl's shards, to this one",
     "merge shard-*.duckdb --db lineage.duckdb",
   )
     .argument("<file...>", "a registry's file or s3:// URL; it is not changed")

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import type { ExtractedSqlLineage } from "../../api/parse.js";
+import type { Registry } from "../../api/registry.js";
 import { DeltaLineageError } from "../../model/errors.js";
 import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
 import { readText } from "../../model/text-input.js";
@@ -54,7 +54,7 @@ export function addCommands(program: Command): void {
 }
 
 /** A table that is read with no known column gets a row of its own. */
-function edgeRows({ columns: edges, tables }: ExtractedSqlLineage): EdgeRow[] {
+function edgeRows({ columns: edges, tables }: Awaited<ReturnType<Registry["parse"]>>): EdgeRow[] {
   const rows = edges.map(
     ({ source, target, kind, transformation, expression }): EdgeRow => ({
       source_table: source.table,
