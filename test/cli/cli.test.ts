@@ -1,8 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { Command } from "commander";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
 import { tableLines } from "../../src/cli/output/layout.js";
+import { waitOption } from "../../src/cli/values.js";
 import { secondsIn } from "../../src/model/duration.js";
 import { timeArgument } from "../../src/query/arguments.js";
 import { cli, FIXTURE_LAKE, MAIN, run } from "../support/cli.js";
@@ -69,6 +71,13 @@ test("lengths of time read alike everywhere, but an age needs its unit", () => {
   const texts = ["0", "90", "500ms", "1.5H", "5 minutes", "2w", "1 week", "", "h", "-1s", "3 moons"];
   expect(texts.map(secondsIn)).toEqual([0, 90, 0.5, 5400, 300, 1_209_600, 604_800, null, null, null, null]);
   expect(Math.round((Date.now() - timeArgument("2 days")) / 3_600_000)).toBe(48);
+  const waitOf = (...args: string[]) => new Command().addOption(waitOption()).parse(args, { from: "user" }).opts().wait;
+  expect([waitOf(), waitOf("--wait"), waitOf("--wait", "0"), waitOf("--wait", "10m")]).toEqual([
+    undefined,
+    Infinity,
+    0,
+    600,
+  ]);
   expect(() => timeArgument("90")).toThrow("is not a time");
 });
 

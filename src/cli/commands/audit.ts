@@ -74,7 +74,11 @@ export function addCommands(program: Command): void {
         columns: files ? [...COMMIT_KEYS, ...FILE_KEYS] : COMMIT_KEYS,
         csvRows: rows.flatMap((row) => (row.files?.length ? row.files.map((file) => ({ ...row, ...file })) : [row])),
         lines: () =>
-          rows.length === 0 ? ["No commit matches."] : files ? fileLines(rows) : historyLines(rows, !table),
+          rows.length === 0
+            ? [limit === 0 ? "The limit is 0." : "No commit matches."]
+            : files
+              ? fileLines(rows)
+              : historyLines(rows, !table),
       });
     });
 }

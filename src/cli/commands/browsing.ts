@@ -69,7 +69,7 @@ export function addCommands(program: Command): void {
         rows,
         columns: MATCH_KEYS,
         caveats: [...notes, ...caveats],
-        lines: () => matchLines(rows),
+        lines: () => (total === 0 ? ["Nothing matches."] : matchLines(rows)),
       });
     });
 
@@ -96,7 +96,6 @@ export function addCommands(program: Command): void {
 }
 
 function matchLines(rows: readonly SearchRow[]): string[] {
-  if (rows.length === 0) return ["Nothing matches."];
   return tableLines(rows, [
     { title: "Kind", cell: (row) => (row.kind === "object" && row.type ? typeText(row.type, row.table_id) : row.kind) },
     { title: "Name", cell: (row) => (row.kind === "column" ? `${row.table_name}.${row.name}` : row.name) },
