@@ -17,6 +17,8 @@ import { readSecret } from "./secrets.js";
 
 const FIRST_TRIES = 3;
 const WAIT_SECONDS = 120;
+const EAGER_TRIES = 10;
+const REST_MS = 3_600_000;
 
 type Tried = Attempt & Pick<WaitingMessage, "event_id" | "webhook">;
 
@@ -25,7 +27,7 @@ export async function notify(place: RegistryPlace, settings: ChangeSettings): Pr
   await deliver(place, settings);
   const rows = await readForCrawl(place, (reader) =>
     reader.rows<ChangeMessageRow>(
-      `SELECT * EXCLUDE (event_id, sequence) FROM _derived.change_outbox
+      `SELECT * EXCLUDE (event_id, sequence, tried_at) FROM _derived.change_outbox
        WHERE event_id || webhook IN (SELECT unnest($keys::JSON::VARCHAR[])) ORDER BY queued_at, webhook`,
       { keys: waiting.map(({ event_id, webhook }) => event_id + webhook) },
     ),
@@ -43,16 +45,22 @@ export async function notify(place: RegistryPlace, settings: ChangeSettings): Pr
 }
 
 /** For after a step or a crawl, which must not fail with it. */
-export async function deliverQuietly(place: RegistryPlace, settings: ChangeSettings): Promise<void> {
-  await deliver(place, settings).catch((error: unknown) =>
+export async function deliverQuietly(place: RegistryPlace, settings: ChangeSettings, isRoutine = false): Promise<void> {
+  await deliver(place, settings, isRoutine).catch((error: unknown) =>
     place.onNotice?.(`warning: Messages are still waiting. ${messageOf(error)}`),
   );
 }
 
-async function deliver(place: RegistryPlace, settings: ChangeSettings): Promise<void> {
+/** Each try costs a wait and a publish, so a routine caller leaves a webhook that keeps failing alone for a while. */
+async function deliver(place: RegistryPlace, settings: ChangeSettings, isRoutine = false): Promise<void> {
   const { webhooks = [] } = settings;
-  const due = async (): Promise<WaitingMessage[]> =>
-    (await readForCrawl(place, waitingMessages)).filter(({ webhook }) => webhooks.some(({ name }) => name === webhook));
+  const due = async (): Promise<WaitingMessage[]> => {
+    const all = await readForCrawl(place, waitingMessages);
+    return webhooks.flatMap(({ name }) => {
+      const own = all.filter(({ webhook }) => webhook === name);
+      return isRoutine && isResting(own) ? [] : own;
+    });
+  };
   if (webhooks.length === 0 || (await due()).length === 0) return;
   const lock = await takeLock(queueOf(place, "messages"), {
     wait: WAIT_SECONDS,
@@ -76,6 +84,16 @@ async function deliver(place: RegistryPlace, settings: ChangeSettings): Promise<
   } finally {
     lock.release();
   }
+}
+
+/** `waiting` are one webhook's. A new message ends the rest. */
+function isResting(waiting: readonly WaitingMessage[]): boolean {
+  const triedAt = waiting.reduce((latest, { tried_at }) => Math.max(latest, tried_at ?? 0), 0);
+  return (
+    Date.now() < triedAt + REST_MS &&
+    waiting.some(({ attempts }) => attempts >= EAGER_TRIES) &&
+    waiting.every(({ queued_at }) => queued_at <= triedAt)
+  );
 }
 
 /** In order, and no further than the first that the receiver is too ill to take. */
@@ -106,7 +124,12 @@ async function sendAll(
 }
 
 async function urlOf(webhook: Webhook): Promise<string> {
-  const url = webhook.url ?? (await readSecret(webhook, "URL"));
+  const url =
+    webhook.url ??
+    (await readSecret(webhook, "URL").catch((error: unknown) => {
+      // The error names the file, and someone may have written the URL there in place of a file's name.
+      throw webhook.file === undefined ? error : new Error("its file is empty, or cannot be read");
+    }));
   if (/^https?:\/\/[^/@]+(?:\/|$)/i.test(url) && URL.canParse(url)) return url;
   throw new Error("its URL is not http:// or https://, or holds a password");
 }

@@ -122,7 +122,10 @@ async function lookAtLog(
 /** The DDL, once its step is on record. Null where the log already shows the change. */
 async function handOut(turn: Turn, hasExecutor: boolean, isFresh: boolean): Promise<string | DeltaLineageError | null> {
   const { draft, request, by, options, settings } = turn;
-  if (request.state === "completed" || (await settle(draft, settings, { id: request.id, by })).includes(request.id))
+  if (
+    request.state === "completed" ||
+    (await settle(draft, settings, { executing: { id: request.id, by } })).includes(request.id)
+  )
     return null;
   requireTurn(request, "executed", options);
   // Another machine's lock cannot be seen from here, and a merge can bring a run from another registry.
@@ -157,7 +160,10 @@ async function handOut(turn: Turn, hasExecutor: boolean, isFresh: boolean): Prom
 
 /** False where the request is still executing, because a log that could not be read proves no failure. */
 async function conclude({ draft, request, by, settings }: Turn, isFresh: boolean): Promise<boolean> {
-  if ((await settle(draft, settings, { id: request.id, by })).includes(request.id) || request.state !== "executing")
+  if (
+    (await settle(draft, settings, { executing: { id: request.id, by } })).includes(request.id) ||
+    request.state !== "executing"
+  )
     return true;
   if (!isFresh) return false;
   const ended = lastEvent(request, "ended");

@@ -1,13 +1,19 @@
 /** A crawl or a merge completes the requests that it finds carried out, in the same publish, and then sends what waits. */
 import type { RegistryPlace } from "../model/access.js";
 import type { ChangeSettings } from "../model/changes.js";
+import { messageOf } from "../model/errors.js";
 import type { Draft } from "../registry/draft.js";
 import type { TendedPlace } from "../registry/publish.js";
 
-// It reads no view and loads no code, so a lake with no open request pays next to nothing.
+// It reads no view and loads no code, so a crawl pays next to nothing until the table of an open request has changed.
 const IS_OPEN = `
-  SELECT 1 FROM _decisions.change_events GROUP BY request_id
-  HAVING bool_or(event = 'approved') AND NOT bool_or(event IN ('completed', 'rejected')) LIMIT 1`;
+  SELECT 1 FROM (
+    SELECT request_id, min(coalesce(known_version, -1)) FILTER (event = 'approved') AS known FROM _decisions.change_events GROUP BY 1
+    HAVING bool_or(event = 'approved') AND NOT bool_or(event IN ('completed', 'rejected')))
+  JOIN _decisions.change_requests r USING (request_id) JOIN _derived.tables t USING (table_id)
+  WHERE CASE r.change WHEN 'drop-table' THEN t.status <> 'active' WHEN 'truncate-table' THEN t.latest_version > known
+    ELSE EXISTS (SELECT 1 FROM _derived.schema_changes s WHERE s.table_id = t.table_id AND s.version > known)
+      OR EXISTS (SELECT 1 FROM _derived.saved_commits s WHERE s.table_id = t.table_id AND s.version > known) END LIMIT 1`;
 const RETRY_MS = 60_000;
 
 /** `work` writes to the place that it is given. If it publishes many times, it calls `published` after each. */
@@ -21,14 +27,18 @@ export async function withUpkeep<Result>(
   let retryAt = 0;
   const tend = async (draft: Draft): Promise<void> => {
     if ((await draft.rows(IS_OPEN)).length === 0) return;
-    for (const id of await (await import("../changes/settle.js")).settle(draft, settings)) completed.add(id);
+    const { settle } = await import("../changes/settle.js");
+    // Commits expire and requests do not, so no fault in a request may cost the crawl its publish.
+    const onFault = (id: string, error: unknown): void =>
+      onNotice?.(`warning: ${id} was not checked against the log, and stays as it is. ${messageOf(error)}`);
+    for (const id of await settle(draft, settings, { onFault })) completed.add(id);
   };
   const published = async (): Promise<void> => {
     const isDue = completed.size > 0 || Date.now() >= retryAt;
     for (const id of completed) onNotice?.(`Change request ${id} is completed: the log shows its change.`);
     completed.clear();
     if (!isDue || !settings.webhooks?.length || signal?.aborted) return;
-    await (await import("./change-delivery.js")).deliverQuietly({ ...place, onNotice }, settings);
+    await (await import("./change-delivery.js")).deliverQuietly({ ...place, onNotice }, settings, true);
     retryAt = Date.now() + RETRY_MS;
   };
   const result = await work({ ...place, tend }, published);

@@ -20,7 +20,7 @@ export const text = z
 export function valueOf<Value>({ expected, read }: ValueKind<Value>): z.ZodType<Value> {
   return text.transform((input, context) => {
     const value = read(input);
-    const message = `this is not ${expected.split(":")[0]}\nGive ${expected}.`;
+    const message = `this is not ${expected.split(": ")[0]}\nGive ${expected}.`;
     if (value === null) context.addIssue({ code: "custom", message });
     return value ?? z.NEVER;
   });

@@ -95,9 +95,13 @@ function targetOf(
     const parts = splitName(text);
     const [parent, last = ""] = [columnCalled(columns, parts.slice(0, -1).join(".")), parts.at(-1)];
     const into = parent && pathInto(columns, parent);
-    return parent && into
-      ? { name: `${parent.column_name}.${last}`, path: [...into, last] }
-      : { name: unquoted(text), path: [unquoted(text)] };
+    if (parent && into) return { name: `${parent.column_name}.${last}`, path: [...into, last] };
+    if (parts.length === 1) return { name: unquoted(text), path: [unquoted(text)] };
+    throw new DeltaLineageError(
+      "unknown-column",
+      `${table} has no struct ${parts.slice(0, -1).join(".")} to add ${last} to.`,
+      "If the dot is part of the name, put the name in backticks.",
+    );
   }
   const column = columnCalled(columns, text);
   if (column) return { name: column.column_name, path: pathOf(columns, column) };

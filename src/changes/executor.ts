@@ -43,6 +43,7 @@ export async function runExecutor(
   seconds: number,
   signal?: AbortSignal,
 ): Promise<Execution> {
+  if (signal?.aborted) return { ending: "was not started, since the command was stopped", output: null };
   const [out, err] = [new Tail(), new Tail()];
   const timers: NodeJS.Timeout[] = [];
   let stopped: string | undefined;

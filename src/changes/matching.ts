@@ -13,12 +13,14 @@ const same = (a: string | null | undefined, b: string | null): boolean => fold(a
 
 /** `logged` are the changes of the request's table. */
 export function matchOf(request: StoredRequest, logged: readonly LoggedChange[]): LoggedChange | undefined {
+  return askedFor(request, logged).find((change) => isInTime(request, change));
+}
+
+/** What the request asks for, whenever it was made. */
+export function askedFor(request: StoredRequest, logged: readonly LoggedChange[]): LoggedChange[] {
   const since = sinceCreation(request, logged);
   const displaced = displacement(request, logged)?.version ?? Number.POSITIVE_INFINITY;
-  return since.find(
-    (change) =>
-      (change.version ?? 0) <= displaced && isWhatWasAsked(request, change, since) && isInTime(request, change),
-  );
+  return since.filter((change) => (change.version ?? 0) <= displaced && isWhatWasAsked(request, change, since));
 }
 
 /** The change after which the request's column name no longer means that column. */
@@ -38,14 +40,15 @@ function sinceCreation(request: StoredRequest, logged: readonly LoggedChange[]):
 function isWhatWasAsked(request: StoredRequest, change: LoggedChange, all: readonly LoggedChange[]): boolean {
   const { column_name, column_path, new_name, data_type } = request;
   if (!same(change.column, column_name)) return false;
-  if (request.change === "rename-column" && new_name !== null) {
-    const wanted = renamed(column_name ?? "", column_path ?? [], new_name);
-    if (change.kind === "rename-column") return same(change.schema?.column_name, wanted);
+  if (request.change === "rename-column") {
+    const isWanted = (name: string | null | undefined): boolean =>
+      new_name === null || same(name, renamed(column_name ?? "", column_path ?? [], new_name));
+    if (change.kind === "rename-column") return isWanted(change.schema?.column_name);
     // Without column mapping, that is all that a log can show of a rename.
     const isTwin = ({ kind, version, column, schema }: LoggedChange): boolean =>
       kind === "add-column" &&
       version === change.version &&
-      same(column, wanted) &&
+      isWanted(column) &&
       schema?.data_type === change.schema?.previous_type;
     return change.kind === "drop-column" && all.some(isTwin);
   }
@@ -57,17 +60,20 @@ function isWhatWasAsked(request: StoredRequest, change: LoggedChange, all: reado
 }
 
 /** The registry may have been behind at the approval, so a version that it did not know then proves nothing by itself. */
-function isInTime(request: StoredRequest, { earliest, committed_at, seen_at }: LoggedChange): boolean {
+function isInTime(request: StoredRequest, { earliest, committed_at, seen_at, not_before }: LoggedChange): boolean {
   const approval = lastEvent(request, "approved");
   if (!approval) return false;
+  const completion = lastEvent(request, "completed");
+  // A table that has come back can go again, and the approval does not cover that.
+  if (completion && earliest === null) return seen_at <= Date.parse(completion.occurred_at);
   // An executor that was given up on may still get through, but not next week.
   const failure = lastEvent(request, "failed");
   if (failure && seen_at > Date.parse(failure.occurred_at) + DAY) return false;
-  const isLater = seen_at >= Date.parse(approval.occurred_at);
-  if (earliest === null) return isLater;
+  const isLater = (time: number | null): boolean => time !== null && time >= Date.parse(approval.occurred_at);
+  if (earliest === null) return isLater(seen_at);
   const looks = request.events.filter(
     ({ event, sequence }) => (event === "printed" || event === "started") && sequence > approval.sequence,
   );
   if (looks.some(({ known_version }) => known_version !== null && earliest > known_version)) return true;
-  return earliest > (approval.known_version ?? -1) && committed_at !== null && isLater;
+  return earliest > (approval.known_version ?? -1) && isLater(committed_at === null ? not_before : seen_at);
 }

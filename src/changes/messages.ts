@@ -8,11 +8,11 @@ import {
   type Webhook,
 } from "../model/changes.js";
 import { EFFECT_WORDS } from "../model/question-words.js";
-import type { Affected } from "../model/questions.js";
+import type { Affected, Impact } from "../model/questions.js";
 import { counted } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import type { WaitingMessage } from "./outbox.js";
-import { findRequest, reportOf, storedJson } from "./requests.js";
+import { approvedReport, findRequest, storedJson } from "./requests.js";
 
 const [MOST_IN_JSON, MOST_IN_SLACK] = [500, 15];
 
@@ -38,7 +38,7 @@ async function messageOf(
   const request = await findRequest(reader, request_id);
   const step = request.events.find((event) => event.event_id === event_id);
   if (!step) throw new Error(`step ${event_id} is not in the registry`);
-  const report = await reportOf(reader, request, step.sequence);
+  const report = (await storedJson<Impact>(reader, step, "report")) ?? (await approvedReport(reader, request));
   const theirs = <Row extends { owner: string | null }>(rows: readonly Row[]): Row[] =>
     rows.filter(({ owner }) => !webhook.owners || owners.some((each) => sameName(each, owner ?? "")));
   const [affected, readers] = [
@@ -82,7 +82,7 @@ async function messageOf(
 export function slackText(text: string, most = 300): string {
   const line = [...text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, " ")];
   return (line.length > most ? `${line.slice(0, most).join("")}…` : line.join(""))
-    .replace(/[@#[\]]|:(?=\S)|(?<=\p{L})\.(?=\p{L})/gu, "$&\u200b")
+    .replace(/[@#[\]]|:(?=\S)|(?<=\S)[.。](?=\p{L})/gu, "$&\u200b")
     .replace(/[*~`]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\u200b$&\u200b")
     .replaceAll("&", "&amp;")
     .replaceAll("<", "&lt;")
@@ -114,5 +114,11 @@ function slackOf(message: Message): object {
         ]),
     message.url,
   ];
-  return { text: lines.filter(Boolean).join("\n"), mrkdwn: false, link_names: false, unfurl_links: false };
+  return {
+    text: lines.filter(Boolean).join("\n"),
+    mrkdwn: false,
+    link_names: false,
+    unfurl_links: false,
+    unfurl_media: false,
+  };
 }

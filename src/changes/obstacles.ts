@@ -3,7 +3,7 @@ import { isType } from "./column-type.js";
 import { columnCalled, columnsToday, renamed } from "./columns.js";
 import { loggedChanges } from "./logged.js";
 import { displacement } from "./matching.js";
-import type { StoredRequest } from "./requests.js";
+import { lastEvent, type StoredRequest } from "./requests.js";
 import { refusal } from "./steps.js";
 
 /** Why the change cannot be made to the table as the registry knows it. Null where it can. */
@@ -11,7 +11,8 @@ export async function obstacleTo(reader: Reader, request: StoredRequest): Promis
   const { table_id, table_name: table, change, column_name: name, column_path, new_name, data_type } = request;
   if (request.table_status !== "active") return `${table} is ${request.table_status}`;
   if (name === null) return null;
-  const displaced = displacement(request, await loggedChanges(reader, [table_id]));
+  const hasMoved = request.latest_version !== lastEvent(request, "created")?.known_version;
+  const displaced = hasMoved && displacement(request, await loggedChanges(reader, [table_id]));
   if (displaced) return `${table} v${displaced.version} ${displaced.detail}`;
   const columns = await columnsToday(reader, table_id);
   const column = columnCalled(columns, name);
@@ -19,7 +20,10 @@ export async function obstacleTo(reader: Reader, request: StoredRequest): Promis
   const namesake = new_name === null ? undefined : columnCalled(columns, renamed(name, column_path ?? [], new_name));
   if (namesake && (namesake !== column || namesake.field_name === new_name))
     return `${table} already has ${namesake.column_name}`;
-  return data_type !== null && isType(data_type, column?.data_type ?? null) ? `${name} is already ${data_type}` : null;
+  if (data_type === null || !isType(data_type, column?.data_type ?? null)) return null;
+  return /CHAR\(/.test(data_type)
+    ? `${name} would still be ${column?.data_type} in the log`
+    : `${name} is already ${data_type}`;
 }
 
 export async function requirePossible(reader: Reader, request: StoredRequest): Promise<void> {

@@ -1,19 +1,24 @@
 /** Who is to hear of a step. Messages wait here until a webhook has taken them. */
 import { type ChangeSettings, sameName } from "../model/changes.js";
 import { unique } from "../model/collections.js";
-import type { Impact } from "../model/questions.js";
 import { ownersOf } from "../query/labels.js";
 import type { Draft } from "../registry/draft.js";
 import type { Reader } from "../registry/read.js";
 import type { StoredRequest } from "./requests.js";
 
+type Owned = { readonly owner: string | null };
+
 const EARLIER = `
   SELECT webhook, arg_max(owners, sequence) AS owners FROM _derived.change_outbox WHERE request_id = $id GROUP BY 1`;
 
 /** The table's own owner first. */
-export async function ownersToTell(reader: Reader, request: StoredRequest, report: Impact | null): Promise<string[]> {
+export async function ownersToTell(
+  reader: Reader,
+  request: StoredRequest,
+  affected: readonly Owned[],
+): Promise<string[]> {
   const own = (await ownersOf(reader))(request.table_id, request.column_name);
-  return unique([own, ...(report?.rows.map(({ owner }) => owner) ?? [])].filter((owner) => owner !== null));
+  return unique([own, ...affected.map(({ owner }) => owner)].filter((owner) => owner !== null));
 }
 
 /** Whoever heard of an earlier step hears of this one, so a crawl or an approver with no configuration silences nobody. */
@@ -21,12 +26,12 @@ export async function queueMessages(
   draft: Draft,
   request: StoredRequest,
   event_id: string,
-  report: Impact | null,
+  affected: readonly Owned[],
   { webhooks = [] }: ChangeSettings,
 ): Promise<void> {
   const earlier = await draft.rows<{ webhook: string; owners: string[] }>(EARLIER, { id: request.id });
   const audience = new Map(earlier.map(({ webhook, owners }) => [webhook, owners]));
-  const all = await ownersToTell(draft, request, report);
+  const all = await ownersToTell(draft, request, affected);
   for (const { name, owners } of webhooks) {
     const told = all.filter((owner) => owners?.some((each) => sameName(each, owner)) ?? true);
     if (owners === undefined || told.length > 0) audience.set(name, told);
@@ -41,11 +46,13 @@ export interface WaitingMessage {
   readonly webhook: string;
   readonly owners: readonly string[];
   readonly attempts: number;
+  readonly queued_at: number;
+  readonly tried_at: number | null;
 }
 
 /** Oldest first. */
 export function waitingMessages(reader: Reader): Promise<WaitingMessage[]> {
   return reader.rows<WaitingMessage>(
-    "SELECT request_id, event_id, webhook, owners, attempts FROM _derived.change_outbox WHERE delivered_at IS NULL ORDER BY queued_at, sequence, webhook",
+    "SELECT request_id, event_id, webhook, owners, attempts, epoch_ms(queued_at) AS queued_at, epoch_ms(tried_at) AS tried_at FROM _derived.change_outbox WHERE delivered_at IS NULL ORDER BY change_outbox.queued_at, sequence, webhook",
   );
 }

@@ -72,14 +72,16 @@ export function lastEvent({ events }: StoredRequest, ...kinds: ChangeEventRow["e
   return events.findLast(({ event }) => kinds.includes(event));
 }
 
-/** The newest analysis up to a step. */
-export async function reportOf(
-  reader: Reader,
-  request: StoredRequest,
-  upTo = Number.POSITIVE_INFINITY,
-): Promise<Impact | null> {
-  const analysis = request.events.findLast(({ event, sequence }) => event === "analyzed" && sequence <= upTo);
+/** The newest analysis. */
+export async function reportOf(reader: Reader, request: StoredRequest): Promise<Impact | null> {
+  const analysis = lastEvent(request, "analyzed");
   return analysis ? storedJson<Impact>(reader, analysis, "report") : null;
+}
+
+/** The report that the approver had. After a merge, the newest analysis may be one that no approver saw. */
+export async function approvedReport(reader: Reader, request: StoredRequest): Promise<Impact | null> {
+  const approval = lastEvent(request, "approved");
+  return approval ? storedJson<Impact>(reader, approval, "report") : null;
 }
 
 export async function storedJson<Value>(

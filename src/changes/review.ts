@@ -2,12 +2,13 @@
 import { type ChangeSettings, nextStep, sameName, type StepOptions } from "../model/changes.js";
 import type { DeltaLineageError } from "../model/errors.js";
 import { type Affected, EFFECTS, type Impact } from "../model/questions.js";
+import { fold } from "../model/reference.js";
 import { counted, oneOf } from "../model/words.js";
 import { impact, type StarTest } from "../query/impact.js";
 import type { Draft } from "../registry/draft.js";
 import { requirePossible } from "./obstacles.js";
 import { queueMessages } from "./outbox.js";
-import { reportOf, type StoredRequest } from "./requests.js";
+import { approvedReport, reportOf, type StoredRequest } from "./requests.js";
 import { checkedText, type Person, recordStep, refusal, requireTurn } from "./steps.js";
 
 /** One step on one request, inside one write. */
@@ -32,7 +33,7 @@ export async function analyze(turn: Turn): Promise<Outcome> {
     checkedText(options.reason, "reason") ??
     `The impact is ${report.level}: ${counted(report.rows.length, "known object")}.`;
   const event = await recordStep(draft, request, by, { event: "analyzed", state: "analyzed", reason, report });
-  await queueMessages(draft, request, event, report, settings);
+  await queueMessages(draft, request, event, report.rows, settings);
   return null;
 }
 
@@ -45,10 +46,13 @@ export async function approve(turn: Turn): Promise<Outcome> {
       "Ask someone else to approve it.",
     );
   await requirePossible(draft, request);
-  const outdated = await sendBackIfGrown(turn);
+  const [analyzed, today] = [await reportOf(draft, request), await impactToday(turn)];
+  const outdated = await sendBack(turn, analyzed, today);
   if (outdated) return outdated;
+  const report = withOwnersOf(today, analyzed ?? today);
   const seniors = (settings.seniorApprovers ?? []).filter((name) => !sameName(name, request.requested_by));
-  if (request.level === "critical" && !seniors.some((name) => sameName(name, by.actor))) {
+  // A name that only looks like a senior's gets none of their rights.
+  if (report.level === "critical" && !seniors.some((name) => fold(name.trim()) === fold(by.actor))) {
     const fix =
       seniors.length > 0
         ? `Ask ${oneOf(seniors)}.`
@@ -62,8 +66,9 @@ export async function approve(turn: Turn): Promise<Outcome> {
     event: "approved",
     state: "approved",
     reason: checkedText(options.reason, "reason"),
+    report,
   });
-  await queueMessages(draft, request, event, await reportOf(draft, request), settings);
+  await queueMessages(draft, request, event, report.rows, settings);
   return null;
 }
 
@@ -77,15 +82,28 @@ export async function reject({ draft, request, by, options }: Turn): Promise<Out
   return null;
 }
 
-/** It has grown if it reaches anything that the report does not have, or hits something harder, whatever the count. */
+/** For an approved request. */
 export async function sendBackIfGrown(turn: Turn): Promise<Outcome> {
-  const { draft, request, by } = turn;
-  const keyOf = ({ type, table_id, name }: Affected): string => `${type}/${table_id ?? name}`;
-  const before = new Map(
-    (await reportOf(draft, request))?.rows.map((row) => [keyOf(row), EFFECTS.indexOf(row.effect)]),
-  );
-  const { rows, level } = await impactToday(turn);
-  const grown = rows.filter((row) => EFFECTS.indexOf(row.effect) < (before.get(keyOf(row)) ?? EFFECTS.length));
+  return sendBack(turn, await approvedReport(turn.draft, turn.request), await impactToday(turn));
+}
+
+export const objectKey = ({ type, table_id, name }: Pick<Affected, "type" | "table_id" | "name">): string =>
+  `${type}/${table_id ?? name}`;
+
+/** An owner who was named after the analysis is told from here on. */
+function withOwnersOf(today: Impact, report: Impact): Impact {
+  const owners = new Map(today.rows.map((row) => [objectKey(row), row.owner]));
+  return { ...report, rows: report.rows.map((row) => ({ ...row, owner: owners.get(objectKey(row)) ?? row.owner })) };
+}
+
+/** It has grown if it reaches anything that the report does not have, or hits something harder, whatever the count. */
+async function sendBack(
+  { draft, request, by }: Turn,
+  report: Impact | null,
+  { rows, level }: Impact,
+): Promise<Outcome> {
+  const before = new Map(report?.rows.map((row) => [objectKey(row), EFFECTS.indexOf(row.effect)]));
+  const grown = rows.filter((row) => EFFECTS.indexOf(row.effect) < (before.get(objectKey(row)) ?? EFFECTS.length));
   if (grown.length === 0) return null;
   const names = oneOf(
     grown.map(({ type, name }) => `${type} ${name}`),

@@ -32,6 +32,9 @@ export async function showRequest(reader: Reader, id: string, settings: ChangeSe
     caveats: [
       ...(isOpen ? await aheadOfExecution(reader, request, ddl) : []),
       ...(isOpen && report ? await untold(reader, request, report, messages) : []),
+      ...(row.state === "completed" && row.change === "drop-table" && table_status === "active"
+        ? [`${row.table_name} was not dropped for good: a later crawl found it at ${location}.`]
+        : []),
       ...(waiting > 0
         ? [
             `${counted(waiting, "message")} not yet delivered. Each crawl and step tries again, as does \`delta-lineage change notify\`.`,
@@ -60,7 +63,7 @@ async function untold(
   messages: readonly ChangeMessageRow[],
 ): Promise<string[]> {
   const told = messages.flatMap(({ owners }) => owners);
-  const missed = (await ownersToTell(reader, request, report)).filter(
+  const missed = (await ownersToTell(reader, request, report.rows)).filter(
     (owner) => !told.some((each) => sameName(each, owner)),
   );
   const ownerless = report.rows.filter(({ owner }) => owner === null).length;

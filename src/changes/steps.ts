@@ -73,6 +73,7 @@ export function requireTurn(request: StoredRequest, step: keyof typeof ALLOWED, 
 export interface Step extends Partial<Pick<ChangeEventRow, "reason" | "level" | "version" | "ddl" | "output">> {
   readonly event: ChangeEventRow["event"];
   readonly state: ChangeState;
+  readonly event_id?: string;
   readonly report?: Impact;
   readonly readers?: readonly RemainingReader[] | null;
   /** For a step that claims a fresh look at the log, and had none. */
@@ -84,10 +85,10 @@ export async function recordStep(
   draft: Draft,
   { id, events, latest_version }: Pick<StoredRequest, "id" | "events" | "latest_version">,
   by: Actor,
-  { report, readers, ...step }: Step,
+  { event_id = randomUUID(), report, readers, ...step }: Step,
 ): Promise<string> {
   const event = {
-    event_id: randomUUID(),
+    event_id,
     request_id: id,
     sequence: (events.at(-1)?.sequence ?? 0) + 1,
     occurred_at: Date.now(),
@@ -98,5 +99,5 @@ export async function recordStep(
     readers: readers && JSON.stringify(readers),
   };
   await draft.insert("_decisions", "change_events", [{ ...event, ...by, ...step }]);
-  return event.event_id;
+  return event_id;
 }

@@ -11,12 +11,30 @@ import { lakeGaps } from "../query/history.js";
 import { impactBefore, type StarTest } from "../query/impact.js";
 import type { Reader } from "../registry/read.js";
 import { type LoggedChange, loggedChanges } from "./logged.js";
-import { APPROVED, matchOf } from "./matching.js";
+import { APPROVED, askedFor, matchOf } from "./matching.js";
 import { loadRequests } from "./requests.js";
 
 /** An added column, or another default or nullability, leaves every reader's SQL valid. */
 function isBreaking({ kind, schema }: LoggedChange): boolean {
   return kind === "alter-column" ? schema?.change === "retype" : kind !== "add-column";
+}
+
+const timeOf = (change: LoggedChange): number => change.committed_at ?? change.seen_at;
+
+/**
+ * A change also counts from when a crawl first saw it, or a monitor would miss what happened while crawls were failing.
+ * The history that came with a first crawl is not news.
+ */
+async function recencyTest(reader: Reader, since: number | null): Promise<(change: LoggedChange) => boolean> {
+  if (since === null) return () => true;
+  const tables = await reader.all<{ table_id: number; first_seen: number }>(
+    "SELECT table_id, epoch_ms(first_seen_at) AS first_seen FROM _derived.tables ORDER BY first_seen",
+  );
+  const watched = new Set(tables.flatMap(({ table_id, first_seen }) => (first_seen < since ? table_id : [])));
+  const start = tables[0]?.first_seen ?? since;
+  return (change) =>
+    timeOf(change) >= since ||
+    ((change.noticed_at ?? 0) >= since && (watched.has(change.table_id) || timeOf(change) >= start));
 }
 
 /** Newest first. */
@@ -30,21 +48,37 @@ export async function unapproved(reader: Reader, takesStar: StarTest, options: U
     options.table === undefined ? null : [(await findTable(reader, options.table)).table_id],
   );
   const byTable = groupBy(logged, (change) => change.table_id);
-  const approved = new Set(
-    (await loadRequests(reader, APPROVED)).map((request) => matchOf(request, byTable.get(request.table_id) ?? [])),
-  );
-  const timeOf = (change: LoggedChange): number => change.committed_at ?? change.seen_at;
+  const [approved, untimely] = [new Set<LoggedChange>(), new Map<LoggedChange, string>()];
+  for (const request of await loadRequests(reader, APPROVED)) {
+    const own = byTable.get(request.table_id) ?? [];
+    const match = matchOf(request, own);
+    if (match) approved.add(match);
+    else if (request.state === "approved")
+      for (const change of askedFor(request, own)) untimely.set(change, request.id);
+  }
+  const isRecent = await recencyTest(reader, since);
   const found = logged
-    .filter((change) => isBreaking(change) && !approved.has(change) && (since === null || timeOf(change) >= since))
+    .filter((change) => isBreaking(change) && !approved.has(change) && isRecent(change))
     .sort((a, b) => timeOf(b) - timeOf(a) || compareText(a.table_name, b.table_name));
 
-  const rows: UnapprovedChange[] = [];
-  for (const change of found.slice(offset, offset + limit)) rows.push(await rowOf(reader, takesStar, change));
+  const [shown, rows]: [LoggedChange[], UnapprovedChange[]] = [found.slice(offset, offset + limit), []];
+  for (const change of shown) rows.push(await rowOf(reader, takesStar, change));
   const undated = rows.filter((row) => row.committed_at === null).length;
+  const late = shown.filter((change) => since !== null && timeOf(change) < since).length;
   const caveats = [
+    ...(late > 0
+      ? [
+          `${counted(late, "change")} came before that time, but no crawl had seen ${late === 1 ? "it" : "them"} by then.`,
+        ]
+      : []),
+    ...shown.flatMap((change) =>
+      untimely.has(change)
+        ? `${untimely.get(change)} asks for the change to ${change.table_name}, but the log does not show that it came after the approval.`
+        : [],
+    ),
     ...(undated > 0
       ? [
-          `No known commit made ${counted(undated, "change")}, so who did and when is unknown. They are listed by when they were noticed.`,
+          `No known commit made ${counted(undated, "change")}, so who did and when is unknown. Each is listed by the first sign of it.`,
         ]
       : []),
     ...(await lakeGaps(reader, since)),
@@ -58,7 +92,7 @@ async function rowOf(reader: Reader, takesStar: StarTest, change: LoggedChange):
   const { level, rows } = await impactBefore(
     reader,
     takesStar,
-    { table_id, table_name, version: earliest, time: committed_at ?? change.seen_at, column },
+    { table_id, table_name, version: earliest, time: timeOf(change), column },
     kind,
   );
   return {

@@ -36,7 +36,7 @@ export function describeSchemaChange(change: SchemaChange): string {
     case "add":
       return `added ${column} (${type})`;
     case "drop":
-      return `dropped ${column} (${change.previous_type})`;
+      return `dropped ${column}${change.previous_type === null ? "" : ` (${change.previous_type})`}`;
     case "rename":
       return `renamed ${change.previous_name} to ${column}`;
     case "retype":

@@ -13,7 +13,8 @@ const FAILURES = {
   400: ["BadRequest", "A parameter or the body is wrong, or a name is ambiguous."],
   401: ["SignInNeeded", "The server has sign-in, and the request has no known token."],
   403: ["Forbidden", "The Host or Origin is not this server's, or the caller may only read."],
-  404: ["NotFound", "The registry has no such table, column or version."],
+  404: ["NotFound", "The registry has no such table, column, version or change request."],
+  409: ["Refused", "The step is out of order, is not the caller's to take, or rests on an impact that has grown."],
   413: ["TooLarge", "The body is over the limit."],
   503: ["Unavailable", "There is no registry yet, it cannot be used for now, or the server is flooded."],
   504: ["TimedOut", "The question ran past the time limit."],
@@ -64,7 +65,7 @@ function documentOf(routes: readonly Route[], needsToken: boolean): object {
         }),
       ),
       requestBody: route.body && { required: true, content: json(route.body) },
-      responses: responses(json(route.response), 400, 404, 503, 504),
+      responses: responses(json(route.response), 400, 404, ...(route.mayConflict ? [409 as const] : []), 503, 504),
     });
   }
   const receiving = (body: z.ZodType): object => ({

@@ -18,6 +18,8 @@ export interface Route<Query = unknown, Result = unknown, Body = unknown> {
   readonly body?: z.ZodType<Body>;
   /** Every route under `/api/v1/` has one. */
   readonly response?: z.ZodType<Result>;
+  /** It answers 409 where the state of things forbids it. */
+  readonly mayConflict?: boolean;
   run(call: Call<Query, Body>): Promise<Result>;
 }
 

@@ -77,7 +77,8 @@ export function addChangeCommands(program: Command): void {
     .argument("[table]", "only this table's")
     .option("--state <state>", `only those that are ${oneOf(CHANGE_STATES)} (repeatable)`, states)
     .action(async (table: string | undefined, flags: CommonOptions & { state?: ChangeState[] }) => {
-      (await output()).printRequests(flags.format, await registryOf(flags).changes({ table, states: flags.state }));
+      const answer = await registryOf(flags).changes({ table, states: flags.state });
+      (await output()).printRequests(flags.format, answer, (table ?? flags.state) !== undefined);
     });
 
   defineCommand(
@@ -87,7 +88,7 @@ export function addChangeCommands(program: Command): void {
     "change unapproved --since 1d --fail-on medium",
   )
     .argument("[table]", "only this table's")
-    .option("--since <time>", "only those from this time on, such as 2024-01-31 or 7d")
+    .option("--since <time>", "only those made or first seen from this time on, such as 2024-01-31 or 7d")
     .addOption(
       new Option("--fail-on <level>", "exit 4 for an impact at this level or above; none is any").choices(
         IMPACT_LEVELS,

@@ -164,7 +164,7 @@ export function printRequest(format: Format, request: ChangeRequest): void {
   );
 }
 
-export function printRequests(format: Format, answer: Answer<ChangeRequestRow>): void {
+export function printRequests(format: Format, answer: Answer<ChangeRequestRow>, isFiltered: boolean): void {
   const columns: TextColumn<ChangeRequestRow>[] = [
     { title: "Request", cell: (row) => row.id },
     { title: "State", cell: (row) => (row.version === null ? row.state : `${row.state} in v${row.version}`) },
@@ -173,7 +173,9 @@ export function printRequests(format: Format, answer: Answer<ChangeRequestRow>):
     { title: "Asked by", cell: (row) => row.requested_by },
     { title: "Updated (UTC)", cell: (row) => shortTime(row.updated_at), optional: true },
   ];
-  const none = ["No change requests. `delta-lineage change create` makes one."];
+  const none = [
+    isFiltered ? "No change request matches." : "No change requests. `delta-lineage change create` makes one.",
+  ];
   print(format, {
     ...answer,
     columns: REQUEST_KEYS,

@@ -77,15 +77,15 @@ FROM _decisions.change_deliveries d JOIN _decisions.change_events e USING (event
 
 CREATE VIEW _derived.change_outbox AS
 SELECT e.request_id, e.event, m.webhook, m.owners::JSON::VARCHAR[] AS owners, e.occurred_at AS queued_at,
-  coalesce(d.attempts, 0) AS attempts, d.delivered_at, CASE WHEN d.delivered_at IS NULL THEN d.error END AS error, e.event_id, e.sequence
+  coalesce(d.attempts, 0) AS attempts, d.delivered_at, CASE WHEN d.delivered_at IS NULL THEN d.error END AS error, e.event_id, e.sequence, d.tried_at
 FROM _decisions.change_messages m
 JOIN _decisions.change_events e USING (event_id)
 LEFT JOIN (
-  SELECT event_id, webhook, count(*) AS attempts, min(attempted_at) FILTER (WHERE error IS NULL) AS delivered_at,
+  SELECT event_id, webhook, count(*) AS attempts, max(attempted_at) AS tried_at, min(attempted_at) FILTER (WHERE error IS NULL) AS delivered_at,
     first(error ORDER BY attempted_at DESC) AS error
   FROM _decisions.change_deliveries GROUP BY 1, 2) d USING (event_id, webhook);
 
-CREATE VIEW change_messages AS SELECT * EXCLUDE (event_id, sequence) FROM _derived.change_outbox;
+CREATE VIEW change_messages AS SELECT * EXCLUDE (event_id, sequence, tried_at) FROM _derived.change_outbox;
 
 COMMENT ON VIEW change_requests IS 'One row per change request, in its present state.';
 COMMENT ON COLUMN change_requests.id IS 'The request, such as cr-3fa91c07.';
@@ -116,11 +116,11 @@ COMMENT ON COLUMN change_events.actor IS 'Who took it. NULL for a crawl.';
 COMMENT ON COLUMN change_events.actor_source IS 'claimed (with --as), system (the system user), sign-in or crawl.';
 COMMENT ON COLUMN change_events.occurred_at IS 'When.';
 COMMENT ON COLUMN change_events.reason IS 'Why.';
-COMMENT ON COLUMN change_events.level IS 'The impact level that an analysis or a new look found.';
+COMMENT ON COLUMN change_events.level IS 'The impact level that an analysis or a new look found, or that was approved.';
 COMMENT ON COLUMN change_events.version IS 'For completed, the version that made the change.';
 COMMENT ON COLUMN change_events.ddl IS 'What was printed, or handed to the executor.';
 COMMENT ON COLUMN change_events.output IS 'The end of what the executor wrote.';
-COMMENT ON COLUMN change_events.report IS 'For analyzed, the impact report as it stood.';
+COMMENT ON COLUMN change_events.report IS 'For analyzed, the impact report as it stood. For approved, the one that was approved.';
 COMMENT ON COLUMN change_events.readers IS 'For completed, the readers that then still referred to what was removed.';
 
 COMMENT ON VIEW change_messages IS 'One row per step and webhook that is to hear of it.';

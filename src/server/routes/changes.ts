@@ -32,6 +32,7 @@ const step = (name: "analyze" | "approve" | "reject", summary: string): Route =>
       steps: z.int().optional().describe("How many `events` you saw. The step is refused if there are others by now."),
     }),
     response: CHANGE_REQUEST,
+    mayConflict: true,
     async run({ registry, body: { id, ...options }, caller }) {
       const request = await registry[`${name}Change`](id, { ...options, ...signedIn(caller), notify: false });
       // Nobody waits for a slow webhook. What fails stays in the registry, and is shown with the request.
@@ -63,7 +64,11 @@ export const CHANGE_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/changes/unapproved",
     summary: "Breaking changes in the log that match no approved request",
-    query: z.strictObject({ table: TABLE.optional(), since: timeParameter("Only those from this time on"), ...PAGING }),
+    query: z.strictObject({
+      table: TABLE.optional(),
+      since: timeParameter("Only those made or first seen from this time on"),
+      ...PAGING,
+    }),
     response: pageSchema(UNAPPROVED_CHANGE),
     async run({ registry, query }) {
       const [answer, end] = [await registry.unapprovedChanges(query), query.offset + query.limit];
