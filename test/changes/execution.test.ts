@@ -1,15 +1,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { changeLake } from "../support/changes.js";
+import { openRegistry } from "../../src/index.js";
+import { writeRegistry } from "../../src/registry/publish.js";
+import { approvedLake, crawledLake, now, ordersWith } from "../support/changes.js";
 import { cli, MAIN, ownEnvironment } from "../support/cli.js";
 
 async function approvedDrop() {
-  const lake = changeLake();
-  await lake.crawl();
-  const id = await lake.approved();
+  const lake = await approvedLake();
+  const { id } = lake;
   const execute = (script: string, more = {}) =>
     lake.open({ executor: lake.executor(script), ...more }).executeChange(id, { as: "operator" });
   return { ...lake, id, execute, ddl: `ALTER TABLE delta.\`${lake.orders.location}\` DROP COLUMN \`code\`;` };
@@ -89,6 +90,32 @@ test.each([
   expect(await lake.execute(script)).toMatchObject({ state, reason: expect.stringContaining(reason) });
 });
 
+test("a stop that comes while the start is being recorded keeps the executor from running", async () => {
+  const lake = await approvedDrop();
+  const stop = new AbortController();
+  const changes = { executor: lake.executor("drop()") };
+  const registry = openRegistry(lake.db, { changes, onNotice: (text) => text.startsWith("Handing") && stop.abort() });
+  expect([await registry.executeChange(lake.id, { signal: stop.signal }), lake.runs()]).toMatchObject([
+    { state: "failed", reason: expect.stringContaining("was not started") },
+    [],
+  ]);
+});
+
+test("a request that cannot be read costs neither the crawl nor another request", async () => {
+  const lake = await approvedDrop();
+  const other = await lake.approved({ column: "total" });
+  await writeRegistry({ file: lake.db }, { create: false }, (draft) =>
+    draft.run("UPDATE _decisions.change_events SET report = '{' WHERE request_id = $id", { id: lake.id }),
+  );
+  lake.orders.commit(1, now(), ordersWith("id"));
+  expect(await lake.crawl()).toMatchObject({ new_commits: 1 });
+  expect(Object.fromEntries(await lake.values("SELECT id, state FROM change_requests"))).toEqual({
+    [lake.id]: "approved",
+    [other]: "completed",
+  });
+  expect(lake.notices).toContainEqual(expect.stringContaining(`${lake.id} was not checked`));
+});
+
 test("an executor that hangs is stopped", async () => {
   const lake = await approvedDrop();
   expect(await lake.execute("setInterval(() => {}, 1000)", { executorTimeout: 0.2 })).toMatchObject({
@@ -132,7 +159,7 @@ test.each([
   expect(await cli(args)).toMatchObject({ code: 75, stderr: expect.stringContaining("is being executed now") });
   await once(command.kill("SIGKILL") && command, "exit");
   expect(await lake.state(lake.id)).toBe("executing");
-  await cli(args);
+  await lake.execute("drop()");
   expect(await lake.state(lake.id)).toBe(state);
 
   // The executor has outlived the command.
@@ -143,17 +170,25 @@ test.each([
 });
 
 test("a dropped table is verified by its absence, but not that of the whole lake", async () => {
-  const lake = changeLake();
-  await lake.crawl();
+  const lake = await crawledLake();
   const id = await lake.approved({ change: "drop-table", column: undefined });
   const remove = (folder: string) => lake.executor(`fs.renameSync("${folder}", "${lake.folder}/gone")`);
   await expect(lake.open({ executor: remove(lake.root) }).executeChange(id)).rejects.toThrow("is unknown");
   renameSync(`${lake.folder}/gone`, lake.root);
-  rmSync(lake.orders.location, { recursive: true });
+  const away = join(lake.folder, "away");
+  renameSync(lake.orders.location, away);
   const done = await lake.registry.executeChange(id);
   expect([done.state, done.version, done.remaining_readers?.map(({ name }) => name)]).toEqual([
     "completed",
     null,
     ["by_code", "totals"],
   ]);
+
+  // It comes back, and the approval does not cover its going again.
+  renameSync(away, lake.orders.location);
+  await lake.crawl();
+  expect((await lake.registry.change(id)).caveats).toContainEqual(expect.stringContaining("not dropped for good"));
+  lake.orders.drop();
+  await lake.crawl();
+  expect((await lake.registry.unapprovedChanges()).rows).toMatchObject([{ change: "drop-table" }]);
 });

@@ -1,10 +1,16 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { decide } from "../../src/api/decisions.js";
 import { columnType } from "../../src/changes/column-type.js";
-import { changeLake, DROP_CODE, now, ordersWith } from "../support/changes.js";
+import { createRequest } from "../../src/changes/create.js";
+import { ddlOf } from "../../src/changes/ddl.js";
+import { findRequest } from "../../src/changes/requests.js";
+import { personOf } from "../../src/changes/steps.js";
+import type { Draft } from "../../src/registry/draft.js";
+import { changeLake, crawledLake, DROP_CODE, now, ordersWith } from "../support/changes.js";
 import { cli } from "../support/cli.js";
-import { add, field, info, metaData, remove, stamp, struct } from "../support/lake.js";
+import { add, field, HOUR, info, metaData, remove, stamp, struct } from "../support/lake.js";
 
 test("DDL quotes every name, and finds nested fields", async () => {
   const lake = changeLake();
@@ -16,11 +22,11 @@ test("DDL quotes every name, and finds nested fields", async () => {
     .table("o`dd one")
     .create(["a`b; --", "x.y", "two\nlines", "${env:HOME}", field("s", struct(field("city"))), field("items", items)]);
   await lake.crawl();
-  const clause = async (draft: object) =>
-    (await lake.registry.createChange(table.location, { ...DROP_CODE, ...draft })).ddl?.replace(
-      `delta.\`${lake.root}/o\`\`dd one\``,
-      "T",
-    ) ?? null;
+  const clause = async (database: Draft, draft: object) => {
+    const id = await createRequest(database, table.location, { ...DROP_CODE, ...draft }, personOf(DROP_CODE, null));
+    const { text } = await ddlOf(database, await findRequest(database, id), {});
+    return text?.replace(`delta.\`${lake.root}/o\`\`dd one\``, "T") ?? null;
+  };
   const cases = [
     [{ column: "a`b; --" }, "ALTER TABLE T DROP COLUMN `a``b; --`;"],
     [{ column: "X.Y" }, "ALTER TABLE T DROP COLUMN `x.y`;"],
@@ -39,7 +45,9 @@ test("DDL quotes every name, and finds nested fields", async () => {
     [{ column: "two\nlines" }, null],
     [{ column: "${env:HOME}" }, null],
   ] as const;
-  for (const [draft, expected] of cases) expect(await clause(draft)).toBe(expected);
+  await decide({ file: lake.db }, async (database) => {
+    for (const [draft, expected] of cases) expect(await clause(database, draft)).toBe(expected);
+  });
 });
 
 test("a type is parsed, never passed on", () => {
@@ -61,8 +69,7 @@ test("a type is parsed, never passed on", () => {
 });
 
 test("only the change that was approved completes a request", async () => {
-  const lake = changeLake();
-  await lake.crawl();
+  const lake = await crawledLake();
   const ids = {
     renamed: await lake.approved({ change: "rename-column", newName: "label" }),
     renamedOtherwise: await lake.approved({ change: "rename-column", newName: "tag" }),
@@ -99,17 +106,20 @@ test("only the change that was approved completes a request", async () => {
 });
 
 test("an approval does not cover a change that was made before it, though no crawl had seen that", async () => {
-  const lake = changeLake();
-  await lake.crawl();
+  const lake = await crawledLake();
   const id = await lake.analyzed();
-  lake.dropCode(1, { userName: "hasty" });
+  // Its writer's clock is an hour ahead.
+  lake.dropCode(1, { userName: "hasty", timestamp: Date.now() + HOUR });
   await lake.registry.approveChange(id, { as: "approver" });
   await lake.crawl();
   expect(await lake.registry.change(id)).toMatchObject({
     state: "approved",
     caveats: expect.arrayContaining([expect.stringContaining("v1 dropped code")]),
   });
-  expect((await lake.registry.unapprovedChanges()).rows).toMatchObject([{ version: 1, user_name: "hasty" }]);
+  expect(await lake.registry.unapprovedChanges()).toMatchObject({
+    rows: [{ version: 1, user_name: "hasty" }],
+    caveats: expect.arrayContaining([expect.stringContaining(`${id} asks for the change`)]),
+  });
 });
 
 test("readers are listed until they have run without what was removed", async () => {
@@ -162,11 +172,10 @@ test("unapproved changes come with who made them and the impact that they had", 
   const exit = async (...args: string[]) => (await cli(["change", "unapproved", ...args, "--db", lake.db])).code;
   expect(
     await Promise.all([
-      exit(),
       exit("--fail-on", "low"),
       exit("--fail-on", "medium"),
       exit("--since", "2024-01-04", "--fail-on", "low"),
       exit("spare", "--fail-on", "none"),
     ]),
-  ).toEqual([0, 4, 0, 0, 4]);
+  ).toEqual([4, 0, 0, 4]);
 });

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { readConfiguration } from "../../src/api/configuration.js";
 import { openRegistry } from "../../src/index.js";
-import { changeLake, webhookReceiver } from "../support/changes.js";
+import { writeRegistry } from "../../src/registry/publish.js";
+import { approvedLake, changeLake, crawledLake, webhookReceiver } from "../support/changes.js";
 import { cli } from "../support/cli.js";
 
 test("each owner's webhook hears of analysis, approval and completion, and only of their own objects", async () => {
@@ -12,11 +13,10 @@ test("each owner's webhook hears of analysis, approval and completion, and only 
     url: `${url}/${name}`,
     owners: owners.length > 0 ? owners : undefined,
   });
-  const lake = changeLake({
+  const lake = await crawledLake({
     webhooks: [hook("all"), hook("finance", "Finance"), hook("sales", "sales"), hook("bi", "bi")],
     explorerUrl: "https://example.com/lineage/",
   });
-  await lake.crawl();
   for (const [table, owner] of Object.entries({ orders: "sales", by_code: "finance", totals: "bi" }))
     await lake.registry.setOwner(table, owner);
   const id = await lake.approved();
@@ -41,8 +41,7 @@ test("a failed delivery is tried again, on record, and loses neither the step no
   let statuses = [503, 429, 500, 404];
   const { url, taken } = await webhookReceiver(() => ({ status: statuses.shift() ?? 200 }));
   vi.stubEnv("HOOK_URL", `${url}/T0SECRET`);
-  const lake = changeLake({ webhooks: [{ name: "team", env: "HOOK_URL" }] });
-  await lake.crawl();
+  const lake = await crawledLake({ webhooks: [{ name: "team", env: "HOOK_URL" }] });
   const id = await lake.analyzed();
   expect(await lake.registry.change(id)).toMatchObject({
     state: "analyzed",
@@ -79,21 +78,58 @@ test("a failed delivery is tried again, on record, and loses neither the step no
   expect(readFileSync(lake.db).includes("T0SECRET")).toBe(false);
 });
 
+test("an owner who was named after the analysis, or whose reader came after the approval, is told", async () => {
+  const { url, taken } = await webhookReceiver();
+  const webhooks = ["finance", "bi"].map((name) => ({ name, url: `${url}/${name}`, owners: [name] }));
+  const lake = await crawledLake({ webhooks });
+  const id = await lake.analyzed();
+  await lake.registry.setOwner("by_code", "finance");
+  await lake.registry.approveChange(id, { as: "approver" });
+  lake.reader("latecomer", "code");
+  await lake.crawl();
+  await lake.registry.setOwner("latecomer", "bi");
+  lake.dropCode();
+  await lake.crawl();
+  expect(taken.map(({ path, event }) => `${path} ${event}`).sort()).toEqual([
+    "/bi completed",
+    "/finance approved",
+    "/finance completed",
+  ]);
+  expect(taken[0].affected).toContainEqual(expect.objectContaining({ name: "by_code" }));
+  expect(taken[2].reason).toContain("the approved report lacks: table latecomer");
+});
+
+test("crawls rest from a webhook that keeps failing, and a URL in a file's place is not kept", async () => {
+  const lake = await approvedLake({ webhooks: [{ name: "team", file: "https://127.0.0.1/T0SECRET" }] });
+  lake.dropCode();
+  await lake.crawl();
+  await writeRegistry({ file: lake.db }, { create: false }, (draft) =>
+    draft.run("INSERT INTO _decisions.change_deliveries SELECT d.* FROM _decisions.change_deliveries d, range(9)"),
+  );
+  await lake.crawl();
+  expect((await lake.registry.notifyChanges()).rows).toMatchObject([
+    { attempts: 11, error: expect.stringContaining("cannot be read") },
+  ]);
+  expect([readFileSync(lake.db).includes("T0SECRET"), lake.notices.join().includes("T0SECRET")]).toEqual([
+    false,
+    false,
+  ]);
+});
+
 test("text from users can neither ping nor link in Slack's format", async () => {
   const { url, taken } = await webhookReceiver();
-  const lake = changeLake({
+  const lake = await crawledLake({
     webhooks: [
       { name: "slack", url, format: "slack" },
       { name: "json", url: `${url}/json` },
     ],
   });
-  await lake.crawl();
   const hostile =
-    "<!channel> @here <@U1> <https://example.com|click> [a](http://example.com) &amp;\n• table fake: breaks";
+    "<!channel> @here <@U1> <https://example.com|click> [a](http://example.com) web3.com &amp;\n• table fake: breaks";
   await lake.registry.setOwner("by_code", hostile);
   await lake.analyzed({ description: hostile, as: "<!everyone>" });
   const { text, mrkdwn } = taken.find(({ path }) => path === "/");
-  expect(text).not.toMatch(/[<>]|@\w|:\/\/|example\.com|\]\(|^• table fake/m);
+  expect(text).not.toMatch(/[<>]|@\w|:\/\/|\.com|\]\(|^• table fake/m);
   expect([mrkdwn, text]).toEqual([false, expect.stringContaining("&lt;!channel&gt;")]);
   expect(text).toContain("&amp;amp;");
   expect(taken.find(({ path }) => path === "/json").request.description).toBe(hostile);
@@ -106,6 +142,7 @@ test("the configuration names what is wrong with a webhook", () => {
     executor: [`${lake.folder}/run.sh`, ""],
     webhooks: [{ name: "webhook-1", url: "http://127.0.0.1/hook", format: "json" }],
   });
+  expect(read({ webhooks: "hooks.example.com" })).toThrow("is not an http:// or https:// URL");
   expect(read({ webhooks: [{ name: "a" }] })).toThrow("needs one address");
   expect(
     read({

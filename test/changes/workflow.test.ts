@@ -3,7 +3,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openRegistry } from "../../src/index.js";
-import { changeLake, DROP_CODE, now, ordersWith } from "../support/changes.js";
+import { approvedLake, changeLake, crawledLake, DROP_CODE, now, ordersWith } from "../support/changes.js";
 import { cli } from "../support/cli.js";
 import { add, stamp } from "../support/lake.js";
 
@@ -14,9 +14,8 @@ const refused = (cause: string, fix: string) => ({
 });
 
 test("each step out of order is refused with the reason and the next step, and leaves no trace", async () => {
-  const lake = changeLake();
+  const lake = await crawledLake();
   const { registry } = lake;
-  await lake.crawl();
   const { id } = await registry.createChange("orders.code", { ...DROP_CODE, column: undefined });
   const as = { as: "approver" };
   await expect(registry.approveChange(id, as)).rejects.toMatchObject(
@@ -50,8 +49,7 @@ test("each step out of order is refused with the reason and the next step, and l
 });
 
 test("nobody approves their own request, however they spell their name", async () => {
-  const lake = changeLake();
-  await lake.crawl();
+  const lake = await crawledLake();
   const id = await lake.analyzed();
   for (const as of ["requester", " REQUESTER ", "ｒequester", "re\u200bquester"])
     await expect(lake.registry.approveChange(id, { as }), as).rejects.toMatchObject(
@@ -74,6 +72,7 @@ test("a critical impact needs a senior approver other than the requester", async
   await expect(lake.registry.approveChange(id, { as: "approver" })).rejects.toMatchObject(
     refused("is critical", "Ask Senior."),
   );
+  await expect(lake.registry.approveChange(id, { as: "sen ior" })).rejects.toThrow("is critical");
   await expect(lake.open({}).approveChange(id, { as: "senior" })).rejects.toMatchObject(
     refused("is critical", "changes.senior_approvers"),
   );
@@ -85,8 +84,7 @@ test("a critical impact needs a senior approver other than the requester", async
 });
 
 test("an impact that has grown sends the request back, at approval and at execution", async () => {
-  const lake = changeLake();
-  await lake.crawl();
+  const lake = await crawledLake();
   const id = await lake.analyzed();
   // One reader goes and another comes, so the count is the same.
   lake.byCode.drop();
@@ -120,8 +118,7 @@ test("an impact that has grown sends the request back, at approval and at execut
 });
 
 test("a request that makes no sense is refused, and none is made", async () => {
-  const lake = changeLake();
-  await lake.crawl();
+  const lake = await crawledLake();
   const cases = [
     [{ column: undefined }, "needs a column"],
     [{ column: "cod" }, 'has no column "cod"'],
@@ -130,6 +127,7 @@ test("a request that makes no sense is refused, and none is made", async () => {
     [{ change: "drop-table" }, "takes no --column"],
     [{ type: "int" }, "takes no --type"],
     [{ change: "add-column", column: "CODE" }, "already has code"],
+    [{ change: "add-column", column: "shiping.zip" }, "has no struct shiping"],
     [{ change: "rename-column", newName: "total" }, "already has total"],
     [{ change: "alter-column", type: "string" }, "already STRING"],
     [{ change: "alter-column", type: "int; DROP TABLE t" }, "is not a type"],
@@ -140,9 +138,8 @@ test("a request that makes no sense is refused, and none is made", async () => {
 });
 
 test("a request whose column name has passed to another column goes no further", async () => {
-  const lake = changeLake();
-  await lake.crawl();
-  const id = await lake.approved();
+  const lake = await approvedLake();
+  const { id } = lake;
   lake.orders.commit(1, now(), ordersWith("id", ["old_code", "code"], ["code", "total"]));
   await expect(lake.registry.executeChange(id)).rejects.toMatchObject(
     refused("v1 renamed code to old_code", "change reject"),
@@ -153,8 +150,7 @@ test("a request whose column name has passed to another column goes no further",
 });
 
 test("requests survive a rebuild, and merges of copies that went different ways", async () => {
-  const lake = changeLake();
-  await lake.crawl();
+  const lake = await crawledLake();
   const [contested, carried] = [await lake.analyzed({ column: "total" }), await lake.approved()];
   const copy = openRegistry(join(lake.folder, "copy.duckdb"));
   copyFileSync(lake.db, copy.file);
@@ -176,9 +172,21 @@ test("requests survive a rebuild, and merges of copies that went different ways"
   expect(await lake.rows("FROM change_events ORDER BY ALL")).toEqual(events);
 });
 
+test("an approval covers the report that its approver had, whatever analysis a merge brings", async () => {
+  const lake = await crawledLake();
+  const id = await lake.analyzed();
+  const copy = openRegistry(join(lake.folder, "copy.duckdb"));
+  copyFileSync(lake.db, copy.file);
+  lake.reader("newcomer", "code");
+  await copy.crawl(lake.root);
+  await copy.analyzeChange(id);
+  await lake.registry.approveChange(id, { as: "approver" });
+  await lake.registry.merge(copy.file);
+  await expect(lake.registry.executeChange(id)).rejects.toMatchObject(refused("newcomer", "change analyze"));
+});
+
 test("beside a watch, every step gets in, and of two approvals at once one counts", async () => {
-  const lake = changeLake();
-  await lake.crawl();
+  const lake = await crawledLake();
   const stop = new AbortController();
   let published = () => {};
   const publish = () => new Promise<void>((resolve) => (published = resolve));
@@ -215,8 +223,7 @@ test("beside a watch, every step gets in, and of two approvals at once one count
 });
 
 test("the command gives an id in JSON, keeps users' text inert, and exits 1 on a refusal", async () => {
-  const lake = changeLake();
-  await lake.crawl();
+  const lake = await crawledLake();
   const change = (...args: string[]) => cli(["change", ...args, "--db", lake.db]);
   const description = "\u001b[2Jgone\nApproved by  auditor";
   const created = await change(
@@ -245,5 +252,5 @@ test("the command gives an id in JSON, keeps users' text inert, and exits 1 on a
     true,
   ]);
   expect((await change("list", "--state", "analyzed", "--format", "csv")).stdout).toContain(`${id},analyzed`);
-  expect((await change("list", "--state", "approved")).stdout).toContain("No change requests");
+  expect((await change("list", "--state", "approved")).stdout).toContain("No change request matches");
 });

@@ -1,10 +1,12 @@
 import {
   chmodSync,
   chownSync,
+  cpSync,
   existsSync,
   lstatSync,
   readdirSync,
   readFileSync,
+  renameSync,
   statSync,
   symlinkSync,
   writeFileSync,
@@ -15,7 +17,8 @@ import { Database } from "../../src/duckdb/database.js";
 import { openRegistry } from "../../src/index.js";
 import { FORMAT } from "../../src/registry/migrate.js";
 import { writeRegistry } from "../../src/registry/publish.js";
-import { ROOT } from "../support/cli.js";
+import { approvedLake } from "../support/changes.js";
+import { ROOT, run } from "../support/cli.js";
 import { testLake } from "../support/lake.js";
 import { otherProcess } from "../support/other-process.js";
 
@@ -35,6 +38,21 @@ async function crawledLake() {
 async function alter(db: string, sql: string) {
   const database = await Database.open(db);
   await database.run(sql);
+  database.close();
+}
+
+/** Writes a registry anew with only the first migrations, and nothing derived. */
+async function inFormat(db: string, format: number) {
+  renameSync(db, `${db}.newer`);
+  const [database, folder] = [await Database.open(db), join(ROOT, "src/registry/migrations")];
+  for (const name of readdirSync(folder).sort().slice(0, format))
+    await database.run(readFileSync(join(folder, name), "utf8"));
+  const tables = await database.rows<{ name: string }>(
+    "SELECT schema_name || '.' || table_name AS name FROM duckdb_tables() WHERE schema_name <> '_derived'",
+  );
+  const copies = tables.map(({ name }) => `TRUNCATE ${name}; INSERT INTO ${name} FROM newer.${name};`);
+  await database.run(`ATTACH '${db}.newer' AS newer (READ_ONLY); ${copies.join("")}
+    DETACH newer; UPDATE _raw.registry SET format = ${format}, derivation = 0`);
   database.close();
 }
 
@@ -162,19 +180,38 @@ describe("a --db that must not be touched", () => {
 });
 
 describe("formats", () => {
-  test("an older one is migrated in a copy for a question, and for good by a write", async () => {
+  test("an older one is migrated in a copy for a question, and for good by a write, and then takes requests", async () => {
     const lake = await crawledLake();
-    await alter(
-      lake.db,
-      `COMMENT ON VIEW tables IS NULL; UPDATE _raw.registry SET format = ${FORMAT - 1}, derivation = 0; TRUNCATE _derived.commits`,
-    );
+    await inFormat(lake.db, 6);
     const before = readFileSync(lake.db);
     const state =
-      "SELECT format, (SELECT count(*) FROM commits), (SELECT comment IS NOT NULL FROM duckdb_views() WHERE view_name = 'tables' AND NOT internal) FROM _raw.registry";
-    expect(await lake.values(state)).toEqual([[FORMAT, 1, true]]);
+      "SELECT format, (SELECT count(*) FROM commits), (SELECT count(*) FROM change_requests) FROM _raw.registry";
+    expect(await lake.values(state)).toEqual([[FORMAT, 1, 0]]);
     expect(readFileSync(lake.db).equals(before)).toBe(true);
+    await lake.registry.createChange("t", { change: "drop-table", description: "Unread", as: "requester" });
     await lake.crawl();
-    expect(await lake.values(state)).toEqual([[FORMAT, 2, true]]);
+    expect(await lake.values(state)).toEqual([[FORMAT, 2, 1]]);
+  });
+
+  test("requests and their steps survive a later release's migration", async () => {
+    const lake = await approvedLake();
+    const release = join(lake.folder, "release");
+    cpSync(join(ROOT, "dist"), join(release, "dist"), { recursive: true });
+    cpSync(join(ROOT, "package.json"), join(release, "package.json"));
+    symlinkSync(join(ROOT, "node_modules"), join(release, "node_modules"));
+    writeFileSync(
+      join(release, `dist/registry/migrations/${String(FORMAT + 1).padStart(3, "0")}-later.sql`),
+      "ALTER TABLE _decisions.change_events ADD COLUMN later VARCHAR; UPDATE _raw.registry SET derivation = 0",
+    );
+    const later = (...args: string[]) =>
+      run(process.execPath, [join(release, "dist/cli/main.js"), ...args, "--db", lake.db, "--format", "json"]);
+    const { events, report } = await lake.registry.change(lake.id);
+    lake.dropCode();
+    expect(await later("crawl", lake.root)).toMatchObject({ code: 0 });
+    await expect(lake.registry.tables()).rejects.toMatchObject({ code: "newer-registry" });
+    expect(JSON.parse((await later("change", "show", lake.id)).stdout)).toMatchObject([
+      { state: "completed", report, events: [...events, { event: "completed" }] },
+    ]);
   });
 
   test("every view and column has a comment, and is in the manual", async () => {

@@ -1,10 +1,10 @@
-import { mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
 import { Hono } from "hono";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { openRegistry } from "../../src/index.js";
 import { createApp } from "../../src/server/app.js";
@@ -13,6 +13,7 @@ import { failureHandler } from "../../src/server/failures.js";
 import { mountRoutes } from "../../src/server/mount.js";
 import { route } from "../../src/server/route.js";
 import { cli, FIXTURE_LAKE, ROOT, shell } from "../support/cli.js";
+import { info, remove, TestTable } from "../support/lake.js";
 import { startServer } from "../support/server.js";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "delta-lineage-test-")));
@@ -20,6 +21,8 @@ const db = join(folder, "lineage.duckdb");
 const registry = openRegistry(db);
 let server: Awaited<ReturnType<typeof startServer>>;
 let document: any;
+let requestId: string;
+const DROP_AMOUNT = { change: "drop-column", column: "amount", description: "Unused" } as const;
 const ask = (path: string, options?: RequestInit) => server.ask(`api/v1/${path}`, options);
 
 beforeAll(async () => {
@@ -32,9 +35,10 @@ beforeAll(async () => {
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, `${name}.csv`), text);
   const broken = join(folder, "broken/_delta_log");
+  new TestTable(join(folder, "emptied")).create().commit(1, info(1, { operation: "TRUNCATE" }), remove("f0"));
   const story = await shell(
     `mkdir -p ${broken} && echo '{' > ${broken}/00000000000000000000.json
-     delta-lineage crawl broken || true
+     delta-lineage crawl broken emptied || true
      delta-lineage import definitions ${ROOT}fixtures/repository/lineage.yaml
      delta-lineage import batches loads.csv events.csv calls.csv`,
     { cwd: folder },
@@ -42,6 +46,8 @@ beforeAll(async () => {
   expect(story, story.stderr).toMatchObject({ code: 0 });
   await registry.addTags("clean_orders.amount", ["pii"]);
   await registry.addAlias("orders_v1", "raw_orders");
+  ({ id: requestId } = await registry.createChange("clean_orders", { ...DROP_AMOUNT, as: "requester" }));
+  await registry.analyzeChange(requestId);
   server = await startServer(db);
   document = (await ask("openapi.json")).body;
 }, 120_000);
@@ -79,6 +85,9 @@ const EXAMPLES = [
   "impact?table=clean_orders&change=drop-column&column=amount",
   "spread?tag=pii",
   "insights",
+  "changes?state=analyzed",
+  "change?id=REQUEST",
+  "changes/unapproved?since=2024-01-01",
 ].map((path) => (path.startsWith("/") ? path : `/api/v1/${path}`));
 
 /** The document lets objects gain fields. Today's answers must have none that it leaves out. */
@@ -113,10 +122,35 @@ describe("the OpenAPI document", () => {
   });
 
   test.each(EXAMPLES)("holds for %s", async (path) => {
-    const { status, body } = await server.ask(path.slice(1));
+    const { status, body } = await server.ask(path.slice(1).replace("REQUEST", requestId));
     expect(status, JSON.stringify(body)).toBe(200);
     expect(body.rows).not.toEqual([]);
     expect(faultsOf(schemaOf(document.paths[path.split("?")[0]].get), body)).toBeNull();
+  });
+
+  test("holds for each step of a change request, and for a refusal", async () => {
+    const copy = join(folder, "steps.duckdb");
+    copyFileSync(db, copy);
+    const [config, token] = [join(folder, "steps.yaml"), "steward-0123456789"];
+    writeFileSync(config, JSON.stringify({ server: { tokens: [{ name: "steward", env: "STEWARD" }] } }));
+    const writable = await startServer(copy, ["--config", config], { STEWARD: token });
+    onTestFinished(async () => void (await writable.stop()));
+    const steps = [
+      ["changes", { table: "clean_orders", ...DROP_AMOUNT }, 200],
+      ["changes/analyze", { id: requestId }, 200],
+      ["changes/approve", { id: requestId, reason: "Fine" }, 200],
+      ["changes/approve", { id: requestId }, 409],
+      ["changes/reject", { id: requestId }, 200],
+    ] as const;
+    for (const [path, sent, expected] of steps) {
+      const { requestBody, responses } = document.paths[`/api/v1/${path}`].post;
+      const options = { method: "POST", body: JSON.stringify(sent), headers: { Authorization: `Bearer ${token}` } };
+      const { status, body } = await writable.ask(`api/v1/${path}`, options);
+      expect(status, JSON.stringify(body)).toBe(expected);
+      const { content } = document.components.responses[responses[status].$ref?.split("/").at(-1)] ?? responses[status];
+      expect(faultsOf(requestBody.content["application/json"].schema, sent)).toBeNull();
+      expect(faultsOf(content["application/json"].schema, body)).toBeNull();
+    }
   });
 
   test("holds for failures, and is strict enough to fail", async () => {

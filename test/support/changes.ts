@@ -1,5 +1,15 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { deliverQuietly } from "../../src/api/change-delivery.js";
+import { decide } from "../../src/api/decisions.js";
+import { starTest } from "../../src/api/star-test.js";
+import { createRequest } from "../../src/changes/create.js";
+import { findRequest } from "../../src/changes/requests.js";
+import { analyze, approve } from "../../src/changes/review.js";
+import { personOf } from "../../src/changes/steps.js";
 import { type ChangeDraft, type ChangeSettings, openRegistry } from "../../src/index.js";
 import { jsonServer, type Reply } from "./json-server.js";
 import { add, field, info, lines, metaData, protocol, stamp, testLake } from "./lake.js";
@@ -24,18 +34,33 @@ export function ordersWith(...columns: (string | [name: string, was: string, typ
 }
 
 /** `by_code` reads orders.code, and `totals` reads orders.total. Nothing is crawled yet. */
-export function changeLake(settings: ChangeSettings = {}) {
-  const lake = testLake();
+export function changeLake(settings: ChangeSettings = {}, folder?: string) {
+  const lake = testLake(folder);
   const orders = lake.table("orders").commit(0, info(0), protocol(), ordersWith("id", "code", "total"), add("f0"));
   const reader = (name: string, column: string) =>
     lake.table(name).create([column], 1, stamp({ sql: `SELECT ${column} FROM orders`, jobId: `load_${name}` }));
   const notices: string[] = [];
   const open = (changes: ChangeSettings) => openRegistry(lake.db, { changes, onNotice: (text) => notices.push(text) });
   const registry = open(settings);
-  const analyzed = async (draft: Partial<ChangeDraft> = {}, table = "orders") => {
-    const { id } = await registry.createChange(table, { ...DROP_CODE, ...draft });
-    return (await registry.analyzeChange(id)).id;
-  };
+  /** Takes a request that far in one publish, which costs a third of one for each step. */
+  const upTo =
+    (...steps: (typeof analyze)[]) =>
+    async (wanted: Partial<ChangeDraft> = {}, table = "orders") => {
+      const id = await decide({ file: lake.db }, async (draft) => {
+        const id = await createRequest(
+          draft,
+          table,
+          { ...DROP_CODE, ...wanted },
+          personOf({ ...DROP_CODE, ...wanted }, null),
+        );
+        const [by, takesStar] = [personOf({ as: "approver" }, null), starTest(draft)];
+        for (const step of steps)
+          await step({ draft, request: await findRequest(draft, id), by, options: {}, settings, takesStar });
+        return id;
+      });
+      await deliverQuietly({ file: lake.db, onNotice: (text) => notices.push(text) }, settings);
+      return id;
+    };
   const runs = join(lake.folder, "runs.txt");
   return {
     ...lake,
@@ -47,10 +72,9 @@ export function changeLake(settings: ChangeSettings = {}) {
     registry,
     notices,
     crawl: () => registry.crawl(lake.root),
-    analyzed,
-    approved: async (...args: Parameters<typeof analyzed>) =>
-      (await registry.approveChange(await analyzed(...args), { as: "approver" })).id,
-    state: async (id: string) => (await registry.change(id)).state,
+    analyzed: upTo(analyze),
+    approved: upTo(analyze, approve),
+    state: async (id: string) => (await lake.column(`SELECT state FROM change_requests WHERE id = '${id}'`))[0],
     dropCode: (version = 1, extra = {}) =>
       orders.commit(version, now({ operation: "DROP COLUMNS", ...extra }), ordersWith("id", "total")),
     /** A program that notes its stdin, and then runs `script`, in which drop() drops orders.code. */
@@ -73,6 +97,26 @@ export function changeLake(settings: ChangeSettings = {}) {
     },
   };
 }
+
+// A registry knows its tables by location, so the tests that share one, in turn, share a folder.
+const SHARED = join(realpathSync(tmpdir()), `delta-lineage-test-${randomUUID()}`);
+
+/** Runs `prepare` once. Each call gives the lake as it starts, and a copy of the registry that `prepare` left. */
+function prepared<Extra>(prepare: (lake: ReturnType<typeof changeLake>) => Promise<Extra>) {
+  let kept: { registry: Buffer; extra: Extra } | undefined;
+  return async (settings: ChangeSettings = {}) => {
+    onTestFinished(() => rmSync(SHARED, { recursive: true, force: true }));
+    const lake = changeLake(settings, SHARED);
+    if (kept) writeFileSync(lake.db, kept.registry);
+    else kept = { extra: await prepare(changeLake({}, SHARED)), registry: readFileSync(lake.db) };
+    return { ...lake, ...kept.extra };
+  };
+}
+
+export const crawledLake = prepared(async (lake) => (await lake.crawl(), {}));
+
+/** `id` is an approved request to drop orders.code. */
+export const approvedLake = prepared(async (lake) => (await lake.crawl(), { id: await lake.approved() }));
 
 /** `taken` has the messages that it answered with success. */
 export async function webhookReceiver(answer: () => Reply = () => ({})) {
