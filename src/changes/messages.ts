@@ -80,7 +80,7 @@ async function messageOf(
  * also read a bare @here, a URL and Markdown, so a zero-width space breaks those.
  */
 export function slackText(text: string, most = 300): string {
-  const line = [...text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, " ")];
+  const line = Array.from(text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, " "));
   return (line.length > most ? `${line.slice(0, most).join("")}…` : line.join(""))
     .replace(/[@#[\]]|:(?=\S)|(?<=\S)[.。](?=\p{L})/gu, "$&\u200b")
     .replace(/[*~`]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\u200b$&\u200b")

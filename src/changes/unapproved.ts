@@ -84,7 +84,7 @@ export async function unapproved(reader: Reader, takesStar: StarTest, options: U
     ...(await lakeGaps(reader, since)),
     ...(rows.length > 0 ? await unknownReaders(reader) : []),
   ];
-  return { rows, total: found.length, caveats };
+  return { rows, total: found.length, caveats: unique(caveats) };
 }
 
 async function rowOf(reader: Reader, takesStar: StarTest, change: LoggedChange): Promise<UnapprovedChange> {

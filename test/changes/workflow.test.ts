@@ -211,7 +211,7 @@ test("beside a watch, every step gets in, and of two approvals at once one count
   stop.abort();
   await watch;
   await lake.crawl();
-  expect((await lake.column("SELECT event FROM change_events")).sort()).toEqual([
+  expect(await lake.column("SELECT event FROM change_events ORDER BY 1")).toEqual([
     "analyzed",
     "approved",
     "completed",

@@ -14,7 +14,9 @@ async function served(tokens: object[]) {
     lake.flags({ server: { tokens }, changes: { webhooks: receiver.url } }),
     TOKENS,
   );
-  onTestFinished(async () => void (await server.stop()));
+  onTestFinished(async () => {
+    await server.stop();
+  });
   const post = (path: string, body: object, token = "") =>
     server.ask(`api/v1/changes${path}`, {
       method: "POST",

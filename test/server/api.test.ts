@@ -134,7 +134,9 @@ describe("the OpenAPI document", () => {
     const [config, token] = [join(folder, "steps.yaml"), "steward-0123456789"];
     writeFileSync(config, JSON.stringify({ server: { tokens: [{ name: "steward", env: "STEWARD" }] } }));
     const writable = await startServer(copy, ["--config", config], { STEWARD: token });
-    onTestFinished(async () => void (await writable.stop()));
+    onTestFinished(async () => {
+      await writable.stop();
+    });
     const steps = [
       ["changes", { table: "clean_orders", ...DROP_AMOUNT }, 200],
       ["changes/analyze", { id: requestId }, 200],
