@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 import { openRegistry } from "../../src/index.js";
 
 const START = Date.UTC(2024, 0, 1);
-const HOUR = 3_600_000;
+export const HOUR = 3_600_000;
 export const hour = (hours: number) => START + hours * HOUR;
 export const padded = (version: number) => String(version).padStart(20, "0");
 
