@@ -187,7 +187,8 @@ describe("the pages' lists", () => {
   test("activity can keep to each table's newest commit", async () => {
     const { rows } = await body("page/activity?per_table=true");
     const newest = await lake.values("SELECT table_name, max(version) FROM commits GROUP BY 1");
-    expect(rows.map((row: CommitLine) => [row.table_name, row.version]).sort()).toEqual(newest.sort());
+    expect(rows).toHaveLength(newest.length);
+    expect(rows.map((row: CommitLine) => [row.table_name, row.version])).toEqual(expect.arrayContaining(newest));
   });
 
   test("coverage agrees with doctor", async () => {
