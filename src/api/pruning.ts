@@ -8,7 +8,7 @@ import { timeArgument } from "../query/arguments.js";
 import { compact, fileOf } from "../registry/compact.js";
 import { noRegistry, writeRegistry } from "../registry/publish.js";
 import { publishedFile } from "../registry/published-file.js";
-import { readCopy } from "../registry/read.js";
+import { readCopy } from "../registry/private-copy.js";
 
 export interface Pruning {
   /** Drops the file actions of old commits for good, and shrinks the file. Commits and lineage stay. */

@@ -2,6 +2,7 @@ import type { RegistryPlace } from "../model/access.js";
 import { NAME_WARMERS } from "../query/find-table.js";
 import { wholeGraph } from "../query/graph/summaries.js";
 import { allCoverage } from "../query/versions.js";
+import { dropIdleCopies } from "../registry/private-copy.js";
 import { readAhead } from "../registry/read.js";
 
 const LOOK_EVERY_MS = 250;
@@ -13,5 +14,8 @@ export function keepReadingAhead(place: RegistryPlace): () => void {
   const look = (): void => void readAhead(place, WARMERS).catch(() => {});
   look();
   const timer = setInterval(look, LOOK_EVERY_MS).unref();
-  return () => clearInterval(timer);
+  return () => {
+    clearInterval(timer);
+    dropIdleCopies();
+  };
 }

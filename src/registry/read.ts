@@ -1,19 +1,15 @@
-import { copyFileSync, chmodSync, existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { Database, lockHolder } from "../duckdb/database.js";
 import type { RegistryPlace } from "../model/access.js";
-import { FORMAT, migrate, readFormat } from "./migrate.js";
+import { FORMAT, readFormat } from "./migrate.js";
 import { latelyPublished } from "./lately-published.js";
+import { readCopy, readSharedCopy, type Refresh } from "./private-copy.js";
 import { publishedFile } from "./published-file.js";
 import { bucketUrl, explainOpenError, inspectFile, noRegistry } from "./registry-file.js";
-import { type Asker, type Reader, readerOn, type Warmer } from "./reader.js";
+import type { Asker, Reader, Warmer } from "./reader.js";
 import { identityOf, Snapshot } from "./snapshot.js";
 
 export type { Reader };
-
-/** Brings the derived tables of a migrated copy up to date. */
-export type Refresh = (database: Database) => Promise<void>;
 
 /** Runs `work` on the published registry, which it never changes. */
 export async function readRegistry<Result>(
@@ -23,8 +19,11 @@ export async function readRegistry<Result>(
   asker: Asker = {},
 ): Promise<Result> {
   const snapshot = await (asker.isRemote ? servedSnapshot(place) : currentSnapshot(place));
-  const { path } = snapshot;
-  const readAside = (): Promise<Result> => readCopy(path, refresh, work, asker);
+  const { path, identity } = snapshot;
+  const readAside = (): Promise<Result> =>
+    asker.isRemote && identity !== null
+      ? readSharedCopy({ path, identity }, refresh, work, asker)
+      : readCopy(path, refresh, work, asker);
   // A stray log is not part of what was published, and may belong to the file's predecessor.
   if (existsSync(`${path}.wal`)) {
     await Database.openReadOnly(path).then(
@@ -93,32 +92,5 @@ async function openCurrentFormat(path: string): Promise<Database | null> {
     return isCurrent ? database : null;
   } finally {
     if (!isCurrent) database.close();
-  }
-}
-
-/** Works on a migrated private copy, which no other program's lock or log can reach. */
-export async function readCopy<Result>(
-  path: string,
-  refresh: Refresh,
-  work: (reader: Reader) => Promise<Result>,
-  asker: Asker = {},
-): Promise<Result> {
-  const folder = mkdtempSync(join(tmpdir(), "delta-lineage-"));
-  const copy = join(folder, "registry.duckdb");
-  let database: Database | undefined;
-  try {
-    copyFileSync(path, copy);
-    chmodSync(copy, 0o600);
-    database = await Database.open(copy).catch((error: unknown) => {
-      throw explainOpenError(error, path);
-    });
-    await migrate(database, await readFormat(database, path));
-    await refresh(database);
-    database.close();
-    database = await Database.openReadOnly(copy);
-    return await work(readerOn(database, asker));
-  } finally {
-    database?.close();
-    rmSync(folder, { recursive: true, force: true });
   }
 }

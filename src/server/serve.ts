@@ -50,8 +50,8 @@ export async function serve(options: ServerOptions): Promise<RunningServer> {
   return {
     url: `http://${shown}:${(server.address() as AddressInfo).port}/`,
     async close() {
-      stopReading();
       await drain(server);
+      stopReading();
       await close();
     },
   };
