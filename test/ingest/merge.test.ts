@@ -12,7 +12,6 @@ import {
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { expect, test, vi } from "vitest";
-import { Database } from "../../src/duckdb/database.js";
 import { openRegistry } from "../../src/index.js";
 import { resolveScope } from "../../src/ingest/crawl/crawl-scope.js";
 import { findLocations } from "../../src/ingest/crawl/find-locations.js";
@@ -22,6 +21,7 @@ import { compareText } from "../../src/model/collections.js";
 import { diskStorage } from "../../src/storage/disk.js";
 import { cli, ROOT } from "../support/cli.js";
 import { add, hour, info, lines, metaData, protocol, remove } from "../support/lake.js";
+import { alter, inFormat } from "../support/registry-files.js";
 import { shardedLake, storedRows, storedTables } from "../support/shards.js";
 import { viewRows } from "../support/views.js";
 
@@ -30,12 +30,6 @@ const TABLES = "SELECT status, first_version, latest_version FROM tables ORDER B
 function move(from: string, to: string) {
   mkdirSync(dirname(to), { recursive: true });
   renameSync(from, to);
-}
-
-async function alter(file: string, sql: string) {
-  const database = await Database.open(file);
-  await database.run(`${sql}; CHECKPOINT`);
-  database.close();
 }
 
 test("Spark's lake: streams and clones link up across shards, and every stored table has a rule", async () => {
@@ -217,8 +211,9 @@ test("an older format is read, and what cannot be merged is refused with nothing
     await alter(lake.file(name), sql);
     return lake.file(name);
   };
-  // The last migration only adds comments.
-  await lake.merged.merge(await variant("older", "UPDATE _raw.registry SET format = format - 1, derivation = 0"));
+  copyFileSync(lake.db, lake.file("older"));
+  await inFormat(lake.file("older"), 6);
+  await lake.merged.merge(lake.file("older"));
   await lake.expectEqual();
 
   const before = readFileSync(lake.merged.file);

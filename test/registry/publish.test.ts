@@ -4,14 +4,14 @@ import {
   cpSync,
   existsSync,
   lstatSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
-  renameSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Database } from "../../src/duckdb/database.js";
 import { openRegistry } from "../../src/index.js";
@@ -21,6 +21,8 @@ import { approvedLake } from "../support/changes.js";
 import { ROOT, run } from "../support/cli.js";
 import { testLake } from "../support/lake.js";
 import { otherProcess } from "../support/other-process.js";
+import { alter, inFormat } from "../support/registry-files.js";
+import { startServer } from "../support/server.js";
 
 const shell = (db: string, options: object, sql = "SELECT 1") =>
   otherProcess(`import { DuckDBInstance } from "@duckdb/node-api";
@@ -33,27 +35,6 @@ async function crawledLake() {
   await lake.crawl();
   table.appends(1, 1);
   return lake;
-}
-
-async function alter(db: string, sql: string) {
-  const database = await Database.open(db);
-  await database.run(sql);
-  database.close();
-}
-
-/** Writes a registry anew with only the first migrations, and nothing derived. */
-async function inFormat(db: string, format: number) {
-  renameSync(db, `${db}.newer`);
-  const [database, folder] = [await Database.open(db), join(ROOT, "src/registry/migrations")];
-  for (const name of readdirSync(folder).sort().slice(0, format))
-    await database.run(readFileSync(join(folder, name), "utf8"));
-  const tables = await database.rows<{ name: string }>(
-    "SELECT schema_name || '.' || table_name AS name FROM duckdb_tables() WHERE schema_name <> '_derived'",
-  );
-  const copies = tables.map(({ name }) => `TRUNCATE ${name}; INSERT INTO ${name} FROM newer.${name};`);
-  await database.run(`ATTACH '${db}.newer' AS newer (READ_ONLY); ${copies.join("")}
-    DETACH newer; UPDATE _raw.registry SET format = ${format}, derivation = 0`);
-  database.close();
 }
 
 describe("readers and writers", () => {
@@ -191,6 +172,28 @@ describe("formats", () => {
     await lake.registry.createChange("t", { change: "drop-table", description: "Unread", as: "requester" });
     await lake.crawl();
     expect(await lake.values(state)).toEqual([[FORMAT, 2, 1]]);
+  });
+
+  test("a server's questions share one migrated copy, which goes when it stops", async () => {
+    const lake = await crawledLake();
+    await inFormat(lake.db, 6);
+    const temporary = join(dirname(lake.db), "temporary");
+    mkdirSync(temporary);
+    const server = await startServer(lake.db, [], { TMPDIR: temporary });
+    onTestFinished(async () => {
+      await server.stop();
+    });
+    const versions = () => Promise.all(Array.from({ length: 8 }, () => server.ask("api/v1/history")));
+    expect((await versions()).map(({ body }) => body.total)).toEqual(Array(8).fill(1));
+    const copies = readdirSync(temporary);
+    expect(copies).toHaveLength(1);
+    await versions();
+    expect(readdirSync(temporary)).toEqual(copies);
+
+    await lake.crawl();
+    expect((await server.ask("api/v1/history")).body.total).toBe(2);
+    await server.stop();
+    expect(readdirSync(temporary)).toEqual([]);
   });
 
   test("requests and their steps survive a later release's migration", async () => {
