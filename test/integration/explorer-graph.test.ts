@@ -56,11 +56,13 @@ test("expand, column, edge and version, and the address shows the same again", a
   await button("Edge from raw to clean: v1 → v1, exact").click();
   expect(await button(/^Column of clean: note /).count()).toBe(0);
   await panel.getByText(HOSTILE).waitFor();
-  const shown = await page.locator(".graph").textContent();
+  // The address does not hold where the window was dragged.
+  const drawn = async () => (await page.locator(".graph").textContent())?.replace(/\d+ more out of sight/, "");
+  const shown = await drawn();
   await page.reload();
   await panel.getByText(HOSTILE).waitFor();
   await settled();
-  expect(await page.locator(".graph").textContent()).toBe(shown);
+  expect(await drawn()).toBe(shown);
 
   await button("Follow its data").click();
   await button(/^Edge from clean to gold: .* → v0(–1)?,/).waitFor();
@@ -73,6 +75,7 @@ test("expand, column, edge and version, and the address shows the same again", a
 test("a hub of 2,000 readers folds, and a reader is pinned from its list", async () => {
   const { page, errors, button, node } = await graphOf("hub", "dark");
   expect(await page.locator(".react-flow__node").count()).toBe(12);
+  await page.setViewportSize({ width: 1366, height: 560 });
   await button(/^\d+ more out of sight$/).click();
   await button(/out of sight$/).waitFor({ state: "detached" });
   await button(/^1,990 more .* of hub$/).click();

@@ -141,11 +141,7 @@ export function Canvas({ scene: newest }: { scene: Scene }): ReactNode {
       </div>
       <div className="canvas-foot">
         <Legend scene={scene} />
-        <ZoomControls
-          layout={layout}
-          size={size}
-          onFit={() => void flow.setViewport(fitted(layout, size(), LEAST_ZOOM))}
-        />
+        <ZoomControls layout={layout} onFit={() => void flow.setViewport(fitted(layout, size(), LEAST_ZOOM))} />
       </div>
     </div>
   );

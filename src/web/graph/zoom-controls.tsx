@@ -1,19 +1,12 @@
-import { useReactFlow, useViewport } from "@xyflow/react";
+import { useReactFlow, useViewportStore, useViewport } from "@xyflow/react";
 import { Maximize, ZoomIn, ZoomOut } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Layout } from "./layout.js";
 
 /** Also counts the nodes beyond the window, so that part of the graph is not taken for all of it. */
-export function ZoomControls({
-  layout,
-  size,
-  onFit,
-}: {
-  layout: Layout;
-  size: () => DOMRect;
-  onFit: () => void;
-}): ReactNode {
-  const [flow, { x, y, zoom }, { width, height }] = [useReactFlow(), useViewport(), size()];
+export function ZoomControls({ layout, onFit }: { layout: Layout; onFit: () => void }): ReactNode {
+  const [flow, { x, y, zoom }] = [useReactFlow(), useViewport()];
+  const [width, height] = [useViewportStore((state) => state.width), useViewportStore((state) => state.height)];
   const isBeyond = (at: number, room: number): boolean => room > 0 && (at < 0 || at > room);
   const beyond = [...layout.frames.values()].filter(
     (frame) =>
