@@ -1,4 +1,5 @@
 /** A table's commits and incoming edges as arrays of numbers, so that ten million edges fit in memory. */
+import { totalmem } from "node:os";
 import { lastAtOrBelow } from "../../lineage/timeline.js";
 import type { Effect } from "../../model/claim.js";
 import { compareText, groupBy } from "../../model/collections.js";
@@ -237,8 +238,9 @@ export function strandOf(table: GraphTable, edges: readonly GraphEdge[]): Strand
   return new Strand(narrow(numbers), edges);
 }
 
-// Commits and edges: about 350 MB.
-const MOST_KEPT = 16_000_000;
+const BYTES_EACH = 22;
+// Commits and edges, in a sixth of the machine's or the container's memory.
+const MOST_KEPT = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 6 / BYTES_EACH;
 const READ_AT_ONCE = 500_000;
 
 interface Entry extends Pick<TableSummary, "digest" | "size"> {
