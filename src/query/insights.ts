@@ -1,12 +1,19 @@
 import type { Answer } from "../model/answers.js";
 import { INSIGHT_KINDS, type Insight } from "../model/questions.js";
+import { grouped } from "../model/words.js";
 import type { Reader } from "../registry/read.js";
 import { unknownReaders } from "./graph/blind-spots.js";
 import { trendSql } from "./load-trend.js";
+import { Pace } from "./pace.js";
+import { widestReach } from "./widest-reach.js";
+
+type Finding = Omit<Insight, "insight">;
+
+const MOST_DEPENDED_ON = 10;
 
 // Each table's newest write that names another table: what its pipeline reads today.
 const CURRENT = `
-  WITH RECURSIVE active AS (FROM _derived.tables WHERE status = 'active'),
+  WITH active AS (FROM _derived.tables WHERE status = 'active'),
   between_tables AS (FROM _derived.links WHERE source_table_id IS DISTINCT FROM target_table_id AND target_table_id IN (SELECT table_id FROM active)),
   links AS (
     SELECT coalesce(source_table_id::VARCHAR, source_name) AS source, coalesce(target_table_id::VARCHAR, target_name) AS target
@@ -20,14 +27,7 @@ const CURRENT = `
     WHERE source_table_id IS DISTINCT FROM target_table_id),
   last_reads AS (FROM newest QUALIFY source_version = max(source_version) OVER (PARTITION BY target_table_id, source_table_id))`;
 
-const QUERIES: Readonly<Record<Exclude<Insight["insight"], "trend">, string>> = {
-  "most-depended-on": `${CURRENT},
-    top AS (SELECT source, count(*) AS direct FROM links SEMI JOIN active ON source = table_id::VARCHAR GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 200),
-    reach(root, target) AS (FROM links SEMI JOIN top USING (source) UNION SELECT root, l.target FROM reach r JOIN links l ON l.source = r.target)
-    SELECT table_id, table_name, format('{:,} downstream, {:,} of them direct', count(*), any_value(direct)) AS detail
-    FROM reach JOIN top ON source = root JOIN active ON table_id::VARCHAR = root WHERE target <> root
-    GROUP BY 1, 2 ORDER BY count(*) DESC, table_name LIMIT 10`,
-
+const QUERIES: Readonly<Record<Exclude<Insight["insight"], "most-depended-on" | "trend">, string>> = {
   "no-known-reader": `${CURRENT}
     SELECT table_id, table_name, coalesce('last written ' || strftime(last_commit_at, '%Y-%m-%d'), 'no commit known') AS detail
     FROM active WHERE table_id::VARCHAR NOT IN (SELECT source FROM links) ORDER BY last_commit_at, table_name`,
@@ -53,8 +53,24 @@ const QUERIES: Readonly<Record<Exclude<Insight["insight"], "trend">, string>> = 
 export async function insights(reader: Reader): Promise<Answer<Insight>> {
   const rows: Insight[] = [];
   for (const insight of INSIGHT_KINDS) {
-    const sql = insight === "trend" ? await trendSql(reader) : QUERIES[insight];
-    for (const row of await reader.all<Omit<Insight, "insight">>(sql)) rows.push({ insight, ...row });
+    const findings =
+      insight === "most-depended-on"
+        ? await mostDependedOn(reader)
+        : await reader.all<Finding>(insight === "trend" ? await trendSql(reader) : QUERIES[insight]);
+    for (const finding of findings) rows.push({ insight, ...finding });
   }
   return { rows, caveats: await unknownReaders(reader) };
+}
+
+async function mostDependedOn(reader: Reader): Promise<Finding[]> {
+  const links = await reader.all<{ source: string; target: string }>(`${CURRENT} SELECT DISTINCT * FROM links`);
+  const tables = await reader.all<Omit<Finding, "detail"> & { key: string }>(
+    `${CURRENT} SELECT table_id::VARCHAR AS key, table_id, table_name FROM active ORDER BY table_name`,
+  );
+  const widest = await widestReach(links, tables, MOST_DEPENDED_ON, new Pace(reader, 1));
+  return widest.map(({ candidate: { table_id, table_name }, all, direct }) => ({
+    table_id,
+    table_name,
+    detail: `${grouped(all)} downstream, ${grouped(direct)} of them direct`,
+  }));
 }
