@@ -28,11 +28,11 @@ export function RequestView({ id }: { id: string }): ReactNode {
         return (
           <PageFrame title={`${request.id}: ${describeChange(request)}`}>
             <div className="columns">
+              <Summary request={request} />
               <div className="stack">
-                <Summary request={request} />
+                <History request={request} />
                 <Decision request={request} />
               </div>
-              <History request={request} />
             </div>
             {readers && <Readers readers={readers} />}
             {report && analyzed && (

@@ -16,7 +16,7 @@ export function LaneChart({ lanes, stops }: { lanes: readonly Lane[]; stops: rea
     return () => observer.disconnect();
   }, []);
   const scale = scaleOf(width);
-  const ticks = ticksOf(stops, scale);
+  const ticks = ticksOf(stops, scale, lanes[0]?.bands[0]?.from.x);
   const connectors = connectorsOf(lanes, scale);
   // The way by which it came to the lane under the pointer.
   const way = new Set([lit]);

@@ -49,13 +49,12 @@ interface Tick {
 
 const TICK_ROOM = 76;
 
-/** As many of the stops as have room for a label. */
-export function ticksOf(stops: readonly Stop[], scale: Scale): Tick[] {
-  const shown: Stop[] = [];
-  for (const stop of stops) {
-    const last = shown.at(-1);
-    if (!last || scale(stop.x) - scale(last.x) >= TICK_ROOM) shown.push(stop);
-  }
+/** As many of the stops as have room for a label. The one at `first`, where the bad data begins, always has. */
+export function ticksOf(stops: readonly Stop[], scale: Scale, first: number | undefined): Tick[] {
+  const shown = stops.filter(({ x }) => x === first).slice(0, 1);
+  for (const stop of stops)
+    if (shown.every(({ x }) => Math.abs(scale(stop.x) - scale(x)) >= TICK_ROOM)) shown.push(stop);
+  shown.sort((a, b) => a.x - b.x);
   const date = (stop: Stop): string => new Date(stop.time).toISOString().slice(0, -14);
   return shown.map((stop, at) => {
     const [last, left] = [shown[at - 1], scale(stop.x)];
