@@ -42,6 +42,7 @@ test("status is as old as the last whole crawl of the root", async () => {
   expect(await status()).toMatchObject({ code: 1, stderr: expect.stringContaining("no registry") });
   await lake.registry.crawl(a);
   expect(await status("--max-age", "2h")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^OK/) });
+  expect(await status(a, b)).toMatchObject({ code: 3, stdout: expect.stringMatching(/^Incomplete/) });
   expect(await lake.registry.status({ roots: [a, b], maxAge: "2h" })).toMatchObject({ stale: true, checked_at: null });
 
   await writeRegistry({ file: lake.db }, { create: false }, (db) =>

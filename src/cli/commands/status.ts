@@ -34,17 +34,21 @@ export function addCommands(program: Command): void {
         writeMetrics(flags.metricsFile, metricsText(status));
       }
       if (status.stale) process.exitCode = EXIT.condition;
-      else if (status.errors > 0) process.exitCode = EXIT.partial;
+      else if (isIncomplete(status)) process.exitCode = EXIT.partial;
     });
 }
+
+const isIncomplete = ({ errors, age_seconds }: Status): boolean => errors > 0 || age_seconds === null;
 
 function statusLines(status: Status, maxAge: string | undefined): string[] {
   const { age_seconds, errors, warnings, acknowledged, last_run: run } = status;
   const freshness =
     age_seconds === null
       ? "no crawl has got through every root"
-      : `every table was looked at in the last ${ageText(age_seconds)}`;
-  const verdict = status.stale ? `Stale (limit ${maxAge})` : errors > 0 || age_seconds === null ? "Incomplete" : "OK";
+      : status.stale
+        ? `some table was last looked at up to ${ageText(age_seconds)} ago`
+        : `every table was looked at in the last ${ageText(age_seconds)}`;
+  const verdict = status.stale ? `Stale (limit ${maxAge})` : isIncomplete(status) ? "Incomplete" : "OK";
   const when = (time: string | null): string => (time === null ? "never crawled to the end" : `${shortTime(time)} UTC`);
   const problems = [
     counted(errors, "error"),
