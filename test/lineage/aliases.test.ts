@@ -172,10 +172,10 @@ test("parse shows lineage with no registry, and uses the known schemas with one"
   lake.table("dst").create(["x", "y"]);
   await lake.crawl();
   const input = "INSERT INTO dst SELECT * FROM src VERSION AS OF 0";
-  const alone = await cli(["parse", "-", "--format", "json"], { input, cwd: lake.folder });
+  const alone = await cli(["parse", "-", "--format", "json"], { input, cwd: lake.root });
   expect(JSON.parse(alone.stdout)).toMatchObject([{ source_table: "src", source_column: null, target_table: "dst" }]);
   expect(alone.stderr).toMatch(/Line 1, column \d+/);
-  const known = await cli(["parse", "-", "--format", "csv", "--db", lake.db], { input });
+  const known = await cli(["parse", "-", "--format", "csv"], { input, cwd: lake.folder });
   expect(known).toMatchObject({
     stdout: expect.stringMatching(/\nsrc,a,dst,x,direct,identity,a\nsrc,b,dst,y,direct,identity,b\n$/),
     stderr: "",

@@ -33,7 +33,7 @@ export function addCommands(program: Command): void {
     "parse",
     "the column lineage of a SQL file that has not run",
     "parse load.sql --dialect trino",
-    "parse load.sql --db lineage.duckdb    # with the schemas that the registry knows",
+    "parse - < load.sql",
   )
     .argument("<file>", "a statement or script, or - for standard input")
     .option("--dialect <name>", "the SQL's dialect (default: the registry's, else databricks, which includes Spark's)")
@@ -42,10 +42,11 @@ export function addCommands(program: Command): void {
       if (sql.trim() === "")
         throw new DeltaLineageError("usage", "There is no SQL to read.", "Give a statement or a script.");
       const { dialect } = flags;
+      const registry = registryOf(flags);
       const lineage =
-        flags.db === undefined && !existsSync(flags.registry?.file ?? "") && !flags.registry?.file.startsWith("s3:")
-          ? await (await import("../../api/parse.js")).parseSql(null, sql, dialect)
-          : await registryOf(flags).parse(sql, { dialect });
+        flags.db !== undefined || existsSync(registry.file) || registry.file.startsWith("s3:")
+          ? await registry.parse(sql, { dialect })
+          : await (await import("../../api/parse.js")).parseSql(null, sql, dialect);
       const rows = edgeRows(lineage);
       const caveats = lineage.problems.map(({ code, message }) => `${message} (${code})`);
       print(flags.format, { rows, columns, caveats, lines: () => edgeLines(rows, caveats.length > 0) });
