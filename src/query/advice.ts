@@ -6,11 +6,13 @@ const MOST_ADVICE = 5;
 const DATAFRAME_WRITE = `
 lineage.write(df, job="load_orders").mode("append").saveAsTable("silver.orders")`;
 
-const SPARK = `import delta_lineage as lineage
+const IMPORT = "import delta_lineage as lineage  # pip install ./python, in a clone of delta-lineage";
+
+const SPARK = `${IMPORT}
 
 lineage.sql(spark, "INSERT INTO silver.orders SELECT ...", job="load_orders")${DATAFRAME_WRITE}`;
 
-const DELTALAKE = `import delta_lineage as lineage
+const DELTALAKE = `${IMPORT}
 
 stamp = lineage.commit_properties(sources=[orders], sql=sql, job="load_orders")  # orders: the DeltaTable that was read
 write_deltalake(target, rows, mode="append", commit_properties=stamp)`;

@@ -23,7 +23,7 @@ export function addCommands(program: Command): void {
   )
     .option(
       "--interval <duration>",
-      "the time between crawls, such as 12h (default: the longest of late, and at least 1d)",
+      "the time between crawls, such as 12h (default: the longest of the last ten, and at least 1d)",
     )
     .action(async (flags: CommonOptions & { interval?: string }) => {
       const diagnosis = await registryOf(flags).doctor({ interval: flags.interval });
@@ -127,12 +127,14 @@ function nameLines(names: readonly UnresolvedName[]): string[] {
 }
 
 // Snippets are not wrapped, so that they can be pasted.
-function adviceLines({ action, commits, tables, snippet }: Advice, index: number): string[] {
+function adviceLines({ action, commits, tables, snippet }: Advice, index: number, all: readonly Advice[]): string[] {
+  const first = all.findIndex((other) => other.snippet === snippet);
+  const lines = first < index ? [`As in ${first + 1}.`] : snippet.split("\n");
   const where = tables.length > 0 ? `, most in ${tables.join(", ")}` : "";
   return [
     "",
     ...paragraph(`${index + 1}. ${action} (${counted(commits, "commit")}${where})`),
     "",
-    ...snippet.split("\n").map((line) => `    ${inert(line)}`.trimEnd()),
+    ...lines.map((line) => `    ${inert(line)}`.trimEnd()),
   ];
 }
