@@ -3,6 +3,7 @@ import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocume
 import { holdsCredentials, WHERE_KEYS_GO } from "../model/access.js";
 import { encodingOf } from "../model/encoding.js";
 import { DeltaLineageError, messageOf } from "../model/errors.js";
+import { unreadable } from "../model/text-input.js";
 
 export interface YamlFile {
   /** With every scalar as text, so that `0123` and `no` stay as they were written. */
@@ -139,7 +140,7 @@ function textOf(file: string): string {
     }
   } catch (error) {
     const fix = "Check --config and DELTA_LINEAGE_CONFIG.";
-    throw new DeltaLineageError("not-found", `${file} cannot be read: ${messageOf(error)}.`, fix, error);
+    throw new DeltaLineageError("not-found", unreadable(file, error).message, fix, error);
   }
   if (size > LARGEST_FILE) {
     throw new DeltaLineageError(

@@ -39,9 +39,18 @@ export class ProductCommand extends Command {
       return this.parent
         ? `Its commands are ${oneOf(names, names.length).replace(" or ", " and ")}.`
         : `\`${path} --help\` lists the commands.`;
-    if (["commander.missingArgument", "commander.excessArguments"].includes(code))
-      return `Write \`${path} ${this.usage()}\`.`;
+    if (code === "commander.missingArgument") return `Write \`${path} ${this.usage()}\`.`;
+    if (code === "commander.excessArguments") return this.fixForExcess(path);
     return `See \`${path} --help\`.`;
+  }
+
+  private fixForExcess(path: string): string {
+    const [table, version = ""] = this.args;
+    const [first, ...others] = this.registeredArguments;
+    // `who` takes a version as a word of its own, so people try that everywhere.
+    if (others.length === 0 && first?.description.includes("TABLE@v2") && /^v\d+(?:\.\.v?\d+)?$/i.test(version))
+      return `Join the version to its table: ${table}@${version}.`;
+    return `Write \`${path} ${this.usage()}\`${first ? ", with quotes around an argument that has spaces" : ""}.`;
   }
 }
 

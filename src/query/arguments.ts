@@ -40,9 +40,11 @@ export interface TablePoint {
   readonly at: number | null;
 }
 
+export const VERSIONED_TABLE = /^(.+)@(v?\d+|latest)$/is;
+
 /** Reads `TABLE` or `TABLE@v2`, with a version or time beside it. */
 export function pointArgument(table: string, choice: VersionChoice): TablePoint {
-  const [, name = table, suffix] = /^(.+)@(v?\d+|latest)$/is.exec(table) ?? [];
+  const [, name = table, suffix] = VERSIONED_TABLE.exec(table) ?? [];
   if ([suffix, choice.version, choice.at].filter((given) => given !== undefined).length > 1) {
     throw new DeltaLineageError(
       "usage",

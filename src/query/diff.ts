@@ -1,10 +1,11 @@
 import type { Diff, VersionName, VersionTotals } from "../model/answers.js";
+import { DeltaLineageError } from "../model/errors.js";
 import { type Int64, toInt64 } from "../model/json.js";
 import { inRanges } from "../model/ranges.js";
 import { diffSchemas } from "../model/schema.js";
 import { horizonOf } from "../registry/pruned.js";
 import type { Reader } from "../registry/read.js";
-import { pointArgument } from "./arguments.js";
+import { pointArgument, VERSIONED_TABLE } from "./arguments.js";
 import { fileRow, type LiveFile, liveFiles } from "./files.js";
 import { prunedBefore, redactionCaveats } from "./retention.js";
 import { diffProperties, stateAt } from "./states.js";
@@ -12,6 +13,8 @@ import { findVersion } from "./versions.js";
 
 /** The net difference between two versions, in either order. */
 export async function diff(reader: Reader, name: string, from: VersionName, to: VersionName): Promise<Diff> {
+  if (VERSIONED_TABLE.test(name))
+    throw new DeltaLineageError("usage", `"${name}" names a version.`, "Give the table alone, and then both versions.");
   const side = async (version: VersionName) => {
     const found = await findVersion(reader, pointArgument(name, { version }));
     const id = found.table.table_id;

@@ -62,8 +62,8 @@ export async function select(reader: Reader, sql: string): Promise<SqlResult> {
       messageOf(error)
         .replace(/^Failed to extract statements: /, "")
         .split(/\n+LINE \d+:/)[0] ?? "";
-    const hint = /Permission Error|read-only/.test(reason)
-      ? "Queries can read the registry and nothing else; open it in DuckDB to do more."
+    const hint = /Permission Error|read-only|base table|is not an? table/.test(reason)
+      ? "Queries can only read the registry; for other files, open it with `duckdb -readonly`."
       : "SHOW TABLES lists the views, and DESCRIBE a view its columns.";
     throw new DeltaLineageError(
       "query-failed",

@@ -45,7 +45,7 @@ export const UNDATED_DEFINITIONS =
 const ALWAYS_COUNTED = 1000;
 const UNFINISHED = "The walk stopped once this page was full. Only the last page has the total and all the caveats.";
 
-export function depthArgument(depth: TraceOptions["depth"] = 5): number {
+function depthArgument(depth: TraceOptions["depth"] = 5): number {
   if (depth === "all") return Number.POSITIVE_INFINITY;
   if (Number.isSafeInteger(depth) && depth >= 1) return depth;
   throw new DeltaLineageError("usage", `A depth of ${depth} is not possible.`, "Give a whole number from 1, or all.");

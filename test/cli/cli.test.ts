@@ -24,6 +24,11 @@ test("crawl, then ask, with the registry in the current folder", async () => {
   expect((await cli(["who", "clean_orders", "v2"], { cwd })).stdout).toMatch(
     /^clean_orders v2: DELETE by data_governance on 2024-01-02\n/,
   );
+  expect((await cli(["doctor"], { cwd })).stdout.match(/pip install|As in 1\./g)).toEqual([
+    "pip install",
+    "As in 1.",
+    "As in 1.",
+  ]);
   const anonymous = await cli(["who", "exchange_rates@v0"], { env: { DELTA_LINEAGE_DB: join(cwd, "lineage.duckdb") } });
   expect(anonymous.stdout).toMatch(/Who +unknown: the log names no user\n +To record one.*custom_metadata/);
   expect(anonymous.stdout).toMatch(/Sources +unknown/);
@@ -119,6 +124,21 @@ describe("exit codes", () => {
     });
   });
 
+  test("the fix fits what was asked", async () => {
+    const lake = testLake();
+    lake.table("t").create();
+    const error = async (...args: string[]) => (await cli(args, { cwd: lake.folder })).stderr;
+    for (const args of [["crawl"], ["merge"], ["import", "sql"]])
+      expect(await error(...args, lake.root, "--require-existing")).toMatch(
+        /no registry .* without --require-existing/,
+      );
+    expect(await error("tables", "--config", "nope.yaml")).toMatch(/nope\.yaml does not exist\. Check --config/);
+    await lake.crawl();
+    expect(await error("diff", "t@v0", "t@v1")).toMatch(/Give the table alone/);
+    for (const query of ["DELETE FROM commits", "INSERT INTO tags FROM tags"])
+      expect(await error("sql", query)).toMatch(/can only read/);
+  });
+
   test("2 for wrong usage", async () => {
     const { folder: cwd } = testLake();
     for (const args of [
@@ -143,6 +163,10 @@ describe("exit codes", () => {
     ["merge x --wait soon", /such as 30s.*`delta-lineage merge --help`/],
     ["crawl x --publish-every 0s", /above zero/],
     ["tag --remove", /needs a subject/],
+    ["taint t v4..v6", /Join the version to its table: t@v4\.\.v6/],
+    ["upstream t v2", /t@v2/],
+    ["sql SELECT 1", /with quotes/],
+    ["crawl x --idle-interval 5s", /Add --watch/],
   ])("2 and one line with the fix for: %s", async (line, fix) => {
     const result = await cli(line.split(" "), { cwd: testLake().folder });
     expect(result).toEqual({ code: 2, stdout: "", stderr: ONE_LINE });

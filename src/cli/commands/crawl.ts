@@ -91,6 +91,8 @@ async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
   ).unref();
   if (flags.table && named.length > 0)
     throw new DeltaLineageError("usage", "--table takes no root.", "Give one or the other.");
+  if (!flags.watch && (flags.watchInterval ?? flags.idleInterval) !== undefined)
+    throw new DeltaLineageError("usage", "Only a watch has intervals.", "Add --watch, or leave them out.");
   const { roots, ...configured } = await configurationOf(flags);
   const settings: CrawlFlags = { ...configured, ...flags };
   setLogFormat(settings.logFormat);

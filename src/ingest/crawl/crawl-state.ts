@@ -1,8 +1,7 @@
 import type { RegistryPlace } from "../../model/access.js";
 import type { CrawlOptions } from "../../model/crawl.js";
 import { hasCode } from "../../model/errors.js";
-import { noRegistry } from "../../registry/publish.js";
-import { publishedFile } from "../../registry/published-file.js";
+import { publishedFile, startingFile } from "../../registry/published-file.js";
 import { readCopy } from "../../registry/private-copy.js";
 import { type Reader, readRegistry } from "../../registry/read.js";
 import { generationOf } from "./crawl-publisher.js";
@@ -22,8 +21,7 @@ export interface CrawlState {
 }
 
 export async function loadState(place: RegistryPlace, options: CrawlOptions): Promise<CrawlState> {
-  const { path, exists } = await publishedFile(place);
-  if (!exists && options.requireExisting) throw noRegistry(place.file.startsWith("s3:") ? place.file : path);
+  const { exists } = await startingFile(place, options.requireExisting);
   if (!exists)
     return {
       generation: 0,

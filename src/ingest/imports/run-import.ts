@@ -5,8 +5,8 @@ import type { Database } from "../../duckdb/database.js";
 import type { RegistryPlace } from "../../model/access.js";
 import type { ImportOptions, ImportSummary } from "../../model/imports.js";
 import { counted } from "../../model/words.js";
-import { noRegistry, writeRegistry } from "../../registry/publish.js";
-import { publishedFile } from "../../registry/published-file.js";
+import { writeRegistry } from "../../registry/publish.js";
+import { publishedFile, startingFile } from "../../registry/published-file.js";
 import { explainFileError } from "../../registry/registry-file.js";
 import { readForCrawl } from "../crawl/crawl-state.js";
 import { type Change, derive, refresh } from "../derive/derive.js";
@@ -42,8 +42,7 @@ export async function runImport(
   read: (intake: Intake) => Promise<void>,
 ): Promise<ImportSummary> {
   const { dryRun = false, onNotice } = options;
-  const { path, exists } = await publishedFile(place);
-  if (!exists && options.requireExisting) throw noRegistry(path);
+  const { exists } = await startingFile(place, options.requireExisting);
   const redaction = await (exists
     ? readForCrawl(place, (reader) => loadRedaction(reader, options.redact))
     : loadRedaction(null, options.redact));

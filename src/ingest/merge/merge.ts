@@ -6,6 +6,7 @@ import { DeltaLineageError } from "../../model/errors.js";
 import type { MergeOptions, MergeSummary } from "../../model/merge.js";
 import { takeLease } from "../../registry/lease.js";
 import { writeRegistry } from "../../registry/publish.js";
+import { startingFile } from "../../registry/published-file.js";
 import { loadSettings } from "../../registry/settings.js";
 import { type Change, countEdges, derive, rebuild, refresh, type StreamChange } from "../derive/derive.js";
 import { mergeConfiguration, mergeDecisions } from "./merge-decisions.js";
@@ -30,6 +31,7 @@ export async function merge(
   if (files.some(holdsCredentials)) {
     throw new DeltaLineageError("usage", "The URL of a registry to merge holds credentials.", WHERE_KEYS_GO);
   }
+  if (options.requireExisting) await startingFile(place, true);
   // Sorted, so that not even a tie depends on the order in which they were given.
   const inputs = unique(files).sort(compareText);
   const lease = await takeLease(place, options);
