@@ -23,6 +23,8 @@ export interface PublishOptions {
   readonly wait: number;
   /** Stores in another process, so that an event which ends that one can be found and set aside. */
   readonly isolated?: boolean;
+  /** Ends this process after that many seconds, unless it is called with null first. */
+  readonly limitTime?: (seconds: number | null) => void;
   readonly signal?: AbortSignal;
   readonly onNotice?: (message: string) => void;
 }
@@ -31,6 +33,8 @@ export interface PublishOptions {
 const MOST_EVENTS = 50_000;
 const MOST_CHARACTERS = 64 << 20;
 const AT_ONCE = 8;
+/** For storing and deriving alone. With 20,000 tables that takes about 2 s, and 1 ms for each event. */
+const [MOST_SECONDS, SECONDS_AN_EVENT] = [180, 0.02];
 
 /** Publishes the events that wait when its turn comes, and counts them. After a failure the rest still wait. */
 export async function publishEvents(place: RegistryPlace, inbox: Inbox, options: PublishOptions): Promise<number> {
@@ -115,13 +119,14 @@ export function storeEvents(
   place: RegistryPlace,
   lines: readonly string[],
   folder: string,
-  { redact, onNotice }: PublishOptions,
+  { redact, limitTime, onNotice }: PublishOptions,
 ): Promise<void> {
   return writeRegistry(place, { create: true, onNotice }, async (database) => {
     const redaction = await loadRedaction(database, redact);
     await saveRedaction(database, redaction);
     await refresh(database);
     const intake = new Intake(folder, hasherFor(redaction));
+    limitTime?.(MOST_SECONDS + SECONDS_AN_EVENT * lines.length);
     try {
       for (const line of lines) intake.add(documentOf(line, intake.hasher));
       await database.run("ATTACH ':memory:' AS _import");
@@ -129,6 +134,7 @@ export function storeEvents(
       await database.run("DETACH _import");
       if (added > 0 || lines.length === 0) await derive(database, []);
     } finally {
+      limitTime?.(null);
       intake.rows.discard();
     }
   });

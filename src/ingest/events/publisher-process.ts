@@ -3,15 +3,17 @@ import { explained } from "../../model/errors.js";
 import { Inbox } from "../../registry/inbox.js";
 import { isFaultElsewhere, publishEvents, storeEvents } from "./publish-events.js";
 import type { Reply, Request } from "./publisher.js";
+import { startWatchdog } from "./watchdog.js";
 
 if (!process.send) throw new Error("This program is started by the server.");
 
 const WAIT_SECONDS = 30 * 60;
+const limitTime = startWatchdog();
 const reply = (message: Reply): unknown => process.send?.(message, () => {});
 
 const publish = async (request: Request): Promise<void> => {
   const { place, redact } = request;
-  const options = { redact, wait: WAIT_SECONDS, onNotice: (notice: string) => reply({ notice }) };
+  const options = { redact, wait: WAIT_SECONDS, limitTime, onNotice: (notice: string) => reply({ notice }) };
   if ("lines" in request) return storeEvents(place, request.lines, request.folder, options);
   const inbox = await Inbox.open(place);
   try {

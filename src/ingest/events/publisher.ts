@@ -6,6 +6,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import type { RegistryPlace } from "../../model/access.js";
 import { DeltaLineageError, type ErrorCode } from "../../model/errors.js";
+import { OUT_OF_TIME } from "./watchdog.js";
 
 /** To publish all that waits, or to store these lines for the process that holds the inbox. */
 export type Request = { readonly place: RegistryPlace; readonly redact?: boolean } & (
@@ -51,7 +52,11 @@ export class Publisher {
       .then(() => {
         this.running = undefined;
         const how = child.signalCode ?? child.exitCode;
-        this.settle?.(new PublisherCrash(`The publishing process ended (${how}). Check that it has enough memory.`));
+        const cause =
+          how === OUT_OF_TIME
+            ? "ran past its time limit, and was ended."
+            : `ended (${how}). Check that it has enough memory.`;
+        this.settle?.(new PublisherCrash(`The publishing process ${cause}`));
       });
     return (this.running = { child, ended });
   }
