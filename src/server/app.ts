@@ -25,12 +25,13 @@ export async function createApp(
   // The page's own files hold no data, and are needed to sign in.
   mountPage(app);
   await mountAccess(app, options);
+  // These routes limit their own bodies, as they come.
+  const close = await mountEvents(app, metrics, options, needsSignIn(options));
   app.use(limitBody(LARGEST_BODY));
   mountMonitoring(app, metrics, options);
   mountDocument(app, ROUTES, needsSignIn(options));
   mountRoutes(app, ROUTES, options);
-  const close = await mountEvents(app, metrics, options);
   app.notFound((c) => noRoute(c, app.routes));
-  app.onError(failureHandler(options.log));
+  app.onError(failureHandler(options.log, needsSignIn(options)));
   return { app, close };
 }

@@ -5,26 +5,27 @@ import type { Context } from "hono";
 import { MAX_NESTING } from "../api/receiving.js";
 import { messageOf, systemCode } from "../model/errors.js";
 import { type Json, jsonDepth, parseJson } from "../model/json.js";
+import type { Environment } from "./context.js";
 import type { Seat } from "./event-room.js";
 import { refuse, serverBusy } from "./failures.js";
+import { LARGEST_BODY, tooLarge } from "./guards.js";
 
 const MAX_INFLATED_MB = 20;
 const inflate = promisify(gunzip);
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
+const busy = (c: Context): Response => serverBusy(c, "The server has too many events to store already.");
+
 /** A response is a refusal. `wrapping` is the levels that lie around an event. */
-export async function readEventBody(c: Context, wrapping: number, seat: Seat): Promise<Json | Response> {
+export async function readEventBody(c: Context<Environment>, wrapping: number, seat: Seat): Promise<Json | Response> {
   const bad = (message: string, hint: string): Response => refuse(c, 400, "bad-input", message, hint);
   const encoding = c.req.header("Content-Encoding")?.trim().toLowerCase() || "identity";
   if (!["identity", "gzip", "x-gzip"].includes(encoding)) {
     c.header("Accept-Encoding", "gzip");
     return refuse(c, 415, "bad-encoding", "This Content-Encoding is not supported.", "Send gzip, or plain JSON.");
   }
-  const busy = (): Response => serverBusy(c, "The server has too many events to store already.");
-  const stated = Number(c.req.header("Content-Length") ?? 0);
-  if (!seat.take(stated)) return busy();
-  const sent = new Uint8Array(await c.req.arrayBuffer());
-  if (!seat.take(sent.length - stated)) return busy();
+  const sent = await readBytes(c, seat);
+  if (sent instanceof Response) return sent;
   let bytes: Uint8Array | null = sent;
   try {
     if (encoding !== "identity") {
@@ -42,7 +43,7 @@ export async function readEventBody(c: Context, wrapping: number, seat: Seat): P
     const message = `The body inflates to more than ${MAX_INFLATED_MB} MB.`;
     return refuse(c, 413, "too-large", message, "Send fewer events at a time, or turn off the largest facets.");
   }
-  if (bytes === null) return busy();
+  if (bytes === null) return busy(c);
   let text: string;
   try {
     text = UTF8.decode(bytes);
@@ -60,4 +61,24 @@ export async function readEventBody(c: Context, wrapping: number, seat: Seat): P
       "Send one event as an object, or an array to /api/v1/lineage/batch.",
     );
   }
+}
+
+/** A body that comes in chunks states no length, so it takes its room as it grows. */
+async function readBytes(c: Context<Environment>, seat: Seat): Promise<Uint8Array | Response> {
+  let [size, taken] = [0, 0];
+  const refusalAt = (bytes: number): Response | null => {
+    if (bytes > LARGEST_BODY) return tooLarge(c, LARGEST_BODY);
+    if (bytes > taken && !seat.take(bytes - taken)) return busy(c);
+    taken = Math.max(taken, bytes);
+    return null;
+  };
+  const early = refusalAt(Number(c.req.header("Content-Length") ?? 0));
+  if (early) return early;
+  const chunks: Buffer[] = [];
+  for await (const chunk of c.env.incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    const refusal = refusalAt((size += chunk.length));
+    if (refusal) return refusal;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }

@@ -7,7 +7,7 @@ import { counted, grouped } from "../model/words.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { readEventBody } from "./event-body.js";
 import { EventRoom, type Seat } from "./event-room.js";
-import { refuse } from "./failures.js";
+import { ownFault, refuse } from "./failures.js";
 import type { MetricSources } from "./monitoring.js";
 
 const MAX_BATCH = 10_000;
@@ -18,6 +18,7 @@ export async function mountEvents(
   app: Hono<Environment>,
   metrics: MetricSources,
   { place, redact, log }: ServerOptions,
+  hasSignIn: boolean,
 ): Promise<() => Promise<void>> {
   const receiver = await Receiver.start(place, redact, log);
   const totals = { accepted: 0, refused: 0 };
@@ -43,7 +44,7 @@ export async function mountEvents(
       if (told !== error.message) log(`error: Events cannot be accepted for now. ${explained(error)}`);
       told = error.message;
       // The clients repeat a post after 500, 502, 503 and 504, and not after 507.
-      return refuse(c, 503, error.code, error.message, error.hint);
+      return ownFault(c, 503, error, hasSignIn);
     }
   };
 
@@ -64,7 +65,7 @@ export async function mountEvents(
   return () => receiver.close();
 }
 
-async function eventsOf(c: Context, isBatch: boolean, seat: Seat): Promise<unknown[] | Response> {
+async function eventsOf(c: Context<Environment>, isBatch: boolean, seat: Seat): Promise<unknown[] | Response> {
   const body = await readEventBody(c, Number(isBatch), seat);
   if (body instanceof Response) return body;
   if (Array.isArray(body) !== isBatch) {

@@ -3,7 +3,7 @@ import type { Context, ErrorHandler } from "hono";
 import type { RouterRoute } from "hono/types";
 import type { ContentfulStatusCode, StatusCode } from "hono/utils/http-status";
 import { unique } from "../model/collections.js";
-import { DeltaLineageError, type ErrorCode, hasCode, messageOf } from "../model/errors.js";
+import { DeltaLineageError, type ErrorCode, explained } from "../model/errors.js";
 import type { Failure } from "../model/serving.js";
 import { oneOf } from "../model/words.js";
 import type { Environment } from "./context.js";
@@ -26,12 +26,39 @@ const STATUS: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   "step-refused": 409,
   "no-registry": 503,
   "registry-busy": 503,
+  "registry-failed": 503,
   "not-a-registry": 503,
   "newer-registry": 503,
   "storage-failed": 503,
   "bad-credentials": 503,
   "access-denied": 503,
 };
+
+const ASK = "Ask whoever runs this server. Its log has the cause.";
+
+/** The errors themselves name paths, programs and processes of the server's machine. */
+const FOR_OUTSIDERS: Partial<Record<ErrorCode, [message: string, hint: string]>> = {
+  "no-registry": ["There is no registry yet.", "Wait for the first crawl, or ask whoever runs this server."],
+  "registry-busy": ["Another program holds the registry.", "Try again soon, or ask whoever runs this server."],
+  "registry-failed": ["The registry's disk could not be used, so nothing was changed.", ASK],
+  "not-a-registry": ["The registry is damaged.", ASK],
+  "newer-registry": ["The registry is too new for this server.", ASK],
+  "storage-failed": ["The server's storage failed.", ASK],
+  "bad-credentials": ["The server's storage refused its credentials.", ASK],
+  "access-denied": ["The server's storage denied it access.", ASK],
+};
+
+/** For a fault that is the server's. Only one with no sign-in knows that its callers are on its machine. */
+export function ownFault(
+  c: Context,
+  status: ContentfulStatusCode,
+  { code, message, hint }: DeltaLineageError,
+  hasSignIn: boolean,
+): Response {
+  if (code === "registry-busy") c.header("Retry-After", "5");
+  if (!hasSignIn) return refuse(c, status, code, message, hint);
+  return refuse(c, status, code, ...(FOR_OUTSIDERS[code] ?? ["The server failed to answer.", ASK]));
+}
 
 export function refuse(
   c: Context,
@@ -59,21 +86,22 @@ export function noRoute(c: Context, routes: readonly RouterRoute[]): Response {
   return refuse(c, 405, "wrong-method", `${path} does not take ${method}.`, `Use ${oneOf(allowed)}.`);
 }
 
-export function failureHandler(log: (message: string) => void): ErrorHandler<Environment> {
+export function failureHandler(log: (message: string) => void, hasSignIn: boolean): ErrorHandler<Environment> {
   let told = { cause: "", at: 0 };
   return (error, c) => {
     if (c.env.incoming.readableAborted && !c.env.incoming.complete) return c.body(null, CLIENT_LEFT);
     const known = error instanceof DeltaLineageError ? error : undefined;
-    const [status, cause] = [(known && STATUS[known.code]) ?? 500, messageOf(error)];
+    const [status, cause] = [(known && STATUS[known.code]) ?? 500, explained(error)];
+    if (known && status < 500) return refuse(c, status, known.code, known.message, known.hint);
     // A damaged registry fails every request in the same way, and open pages keep asking.
     const isNews = cause !== told.cause || Date.now() - told.at > REPEAT_AFTER_MS;
-    if (status >= 500 && isNews && !hasCode(error, "no-registry", "registry-busy")) {
+    const isRoutine = known?.code === "no-registry" || (known?.code === "registry-busy" && !hasSignIn);
+    if (isNews && !isRoutine) {
       told = { cause, at: Date.now() };
       log(`error: ${c.req.method} ${c.req.path}: ${cause}`);
     }
-    if (known?.code === "registry-busy") c.header("Retry-After", "5");
     return known
-      ? refuse(c, status, known.code, known.message, known.hint)
+      ? ownFault(c, status, known, hasSignIn)
       : refuse(c, 500, "unexpected", "The server failed to answer.", "Its log has the cause.");
   };
 }

@@ -72,8 +72,12 @@ function urlOf(text: string): URL | null {
   return url?.username === "" && url.pathname === "/" ? url : null;
 }
 
-export function limitBody(maxSize: number): MiddlewareHandler {
+export function tooLarge(c: Context, maxSize: number): Response {
   const cause = `The request is over the limit of ${grouped(maxSize)} bytes.`;
-  const limit = bodyLimit({ maxSize, onError: (c) => refuse(c, 413, "too-large", cause, "Send less at once.") });
+  return refuse(c, 413, "too-large", cause, "Send less at once.");
+}
+
+export function limitBody(maxSize: number): MiddlewareHandler {
+  const limit = bodyLimit({ maxSize, onError: (c) => tooLarge(c, maxSize) });
   return (c, next) => (c.req.method === "GET" ? next() : limit(c, next));
 }

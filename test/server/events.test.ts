@@ -1,8 +1,9 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { writeRegistry } from "../../src/registry/publish.js";
 import { cli } from "../support/cli.js";
 import { holdWriteLock, inboxOf, receiver, runEvent, SOON } from "../support/events.js";
 import { testLake } from "../support/lake.js";
@@ -62,6 +63,7 @@ test("each refusal has its cause and fix, and neither a bad event nor a broken f
     [[packed], 400, /not UTF-8/],
     [[packed.subarray(0, 40), "", GZIP], 400, /no whole gzip/],
     [[gzipSync(" ".repeat(21 << 20)), "", GZIP], 413, /more than 20 MB/],
+    [[" ".repeat(11 << 20)], 413, /over the limit/],
     [[packed, "", { "Content-Encoding": "br" }], 415, /Content-Encoding/],
     [
       [[runEvent("good"), { eventType: "?" }], "/batch"],
@@ -73,6 +75,10 @@ test("each refusal has its cause and fix, and neither a bad event nor a broken f
     const error = { message: expect.stringMatching(message), hint: expect.stringMatching(/\w/) };
     expect(await server.post(...request)).toMatchObject({ status, body: { error } });
   }
+  const inChunks = (text: string) =>
+    server.ask("api/v1/lineage", { method: "POST", body: new Blob([text]).stream(), duplex: "half" });
+  expect((await inChunks(" ".repeat(11 << 20))).status).toBe(413);
+  expect((await inChunks(JSON.stringify(runEvent("good")))).status).toBe(200);
   await emptied(lake.db);
   expect(await lake.column(JOBS)).toEqual(["good"]);
 
@@ -90,7 +96,7 @@ test("each refusal has its cause and fix, and neither a bad event nor a broken f
   await server.accept(runEvent("c"));
   await expect
     .poll(() => countsOf(server), SOON)
-    .toEqual({ accepted_total: 3, refused_total: cases.length + 2, waiting: 0, set_aside: 1 });
+    .toEqual({ accepted_total: 4, refused_total: cases.length + 3, waiting: 0, set_aside: 1 });
   expect(await lake.column(JOBS)).toEqual(["b", "c", "good"]);
 });
 
@@ -151,6 +157,48 @@ test("an event that kills the process which stores it is set aside, by a server 
   expect((await cli(["crawl", lake.root, "--db", lake.db], { env })).code).toBe(0);
   expect(inboxOf(lake.db)).toEqual(setAside(2));
   expect(await lake.column(JOBS)).toEqual(["a", "b"]);
+});
+
+/** Loops for ever on the event "poison", with the time limit that was set cut to `seconds`. */
+function stuckPublisher(folder: string, seconds: number) {
+  const file = join(folder, "stuck.cjs");
+  writeFileSync(
+    file,
+    `const [{ parse }, { prototype }] = [JSON, require("node:worker_threads").Worker];
+    const { postMessage } = prototype;
+    let hurry;
+    prototype.postMessage = function (limit) {
+      hurry = limit && (() => postMessage.call(this, ${seconds}));
+      postMessage.call(this, limit);
+    };
+    JSON.parse = (text, ...rest) => {
+      if (!/"poison"/.test(text)) return parse(text, ...rest);
+      hurry?.();
+      require("node:fs").writeFileSync(__filename + ".stuck", "");
+      for (const until = Date.now() + 120000; Date.now() < until; );
+    };`,
+  );
+  return { env: { NODE_OPTIONS: `--require ${JSON.stringify(file)}` }, isStuck: () => existsSync(`${file}.stuck`) };
+}
+
+test("an event on which publishing hangs is set aside, and later ones go in", async () => {
+  const lake = testLake();
+  leave(lake.db, "x", runEvent("poison"));
+  const server = await receiver(lake.db, [], stuckPublisher(lake.folder, 0.1).env);
+  await server.accept(runEvent("a"));
+  await expect.poll(() => inboxOf(lake.db), SOON).toEqual([expect.stringMatching(/\.set-aside$/)]);
+  await expect.poll(() => server.output.stderr, SOON).toMatch(/An event could not be published: .*time limit/);
+  expect(await lake.column(JOBS)).toEqual(["a"]);
+});
+
+test("a publisher that hangs ends with a killed server, and so frees the registry", async () => {
+  const lake = testLake();
+  leave(lake.db, "x", runEvent("poison"));
+  const { env, isStuck } = stuckPublisher(lake.folder, 600);
+  const server = await receiver(lake.db, [], env);
+  await expect.poll(isStuck, SOON).toBe(true);
+  await server.stop("SIGKILL");
+  await writeRegistry({ file: lake.db }, { create: true, wait: 30 }, async () => {});
 });
 
 test("bodies under way take bounded memory, and clients that leave free it and are no error", async () => {
