@@ -3,16 +3,18 @@ import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import type { Context, Hono } from "hono";
 import pLimit from "p-limit";
+import { recallable } from "../api/change-recall.js";
 import { facadesFor } from "../api/served.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { counted } from "../model/words.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { CLIENT_LEFT, refuse, serverBusy } from "./failures.js";
-import { inParameterWords, parametersOf, readBody, readQuery } from "./parameters.js";
+import { inRouteWords, parametersOf, readBody, readQuery } from "./parameters.js";
 import type { Route } from "./route.js";
 
 export const DEFAULT_QUERY_TIMEOUT = 30;
 const MOST_RUNNING = 64;
+const MOST_STEPS = 8;
 const MOST_WAITING = 192;
 /** Below this, packing takes longer than it saves on most networks. */
 const PACKED_FROM = 128 * 1024;
@@ -24,28 +26,35 @@ export function mountRoutes(
   routes: readonly Route[],
   { place, changes, queryTimeout = DEFAULT_QUERY_TIMEOUT }: ServerOptions,
 ): void {
-  const admit = pLimit(MOST_RUNNING);
+  // Steps wait for other writers, and must not take the places of questions meanwhile.
+  const [questions, steps] = [pLimit(MOST_RUNNING), pLimit(MOST_STEPS)];
   for (const route of routes) {
-    const parameters = parametersOf(route);
+    const [parameters, admit] = [parametersOf(route), route.body ? steps : questions];
     app.on(route.body ? "POST" : "GET", route.path, async (c) => {
       const query = readQuery(route, parameters, c.req.queries());
       const body = route.body && readBody(route.body, await c.req.text());
-      if (admit.pendingCount >= MOST_WAITING)
-        return serverBusy(c, `The server has ${MOST_RUNNING + MOST_WAITING} questions to answer already.`);
+      if (admit.pendingCount >= MOST_WAITING) {
+        const load = `${admit.concurrency + MOST_WAITING} ${route.body ? "steps to take" : "questions to answer"}`;
+        return serverBusy(c, `The server has ${load} already.`);
+      }
 
       const { signal, ended, release } = watch(c, queryTimeout);
+      const write = route.body && recallable(place, signal);
       // A question keeps its place until it has really stopped.
       const work = admit(async () => {
         signal.throwIfAborted();
-        return route.run({ ...facadesFor(place, signal, changes), query, body, caller: c.var.caller });
+        return route.run({ ...facadesFor(write?.place ?? place, signal, changes), query, body, caller: c.var.caller });
       });
       try {
-        // A write cannot be called back, so its caller hears how it ended.
-        return await answer(c, await (route.body ? work : Promise.race([work, ended])));
+        // A step that is being published cannot be called back, so its caller hears how it ended.
+        const stopped = ended.catch((error: unknown) => (write?.isKept() ? work : Promise.reject(error)));
+        return await answer(c, await Promise.race([work, stopped]));
       } catch (error) {
-        if (signal.aborted) return c.env.outgoing.destroyed ? c.body(null, CLIENT_LEFT) : tooSlow(c, queryTimeout);
-        if (!(error instanceof DeltaLineageError)) throw error;
-        throw new DeltaLineageError(error.code, error.message, inParameterWords(error.hint, parameters), error);
+        if (signal.aborted && !write?.isKept()) {
+          if (c.env.outgoing.destroyed) return c.body(null, CLIENT_LEFT);
+          return write ? notTaken(c, queryTimeout) : tooSlow(c, queryTimeout);
+        }
+        throw error instanceof DeltaLineageError ? inRouteWords(error, route, parameters) : error;
       } finally {
         release();
       }
@@ -89,4 +98,11 @@ function tooSlow(c: Context, seconds: number): Response {
   const cause = `The question was stopped after the limit of ${counted(seconds, "second")}.`;
   const fix = "Ask for less, such as a lower depth or a shorter period, or raise server.query_timeout.";
   return refuse(c, 504, "query-timeout", cause, fix);
+}
+
+function notTaken(c: Context, seconds: number): Response {
+  c.header("Retry-After", "5");
+  const cause = `The step was not taken: it could not be published within ${counted(seconds, "second")}.`;
+  const fix = "Another writer may hold the registry. Try again, or raise server.query_timeout.";
+  return refuse(c, 503, "registry-busy", cause, fix);
 }

@@ -75,14 +75,17 @@ export function readBody(schema: z.ZodType, text: string): unknown {
   return data;
 }
 
-/** The facade's hints name the command line's flags. */
-export function inParameterWords(hint: string, parameters: Parameters): string {
-  return hint
-    .replace("TABLE v2 and", "version=2 and")
-    .replace(/(?<![\w-])--([a-z][a-z-]*)( [A-Z]{2,})?/g, (flag, dashed: string, value: string = "") => {
+/** The facade's errors name the command line's flags. */
+export function inRouteWords(error: DeltaLineageError, { body }: Route, parameters: Parameters): DeltaLineageError {
+  const fields = body instanceof z.ZodObject ? Object.keys(body.shape) : [];
+  const reworded = (text: string): string =>
+    text.replace(/(?<![\w-])--([a-z][a-z-]*)( [A-Z]{2,})?/g, (flag, dashed: string, value: string = "") => {
       const name = dashed.replaceAll("-", "_");
-      return parameters.has(name) ? name + value.replace(" ", "=") : flag;
+      return parameters.has(name) ? name + value.replace(" ", "=") : fields.includes(name) ? `"${name}"` : flag;
     });
+  const message = body && error.code === "usage" ? reworded(error.message) : error.message;
+  const hint = reworded(error.hint.replace("TABLE v2 and", "version=2 and"));
+  return new DeltaLineageError(error.code, message, hint, error);
 }
 
 function expected(schema: JsonSchema = {}): string {

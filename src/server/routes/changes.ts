@@ -1,7 +1,9 @@
 /** No route executes: that starts a program, and is left to the command line. */
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import type { StepOptions } from "../../model/changes.js";
-import { DeltaLineageError } from "../../model/errors.js";
+import type { Changes } from "../../api/changes.js";
+import type { ChangeRequest, StepOptions } from "../../model/changes.js";
+import { DeltaLineageError, hasCode } from "../../model/errors.js";
 import type { Caller } from "../../model/serving.js";
 import { pageOf } from "../paging.js";
 import { PAGING, type Route, repeated, route, TABLE, TEXT, timeParameter } from "../route.js";
@@ -11,6 +13,7 @@ import { CHANGE_KIND } from "../schemas/incidents.js";
 
 const ID = TEXT.describe("A request's id, such as `cr-3fa91c07`.");
 const NOTHING = z.strictObject({});
+const SHOWN_WITHIN_MS = 12_000;
 
 function signedIn({ name }: Caller): StepOptions {
   if (name !== null) return { as: name, signedIn: true };
@@ -19,6 +22,18 @@ function signedIn({ name }: Caller): StepOptions {
     "This step needs a name, and this server has no sign-in.",
     "Configure server.tokens or server.proxy, or use `delta-lineage change`.",
   );
+}
+
+/** A busy server, or one on a bucket, answers from the last file for a moment. The caller's next question must see the step. */
+async function onceShown(registry: Changes, request: ChangeRequest): Promise<ChangeRequest> {
+  const isBehind = (): Promise<boolean> =>
+    registry.change(request.id).then(
+      ({ events }) => events.length < request.events.length,
+      (error: unknown) => hasCode(error, "unknown-request"),
+    );
+  const until = Date.now() + SHOWN_WITHIN_MS;
+  while (Date.now() < until && (await isBehind())) await sleep(100);
+  return request;
 }
 
 const step = (name: "analyze" | "approve" | "reject", summary: string): Route =>
@@ -37,7 +52,7 @@ const step = (name: "analyze" | "approve" | "reject", summary: string): Route =>
       const request = await registry[`${name}Change`](id, { ...options, ...signedIn(caller), notify: false });
       // Nobody waits for a slow webhook. What fails stays in the registry, and is shown with the request.
       if (request.messages.some(({ delivered_at }) => delivered_at === null)) registry.notifyChanges().catch(() => {});
-      return request;
+      return onceShown(registry, request);
     },
   });
 
@@ -92,7 +107,8 @@ export const CHANGE_ROUTES: readonly Route[] = [
       const by = signedIn(caller);
       // Looked up as any question is, which tells nothing of this machine's disk.
       const { table_id } = await registry.describe(table);
-      return registry.createChange(String(table_id ?? table), { ...draft, newName: new_name, ...by });
+      const request = await registry.createChange(String(table_id ?? table), { ...draft, newName: new_name, ...by });
+      return onceShown(registry, request);
     },
   }),
   step("analyze", "Store a request's impact as it stands, and tell the owners"),

@@ -1,0 +1,69 @@
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { crawledLake } from "../support/changes.js";
+import { holdWriteLock, receiver, runEvent, SOON } from "../support/events.js";
+
+const TOKEN = "steward-0123456789";
+const DROP = { table: "orders", change: "drop-column", column: "code", description: "Unused" };
+
+async function served(settings = {}) {
+  const lake = await crawledLake();
+  const flags = lake.flags({ server: { tokens: [{ name: "steward", env: "TOKEN" }], ...settings } });
+  const server = await receiver(lake.db, flags, { TOKEN });
+  const headers = { Authorization: `Bearer ${TOKEN}` };
+  const ask = (path: string, body?: object) =>
+    server.ask(`api/v1/${path}`, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) });
+  return { lake, server, ask };
+}
+
+test("a busy server shows a step to the next question, and its refusals name fields", async () => {
+  const { ask } = await served();
+  let [asked, isOver] = [0, false];
+  const client = async () => {
+    for (; !isOver; asked++) await ask("who?table=orders");
+  };
+  const crowd = Promise.all([client(), client()]);
+  await expect.poll(() => asked, SOON).toBeGreaterThan(110);
+  const { id } = (await ask("changes", DROP)).body;
+  const shown = await ask(`change?id=${id}`);
+  isOver = true;
+  await crowd;
+  expect(shown.body).toMatchObject({ id, requested_by: "steward" });
+
+  expect((await ask("changes", { ...DROP, column: undefined })).body.error.hint).toBe('Give "column".');
+  expect((await ask("changes", { ...DROP, new_name: "x" })).body.error.message).toContain('takes no "new_name"');
+});
+
+test("steps that wait for another writer hold up no question, and are not taken once their time is up", async () => {
+  const { lake, ask } = await served({ query_timeout: "3s" });
+  const writer = await holdWriteLock(lake.db);
+  const steps = Promise.all(Array.from({ length: 70 }, () => ask("changes", DROP)));
+  const unless = (await steps).filter(({ status, body }) => status !== 503 || !/not taken/.test(body.error.message));
+  expect(unless).toEqual([]);
+  expect((await ask("tables")).status).toBe(200);
+
+  await writer.kill();
+  // The command line's step queues behind those that were given up.
+  const { id } = await lake.registry.createChange("orders", { ...DROP, change: "drop-column", as: "requester" });
+  expect(await lake.column("SELECT id FROM change_requests")).toEqual([id]);
+});
+
+test("the server's own faults tell a signed-in caller nothing of its machine, and the log has the cause", async () => {
+  const { lake, server, ask } = await served();
+  const faults = [];
+  for (const blocked of [`${lake.db}.writers`, `${lake.db}.events`]) writeFileSync(blocked, "");
+  faults.push(await ask("changes", DROP), await ask("lineage", runEvent("a")));
+  renameSync(lake.db, `${lake.db}.good`);
+  faults.push(await ask("tables"));
+  writeFileSync(lake.db, "some notes ".repeat(2000));
+  faults.push(await ask("tables"), await ask("lineage", runEvent("a")));
+  rmSync(lake.db);
+
+  expect(faults.map(({ status, body }) => `${status} ${body.error.code}`)).toEqual(
+    ["registry-failed", "storage-failed", "no-registry", "not-a-registry", "not-a-registry"].map(
+      (code) => `503 ${code}`,
+    ),
+  );
+  expect(JSON.stringify(faults)).not.toContain(lake.folder);
+  await expect.poll(() => server.output.stderr, SOON).toContain(`${lake.db} could not be used`);
+});
