@@ -10,6 +10,7 @@ import { widestReach } from "./widest-reach.js";
 type Finding = Omit<Insight, "insight">;
 
 const MOST_DEPENDED_ON = 10;
+const TWINS_NAMED = 5;
 
 // Each table's newest write that names another table: what its pipeline reads today.
 const CURRENT = `
@@ -37,10 +38,13 @@ const QUERIES: Readonly<Record<Exclude<Insight["insight"], "most-depended-on" | 
       SELECT l.target_table_id AS table_id,
         list_sort(list(DISTINCT concat_ws('|', coalesce(l.source_table_id::VARCHAR, l.source_name), m.source_column, m.transformation,
           regexp_replace(lower(coalesce(m.expression, json_extract_string(l.expression_texts, '$[' || m.expression_index || ']'))), '\\s+|[a-z_]\\w*\\.', '', 'g')))) AS signature
-      FROM newest l JOIN _derived.mappings m USING (mapping_id) GROUP BY 1 HAVING bool_and(m.transformation <> 'unknown'))
-    SELECT a.table_id, t.table_name, 'same sources and expressions as ' || array_to_string(list_sort(list(o.table_name))[:5], ', ') AS detail
-    FROM signatures a JOIN signatures b ON a.signature = b.signature AND a.table_id <> b.table_id
-    JOIN active t ON t.table_id = a.table_id JOIN active o ON o.table_id = b.table_id GROUP BY 1, 2 ORDER BY 2`,
+      FROM newest l JOIN _derived.mappings m USING (mapping_id) GROUP BY 1 HAVING bool_and(m.transformation <> 'unknown')),
+    named AS (FROM signatures JOIN active USING (table_id)),
+    twins AS (SELECT signature, count(*) - 1 AS others, min(table_name, ${TWINS_NAMED + 1}) AS names FROM named GROUP BY 1 HAVING others > 0)
+    SELECT table_id, table_name,
+      'same sources and expressions as ' || array_to_string(list_filter(names, lambda name: name <> table_name)[:${TWINS_NAMED}], ', ')
+        || CASE WHEN others > ${TWINS_NAMED} THEN format(' and {:,} more', others - ${TWINS_NAMED}) ELSE '' END AS detail
+    FROM named JOIN twins USING (signature) ORDER BY 2`,
 
   stale: `${CURRENT}
     SELECT t.table_id, t.table_name, format('last read {} v{} ({}), which has changed {} since {}', s.table_name, e.source_version, e.certainty,

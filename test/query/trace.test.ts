@@ -361,6 +361,17 @@ test("insights", async () => {
   );
 });
 
+test("of many duplicate pipelines, a few are named and the rest counted", async () => {
+  const lake = testLake();
+  lake.table("src").create(["id"]);
+  for (const name of "abcdefgh") lake.table(name).create(["id"], 1, stamp("SELECT id FROM src"));
+  await lake.crawl();
+  const twins = (await lake.registry.insights()).rows.filter(({ insight }) => insight === "duplicate-pipeline");
+  expect(twins).toHaveLength(8);
+  expect(twins[1].detail).toBe("same sources and expressions as a, c, d, e, f and 2 more");
+  expect(twins[7].detail).toBe("same sources and expressions as a, b, c, d, e and 2 more");
+});
+
 test("impact lists every job that still reads, also one statement of several, and not a bare count", async () => {
   const lake = testLake();
   for (const name of ["s", "other"]) lake.table(name).create(["id"]);
