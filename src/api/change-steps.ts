@@ -7,9 +7,10 @@ import { personOf } from "../changes/steps.js";
 import { readForCrawl } from "../ingest/crawl/crawl-state.js";
 import type { RegistryPlace } from "../model/access.js";
 import type { ChangeDraft, ChangeRequest, ChangeSettings, StepOptions } from "../model/changes.js";
+import type { Reader } from "../registry/read.js";
 import { deliverQuietly } from "./change-delivery.js";
 import { decide } from "./decisions.js";
-import { starTest } from "./star-test.js";
+import { sqlTests } from "./sql-tests.js";
 import { systemUser } from "./system-user.js";
 
 const STEPS = { analyze, approve, reject };
@@ -21,7 +22,7 @@ export async function create(
   wanted: ChangeDraft,
 ): Promise<ChangeRequest> {
   const by = personOf(wanted, systemUser());
-  return decide(place, async (draft) => showRequest(draft, await createRequest(draft, table, wanted, by), settings));
+  return decide(place, async (draft) => show(draft, await createRequest(draft, table, wanted, by), settings));
 }
 
 export async function review(
@@ -45,7 +46,7 @@ export function takeTurn<Result>(
 ): Promise<Result> {
   const by = personOf(options, systemUser());
   return decide(place, async (draft) =>
-    work({ draft, request: await findRequest(draft, id), by, options, settings, takesStar: starTest(draft) }),
+    work({ draft, request: await findRequest(draft, id), by, options, settings, tests: sqlTests(draft) }),
   );
 }
 
@@ -57,5 +58,9 @@ export async function finish(
   { notify = true }: StepOptions,
 ): Promise<ChangeRequest> {
   if (notify) await deliverQuietly(place, settings);
-  return readForCrawl(place, (reader) => showRequest(reader, id, settings));
+  return readForCrawl(place, (reader) => show(reader, id, settings));
+}
+
+export function show(reader: Reader, id: string, settings: ChangeSettings): Promise<ChangeRequest> {
+  return showRequest(reader, sqlTests(reader), id, settings);
 }

@@ -44,7 +44,7 @@ export function changes(place: RegistryPlace, read: Read, settings: ChangeSettin
     rejectChange: reviewing("reject"),
     executeChange: async (id, options = {}) =>
       (await import("./change-execution.js")).execute(place, settings, id, options),
-    change: (id) => read(async (reader) => (await import("../changes/show.js")).showRequest(reader, id, settings)),
+    change: (id) => read(async (reader) => (await steps()).show(reader, id, settings)),
     changes: (filter = {}) =>
       read(async (reader) => ({
         rows: await (await import("../changes/requests.js")).listRequests(reader, filter),
@@ -52,11 +52,11 @@ export function changes(place: RegistryPlace, read: Read, settings: ChangeSettin
       })),
     unapprovedChanges: (options = {}) =>
       read(async (reader) => {
-        const [{ unapproved }, { starTest }] = await Promise.all([
+        const [{ unapproved }, { sqlTests }] = await Promise.all([
           import("../changes/unapproved.js"),
-          import("./star-test.js"),
+          import("./sql-tests.js"),
         ]);
-        return unapproved(reader, starTest(reader), options);
+        return unapproved(reader, sqlTests(reader), options);
       }),
     notifyChanges: async () => (await import("./change-delivery.js")).notify(place, settings),
   };

@@ -73,8 +73,8 @@ export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuest
       read(async (reader) => (await import("../query/blame.js")).blame(reader, subject, options)),
     impact: (table, change, options = {}) =>
       read(async (reader) => {
-        const [{ impact }, { starTest }] = await Promise.all([import("../query/impact.js"), import("./star-test.js")]);
-        return impact(reader, starTest(reader), table, change, options.column);
+        const [{ impact }, { sqlTests }] = await Promise.all([import("../query/impact.js"), import("./sql-tests.js")]);
+        return impact(reader, sqlTests(reader), table, change, options.column);
       }),
     tags: labels("tag"),
     addTags: async (subject, tags) => (await decisions()).label(place, "tag", subject, tags, "add"),

@@ -6,12 +6,12 @@ import { insights } from "../query/insights.js";
 import { spread } from "../query/labels.js";
 import { remembered } from "../query/remembered.js";
 import { traceTaint } from "../query/taint.js";
-import { starTest } from "./star-test.js";
+import { sqlTests } from "./sql-tests.js";
 
 export const REMEMBERED = {
   taint: remembered(traceTaint),
   impact: remembered((reader, table: string, change: ChangeKind, column: string | undefined) =>
-    impact(reader, starTest(reader), table, change, column),
+    impact(reader, sqlTests(reader), table, change, column),
   ),
   blame: remembered(blame),
   spread: remembered(spread),

@@ -5,12 +5,14 @@ import { LinkFinder } from "../query/graph/links.js";
 import { bareName, certaintyOf } from "../query/graph/nodes.js";
 import { GraphStore } from "../query/graph/store.js";
 import { ownersOf } from "../query/labels.js";
+import { idleMentions, type SqlTests } from "../query/sql-tests.js";
 import type { Reader } from "../registry/read.js";
 import { lastEvent, reportOf, type StoredRequest } from "./requests.js";
 
 /** The direct readers of what `version` removed, less those that have since run without it. Null where it removed nothing. */
 export async function remainingReaders(
   reader: Reader,
+  tests: SqlTests,
   request: StoredRequest,
   version: number | null,
 ): Promise<RemainingReader[] | null> {
@@ -25,6 +27,7 @@ export async function remainingReaders(
   }));
   const finder = new LinkFinder(store, "source", true);
   await finder.load(points);
+  const idle = await idleMentions(finder, tests, points, name);
 
   // A view that names a column which is gone can no longer be traced, but the analysis saw it do so.
   const seen = (await reportOf(reader, request))?.rows.filter(
@@ -32,7 +35,7 @@ export async function remainingReaders(
   );
   const wasSure = new Set(seen?.map(({ type, name }) => `${type}/${name}`));
   const found = new Map<string, RemainingReader>();
-  for (const link of points.flatMap((point) => finder.linksAt(point))) {
+  for (const link of [...points.flatMap((point) => finder.linksAt(point)), ...idle]) {
     const { table, newest, flow } = link;
     const jobs = [...jobsOf(link)].flatMap(([job, status]) => (status === "stopped" ? [] : [job]));
     // A job that may have read before the change counts as mended only where its columns show it.

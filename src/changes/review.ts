@@ -4,7 +4,8 @@ import type { DeltaLineageError } from "../model/errors.js";
 import { type Affected, EFFECTS, type Impact } from "../model/questions.js";
 import { fold } from "../model/reference.js";
 import { counted, oneOf } from "../model/words.js";
-import { impact, type StarTest } from "../query/impact.js";
+import { impact } from "../query/impact.js";
+import type { SqlTests } from "../query/sql-tests.js";
 import type { Draft } from "../registry/draft.js";
 import { requirePossible } from "./obstacles.js";
 import { queueMessages } from "./outbox.js";
@@ -18,7 +19,7 @@ export interface Turn {
   readonly by: Person;
   readonly options: StepOptions;
   readonly settings: ChangeSettings;
-  readonly takesStar: StarTest;
+  readonly tests: SqlTests;
 }
 
 /** A refusal that is returned, and not thrown, comes with a step that must be published first. */
@@ -117,6 +118,6 @@ async function sendBack(
   );
 }
 
-function impactToday({ draft, request, takesStar }: Turn): Promise<Impact> {
-  return impact(draft, takesStar, String(request.table_id), request.change, request.column_name ?? undefined);
+function impactToday({ draft, request, tests }: Turn): Promise<Impact> {
+  return impact(draft, tests, String(request.table_id), request.change, request.column_name ?? undefined);
 }

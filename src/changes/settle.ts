@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { ChangeSettings, RemainingReader } from "../model/changes.js";
 import { groupBy, unique } from "../model/collections.js";
 import type { Affected } from "../model/questions.js";
+import type { SqlTests } from "../query/sql-tests.js";
 import type { Draft } from "../registry/draft.js";
 import { type LoggedChange, loggedChanges } from "./logged.js";
 import { APPROVED, matchOf } from "./matching.js";
@@ -27,7 +28,12 @@ interface SettleOptions {
 }
 
 /** Returns the ids of those that it completed. */
-export async function settle(draft: Draft, settings: ChangeSettings, options: SettleOptions): Promise<string[]> {
+export async function settle(
+  draft: Draft,
+  tests: SqlTests,
+  settings: ChangeSettings,
+  options: SettleOptions,
+): Promise<string[]> {
   const { executing, onFault } = options;
   const guarded = async (id: string, work: () => Promise<void>): Promise<void> =>
     work().catch((error: unknown) => {
@@ -58,16 +64,22 @@ export async function settle(draft: Draft, settings: ChangeSettings, options: Se
     const { id, state } = match.request;
     if (state === "completed" || (state === "failed" && claimed.has(match.change))) continue;
     await guarded(id, async () => {
-      await complete(draft, match, executing?.id === id ? executing.by : CRAWL, settings);
+      await complete(draft, tests, match, executing?.id === id ? executing.by : CRAWL, settings);
       completed.push(id);
     });
   }
   return completed;
 }
 
-async function complete(draft: Draft, match: Match, by: Actor, settings: ChangeSettings): Promise<void> {
+async function complete(
+  draft: Draft,
+  tests: SqlTests,
+  match: Match,
+  by: Actor,
+  settings: ChangeSettings,
+): Promise<void> {
   const { request, change } = match;
-  const readers = await remainingReaders(draft, request, change.version);
+  const readers = await remainingReaders(draft, tests, request, change.version);
   const approved = (await approvedReport(draft, request))?.rows ?? [];
   // The messages go in first, as they count only once their step is there.
   const event_id = randomUUID();

@@ -3,6 +3,7 @@ import { type ChangeMessageRow, type ChangeRequest, type ChangeSettings, sameNam
 import type { Impact } from "../model/questions.js";
 import { counted, oneOf } from "../model/words.js";
 import { unknownReaders } from "../query/graph/blind-spots.js";
+import type { SqlTests } from "../query/sql-tests.js";
 import type { Reader } from "../registry/read.js";
 import { columnCalled, columnsToday } from "./columns.js";
 import { type Ddl, ddlOf } from "./ddl.js";
@@ -11,12 +12,17 @@ import { ownersToTell } from "./outbox.js";
 import { remainingReaders } from "./remaining-readers.js";
 import { findRequest, lastEvent, reportOf, type StoredRequest } from "./requests.js";
 
-export async function showRequest(reader: Reader, id: string, settings: ChangeSettings): Promise<ChangeRequest> {
+export async function showRequest(
+  reader: Reader,
+  tests: SqlTests,
+  id: string,
+  settings: ChangeSettings,
+): Promise<ChangeRequest> {
   const request = await findRequest(reader, id);
   const { column_path, location, table_status, latest_version, events, ...row } = request;
   const isOpen = ["pending-analysis", "analyzed", "approved"].includes(row.state);
   const [report, ddl] = [await reportOf(reader, request), await ddlOf(reader, request, settings)];
-  const readers = row.state === "completed" ? await remainingReaders(reader, request, row.version) : null;
+  const readers = row.state === "completed" ? await remainingReaders(reader, tests, request, row.version) : null;
   const messages = await reader.rows<ChangeMessageRow>(
     "FROM change_messages WHERE request_id = $id ORDER BY queued_at, webhook",
     { id: row.id },

@@ -8,7 +8,8 @@ import { timeArgument } from "../query/arguments.js";
 import { findTable } from "../query/find-table.js";
 import { unknownReaders } from "../query/graph/blind-spots.js";
 import { lakeGaps } from "../query/history.js";
-import { impactBefore, type StarTest } from "../query/impact.js";
+import { impactBefore } from "../query/impact.js";
+import type { SqlTests } from "../query/sql-tests.js";
 import type { Reader } from "../registry/read.js";
 import { type LoggedChange, loggedChanges } from "./logged.js";
 import { APPROVED, askedFor, matchOf } from "./matching.js";
@@ -38,7 +39,7 @@ async function recencyTest(reader: Reader, since: number | null): Promise<(chang
 }
 
 /** Newest first. */
-export async function unapproved(reader: Reader, takesStar: StarTest, options: UnapprovedOptions): Promise<Unapproved> {
+export async function unapproved(reader: Reader, tests: SqlTests, options: UnapprovedOptions): Promise<Unapproved> {
   const { offset = 0, limit = Number.MAX_SAFE_INTEGER } = options;
   if (![offset, limit].every((number) => Number.isSafeInteger(number) && number >= 0))
     throw new DeltaLineageError("usage", "That limit or offset is not possible.", "Give whole numbers.");
@@ -62,7 +63,7 @@ export async function unapproved(reader: Reader, takesStar: StarTest, options: U
     .sort((a, b) => timeOf(b) - timeOf(a) || compareText(a.table_name, b.table_name));
 
   const [shown, rows]: [LoggedChange[], UnapprovedChange[]] = [found.slice(offset, offset + limit), []];
-  for (const change of shown) rows.push(await rowOf(reader, takesStar, change));
+  for (const change of shown) rows.push(await rowOf(reader, tests, change));
   const undated = rows.filter((row) => row.committed_at === null).length;
   const late = shown.filter((change) => since !== null && timeOf(change) < since).length;
   const caveats = [
@@ -87,11 +88,11 @@ export async function unapproved(reader: Reader, takesStar: StarTest, options: U
   return { rows, total: found.length, caveats: unique(caveats) };
 }
 
-async function rowOf(reader: Reader, takesStar: StarTest, change: LoggedChange): Promise<UnapprovedChange> {
+async function rowOf(reader: Reader, tests: SqlTests, change: LoggedChange): Promise<UnapprovedChange> {
   const { table_id, table_name, version, earliest, committed_at, user_name, job_id, kind, column, detail } = change;
   const { level, rows } = await impactBefore(
     reader,
-    takesStar,
+    tests,
     { table_id, table_name, version: earliest, time: timeOf(change), column },
     kind,
   );

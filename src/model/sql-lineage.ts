@@ -110,6 +110,14 @@ export interface SqlScript {
   /** Every dataset that `trace` may ask about, so that a caller can load schemas first. */
   readonly datasets: readonly SqlDataset[];
   trace(schemas: SqlSchemas): SqlLineage;
+  /** Also those that nothing uses, and that so have no lineage, such as a CTE's spare columns. */
+  namedColumns(schemas: SqlSchemas): NamedColumns[];
+}
+
+/** What one write names, with the temporary views that come just before it. */
+export interface NamedColumns {
+  readonly target: SqlDataset | null;
+  readonly columns: readonly { readonly dataset: SqlDataset; readonly column: string }[];
 }
 
 export interface SqlAnalyzer {

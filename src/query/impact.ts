@@ -20,12 +20,7 @@ import { bareName, certaintyOf, isStored } from "./graph/nodes.js";
 import { GraphStore, type NodeId, sameColumn, shownColumn } from "./graph/store.js";
 import { findSubject, type Subject } from "./graph/subject.js";
 import { ownersOf } from "./labels.js";
-
-/** What a reader does with a column that is added to its source. One more does not fit the target of an INSERT. */
-export type StarUse = "ignores" | "takes" | "inserts" | "unknown";
-
-/** Answers for each of the links out of a node. */
-export type StarTest = (source: NodeId, links: readonly Link[]) => Promise<StarUse[]>;
+import { idleMentions, type SqlTests, type StarUse } from "./sql-tests.js";
 
 export function impactLevel(count: number): ImpactLevel {
   return count === 0 ? "none" : count <= 10 ? "low" : count <= 30 ? "medium" : count <= 100 ? "high" : "critical";
@@ -67,7 +62,7 @@ export function risksOf(rows: readonly Pick<Affected, "type">[]): Risk[] {
 /** Who a change to a table would hit, exact to the column where the lineage is. */
 export async function impact(
   reader: Reader,
-  takesStar: StarTest,
+  tests: SqlTests,
   text: string,
   change: ChangeKind,
   column: string | undefined,
@@ -81,7 +76,7 @@ export async function impact(
     const cause = onColumn ? `${change} needs a column.` : `${change} is not a change to an existing column.`;
     throw new DeltaLineageError("usage", cause, onColumn ? "Give --column NAME." : "Give the table alone.");
   }
-  const { rows, stopped } = await affectedBy(store, subject, change, takesStar);
+  const { rows, stopped } = await affectedBy(store, subject, change, tests);
   rows.sort(
     (a, b) =>
       OBJECT_TYPES.indexOf(a.type) - OBJECT_TYPES.indexOf(b.type) ||
@@ -113,7 +108,7 @@ export async function impact(
 /** Who a change that has happened hit, by the lineage as it stood just before. */
 export async function impactBefore(
   reader: Reader,
-  takesStar: StarTest,
+  tests: SqlTests,
   past: { table_id: number; table_name: string; version: number | null; time: number; column: string | null },
   change: ChangeKind,
 ): Promise<Pick<Impact, "level" | "rows">> {
@@ -121,7 +116,7 @@ export async function impactBefore(
   const store = await GraphStore.open(reader, time - 1);
   const column = past.column && store.nameToday(node, version === null ? null : version - 1, past.column);
   const subject = { node, name, type: "table", version: null, column, caveats: [] } as const;
-  const { rows } = await affectedBy(store, subject, change, takesStar, past.column);
+  const { rows } = await affectedBy(store, subject, change, tests, past.column);
   return { level: impactLevel(rows.length), rows };
 }
 
@@ -140,7 +135,7 @@ async function affectedBy(
   store: GraphStore,
   subject: Subject,
   change: ChangeKind,
-  takesStar: StarTest,
+  tests: SqlTests,
   /** A view or script has no version, so it keeps a name that its column has lost. */
   formerName = subject.column,
 ): Promise<{ rows: Affected[]; stopped: string[] }> {
@@ -164,12 +159,19 @@ async function affectedBy(
     }),
   );
   const seen = new Set<string>();
-  for await (const [from, links] of withLinks(new LinkFinder(store, "source", true), queue)) {
-    const uses = change === "add-column" ? await takesStar(from.point.node, links) : [];
-    for (const [at, link] of links.entries()) {
+  const finder = new LinkFinder(store, "source", true);
+  const [first, starts] = [queue[0], queue.map(({ point }) => point)];
+  const removesName = change === "drop-column" || change === "rename-column";
+  const idle = removesName ? await idleMentions(finder, tests, starts, formerName) : [];
+  let uses = new Map<Link, StarUse>();
+  const testStars = async (links: Link[]): Promise<void> => {
+    if (change === "add-column") uses = await tests.starUses(links);
+  };
+  for await (const [from, links] of withLinks(finder, queue, testStars)) {
+    for (const link of from === first ? [...links, ...idle] : links) {
       const { table, newest } = link;
       const name = bareName(table.name, table.type);
-      const effect = effectOn(link, from, change, uses[at]);
+      const effect = effectOn(link, from, change, uses.get(link));
       if (effect === null) continue;
       const jobs = [...jobsOf(link)].flatMap(([job, status]) => (status === "stopped" ? [] : [job]));
       if (jobs.length === 0) {

@@ -100,6 +100,17 @@ function scriptOf(parsed: Parsed, shape: Shape, problems: readonly SqlProblem[])
         ? lineage
         : { ...lineage, temporaryWrites: trace.temporaryWrites.map(fill) };
     },
+    namedColumns(schemas) {
+      const reads = parsed.script.reads.map((read) => readIn(shape, read));
+      const { writes, temporaryWrites } = traceOnce(parsed, shape, ask(parsed, reads, schemas));
+      return [...writes, ...temporaryWrites].map(({ target, named }) => ({
+        target,
+        columns: named.flatMap(({ read, path }) => {
+          const dataset = reads[read]?.dataset;
+          return dataset ? { dataset, column: path.join(".") } : [];
+        }),
+      }));
+    },
   };
 }
 
@@ -165,5 +176,5 @@ function unknownDialect(name: string): SqlProblem {
 function refusal(length: number): SqlScript {
   const message = `The SQL has ${length} characters and the limit is ${LIMITS.characters}, so it has no lineage. Declare the sources in the commit's stamp.`;
   const problems = [{ code: "sql-too-large", message, line: null, column: null }];
-  return { datasets: [], trace: () => ({ writes: [], expressionTexts: [], problems }) };
+  return { datasets: [], trace: () => ({ writes: [], expressionTexts: [], problems }), namedColumns: () => [] };
 }

@@ -125,7 +125,8 @@ test("an approval does not cover a change that was made before it, though no cra
 test("readers are listed until they have run without what was removed", async () => {
   const lake = changeLake();
   const view = join(lake.folder, "view.sql");
-  writeFileSync(view, "CREATE VIEW codes AS SELECT code FROM orders");
+  const idle = "CREATE VIEW ids AS WITH o AS (SELECT id, code FROM orders) SELECT id FROM o";
+  writeFileSync(view, `CREATE VIEW codes AS SELECT code FROM orders; ${idle}`);
   lake.table("opaque").create(["x"], 1, stamp({ sources: [{ table: "orders", version: 0 }] }));
   await lake.crawl();
   await lake.registry.import({ kind: "sql", paths: [view] });
@@ -134,12 +135,12 @@ test("readers are listed until they have run without what was removed", async ()
   await lake.crawl();
   const readers = async () =>
     (await lake.registry.change(id)).remaining_readers?.map(({ name, refers }) => `${name} ${refers}`).sort();
-  expect(await readers()).toEqual(["by_code yes", "codes yes", "opaque possibly"]);
+  expect(await readers()).toEqual(["by_code yes", "codes yes", "ids yes", "opaque possibly"]);
   lake.byCode.commit(1, now(stamp({ sql: "SELECT label AS code FROM orders", jobId: "load_by_code" })), add("f1"));
   await lake.crawl();
-  expect(await readers()).toEqual(["codes yes", "opaque possibly"]);
+  expect(await readers()).toEqual(["codes yes", "ids yes", "opaque possibly"]);
   expect(await lake.column("SELECT json_array_length(readers) FROM change_events WHERE event = 'completed'")).toEqual([
-    3,
+    4,
   ]);
 });
 

@@ -372,6 +372,28 @@ test("of many duplicate pipelines, a few are named and the rest counted", async 
   expect(twins[7].detail).toBe("same sources and expressions as a, b, c, d, e and 2 more");
 });
 
+test("a drop or rename breaks a reader that only names the column, and not one that has a namesake", async () => {
+  const lake = testLake();
+  lake.table("people").create(["id", "email", "name"]);
+  lake.table("shops").create(["shop", "email"]);
+  const readers = {
+    cte: "WITH p AS (SELECT id, email FROM people) SELECT id FROM p",
+    through_star: "WITH a AS (SELECT * FROM people), b AS (SELECT id, lower(EMAIL) AS e FROM a) SELECT id FROM b",
+    excepts: "SELECT * EXCEPT (email, name) FROM people",
+    star_only: "WITH p AS (SELECT * FROM people) SELECT id FROM p -- not email",
+    namesake: "WITH s AS (SELECT shop, email FROM shops) SELECT p.id FROM people p JOIN s ON s.shop = p.id",
+    literal: "SELECT id FROM people WHERE name <> 'email'",
+  };
+  for (const [name, sql] of Object.entries(readers)) lake.table(name).create(["id"], 1, stamp(sql));
+  lake.table("after_cte").create(["id"], 2, stamp("SELECT id FROM cte"));
+  await lake.crawl();
+  const hit = async (change) =>
+    Object.fromEntries((await lake.registry.impact("people.email", change)).rows.map((row) => [row.name, row.effect]));
+  const broken = { cte: "breaks", through_star: "breaks", excepts: "breaks", after_cte: "other-data" };
+  expect([await hit("drop-column"), await hit("rename-column")]).toEqual([broken, broken]);
+  expect(await hit("alter-column")).toEqual({});
+});
+
 test("impact lists every job that still reads, also one statement of several, and not a bare count", async () => {
   const lake = testLake();
   for (const name of ["s", "other"]) lake.table(name).create(["id"]);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { deliverQuietly } from "../../src/api/change-delivery.js";
 import { decide } from "../../src/api/decisions.js";
-import { starTest } from "../../src/api/star-test.js";
+import { sqlTests } from "../../src/api/sql-tests.js";
 import { createRequest } from "../../src/changes/create.js";
 import { findRequest } from "../../src/changes/requests.js";
 import { analyze, approve } from "../../src/changes/review.js";
@@ -53,9 +53,9 @@ export function changeLake(settings: ChangeSettings = {}, folder?: string) {
           { ...DROP_CODE, ...wanted },
           personOf({ ...DROP_CODE, ...wanted }, null),
         );
-        const [by, takesStar] = [personOf({ as: "approver" }, null), starTest(draft)];
+        const [by, tests] = [personOf({ as: "approver" }, null), sqlTests(draft)];
         for (const step of steps)
-          await step({ draft, request: await findRequest(draft, id), by, options: {}, settings, takesStar });
+          await step({ draft, request: await findRequest(draft, id), by, options: {}, settings, tests });
         return id;
       });
       await deliverQuietly({ file: lake.db, onNotice: (text) => notices.push(text) }, settings);

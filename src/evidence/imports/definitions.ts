@@ -18,7 +18,11 @@ export const readDefinitions: DocumentReader = async ([body], analyzer) => {
 };
 
 const NO_ANALYZER: SqlAnalyzer = {
-  prepare: () => ({ datasets: [], trace: () => ({ writes: [], expressionTexts: [], problems: [] }) }),
+  prepare: () => ({
+    datasets: [],
+    trace: () => ({ writes: [], expressionTexts: [], problems: [] }),
+    namedColumns: () => [],
+  }),
 };
 
 export function readEntry(entry: Entry, analyzer: SqlAnalyzer): { facts: Fact[]; faults: Fault[] } {

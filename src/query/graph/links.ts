@@ -142,15 +142,23 @@ function isLoop(edge: GraphEdge, flow: Flow | null): boolean {
 export async function* withLinks<Item extends { readonly point: Point }>(
   finder: LinkFinder,
   queue: readonly Item[],
+  /** Hears of all that were loaded together, before any is given. */
+  prepare?: (links: Link[]) => Promise<void>,
 ): AsyncGenerator<[Item, Link[]]> {
   const pace = new Pace(finder.store.reader);
   for (let done = 0; done < queue.length; ) {
     const waiting = queue.slice(done);
     done = queue.length;
     await finder.load(waiting.map(({ point }) => point));
+    const wave: [Item, Link[]][] = [];
     for (const item of waiting) {
       if (pace.isDue()) await pace.pause();
-      yield [item, finder.linksAt(item.point)];
+      wave.push([item, finder.linksAt(item.point)]);
+    }
+    await prepare?.(wave.flatMap(([, links]) => links));
+    for (const each of wave) {
+      if (pace.isDue()) await pace.pause();
+      yield each;
     }
   }
 }

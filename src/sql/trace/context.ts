@@ -5,7 +5,7 @@ import type { Literals } from "../shape.js";
 import type { Query, View, Window } from "../syntax/ast.js";
 import type { Token } from "../syntax/tokens.js";
 import type { Relation, Rows, Slot } from "./relation.js";
-import type { Value } from "./value.js";
+import type { Stored, Value } from "./value.js";
 
 export type Schema = readonly SchemaField[] | null;
 
@@ -36,6 +36,8 @@ export interface Context {
   readonly variables: Map<string, { readonly value: Value; readonly rows: Rows }>;
   /** Choices that wait until the whole statement has shown which table has which column. */
   readonly postponed: (() => void)[];
+  /** The columns that have been named since the last write, whether or not anything uses them. */
+  readonly named: Set<Stored>;
   readonly findings: Finding[];
   steps: number;
 }
@@ -68,6 +70,11 @@ export interface Scope {
 
 export function newScope(outer: Scope | null, rows: Rows): Scope {
   return { outer, sources: [], slots: [], rows, windows: new Map() };
+}
+
+export function noteNamed(context: Context, value: Value): Value {
+  if (value.kind === "stored") context.named.add(value);
+  return value;
 }
 
 export function spend(context: Context, steps: number): void {

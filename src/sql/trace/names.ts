@@ -2,7 +2,7 @@
 import { isSpark } from "../dialects.js";
 import type { Finding } from "../problems.js";
 import { words } from "../syntax/tokens.js";
-import { type Context, type Scope, type Source, spend } from "./context.js";
+import { type Context, noteNamed, type Scope, type Source, spend } from "./context.js";
 import { claim, type Column, lookUp, type Slot, valueOf, type Wildcard } from "./relation.js";
 import { computed, CONSTANT, fieldOf, gap, through, type Value } from "./value.js";
 
@@ -33,6 +33,10 @@ export interface Reference {
 }
 
 export function resolve(context: Context, scope: Scope, reference: Reference, aliases: Aliases | null): Value {
+  return noteNamed(context, meaningOf(context, scope, reference, aliases));
+}
+
+function meaningOf(context: Context, scope: Scope, reference: Reference, aliases: Aliases | null): Value {
   const { parts, at } = reference;
   const [name = "", ...fields] = parts;
   const within = (value: Value) => fields.reduce(fieldOf, value);

@@ -16,11 +16,12 @@ import { isColumn, newRows, type Rows } from "./relation.js";
 import { traceReadable } from "./table.js";
 import { writeTemporary } from "./temporary.js";
 import type { Text } from "./text.js";
-import { CONSTANT } from "./value.js";
+import { CONSTANT, type Stored } from "./value.js";
 
 /** A write whose reads are indexes into the script's, since their versions differ from run to run. */
 export interface TracedWrite extends Omit<SqlWrite, "sources"> {
   readonly sources: readonly { readonly read: number; readonly mappings: readonly ColumnMapping[] }[];
+  readonly named: readonly Pick<Stored, "read" | "path">[];
 }
 
 /** What holds for every statement that has the same shape, pinned literals and schemas. */
@@ -52,6 +53,7 @@ export function traceScript({ script, ...input }: TraceInput): Trace {
     virtual: new Map(),
     variables: new Map(),
     postponed: [],
+    named: new Set(),
     findings: [...script.findings],
     steps: 0,
   };
@@ -106,11 +108,13 @@ function traceSafely(context: Context, templates: Templates, statement: Statemen
           ? topLevelNames(statement, placement.assigned)
           : null;
     noteSchema(context, statement, columns);
-    return [{ ...head, columns, sources }];
+    const named = [...context.named];
+    context.named.clear();
+    return [{ ...head, columns, sources, named }];
   } catch (error) {
     const at = "target" in statement ? statement.target.at : statement.at;
     context.findings.push({ ...findingOf(error, at), at });
-    return head ? [{ ...head, columns: null, sources: [] }] : [];
+    return head ? [{ ...head, columns: null, sources: [], named: [] }] : [];
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Span, Star } from "../syntax/ast.js";
-import { type Context, type Scope, spend } from "./context.js";
+import { type Context, noteNamed, type Scope, spend } from "./context.js";
 import { findIn, resolve, sourcesNamed, unknownColumn } from "./names.js";
 import { type Column, column, lookUp, type Slot, wildcard, without } from "./relation.js";
 import { structOf } from "./struct.js";
@@ -18,11 +18,15 @@ export function expandStar(
   for (const path of star.except) {
     const isQualified = path.length > 1 && sourcesNamed(scope, path.slice(0, 1)).length > 0;
     const [name = "", ...fields] = isQualified ? path.slice(1) : path;
+    const from = isQualified ? sourcesNamed(scope, path.slice(0, 1)).flatMap((source) => source.slots) : slots;
+    const { columns, wildcards } = lookUp(from, name);
+    const left = columns[0]?.value ?? (wildcards.length === 1 ? wildcards[0]?.column(name) : undefined);
+    if (left) noteNamed(context, fields.reduce(fieldOf, left));
     if (fields.length > 0) {
       const struct = findIn(context, slots, [name], star.from);
       if (struct) slots = replaced(slots, name, column(name, withoutField(struct, fields)), star.from);
     } else if (isQualified) {
-      const own = new Set(sourcesNamed(scope, path.slice(0, 1)).flatMap((source) => source.slots));
+      const own = new Set(from);
       slots = slots.flatMap((slot) => (own.has(slot) ? without([slot], [name]) : [slot]));
     } else dropped.push(name);
   }
