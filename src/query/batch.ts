@@ -40,11 +40,15 @@ export async function batch(reader: Reader, id: string): Promise<Batch> {
   );
   const names = (some: LoadRow[]): string =>
     oneOf(some.map((load) => load.table_name ?? load.entity ?? "an unnamed load"));
+  const untold = Object.entries({ loads, events, "API calls": api_calls }).flatMap(([name, rows]) =>
+    rows.length === 0 ? name : [],
+  );
   const caveats = [
     versions.length === 0
       ? "No crawled commit has this run id, so the versions that it wrote are unknown. Stamp commits with it as runId."
       : unplaced.length > 0 && `No crawled commit with this run id is known for ${names(unplaced)}.`,
     failed.length > 0 && `Though a load did not complete, it wrote versions of ${names(failed)}.`,
+    untold.length > 0 && `No record tells of its ${oneOf(untold)}, so those are unknown.`,
   ].filter((caveat) => caveat !== false);
   return {
     batch_id: found.id,

@@ -87,6 +87,7 @@ End of report
     versions: [{ table_name: "bronze.orders", version: 1 }, { version: 2 }],
     caveats: [],
   });
+  expect((await lake.registry.batch("b-0002")).caveats.at(-1)).toMatch(/events or API calls, so those are unknown/);
   const [first, second] = await Promise.all(["b-0001", "b-0002"].map((id) => cli(["batch", id, "--db", lake.db])));
   expect(first.stdout).toContain("\\u001b[2Jgo");
   expect(second.stdout).toMatch(/Events: unknown\n\nAPI calls: unknown\n\nVersions written: unknown\n/);
