@@ -122,6 +122,7 @@ describe("the example lake", () => {
     expect(rows.map((row) => row.files?.map((file) => file.action))).toEqual([["add", "remove"]]);
     expect(caveats).toEqual([expect.stringMatching(/newest 1 of 3/)]);
     await expect(registry.history({ since: "2024-02-30" })).rejects.toMatchObject({ code: "usage" });
+    await expect(registry.history("clean_orders" as never)).rejects.toMatchObject({ code: "usage" });
   });
 
   test("diff and files", async () => {
