@@ -170,7 +170,7 @@ async function conclude({ draft, request, by, settings, tests }: Turn, isFresh: 
   const reason = [
     "The log does not show the change.",
     ended?.reason ??
-      "The execution was cut off. If its executor still makes the change within a day, a crawl completes the request.",
+      "The execution was cut off, or goes on from another machine. If its executor still makes the change within a day, a crawl completes the request.",
     ended?.output && `It said: ${gistOf(ended.output)}`,
   ];
   await recordStep(draft, request, by, { event: "failed", state: "failed", reason: reason.filter(Boolean).join(" ") });

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { ChangeDraft } from "../model/changes.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { CHANGE_KINDS, type ChangeKind } from "../model/questions.js";
-import { splitName } from "../model/reference.js";
+import { fold, splitName } from "../model/reference.js";
 import type { Column } from "../model/schema.js";
 import { oneOf } from "../model/words.js";
 import { GraphStore, shownColumn } from "../query/graph/store.js";
@@ -44,7 +44,10 @@ export async function createRequest(draft: Draft, table: string, wanted: ChangeD
     throw usage(`${change} is not a change to an existing column.`, "Give the table alone.");
   const name = subject.column ?? column;
   if (name === null && onColumn.includes(change)) throw usage(`${change} needs a column.`, "Give --column NAME.");
-  const target = name === null ? null : targetOf(await columnsToday(draft, table_id), subject.name, name, change);
+  const columns = name === null ? [] : await columnsToday(draft, table_id);
+  const target = name === null ? null : targetOf(columns, subject.name, name, change);
+  const data_type = type && columnType(type).sql;
+  if (target && change !== "add-column") requireVerifiable(columns, target.name, data_type);
 
   const id = await unusedId(draft);
   await draft.insert("_decisions", "change_requests", [
@@ -55,7 +58,7 @@ export async function createRequest(draft: Draft, table: string, wanted: ChangeD
       column_name: target?.name,
       column_path: target && JSON.stringify(target.path),
       new_name: newName && unquoted(newName),
-      data_type: type && columnType(type).sql,
+      data_type,
       description,
     },
   ]);
@@ -110,6 +113,21 @@ function targetOf(
     `${table} no longer has ${shownColumn(text)}.`,
     "Name a column that it has now.",
   );
+}
+
+/** The log's changes are known by a column's whole name, and a struct's by those of its fields. */
+function requireVerifiable(columns: readonly Column[], name: string, type: string | null): void {
+  const [column, twin] = columns.filter(({ column_name }) => fold(column_name) === fold(name));
+  if (twin) {
+    throw new DeltaLineageError(
+      "bad-input",
+      `Two columns go by the name ${name}, so the log could not show which of them was changed.`,
+      "Rename one of them by hand first.",
+    );
+  }
+  const field = columns.find(({ parent_position }) => parent_position === column?.position);
+  if (field && type?.includes("STRUCT<"))
+    throw usage(`${name} holds a struct, which is altered field by field.`, `Name one, such as ${field.column_name}.`);
 }
 
 function unquoted(name: string): string {

@@ -65,7 +65,14 @@ function documentOf(routes: readonly Route[], needsToken: boolean): object {
         }),
       ),
       requestBody: route.body && { required: true, content: json(route.body) },
-      responses: responses(json(route.response), 400, 404, ...(route.mayConflict ? [409 as const] : []), 503, 504),
+      responses: responses(
+        json(route.response),
+        400,
+        404,
+        ...(route.mayConflict ? [409 as const] : []),
+        503,
+        route.body ? 413 : 504,
+      ),
     });
   }
   const receiving = (body: z.ZodType): object => ({

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { approvedLake, changeLake, now, ordersWith } from "../support/changes.js";
-import { add, field, HOUR, info, metaData, protocol, remove, testLake } from "../support/lake.js";
+import { add, field, HOUR, info, metaData, protocol, remove, struct, testLake } from "../support/lake.js";
 
 const found = async (lake: Pick<ReturnType<typeof testLake>, "registry">, options = {}) =>
   (await lake.registry.unapprovedChanges(options)).rows.map((row) => `${row.table_name}: ${row.detail}`).sort();
@@ -60,6 +60,17 @@ test("without column mapping, a rename to any name is a drop and an add", async 
   plain.commit(1, now(), metaData("plain", ["a", "c"]));
   await lake.crawl();
   expect(await lake.state(id)).toBe("completed");
+});
+
+test("a change that the log could not verify is refused when it is asked for", async () => {
+  const lake = changeLake();
+  lake.table("nested").create(["s.a", field("s", struct(field("a"), field("b", "integer")))]);
+  await lake.crawl();
+  await expect(lake.analyzed({ column: "s.a" }, "nested")).rejects.toThrow("Two columns go by the name s.a");
+  await expect(
+    lake.analyzed({ change: "alter-column", column: "s", type: "struct<a: string, b: bigint>" }, "nested"),
+  ).rejects.toThrow("altered field by field");
+  await lake.analyzed({ change: "alter-column", column: "s.b", type: "bigint" }, "nested");
 });
 
 test("a change whose commit expired unread is pinned on nobody, until saved history tells of it", async () => {
