@@ -9,5 +9,7 @@ export function recallable(place: RegistryPlace, signal: AbortSignal): { place: 
     if (!isKept) signal.throwIfAborted();
     isKept = true;
   };
-  return { place: { ...place, tend }, isKept: () => isKept };
+  const waiting = new AbortController();
+  signal.addEventListener("abort", () => isKept || waiting.abort());
+  return { place: { ...place, tend, givesUp: waiting.signal }, isKept: () => isKept };
 }

@@ -21,6 +21,8 @@ export interface WriteOptions {
 /** A place whose every publish does some more, after its own work. */
 export interface TendedPlace extends RegistryPlace {
   readonly tend?: Work<void>;
+  /** Ends a wait for other writers. */
+  readonly givesUp?: AbortSignal;
 }
 
 const DEFAULT_WAIT = 30 * 60;
@@ -47,7 +49,7 @@ export async function writeRegistry<Result>(
   }
   const home = homeOf(place);
   try {
-    const lock = await awaitWriters(home, wait, onNotice);
+    const lock = await awaitWriters(home, wait, onNotice, place.givesUp);
     try {
       const draft = join(lock.folder, "draft");
       if (url === null) return await publishOnDisk(home.name, draft, { create, onNotice }, work);
@@ -61,10 +63,16 @@ export async function writeRegistry<Result>(
   }
 }
 
-function awaitWriters({ name, writers }: Home, wait: number, onNotice: WriteOptions["onNotice"]): Promise<Lock> {
+function awaitWriters(
+  { name, writers }: Home,
+  wait: number,
+  onNotice: WriteOptions["onNotice"],
+  signal?: AbortSignal,
+): Promise<Lock> {
   const limit = wait >= 120 ? `${Math.round(wait / 60)} minutes` : `${wait} s`;
   return takeLock(writers, {
     wait,
+    signal,
     onWait: (holder) => onNotice?.(`Waiting up to ${limit} for another writer of ${name}: ${holder}.`),
     busy: (holder) =>
       new DeltaLineageError(

@@ -1,4 +1,4 @@
-import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { crawledLake } from "../support/changes.js";
 import { holdWriteLock, receiver, runEvent, SOON } from "../support/events.js";
@@ -46,6 +46,19 @@ test("steps that wait for another writer hold up no question, and are not taken 
   // The command line's step queues behind those that were given up.
   const { id } = await lake.registry.createChange("orders", { ...DROP, change: "drop-column", as: "requester" });
   expect(await lake.column("SELECT id FROM change_requests")).toEqual([id]);
+});
+
+test("a server stops while a step waits for another writer", async () => {
+  const { lake, server, ask } = await served();
+  expect((await ask("changes", { ...DROP, table: "orders@v0" })).status).toBe(400);
+  await holdWriteLock(lake.db);
+  const tickets = () => readdirSync(`${lake.db}.writers`).length;
+  const before = tickets();
+  const step = ask("changes", DROP).catch(() => "cut off");
+  await expect.poll(tickets, SOON).toBeGreaterThan(before);
+  expect(await server.stop()).toBe(0);
+  expect(await step).toBe("cut off");
+  expect(await lake.column("SELECT id FROM change_requests")).toEqual([]);
 });
 
 test("the server's own faults tell a signed-in caller nothing of its machine, and the log has the cause", async () => {

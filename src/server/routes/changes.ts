@@ -105,9 +105,9 @@ export const CHANGE_ROUTES: readonly Route[] = [
     response: CHANGE_REQUEST,
     async run({ registry, body: { table, new_name, ...draft }, caller }) {
       const by = signedIn(caller);
-      // Looked up as any question is, which tells nothing of this machine's disk.
-      const { table_id } = await registry.describe(table);
-      const request = await registry.createChange(String(table_id ?? table), { ...draft, newName: new_name, ...by });
+      // First looked up as any question is, which tells nothing of this machine's disk.
+      await registry.describe(table);
+      const request = await registry.createChange(table, { ...draft, newName: new_name, ...by });
       return onceShown(registry, request);
     },
   }),
