@@ -79,7 +79,7 @@ async function messageOf(
  * One line that can neither mention anyone nor link. Slack reads <!channel> and <URL|text>, and services that take its format
  * also read a bare @here, a URL and Markdown, so a zero-width space breaks those.
  */
-export function slackText(text: string, most = 300): string {
+function slackText(text: string, most = 300): string {
   const line = Array.from(text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, " "));
   return (line.length > most ? `${line.slice(0, most).join("")}…` : line.join(""))
     .replace(/[@#[\]]|:(?=\S)|(?<=\S)[.。](?=\p{L})/gu, "$&\u200b")

@@ -28,7 +28,7 @@ export function route<Query, Result, Body = undefined>(definition: Route<Query, 
 }
 
 export const MAX_DEPTH = 20;
-export const MAX_PAGE = 1000;
+const MAX_PAGE = 1000;
 
 /** Query parameters, which arrive as text. */
 export const TEXT = z.string().min(1).max(2000);

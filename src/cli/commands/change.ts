@@ -67,7 +67,7 @@ export function addChangeCommands(program: Command): void {
     },
   );
 
-  defineCommand(change, "show", "one request, with its report, history and messages")
+  defineCommand(change, "show", "one request, with its report, history and messages", "change show cr-3fa91c07")
     .argument("<id>", "the request")
     .action(async (id: string, flags: CommonOptions) => {
       (await output()).printRequest(flags.format, await (await configured(flags)).change(id));
@@ -102,7 +102,7 @@ export function addChangeCommands(program: Command): void {
         process.exitCode = EXIT.condition;
     });
 
-  defineCommand(change, "notify", "send the messages that are still waiting for a webhook").action(
+  defineCommand(change, "notify", "send the messages that are still waiting for a webhook", "change notify").action(
     async (flags: CommonOptions) => {
       const answer = await (await configured(flags)).notifyChanges();
       (await output()).printMessages(flags.format, answer);

@@ -84,7 +84,7 @@ export const HISTORY_ROW = component<Model.HistoryRow>(
   }),
 );
 
-export const SCHEMA_CHANGE = component<SchemaChange>(
+const SCHEMA_CHANGE = component<SchemaChange>(
   "SchemaChange",
   "A change to a table's columns.",
 )(
