@@ -43,7 +43,8 @@ def test_keeps_the_callers_options(spark: SparkSession, tables: Tables) -> None:
     source, target = tables.source(), tables.name()
     frame = spark.read.option("versionAsOf", 0).load(tables.path(source)).selectExpr("v", "1 AS part")
 
-    lineage.write(frame).partitionBy("part").option("usermetadata", "backfill").save(tables.path(target))
+    writer = lineage.write(frame).options(USERMETADATA="a", UserMetadata="b").option(key="Usermetadata", value="c")
+    writer.partitionBy("part").option("usermetadata", "backfill").save(tables.path(target))
 
     stamp = tables.stamp(target)
     assert stamp["note"] == "backfill"

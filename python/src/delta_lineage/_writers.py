@@ -39,7 +39,7 @@ def write(frame: DataFrame, **details: Unpack[Details]) -> DataFrameWriter:
         creates = last.name == "saveAsTable" and not (prepared.target and prepared.target.exists)
         kwargs = {key: value for key, value in last.kwargs.items() if key.lower() != "usermetadata"}
         with prepared.in_session() if creates else nullcontext(prepared.frame) as ready:
-            writer = prepared.with_option(replay(ready.write.format("delta"), calls))
+            writer = prepared.with_option(replay(ready.write.format("delta"), _in_one_spelling(calls)))
             return (replace(last, kwargs=kwargs) if prepared.stamp else last).on(writer)
 
     return cast(
@@ -56,7 +56,7 @@ def write_to(frame: DataFrame, table: str, **details: Unpack[Details]) -> DataFr
             frame, lambda: look_up(frame.sparkSession, table, options.get("path")), options.get("usermetadata"), details
         )
         if last.name not in _CREATIONS:
-            return last.on(prepared.with_option(replay(prepared.frame.writeTo(table), calls)))
+            return last.on(prepared.with_option(replay(prepared.frame.writeTo(table), _in_one_spelling(calls))))
         with prepared.in_session() as ready:
             return last.on(replay(ready.writeTo(table).using("delta"), calls))
 
@@ -98,3 +98,24 @@ def _options(calls: list[Call]) -> dict[str, Any]:
         elif call.name in ("options", "save", "saveAsTable"):
             options.update({key.lower(): value for key, value in call.kwargs.items()})
     return options
+
+
+def _in_one_spelling(calls: list[Call]) -> list[Call]:
+    """Spark Connect sends each spelling of an option, in no order, so the caller's could win over the stamp."""
+
+    def spelled(key: str) -> str:
+        return "userMetadata" if key.lower() == "usermetadata" else key
+
+    def respelled(call: Call) -> Call:
+        if call.name == "options":
+            return replace(call, kwargs={spelled(key): value for key, value in call.kwargs.items()})
+        if call.name != "option":
+            return call
+        key = spelled(str(call.first("key")))
+        return (
+            replace(call, args=(key, *call.args[1:]))
+            if call.args
+            else replace(call, kwargs={**call.kwargs, "key": key})
+        )
+
+    return [respelled(call) for call in calls]
