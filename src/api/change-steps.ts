@@ -61,6 +61,6 @@ export async function finish(
   return readForCrawl(place, (reader) => show(reader, id, settings));
 }
 
-export function show(reader: Reader, id: string, settings: ChangeSettings): Promise<ChangeRequest> {
+function show(reader: Reader, id: string, settings: ChangeSettings): Promise<ChangeRequest> {
   return showRequest(reader, sqlTests(reader), id, settings);
 }

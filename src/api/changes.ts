@@ -12,6 +12,8 @@ import type {
   Unapproved,
   UnapprovedOptions,
 } from "../model/changes.js";
+import type { SqlTests } from "../query/sql-tests.js";
+import type { Reader } from "../registry/read.js";
 import type { Read } from "./lineage-questions.js";
 
 /** Change requests. A step out of order, or one that is not the caller's to take, fails with `step-refused`. */
@@ -31,6 +33,8 @@ export interface Changes {
   notifyChanges(): Promise<Answer<ChangeMessageRow>>;
 }
 
+const testsOf = async (reader: Reader): Promise<SqlTests> => (await import("./sql-tests.js")).sqlTests(reader);
+
 export function changes(place: RegistryPlace, read: Read, settings: ChangeSettings): Changes {
   const steps = (): Promise<typeof import("./change-steps.js")> => import("./change-steps.js");
   const reviewing =
@@ -44,20 +48,19 @@ export function changes(place: RegistryPlace, read: Read, settings: ChangeSettin
     rejectChange: reviewing("reject"),
     executeChange: async (id, options = {}) =>
       (await import("./change-execution.js")).execute(place, settings, id, options),
-    change: (id) => read(async (reader) => (await steps()).show(reader, id, settings)),
+    change: (id) =>
+      read(async (reader) =>
+        (await import("../changes/show.js")).showRequest(reader, await testsOf(reader), id, settings),
+      ),
     changes: (filter = {}) =>
       read(async (reader) => ({
         rows: await (await import("../changes/requests.js")).listRequests(reader, filter),
         caveats: [],
       })),
     unapprovedChanges: (options = {}) =>
-      read(async (reader) => {
-        const [{ unapproved }, { sqlTests }] = await Promise.all([
-          import("../changes/unapproved.js"),
-          import("./sql-tests.js"),
-        ]);
-        return unapproved(reader, sqlTests(reader), options);
-      }),
+      read(async (reader) =>
+        (await import("../changes/unapproved.js")).unapproved(reader, await testsOf(reader), options),
+      ),
     notifyChanges: async () => (await import("./change-delivery.js")).notify(place, settings),
   };
 }

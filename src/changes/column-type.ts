@@ -25,6 +25,10 @@ export function quoted(name: string): string {
   return `\`${name.replaceAll("`", "``")}\``;
 }
 
+export function unquoted(name: string): string {
+  return /^`(?:[^`]|``)+`$/.test(name) ? name.slice(1, -1).replaceAll("``", "`") : name;
+}
+
 export function columnType(text: string): ColumnType {
   const tokens = text.slice(0, LONGEST + 1).match(/`(?:[^`]|``)+`|\w+|\S/g) ?? [];
   const fail = (): never => {
@@ -49,7 +53,7 @@ export function columnType(text: string): ColumnType {
     logged: `${name}<${parts.map(({ logged }) => logged).join(",")}>`,
   });
   const field = (): ColumnType => {
-    const name = take(/^(?:\w|`.)/s).replace(/^`(.*)`$/s, (_, inner: string) => inner.replaceAll("``", "`"));
+    const name = unquoted(take(/^(?:\w|`.)/s));
     skip(":");
     const { sql, logged } = type();
     return { sql: `${quoted(name)}: ${sql}`, logged: `${name}:${logged}` };

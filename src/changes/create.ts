@@ -8,7 +8,7 @@ import { oneOf } from "../model/words.js";
 import { GraphStore, shownColumn } from "../query/graph/store.js";
 import { findSubject, requireTable } from "../query/graph/subject.js";
 import type { Draft } from "../registry/draft.js";
-import { columnType } from "./column-type.js";
+import { columnType, unquoted } from "./column-type.js";
 import { columnCalled, columnsToday, pathInto, pathOf } from "./columns.js";
 import { obstacleTo } from "./obstacles.js";
 import { findRequest } from "./requests.js";
@@ -128,10 +128,6 @@ function requireVerifiable(columns: readonly Column[], name: string, type: strin
   const field = columns.find(({ parent_position }) => parent_position === column?.position);
   if (field && type?.includes("STRUCT<"))
     throw usage(`${name} holds a struct, which is altered field by field.`, `Name one, such as ${field.column_name}.`);
-}
-
-function unquoted(name: string): string {
-  return /^`(?:[^`]|``)+`$/.test(name) ? name.slice(1, -1).replaceAll("``", "`") : name;
 }
 
 /** Random, so that requests from two registries can be merged. */

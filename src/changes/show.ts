@@ -1,5 +1,11 @@
 /** A request with all that belongs to it. */
-import { type ChangeMessageRow, type ChangeRequest, type ChangeSettings, sameName } from "../model/changes.js";
+import {
+  type ChangeMessageRow,
+  type ChangeRequest,
+  type ChangeSettings,
+  OPEN_STATES,
+  sameName,
+} from "../model/changes.js";
 import type { Impact } from "../model/questions.js";
 import { counted, oneOf } from "../model/words.js";
 import { unknownReaders } from "../query/graph/blind-spots.js";
@@ -20,7 +26,7 @@ export async function showRequest(
 ): Promise<ChangeRequest> {
   const request = await findRequest(reader, id);
   const { column_path, location, table_status, latest_version, events, ...row } = request;
-  const isOpen = ["pending-analysis", "analyzed", "approved"].includes(row.state);
+  const isOpen = OPEN_STATES.includes(row.state);
   const [report, ddl] = [await reportOf(reader, request), await ddlOf(reader, request, settings)];
   const readers = row.state === "completed" ? await remainingReaders(reader, tests, request, row.version) : null;
   const messages = await reader.rows<ChangeMessageRow>(

@@ -4,6 +4,7 @@ import {
   type ChangeEventRow,
   type ChangeState,
   nextStep,
+  OPEN_STATES,
   type RemainingReader,
   type StepOptions,
 } from "../model/changes.js";
@@ -45,7 +46,7 @@ export function checkedText(text: string | undefined, what: string): string | nu
 const ALLOWED = {
   analyzed: ["pending-analysis", "analyzed"],
   approved: ["analyzed"],
-  rejected: ["pending-analysis", "analyzed", "approved"],
+  rejected: OPEN_STATES,
   executed: ["approved", "executing"],
 } as const satisfies Record<string, readonly ChangeState[]>;
 

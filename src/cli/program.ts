@@ -10,7 +10,7 @@ const who: Load = () => Promise.resolve(audit);
 const alias: Load = () => import("./commands/alias.js");
 const batch: Load = () => import("./commands/batch.js");
 const browsing: Load = () => import("./commands/browsing.js");
-const change: Load = async () => ({ addCommands: (await import("./commands/change.js")).addChangeCommands });
+const change: Load = () => import("./commands/change.js");
 const crawl: Load = () => import("./commands/crawl.js");
 const doctor: Load = () => import("./commands/doctor.js");
 const exports: Load = () => import("./commands/exports.js");

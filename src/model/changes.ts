@@ -15,6 +15,9 @@ export const CHANGE_STATES = [
 ] as const;
 export type ChangeState = (typeof CHANGE_STATES)[number];
 
+/** Nothing has been run yet, and it can still be rejected. */
+export const OPEN_STATES: readonly ChangeState[] = ["pending-analysis", "analyzed", "approved"];
+
 export const CHANGE_EVENTS = [
   "created",
   "analyzed",

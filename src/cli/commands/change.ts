@@ -16,7 +16,7 @@ async function configured(flags: CommonOptions): Promise<Registry> {
   return registryOf(flags, (await configurationOf(flags)).changes);
 }
 
-export function addChangeCommands(program: Command): void {
+export function addCommands(program: Command): void {
   const change = program
     .command("change")
     .description("change requests: analyzed, approved, and checked against the log");

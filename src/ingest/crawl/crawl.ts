@@ -29,9 +29,7 @@ export function crawlTables(
   options: CrawlOptions,
 ): Promise<CrawlSummary> {
   const whole = { ...options, include: undefined, exclude: undefined, shard: undefined, checkpoints: undefined };
-  return withSetup(place, locations, whole, "table", (setup) =>
-    onePass(setup, (pass) => searchRoots({ ...pass, followsStreams: true })),
-  );
+  return withSetup(place, locations, whole, "table", readKnownTables);
 }
 
 /**
@@ -45,9 +43,11 @@ export function refreshTable(
   mayBeGone: boolean,
 ): Promise<CrawlSummary> {
   const patient = { ...options, requireExisting: true, wait: Number.POSITIVE_INFINITY };
-  const work = (setup: CrawlSetup): Promise<CrawlSummary> =>
-    onePass(setup, (pass) => searchRoots({ ...pass, followsStreams: true }));
-  return withSetup(place, [location], patient, "table", work, { queue: "refreshes", mayBeGone });
+  return withSetup(place, [location], patient, "table", readKnownTables, { queue: "refreshes", mayBeGone });
+}
+
+function readKnownTables(setup: CrawlSetup): Promise<CrawlSummary> {
+  return onePass(setup, (pass) => searchRoots({ ...pass, followsStreams: true }));
 }
 
 async function onePass(setup: CrawlSetup, work: (pass: Pass) => Promise<void>): Promise<CrawlSummary> {

@@ -5,7 +5,7 @@ import type { Changes } from "../../api/changes.js";
 import type { ChangeRequest, StepOptions } from "../../model/changes.js";
 import { DeltaLineageError, hasCode } from "../../model/errors.js";
 import type { Caller } from "../../model/serving.js";
-import { pageOf } from "../paging.js";
+import { asPage, pageOf } from "../paging.js";
 import { PAGING, type Route, repeated, route, TABLE, TEXT, timeParameter } from "../route.js";
 import { CHANGE_REQUEST, CHANGE_REQUEST_ROW, CHANGE_STATE, UNAPPROVED_CHANGE } from "../schemas/changes.js";
 import { pageSchema } from "../schemas/common.js";
@@ -85,10 +85,7 @@ export const CHANGE_ROUTES: readonly Route[] = [
       ...PAGING,
     }),
     response: pageSchema(UNAPPROVED_CHANGE),
-    async run({ registry, query }) {
-      const [answer, end] = [await registry.unapprovedChanges(query), query.offset + query.limit];
-      return { ...answer, next_offset: end < answer.total ? end : null };
-    },
+    run: async ({ registry, query }) => asPage(await registry.unapprovedChanges(query), query),
   }),
   route({
     path: "/api/v1/changes",

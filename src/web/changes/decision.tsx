@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { type ChangeRequest, nextStep, sameName } from "../../model/changes.js";
+import { type ChangeRequest, nextStep, OPEN_STATES, sameName } from "../../model/changes.js";
 import { Card } from "../parts/frame.js";
 import { Sentence } from "../parts/states.js";
 import { Refusal, useStep, useWriter } from "./writing.js";
@@ -13,7 +13,7 @@ export function Decision({ request }: { request: ChangeRequest }): ReactNode {
   const [read, setRead] = useState(analysis);
   if (state === "completed") return null;
 
-  const isOpen = state === "pending-analysis" || state === "analyzed" || state === "approved";
+  const isOpen = OPEN_STATES.includes(state);
   const isOwn = sameName(writer.name ?? "", requested_by);
   const button = (name: string, label: string, isMain: boolean, isBarred = false): ReactNode => (
     <button
