@@ -37,7 +37,7 @@ export type {
   UnapprovedOptions,
   Webhook,
 } from "./model/changes.js";
-export type { Certainty, Effect } from "./model/claim.js";
+export type { Certainty, Effect, UserSource } from "./model/claim.js";
 export type { ImportSource } from "./api/importing.js";
 export type { BatchesSource } from "./model/sources/batches.js";
 export type { DatabricksSource } from "./model/sources/databricks.js";

@@ -2,7 +2,6 @@ import type { Answer } from "../model/answers.js";
 import type {
   Activity,
   ActivityChoice,
-  CommitLine,
   CoverageSummary,
   DirectoryChoice,
   DirectoryRow,
@@ -10,7 +9,7 @@ import type {
   TimelineChoice,
   VersionTimeline,
 } from "../model/overview.js";
-import { activity, linesOf, schemaHistory, timeline } from "../query/activity.js";
+import { activity, schemaHistory, timeline } from "../query/activity.js";
 import { coverageSummary } from "../query/coverage-summary.js";
 import { directory } from "../query/directory.js";
 import type { Read } from "./lineage-questions.js";
@@ -18,7 +17,6 @@ import type { Read } from "./lineage-questions.js";
 export interface HomeViews {
   directory(choice: DirectoryChoice): Promise<Answer<DirectoryRow>>;
   activity(choice: ActivityChoice): Promise<Activity>;
-  commitLines(commits: readonly Pick<CommitLine, "table_id" | "version">[]): Promise<CommitLine[]>;
   timeline(choice: TimelineChoice): Promise<VersionTimeline>;
   schemaHistory(table: string): Promise<Answer<SchemaHistoryRow>>;
   coverage(): Promise<CoverageSummary>;
@@ -28,7 +26,6 @@ export function homeViews(read: Read): HomeViews {
   return {
     directory: (choice) => read((reader) => directory(reader, choice)),
     activity: (choice) => read((reader) => activity(reader, choice)),
-    commitLines: (commits) => read((reader) => linesOf(reader, commits)),
     timeline: (choice) => read((reader) => timeline(reader, choice)),
     schemaHistory: (table) => read((reader) => schemaHistory(reader, table)),
     coverage: () => read(coverageSummary),

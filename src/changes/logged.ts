@@ -1,4 +1,5 @@
 /** The changes that logs show, in the terms of requests. */
+import type { UserSource } from "../model/claim.js";
 import { groupBy } from "../model/collections.js";
 import { parseCommitInfo } from "../model/commit-info.js";
 import { asText, isObject } from "../model/json.js";
@@ -20,9 +21,10 @@ export interface LoggedChange {
   /** As it was called before. */
   readonly column: string | null;
   readonly schema: SchemaChange | null;
-  /** These three are null unless one known commit made it. */
+  /** These four are null unless one known commit made it. */
   readonly committed_at: number | null;
   readonly user_name: string | null;
+  readonly user_source: UserSource | null;
   readonly job_id: string | null;
   /** Whether that commit also replaced the table's rows. */
   readonly rewrites: boolean;
@@ -69,6 +71,7 @@ const loggedWhere = (chosen: string): string => `
     CASE WHEN schema IS NULL THEN c.commit_info END AS commit_info,
     CASE WHEN earliest = version THEN epoch_ms(c.committed_at) END AS committed_at,
     CASE WHEN earliest = version THEN c.user_name END AS user_name, CASE WHEN earliest = version THEN c.job_id END AS job_id,
+    CASE WHEN earliest = version THEN c.user_source END AS user_source,
     coalesce(earliest = version AND c.effect IN ('overwrite', 'restore'), false) AS rewrites,
     epoch_ms(coalesce(${madeAt("c", "f")}, k.modified_at, t.gone_at)) AS seen_at, epoch_ms(b.made_at) AS not_before,
     epoch_ms(CASE WHEN version IS NULL THEN t.gone_at ELSE coalesce(f.crawled_at, k.crawled_at) END) AS noticed_at

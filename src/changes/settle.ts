@@ -1,5 +1,6 @@
 /** Completes the requests whose change the log shows. */
 import { randomUUID } from "node:crypto";
+import { userText } from "../model/audit-words.js";
 import type { ChangeSettings, RemainingReader } from "../model/changes.js";
 import { groupBy, unique } from "../model/collections.js";
 import type { Affected } from "../model/questions.js";
@@ -95,11 +96,11 @@ async function complete(
 }
 
 function reasonOf({ change, others }: Match): string {
-  const { table_name, version, earliest, user_name, detail } = change;
+  const { table_name, version, earliest, detail } = change;
   if (version === null) return `${table_name} is gone: ${detail}.`;
   const where =
     earliest === version
-      ? `v${version}, by ${user_name ?? "an unknown user"},`
+      ? `v${version}, by ${userText(change) ?? "an unknown user"},`
       : `between v${earliest} and v${version}`;
   const also = unique([
     ...(change.rewrites ? ["replaced the table's rows"] : []),

@@ -89,7 +89,19 @@ export async function unapproved(reader: Reader, tests: SqlTests, options: Unapp
 }
 
 async function rowOf(reader: Reader, tests: SqlTests, change: LoggedChange): Promise<UnapprovedChange> {
-  const { table_id, table_name, version, earliest, committed_at, user_name, job_id, kind, column, detail } = change;
+  const {
+    table_id,
+    table_name,
+    version,
+    earliest,
+    committed_at,
+    user_name,
+    user_source,
+    job_id,
+    kind,
+    column,
+    detail,
+  } = change;
   const { level, rows } = await impactBefore(
     reader,
     tests,
@@ -102,6 +114,7 @@ async function rowOf(reader: Reader, tests: SqlTests, change: LoggedChange): Pro
     version,
     committed_at: committed_at === null ? null : isoTime(committed_at),
     user_name,
+    user_source,
     job_id,
     change: kind,
     column_name: column,

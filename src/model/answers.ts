@@ -2,7 +2,7 @@
  * What questions return. Keys are those of the registry's views and of the CLI's JSON.
  * Times are ISO 8601 in UTC, and null always means unknown.
  */
-import type { Certainty, Effect } from "./claim.js";
+import type { Certainty, Effect, UserSource } from "./claim.js";
 import type { Int64, Json, JsonObject } from "./json.js";
 import type { SchemaChange } from "./schema.js";
 
@@ -35,7 +35,7 @@ export interface CommitRow {
   operation: string | null;
   effect: Effect;
   user_name: string | null;
-  user_source: "engine" | "stamp" | "file-tag" | null;
+  user_source: UserSource | null;
   job_id: string | null;
   run_id: string | null;
   engine: string | null;

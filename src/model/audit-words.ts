@@ -1,10 +1,11 @@
 /** A commit's facts, and how each is known, in the words that the terminal and the explorer share. */
 import type { Audit, PropertyChange, SourceRow } from "./answers.js";
+import type { UserSource } from "./claim.js";
 import type { Int64, Json } from "./json.js";
 import { describeRanges } from "./ranges.js";
 import { grouped, shortBytes, valueText } from "./words.js";
 
-const USER_SOURCES = {
+const USER_WORDS: Partial<Record<UserSource, string>> = {
   engine: "recorded by the engine",
   stamp: "as stamped on the commit by the writer's own code",
   "file-tag": "a hint only: the USER tag on the added files",
@@ -31,7 +32,9 @@ export function whoLines({ user_name, user_source, user_id, unconfirmed_user, en
   const record = origin === "log" ? "the log" : "the saved history";
   const id = user_id !== null && user_id !== user_name ? `user id ${user_id}` : null;
   if (user_name !== null && user_source !== null) {
-    return [`${user_name} (${[USER_SOURCES[user_source], id].filter(Boolean).join("; ")})`];
+    return [
+      `${user_name} (${[USER_WORDS[user_source] ?? `from an import, with ${user_source} as the evidence`, id].filter(Boolean).join("; ")})`,
+    ];
   }
   if (unconfirmed_user !== null)
     return [`unknown: a stamp names ${unconfirmed_user}, but may be left over from another write`];

@@ -1,3 +1,4 @@
+import type { UserSource } from "./claim.js";
 import type { Int64 } from "./json.js";
 
 interface OfBatch {
@@ -47,6 +48,7 @@ export interface BatchVersion {
   committed_at: string;
   operation: string | null;
   user_name: string | null;
+  user_source: UserSource | null;
   rows_added: Int64 | null;
 }
 

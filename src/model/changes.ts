@@ -1,7 +1,7 @@
 /** Change requests: what they take and return. */
 import type { S3Access, SecretPlace } from "./access.js";
 import type { Answer, TimeName } from "./answers.js";
-import type { Certainty } from "./claim.js";
+import type { Certainty, UserSource } from "./claim.js";
 import type { ChangeKind, Impact, ImpactLevel, ObjectType } from "./questions.js";
 
 export const CHANGE_STATES = [
@@ -191,6 +191,7 @@ export interface UnapprovedChange {
   /** Null where no commit is known to have made it. */
   committed_at: string | null;
   user_name: string | null;
+  user_source: UserSource | null;
   job_id: string | null;
   change: ChangeKind;
   /** As it was called before. */

@@ -14,6 +14,10 @@ export interface Reference {
 /** From the surest to the least sure. */
 export const IMPORTED_EVIDENCE = ["openlineage", "databricks", "dbt", "catalog", "script", "definition"] as const;
 
+/** How a commit's user is known. A tag on the added files is only a hint. */
+export const USER_SOURCES = ["engine", "stamp", "file-tag", ...IMPORTED_EVIDENCE] as const;
+export type UserSource = (typeof USER_SOURCES)[number];
+
 /** `predicate` and `generated` give only column lineage within a table. */
 export type Evidence =
   | "declared"

@@ -1,6 +1,6 @@
 /** What the lineage questions take and return. Columns go by their names today. */
 import type { TimeName } from "./answers.js";
-import type { Certainty } from "./claim.js";
+import type { Certainty, UserSource } from "./claim.js";
 import { OBJECT_TYPES, type ObjectType } from "./object-types.js";
 
 export { OBJECT_TYPES, type ObjectType };
@@ -132,6 +132,7 @@ export interface Suspect {
   version: number;
   committed_at: string;
   user_name: string | null;
+  user_source: UserSource | null;
   job_id: string | null;
   finding: "expression" | "sql" | "schema" | "restore" | "writer" | "row-count";
   detail: string;

@@ -107,7 +107,7 @@ export async function timeline(reader: Reader, choice: TimelineChoice): Promise<
   };
 }
 
-export async function linesOf(reader: Reader, keys: readonly Key[]): Promise<CommitLine[]> {
+async function linesOf(reader: Reader, keys: readonly Key[]): Promise<CommitLine[]> {
   if (keys.length === 0) return [];
   // Only lists that are written out let DuckDB skip the other rows. These are the registry's own numbers.
   const among = (name: keyof Key): string => `${name} IN (${unique(keys.map((key) => key[name])).join(", ")})`;

@@ -15,7 +15,7 @@ const CALLS = "FROM api_call_log WHERE batch_id = $id ORDER BY called_at, endpoi
 
 // A commit is also a run's where an import matched the two for sure, though the commit names another run.
 const VERSIONS = `
-  SELECT table_id, table_name, version, committed_at, operation, user_name, rows_added
+  SELECT table_id, table_name, version, committed_at, operation, user_name, user_source, rows_added
   FROM _derived.attributed_commits JOIN _derived.tables USING (table_id)
   SEMI JOIN (
     SELECT table_id, version FROM _derived.attributed_commits WHERE run_id = $id

@@ -93,7 +93,7 @@ export async function blame(reader: Reader, text: string, options: BlameOptions)
     for (const { version, ...finding } of findings) {
       const commit = commitAt.get(version);
       if (!commit || commit.time > until) continue;
-      const { user_name, job_id } = commit;
+      const { user_name, user_source, job_id } = commit;
       rows.push({
         distance,
         table_id: id,
@@ -101,6 +101,7 @@ export async function blame(reader: Reader, text: string, options: BlameOptions)
         version,
         committed_at: isoTime(commit.time),
         user_name,
+        user_source,
         job_id,
         ...finding,
       });
@@ -260,10 +261,11 @@ function oddWrites({ table, since }: Lead): Finding[] {
           score: 0.9,
         });
       if (strangers.length > 0) {
+        const isHinted = commit.user_source === "file-tag" && strangers.includes(`user ${user_name}`);
         findings.push({
           version,
           finding: "writer",
-          detail: `${commit.operation ?? "a write"} by ${strangers.join(" and ")}, not a usual writer here`,
+          detail: `${commit.operation ?? "a write"} by ${isHinted ? "perhaps " : ""}${strangers.join(" and ")}, not a usual writer here`,
           score: earlier < 3 ? 0.4 : 0.7,
         });
       }

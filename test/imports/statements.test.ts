@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { RunMatcher } from "../../src/lineage/run-commits.js";
+import { whoLines } from "../../src/model/audit-words.js";
 import { parseReference } from "../../src/model/reference.js";
 import { add, hour, info, stamp, testLake } from "../support/lake.js";
 import { importFacts, statement, view } from "../support/statements.js";
@@ -41,6 +42,7 @@ test("a run stands in for its commit until that is crawled, and then names its u
   expect(
     await lake.values("SELECT user_name, user_source, job_id, run_id FROM commits WHERE user_name IS NOT NULL"),
   ).toEqual([["etl", "openlineage", "load", "run3"]]);
+  expect(whoLines(await lake.registry.who("t", 3))).toEqual(["etl (from an import, with openlineage as the evidence)"]);
   expect(await lake.values("SELECT source_column, expression FROM column_lineage")).toEqual([["id", "upper(id)"]]);
   expect(await importFacts(lake.db, "r", [run])).toMatchObject({ new_records: 0, added_edges: 0 });
   await expectSameAfterRebuild(lake);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { userText } from "../../model/audit-words.js";
 import { typeText } from "../../model/question-words.js";
 import type { Hop, ObjectType, Suspect } from "../../model/questions.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
@@ -23,6 +24,7 @@ const SUSPECT_KEYS: readonly (keyof Suspect)[] = [
   "version",
   "committed_at",
   "user_name",
+  "user_source",
   "job_id",
   "finding",
   "detail",
@@ -161,7 +163,7 @@ function suspectLines(suspects: readonly Suspect[]): string[] {
     { title: "Steps", cell: (row) => String(row.distance), align: "right" },
     { title: "Commit", cell: (row) => `${row.table_name} v${row.version}` },
     { title: "Time (UTC)", cell: (row) => shortTime(row.committed_at) },
-    { title: "By", cell: (row) => row.user_name ?? row.job_id ?? "unknown" },
+    { title: "By", cell: (row) => userText(row) ?? row.job_id ?? "unknown" },
     { title: "What changed", cell: (row) => row.detail },
   ]);
 }

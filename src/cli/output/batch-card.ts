@@ -1,3 +1,4 @@
+import { userText } from "../../model/audit-words.js";
 import type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "../../model/batches.js";
 import type { Int64 } from "../../model/json.js";
 import { grouped } from "../../model/words.js";
@@ -6,7 +7,7 @@ import { shortTime } from "./text.js";
 
 export const BATCH_KEYS = (
   "batch_id record time job_id domain entity table_name status ended_at rows_in rows_out from_version to_version event " +
-  "severity endpoint method http_status retries duration_ms version operation user_name rows_added message origin"
+  "severity endpoint method http_status retries duration_ms version operation user_name user_source rows_added message origin"
 ).split(" ");
 
 /** All four lists as one, for CSV. */
@@ -68,7 +69,7 @@ const VERSIONS: Column<BatchVersion>[] = [
   { title: "Version", value: (row) => `v${row.version}`, align: "right" },
   { title: "Time (UTC)", value: (row) => time(row.committed_at) },
   { title: "Operation", value: (row) => row.operation, always: true },
-  { title: "User", value: (row) => row.user_name, always: true },
+  { title: "User", value: userText, always: true },
   { title: "Rows added", value: (row) => count(row.rows_added), align: "right", always: true },
 ];
 

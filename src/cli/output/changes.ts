@@ -1,4 +1,5 @@
 import type { Answer } from "../../model/answers.js";
+import { userText } from "../../model/audit-words.js";
 import {
   actorText,
   type ChangeEventRow,
@@ -44,6 +45,7 @@ const UNAPPROVED_KEYS = [
   "version",
   "committed_at",
   "user_name",
+  "user_source",
   "job_id",
   "change",
   "column_name",
@@ -188,7 +190,7 @@ export function printUnapproved(format: Format, answer: Answer<UnapprovedChange>
     { title: "When (UTC)", cell: (row) => (row.committed_at === null ? "unknown" : shortTime(row.committed_at)) },
     { title: "Table", cell: (row) => (row.version === null ? row.table_name : `${row.table_name} v${row.version}`) },
     { title: "Change", cell: (row) => row.detail },
-    { title: "Who", cell: (row) => (row.user_name ?? "unknown") + (row.job_id === null ? "" : ` (job ${row.job_id})`) },
+    { title: "Who", cell: (row) => (userText(row) ?? "unknown") + (row.job_id === null ? "" : ` (job ${row.job_id})`) },
     { title: "Impact", cell: impactText },
     { title: "Owners", cell: (row) => row.owners.join(", "), optional: true },
   ];

@@ -1,5 +1,6 @@
 import type { StatusCommit } from "../../lineage/link-status.js";
 import { Timeline } from "../../lineage/timeline.js";
+import type { UserSource } from "../../model/claim.js";
 import { groupBy } from "../../model/collections.js";
 import type { Int64 } from "../../model/json.js";
 import type { EdgeSource } from "../../model/edge.js";
@@ -11,6 +12,7 @@ import { type End, Summaries, WANTED } from "./summaries.js";
 export interface GraphCommit extends StatusCommit {
   readonly operation: string | null;
   readonly user_name: string | null;
+  readonly user_source: UserSource | null;
   readonly rows_added: Int64 | null;
   /** Some of its SQL was not understood, so its mappings may lack columns. */
   readonly has_gaps: boolean;
@@ -106,6 +108,8 @@ const wanted = (table: string, id = "table_id", version = "version"): string => 
 const commitsSql = (more: string): string => `
   SELECT table_id, version, ${more} epoch_ms(c.committed_at) AS time, c.operation, c.effect, c.rows_added, c.is_saved,
     coalesce(c.user_name, CASE WHEN NOT s.stale THEN s.user_name END, c.tagged_user) AS user_name,
+    CASE WHEN c.user_name IS NOT NULL THEN 'engine' WHEN NOT s.stale AND s.user_name IS NOT NULL THEN s.user_source
+      WHEN c.tagged_user IS NOT NULL THEN 'file-tag' END AS user_source,
     coalesce(c.job_id, CASE WHEN NOT s.stale THEN s.job_id END, c.txn_app_id) AS job_id,
     coalesce(c.run_id, CASE WHEN NOT s.stale THEN s.run_id END) AS run_id,
     c.effect = 'none' OR coalesce(s.names_sources OR c.operation = 'CONVERT', false) AS has_source, p.table_id IS NOT NULL AS has_gaps

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { groupBy } from "../../model/collections.js";
 import type { SpreadPage, TagInUse } from "../../model/incidents.js";
-import type { Suspect, TaintOptions, TaintOrigin } from "../../model/questions.js";
+import type { TaintOptions, TaintOrigin } from "../../model/questions.js";
 import { pageOf, pageOfLists } from "../paging.js";
 import { PAGING, type Route, repeated, route, TEXT, WHOLE } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
@@ -93,14 +93,7 @@ export const INCIDENT_ROUTES: readonly Route[] = [
     path: "/page/suspects",
     summary: "What changed upstream in the last week",
     query: z.strictObject({ subject: TEXT, ...PAGING }),
-    run: async ({ explorer, query }) => {
-      const page = pageOf(await explorer.blame(query.subject), query);
-      // A suspect does not say whether its user is on record or only hinted at.
-      const lines = await explorer.commitLines(page.rows);
-      const lineOf = ({ table_id, version }: Suspect) =>
-        lines.find((line) => line.table_id === table_id && line.version === version);
-      return { ...page, rows: page.rows.map((row) => ({ ...row, user_source: lineOf(row)?.user_source ?? null })) };
-    },
+    run: async ({ explorer, query }) => pageOf(await explorer.blame(query.subject), query),
   }),
   route({
     path: "/page/impact",

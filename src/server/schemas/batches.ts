@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Batch } from "../../model/batches.js";
-import { CAVEATS, component, INT64, INTEGER, STRING, TIME } from "./common.js";
+import { CAVEATS, component, INT64, INTEGER, STRING, TIME, USER_SOURCE } from "./common.js";
 
 const OF_BATCH = z.object({
   batch_id: STRING,
@@ -46,6 +46,7 @@ const VERSION = z.object({
   committed_at: TIME,
   operation: STRING.nullable(),
   user_name: STRING.nullable(),
+  user_source: USER_SOURCE.nullable(),
   rows_added: INT64.nullable(),
 });
 

@@ -10,7 +10,7 @@ import {
   type UnapprovedChange,
 } from "../../model/changes.js";
 import { IMPACT_LEVELS } from "../../model/questions.js";
-import { CAVEATS, CERTAINTY, component, INTEGER, OBJECT_TYPE, STRING, TIME } from "./common.js";
+import { CAVEATS, CERTAINTY, component, INTEGER, OBJECT_TYPE, STRING, TIME, USER_SOURCE } from "./common.js";
 import { CHANGE_KIND, IMPACT } from "./incidents.js";
 
 export const CHANGE_STATE = z.enum(CHANGE_STATES);
@@ -119,6 +119,7 @@ export const UNAPPROVED_CHANGE = component<UnapprovedChange>(
     version: INTEGER.nullable(),
     committed_at: TIME.nullable(),
     user_name: STRING.nullable(),
+    user_source: USER_SOURCE.nullable(),
     job_id: STRING.nullable(),
     change: CHANGE_KIND,
     column_name: STRING.nullable(),

@@ -1,5 +1,6 @@
 /** The parts of response schemas. Answers are not parsed with these: they make the OpenAPI document. */
 import { z } from "zod";
+import { USER_SOURCES } from "../../model/claim.js";
 import { getOrAdd } from "../../model/collections.js";
 import { OBJECT_TYPES } from "../../model/object-types.js";
 import type { Failure, Page } from "../../model/serving.js";
@@ -22,6 +23,9 @@ export const INT64 = z
   .meta({ id: "Int64", description: "A number where that is exact, and its digits as text beyond 2^53." });
 export const CAVEATS = z.array(STRING).describe("What the answer could not take into account, as sentences.");
 export const CERTAINTY = z.enum(["exact", "inferred", "unknown"]).meta({ id: "Certainty" });
+export const USER_SOURCE = z
+  .enum(USER_SOURCES)
+  .meta({ id: "UserSource", description: "How the user is known. `file-tag` is only a hint." });
 export const OBJECT_TYPE = z.enum(OBJECT_TYPES).meta({ id: "ObjectType" });
 
 export const PAGE_FIELDS = {

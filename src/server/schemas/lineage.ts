@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { AliasRow } from "../../model/answers.js";
 import type { Hop, LabelRow, Suspect } from "../../model/questions.js";
-import { CERTAINTY, component, INTEGER, OBJECT_TYPE, PAGE_FIELDS, STRING, TIME } from "./common.js";
+import { CERTAINTY, component, INTEGER, OBJECT_TYPE, PAGE_FIELDS, STRING, TIME, USER_SOURCE } from "./common.js";
 
 export const HOP = component<Hop>(
   "Hop",
@@ -56,6 +56,7 @@ export const SUSPECT = component<Suspect>(
     version: INTEGER,
     committed_at: TIME,
     user_name: STRING.nullable(),
+    user_source: USER_SOURCE.nullable(),
     job_id: STRING.nullable(),
     finding: z.enum(["expression", "sql", "schema", "restore", "writer", "row-count"]),
     detail: STRING,

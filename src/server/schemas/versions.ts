@@ -3,7 +3,7 @@ import type * as Model from "../../model/answers.js";
 import type { JsonObject } from "../../model/json.js";
 import type { SchemaChange } from "../../model/schema.js";
 import type { DiffPage } from "../../model/serving.js";
-import { CAVEATS, CERTAINTY, component, INT64, INTEGER, PAGE_FIELDS, STRING, TIME } from "./common.js";
+import { CAVEATS, CERTAINTY, component, INT64, INTEGER, PAGE_FIELDS, STRING, TIME, USER_SOURCE } from "./common.js";
 
 export const TABLE_ROW = component<Model.TableRow>(
   "Table",
@@ -43,7 +43,7 @@ const COMMIT = z.object({
     "unknown",
   ]),
   user_name: STRING.nullable(),
-  user_source: z.enum(["engine", "stamp", "file-tag"]).nullable(),
+  user_source: USER_SOURCE.nullable(),
   job_id: STRING.nullable(),
   run_id: STRING.nullable(),
   engine: STRING.nullable(),

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { userText } from "../../model/audit-words.js";
 import { CHANGE_STATES, type ChangeRequestRow, describeChange, type UnapprovedChange } from "../../model/changes.js";
 import type { Page } from "../../model/serving.js";
 import { addressOf, useParameters } from "../address.js";
@@ -113,7 +114,7 @@ function UnapprovedChanges(): ReactNode {
                     ),
                   },
                   { title: "Change", cell: (row) => row.detail },
-                  { title: "Who", cell: (row) => (row.user_name === null ? <Unknown /> : <bdi>{row.user_name}</bdi>) },
+                  { title: "Who", cell: (row) => (row.user_name === null ? <Unknown /> : <bdi>{userText(row)}</bdi>) },
                   { title: "Impact then", cell: (row) => <Level {...row} /> },
                   { title: "Owners hit", cell: (row) => row.owners.join(", ") || (row.affected > 0 && <Unknown />) },
                 ]}

@@ -15,12 +15,11 @@ import { Operation, User, Writer } from "../table/commit-parts.js";
 
 const SIZE = 8;
 
-type Commit = Pick<Suspect, "table_id" | "table_name" | "version" | "job_id"> &
-  Pick<HistoryRow, "user_name" | "user_source">;
+type Commit = Pick<Suspect, "table_id" | "table_name" | "version" | "user_name" | "user_source" | "job_id">;
 
 export function Suspects({ table }: { table: Description }): ReactNode {
   const subject = table.table_id;
-  const suspects = useAnswer<Page<Suspect & Commit>>("page/suspects", {
+  const suspects = useAnswer<Page<Suspect>>("page/suspects", {
     subject,
     limit: SIZE,
     offset: useOffset("suspects"),
