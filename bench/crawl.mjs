@@ -2,10 +2,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { runnerImport } from "vite";
 import { makeLake } from "./lake.mjs";
-import { command, median, peer } from "./processes.mjs";
+import { command, median, peer, startMinio } from "./processes.mjs";
 
 const ROUNDS = 3;
 
@@ -42,10 +40,7 @@ async function onDisk(folder, tables) {
 
 async function onMinio(folder, tables) {
   const { root, commits, folders } = makeLake(folder, tables, 5);
-  const { module } = await runnerImport(
-    fileURLToPath(new URL("../test/integration/support/minio.ts", import.meta.url)),
-  );
-  const minio = await module.startMinio();
+  const minio = await startMinio();
   try {
     await minio.upload(root, "bench");
     const db = join(folder, "minio.duckdb");

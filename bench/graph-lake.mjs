@@ -91,7 +91,7 @@ const day = (version) => `
   FROM _scratch.edges WHERE ${version} < last AND NOT (patchy AND ${version} % 30 = 11);`;
 
 const RAW = `
-  INSERT INTO _raw.commits
+  INSERT INTO _raw.commits (table_id, version, modified_at, digest, commit_info, crawled_at)
   SELECT table_id, version, committed_at, 0, '{"operation":"WRITE","operationParameters":{"mode":"' || effect || '"}}', committed_at
   FROM _derived.commits`;
 
@@ -108,7 +108,7 @@ export async function largeRegistry(folder, scale) {
     await database.insert("_scratch.main", "tables", tables);
     await database.insert("_scratch.main", "plan", links);
     await database.run(`CREATE TABLE _scratch.edges AS FROM _scratch.plan JOIN _scratch.tables USING (id) ORDER BY n, source;
-      CREATE TABLE _scratch.touched AS SELECT id AS table_id FROM _scratch.tables; ${FILL}`);
+      CREATE TABLE _scratch.touched AS SELECT id AS table_id, 0 AS from_version FROM _scratch.tables; ${FILL}`);
     await database.run(
       `BEGIN; ${Array.from({ length: DAYS }, (_, version) => day(version)).join("")} ${RAW}; COMMIT; CHECKPOINT`,
     );

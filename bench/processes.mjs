@@ -5,10 +5,11 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { runnerImport } from "vite";
 
 const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
-// The process says how much memory it took, as it ends.
-const PEAK = `data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))`;
+// The process says how much memory and CPU time it took, as it ends.
+const PEAK = `data:text/javascript,process.on("exit", () => { const used = process.resourceUsage(); console.error("peak", used.maxRSS, used.userCPUTime + used.systemCPUTime); })`;
 
 function environment(env) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|DELTA_LINEAGE_)/.test(name));
@@ -49,8 +50,9 @@ export async function command(args, env) {
     ["--import", PEAK, MAIN, ...args, "--format", "json"],
     env,
   );
-  const peaks = [...stderr.matchAll(/^peak (\d+)/gm)].map(([, kilobytes]) => kilobytes / 1024);
-  return { rows: JSON.parse(stdout), seconds, megabytes: Math.max(...peaks) };
+  const reports = [...stderr.matchAll(/^peak (\d+) (\d+)/gm)];
+  const most = (group) => Math.max(...reports.map((report) => Number(report[group])));
+  return { rows: JSON.parse(stdout), seconds, megabytes: most(1) / 1024, cpu: most(2) / 1e6 };
 }
 
 export async function peer(args, env) {
@@ -60,6 +62,11 @@ export async function peer(args, env) {
     env,
   );
   return { commits: Number(stdout), seconds };
+}
+
+export async function startMinio() {
+  const { module } = await runnerImport(inProject("test/integration/support/minio.ts"));
+  return module.startMinio();
 }
 
 export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];

@@ -13,8 +13,10 @@ const tsc = join(dirname(manifest), require(manifest).bin.tsc);
 if (process.argv.includes("--clean")) rmSync("dist", { recursive: true, force: true });
 const { status } = spawnSync(process.execPath, [tsc], { stdio: "inherit" });
 
-rmSync("dist/registry/migrations", { recursive: true, force: true });
-cpSync("src/registry/migrations", "dist/registry/migrations", { recursive: true });
+for (const folder of ["registry/migrations", "registry/views"]) {
+  rmSync(`dist/${folder}`, { recursive: true, force: true });
+  cpSync(`src/${folder}`, `dist/${folder}`, { recursive: true });
+}
 if (status === 0) {
   dropInnerTypes();
   await Promise.all([bundleCommand(), writeBlankRegistry(), buildPage()]);

@@ -65,7 +65,8 @@ export async function tracerOf(reader: Reader): Promise<Tracer> {
         return fields && node === widened ? [...fields, { name: NEW_COLUMN, fields: [] }] : fields;
       };
       const target = (dataset: SqlDataset | null): Schema => (widened === null ? find(dataset).fields : null);
-      return flattenLineage((await prepare(sql, dialect)).trace({ source, target }));
+      const script = await prepare(sql, dialect);
+      return flattenLineage(await facts.answer(() => script.trace({ source, target })));
     },
     async named(sql, dialect, wanted) {
       // A name that no other table has is this one's, whatever its schema is today.
@@ -73,11 +74,11 @@ export async function tracerOf(reader: Reader): Promise<Tracer> {
         const { node, fields } = find(read.dataset, read);
         return node === wanted ? null : fields;
       };
-      const writes = (await prepare(sql, dialect)).namedColumns({ source, target: () => null });
-      return writes.map(({ target, columns }) => ({
+      const script = await prepare(sql, dialect);
+      return facts.answer(() => script.namedColumns({ source, target: () => null }).map(({ target, columns }) => ({
         target: target ? datasetLabel(target) : "",
         columns: columns.flatMap(({ dataset, column }) => (find(dataset).node === wanted ? column : [])),
-      }));
+      })));
     },
   };
 }

@@ -18,9 +18,10 @@ import { NEW_COLUMN, type Tracer, tracerOf } from "./parse.js";
 const COMMITS = `
   WITH wanted AS (SELECT DISTINCT unnest($ids::JSON::BIGINT[]) AS table_id, unnest($versions::JSON::BIGINT[]) AS version),
   stamps AS MATERIALIZED (
-    SELECT table_id, version, sql_text FROM _derived.stamps SEMI JOIN wanted USING (table_id, version)
-    WHERE NOT stale AND sql_text IS NOT NULL)
-  SELECT table_id, version, operation, sql_text, commit_info
+    SELECT table_id, version, _derived.text_of(sql_text, sql_template, sql_values) AS sql_text
+    FROM _derived.stamps s SEMI JOIN wanted USING (table_id, version)
+    WHERE NOT stale AND coalesce(s.sql_text, sql_template) IS NOT NULL)
+  SELECT table_id, version, operation, sql_text, _derived.info_of(commit_info, info_template, info_values) AS commit_info
   FROM (FROM _derived.commits SEMI JOIN wanted USING (table_id, version)) LEFT JOIN stamps USING (table_id, version)
   LEFT JOIN (FROM _derived.commit_records SEMI JOIN stamps USING (table_id, version)) USING (table_id, version)`;
 const STATEMENTS = `

@@ -1,5 +1,6 @@
 import { groupBy } from "../model/collections.js";
 import { childOf } from "../model/location.js";
+import { type Range, rangesOf } from "../model/ranges.js";
 import type { Listing, ListOptions, Storage, StoredFile } from "../storage/storage.js";
 
 export const LOG_FOLDER = "_delta_log";
@@ -81,6 +82,11 @@ function assemble(parts: readonly CommitFile[]): Checkpoint[] {
       ? [{ version: first.version, files: [first.file, ...rest.map((part) => part.file)] }]
       : [],
   );
+}
+
+export function coverageOf(log: LogListing): { commits: Range[]; checkpoints: number[] } {
+  const versionsOf = (files: readonly { version: number }[]): number[] => files.map(({ version }) => version);
+  return { commits: rangesOf(versionsOf(log.commits)), checkpoints: versionsOf(log.checkpoints) };
 }
 
 export function isEmptyLog(log: LogListing): boolean {

@@ -40,7 +40,7 @@ export function parseMetadata(text: string, protocol: Protocol | null): Metadata
     entries.sort(([a], [b]) => (a < b ? -1 : 1)).map(([key, value]) => [key, textOf(value)]),
   );
   const schema = action["schemaString"] ?? null;
-  const columns = columnsOf(typeof schema === "string" ? tryParseJson(schema) : schema, {
+  const columns = sameOrNewColumns(schema, {
     partitions: new Set(partitionColumns.map((name) => name.toLowerCase())),
     generated: honoursGeneratedColumns(protocol),
   });
@@ -73,6 +73,19 @@ function textOf(value: Json): string {
 interface SchemaContext {
   readonly partitions: ReadonlySet<string>;
   readonly generated: boolean;
+}
+
+/** An identity column's high-water mark moves with every write, and is no change of schema. */
+const HIGH_WATER_MARK = "delta.identity.highWaterMark";
+
+let last: { key: string; columns: readonly Column[] | null } | undefined;
+
+/** Many writers repeat the schema in every commit. It then gives the same array as the time before. */
+function sameOrNewColumns(schema: Json, context: SchemaContext): readonly Column[] | null {
+  if (typeof schema !== "string") return columnsOf(schema, context);
+  const key = JSON.stringify([context.generated, ...context.partitions]) + schema.replace(/highWaterMark":-?\d+/g, "");
+  if (last?.key !== key) last = { key, columns: columnsOf(tryParseJson(schema), context) };
+  return last.columns;
 }
 
 function columnsOf(schema: Json | undefined, context: SchemaContext): Column[] | null {
@@ -109,7 +122,7 @@ function fieldsOf(type: Json | undefined): JsonObject[] {
 
 function columnOf(field: JsonObject, position: number, parent: Column | null, context: SchemaContext): Column {
   const name = textOf(field["name"] ?? "");
-  const metadata = asObject(field["metadata"]);
+  const { [HIGH_WATER_MARK]: _, ...metadata } = asObject(field["metadata"]);
   return {
     column_name: parent ? `${parent.column_name}.${name}` : name,
     field_name: name,

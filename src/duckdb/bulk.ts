@@ -1,9 +1,12 @@
-import { mkdirSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { allEnded, slices } from "../model/collections.js";
 import type { Database } from "./database.js";
 import { type Cell, ESCAPED, lineOf, RowBuffer, SEPARATOR } from "./row-buffer.js";
 
-/** Inserts a buffer's rows, whose cells are these columns of `table`. The buffer stays as it is. */
+const USUAL_FILE_BYTES = 8 << 20;
+
+/** Inserts a buffer's rows, whose cells are these columns of `table`. A list's cell is JSON. The buffer stays as it is. */
 export async function loadRows(
   database: Database,
   table: string,
@@ -16,23 +19,54 @@ export async function loadRows(
     `DESCRIBE SELECT ${columns.join(", ")} FROM ${table}`,
   );
   const isTime = (type: string): boolean => type.startsWith("TIMESTAMP");
+  const isList = (type: string): boolean => type.endsWith("[]");
   const types = described.map(
-    ({ column_name, column_type }) => `${column_name}: '${isTime(column_type) ? "BIGINT" : column_type}'`,
+    ({ column_name, column_type: type }) =>
+      `${column_name}: '${isTime(type) ? "BIGINT" : isList(type) ? "VARCHAR" : type}'`,
   );
   const values = described.map(({ column_name: name, column_type }) => {
     if (isTime(column_type)) return `make_timestamptz(${name} * 1000)`;
+    if (isList(column_type)) return `from_json(${name}, '["${column_type.slice(0, -2)}"]')`;
     if (column_type !== "VARCHAR") return name;
     return `CASE WHEN starts_with(${name}, '${ESCAPED}') THEN json_extract_string(${name}[2:], '$') ELSE ${name} END`;
   });
-  // No line is longer than its file.
-  const longest = files.reduce((most, file) => Math.max(most, statSync(file).size), 0) + 1024;
-  await database.run(
-    `INSERT INTO ${table} (${columns.join(", ")}) SELECT ${values.join(", ")}
-     FROM read_csv($files::JSON::VARCHAR[], columns = {${types.join(", ")}}, auto_detect = false, header = false,
-       delim = '${SEPARATOR}', quote = '', escape = '', new_line = '\\n', hive_partitioning = false,
-       max_line_size = ${longest}, buffer_size = ${longest})`,
-    { files: [...files] },
+  // Each file that is read takes a buffer for the longest line, so one with a huge line goes alone.
+  const sized = files.map((file) => ({ file, bytes: statSync(file).size + 1024 }));
+  for (const group of slices(sized, ({ bytes }) => (bytes > USUAL_FILE_BYTES ? 2 : 0), 1)) {
+    const longest = group.reduce((most, { bytes }) => Math.max(most, bytes), 0);
+    await database.run(
+      `INSERT INTO ${table} (${columns.join(", ")}) SELECT ${values.join(", ")}
+       FROM read_csv($files::JSON::VARCHAR[], columns = {${types.join(", ")}}, auto_detect = false, header = false,
+         delim = '${SEPARATOR}', quote = '', escape = '', new_line = '\\n', hive_partitioning = false,
+         max_line_size = ${longest}, buffer_size = ${longest})`,
+      { files: group.map(({ file }) => file) },
+    );
+  }
+}
+
+/** As `loadRows`, but only one row for each key that `table` lacks. The key is the first column. */
+export async function loadNewRows(
+  database: Database,
+  table: string,
+  columns: readonly string[],
+  rows: RowBuffer,
+): Promise<void> {
+  const files = rows.spill();
+  if (files.length === 0) return;
+  // The lines are sifted here, where one at a time is in memory. DuckDB would hold each several times over.
+  const keyOf = (line: string): string => line.slice(0, line.indexOf(SEPARATOR));
+  const linesIn = (file: string): string[] => readFileSync(file, "utf8").split("\n").slice(0, -1);
+  const wanted = new Set(files.flatMap((file) => linesIn(file).map((line) => Buffer.from(keyOf(line)).toString())));
+  const held = await database.all<{ key: string }>(
+    `SELECT ${columns[0]} AS key FROM ${table} WHERE key IN (SELECT unnest($keys::JSON::VARCHAR[]))`,
+    { keys: [...wanted] },
   );
+  for (const { key } of held) wanted.delete(key);
+  const fresh = await scratchRows(database);
+  for (const file of wanted.size > 0 ? files : []) {
+    for (const line of linesIn(file)) if (wanted.delete(keyOf(line))) fresh.add(`${line}\n`);
+  }
+  await loadRows(database, table, columns, fresh).finally(() => fresh.discard());
 }
 
 /** A buffer that spills where the database does. */
@@ -61,6 +95,16 @@ export class BulkWriter {
       described.map(({ column_name }) => column_name),
       await scratchRows(database),
     );
+  }
+
+  /** A writer for each of a schema's `tables`. */
+  static async openAll<Table extends string>(
+    database: Database,
+    schema: string,
+    tables: readonly Table[],
+  ): Promise<Record<Table, BulkWriter>> {
+    const writers = await allEnded(tables.map((table) => BulkWriter.open(database, `${schema}.${table}`)));
+    return Object.fromEntries(tables.map((table, at) => [table, writers[at]])) as Record<Table, BulkWriter>;
   }
 
   /** A row's keys are column names, and a missing key is NULL. */

@@ -74,7 +74,8 @@ const KEYS = "(SELECT unnest($tables::JSON::BIGINT[]) AS table_id, unnest($versi
 const COMMITS = `
   SELECT c.table_id, c.version, t.table_name, t.location, s.schema_id, epoch_ms(c.committed_at) AS committed_at,
     epoch_ms(c.started_at) AS started_at, c.operation, c.effect, CASE WHEN c.user_source <> 'file-tag' THEN c.user_name END AS user_name,
-    c.job_id, c.run_id, c.sql_text, try_cast(c.rows_added::HUGEINT + coalesce(c.rows_updated, 0) AS BIGINT) AS rows_written,
+    c.job_id, c.run_id, _derived.text_of(c.sql_text, c.sql_template, c.sql_values) AS sql_text,
+    try_cast(c.rows_added::HUGEINT + coalesce(c.rows_updated, 0) AS BIGINT) AS rows_written,
     c.bytes_added, c.files_added, coalesce(p.names_sources, false) AS names_sources
   FROM _derived.attributed_commits c
   JOIN ${KEYS} k ON k.table_id = c.table_id AND k.version = c.version
@@ -85,7 +86,7 @@ const COMMITS = `
 const EDGES = `
   SELECT k.table_id, k.version, coalesce(t.table_name, e.source_name) AS source_table, t.location, e.source_type, s.schema_id,
     e.source_version, e.earliest_possible_version, e.changes_from_version, e.evidence, e.certainty, e.within_table, e.mapping_id,
-    e.expression_texts::JSON AS expression_texts
+    _derived.text_of(expression_texts, expression_template, expression_values)::JSON AS expression_texts
   FROM _derived.edges e
   JOIN ${KEYS} k ON k.table_id = e.target_table_id AND k.version = e.target_version
   LEFT JOIN _derived.tables t ON t.table_id = e.source_table_id

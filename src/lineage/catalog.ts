@@ -26,6 +26,8 @@ export interface CatalogTable {
   readonly latest_version: number | null;
   readonly first_commit_at: number | null;
   readonly gone_at: number | null;
+  /** From when its location means this table, where another had it before. */
+  readonly took_over_at?: number | null;
 }
 
 export type Resolution =
@@ -208,7 +210,11 @@ export class Catalog {
     tables.sort(
       (a, b) => rank(a) - rank(b) || (a.first_commit_at ?? 0) - (b.first_commit_at ?? 0) || a.table_id - b.table_id,
     );
-    const table = tables.findLast((candidate) => (candidate.first_commit_at ?? 0) <= time) ?? tables[0];
+    // A table that was put back from a backup is as old as the one that it replaced, and still came after it.
+    const table =
+      tables.findLast((candidate) => (candidate.took_over_at ?? candidate.first_commit_at ?? 0) <= time) ??
+      tables.find((candidate) => (candidate.first_commit_at ?? 0) <= time) ??
+      tables[0];
     return table ? [table] : [];
   }
 }

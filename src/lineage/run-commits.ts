@@ -25,7 +25,7 @@ export interface Match {
 /** How far the clocks of a writer and of whatever reported its run may differ. */
 export const CLOCK_SLACK_MS = 60_000;
 /** How long before its reported end a run with no start may have committed. */
-const LONGEST_REPORT_MS = 3_600_000;
+export const LONGEST_REPORT_MS = 3_600_000;
 const NONE: Match = { versions: [], sure: false };
 
 /** One table's commits, indexed for matching. */

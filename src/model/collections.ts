@@ -37,3 +37,20 @@ export function inOnlyOne<Item>(a: readonly Item[], b: readonly Item[], textOf: 
   const [inA, inB] = [new Set(a.map(textOf)), new Set(b.map(textOf))];
   return [...a.filter((item) => !inB.has(textOf(item))), ...b.filter((item) => !inA.has(textOf(item)))];
 }
+
+/** Consecutive items whose weights add up to at most `limit`. A heavier item stands alone. */
+export function* slices<Item>(items: Iterable<Item>, weigh: (item: Item) => number, limit: number): Generator<Item[]> {
+  let slice: Item[] = [];
+  let weight = 0;
+  for (const item of items) {
+    const own = weigh(item);
+    if (slice.length > 0 && weight + own > limit) {
+      yield slice;
+      slice = [];
+      weight = 0;
+    }
+    slice.push(item);
+    weight += own;
+  }
+  if (slice.length > 0) yield slice;
+}

@@ -90,5 +90,7 @@ export interface RebuildSummary {
   tables: number;
   commits: number;
   edges: number;
+  /** What could not be derived. `problems` names each table. */
+  errors: number;
   seconds: number;
 }

@@ -19,6 +19,19 @@ export function inRanges(ranges: readonly Range[], version: number): boolean {
   return ranges.some(([from, to]) => from <= version && version <= to);
 }
 
+export function withoutRanges(ranges: readonly Range[], holes: readonly Range[]): Range[] {
+  let rest = [...ranges];
+  for (const [start, end] of holes.filter(([from, to]) => from <= to)) {
+    rest = rest
+      .flatMap(([from, to]): Range[] => [
+        [from, Math.min(to, start - 1)],
+        [Math.max(from, end + 1), to],
+      ])
+      .filter(([from, to]) => from <= to);
+  }
+  return rest;
+}
+
 export function gapsBetween(ranges: readonly Range[]): Range[] {
   return ranges.flatMap(([, to], index): Range[] => {
     const next = ranges[index + 1];

@@ -48,7 +48,7 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
       key,
     ),
     reader.rows<{ stale: boolean; user_name: string | null; names_sources: boolean }>(
-      `FROM _derived.stamps WHERE ${here}`,
+      `SELECT stale, user_name, names_sources FROM _derived.stamps WHERE ${here}`,
       key,
     ),
     reader.rows<SourceRow & { unseen: boolean | null }>(

@@ -26,9 +26,9 @@ type Finding = Pick<Suspect, "version" | "finding" | "detail" | "score">;
 
 type Stamp = { table_id: number; version: number; sql_text: string | null; job_version: string | null };
 const STAMPS = `
-  SELECT table_id, version, sql_text, job_version FROM _derived.stamps
+  SELECT table_id, version, _derived.text_of(sql_text, sql_template, sql_values) AS sql_text, job_version FROM _derived.stamps
   JOIN (SELECT unnest($ids::JSON::BIGINT[]) AS table_id, unnest($starts::JSON::BIGINT[]) AS start) USING (table_id)
-  WHERE version >= $least AND version >= start AND NOT stale AND coalesce(sql_text, job_version) IS NOT NULL`;
+  WHERE version >= $least AND version >= start AND NOT stale AND coalesce(stamps.sql_text, sql_template, job_version) IS NOT NULL`;
 
 type Change = SchemaChange & { table_id: number; version: number };
 const CHANGES = `

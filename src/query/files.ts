@@ -1,6 +1,7 @@
 import type { Answer, FileRow } from "../model/answers.js";
 import { DeltaLineageError } from "../model/errors.js";
 import { describeRanges, inRanges, type Range } from "../model/ranges.js";
+import { liveAdds } from "../registry/live-files.js";
 import { horizonOf, replayBase } from "../registry/pruned.js";
 import type { Reader } from "../registry/read.js";
 import type { TablePoint } from "./arguments.js";
@@ -11,27 +12,11 @@ import { type Coverage, findVersion } from "./versions.js";
 /** `identity` is the path in one spelling, plus the deletion vector. */
 export type LiveFile = FileRow & { readonly identity: string };
 
-/** SQL for `path` in one spelling, in table `$id`. A remove may give it absolutely, or with a scheme, where its add did not. */
-const PLAIN_PATH = `regexp_replace(
-  regexp_replace(regexp_replace(path, '^file:(//(localhost)?)?/', '/'), '^s3[an]:', 's3:'),
-  (SELECT '^(' || string_agg(DISTINCT regexp_escape(location), '|') || ')/' FROM _raw.table_events WHERE table_id = $id), '')`;
-
 const LIVE_FILES = `
-  WITH actions AS (
-    SELECT *, ${PLAIN_PATH} || chr(0) || coalesce(vector_id, '') AS identity
-    FROM (
-      FROM _raw.file_actions
-      WHERE table_id = $id AND action <> 'cdc' AND version > $horizon
-        AND CASE WHEN from_checkpoint THEN version = $base ELSE version > $base AND version <= $version END
-      UNION ALL
-      SELECT * EXCLUDE (live_at) FROM _raw.kept_files WHERE table_id = $id AND live_at = $horizon AND $base <= $horizon)
-  )
   SELECT path, size_bytes, num_records, num_records - coalesce(vector_rows, 0) AS live_rows,
     partition_values::JSON AS partition_values, CASE WHEN NOT from_checkpoint THEN version END AS added_in_version,
     vector_id AS deletion_vector_id, identity
-  FROM actions
-  QUALIFY row_number() OVER (PARTITION BY identity ORDER BY version DESC, action) = 1 AND action = 'add'
-  ORDER BY path, identity`;
+  FROM (${liveAdds()}) ORDER BY path, identity`;
 
 /** The files of a version, or null where they cannot be replayed. */
 export async function liveFiles(

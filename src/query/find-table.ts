@@ -29,6 +29,8 @@ const TABLES = `${CATALOG_TABLES}
     WHERE table_id = try_cast($id AS BIGINT) OR table_name = $text
       OR table_id IN (SELECT table_id FROM _derived.names WHERE key IN (${KEYS})))`;
 
+const FORMER_ID = "SELECT table_id FROM _raw.former_ids WHERE former_id = $text::BIGINT";
+
 const everyTable = carriedRows<StoredTable, "byId" | "byName" | "byLocation">(CATALOG_TABLES, "location", {
   byId: { by: (table) => String(table.table_id) },
   byName: { by: (table) => table.table_name },
@@ -80,6 +82,8 @@ export async function findTable(reader: Reader, text: string, time = Number.POSI
   const table =
     withOthers(Number(text)) ?? withOthers(shown.find((t) => t.status === "active")?.table_id ?? only?.table_id ?? -1);
   if (table) return table;
+  const [joined] = /^\d{1,16}$/.test(text) ? await reader.rows<{ table_id: number }>(FORMER_ID, { text }) : [];
+  if (joined && String(joined.table_id) !== text) return findTable(reader, String(joined.table_id), time);
   throw await unknown(reader, text);
 }
 
@@ -141,6 +145,7 @@ const BLIND_SPOTS = `
   SELECT table_id, 'The last crawl could not read this table, so it may have newer versions.' AS cause
   FROM _raw.read_problems WHERE severity = 'error' AND version IS NULL
   UNION ALL SELECT table_id, cause FROM _raw.read_problems WHERE code = 'log-rolled-back'
+  UNION ALL SELECT table_id, cause FROM _derived.backlog
   UNION ALL SELECT table_id, cause FROM _derived.problems WHERE code IN ('catalog-managed', 'unknown-feature')`;
 type BlindSpot = { table_id: number; cause: string };
 

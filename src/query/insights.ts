@@ -23,6 +23,7 @@ const CURRENT = `
       UNION SELECT source_table_id, source_name, target_table_id, target_name FROM _derived.object_edges
       WHERE target_table_id IS NULL OR target_table_id IN (SELECT table_id FROM active))),
   newest AS (
+    SELECT * REPLACE (_derived.text_of(expression_texts, expression_template, expression_values) AS expression_texts)
     FROM _derived.edges SEMI JOIN (SELECT target_table_id, max(target_version) AS target_version FROM between_tables GROUP BY 1)
       USING (target_table_id, target_version)
     WHERE source_table_id IS DISTINCT FROM target_table_id),

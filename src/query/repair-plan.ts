@@ -2,6 +2,7 @@ import { groupBy, unique } from "../model/collections.js";
 import { parseCommitInfo } from "../model/commit-info.js";
 import { asInteger, asObject, asText } from "../model/json.js";
 import type { RepairStep } from "../model/questions.js";
+import { inRanges, type Range } from "../model/ranges.js";
 import { DAY, intervalMillis } from "../model/time.js";
 import { KNOWN_FILE_ACTIONS } from "../registry/pruned.js";
 import type { Reader } from "../registry/read.js";
@@ -54,6 +55,7 @@ async function inFirstCycle(waiting: ReadonlyMap<number, ReadonlySet<number>>, p
 interface Log {
   readonly table_id: number;
   readonly restorable_from: number | null;
+  readonly unrestorable: Range[] | null;
   /** When the first of the clean version's files was removed. */
   readonly removed_at: number | null;
   readonly is_pruned: boolean;
@@ -74,7 +76,7 @@ const LOGS = `
     FROM ${KNOWN_FILE_ACTIONS} JOIN wanted USING (table_id) GROUP BY table_id, clean, path
     HAVING coalesce(min(version) FILTER (action = 'add'), -1) <= clean
       AND max(version) FILTER (action = 'remove') > greatest(clean, coalesce(max(version) FILTER (action = 'add'), -1)))
-  SELECT w.table_id, u.restorable_from, r.removed_at, s.properties,
+  SELECT w.table_id, u.restorable_from, u.unrestorable::JSON AS unrestorable, r.removed_at, s.properties,
     EXISTS (FROM _raw.pruned_commits p WHERE p.table_id = w.table_id AND p.version > clean AND p.files_removed > 0) AS is_pruned
   FROM wanted w JOIN _raw.cursors u ON u.table_id = w.table_id JOIN _derived.tables t ON t.table_id = w.table_id
   LEFT JOIN _derived.states s ON s.table_id = w.table_id AND s.to_version = t.latest_version
@@ -82,7 +84,7 @@ const LOGS = `
     SELECT table_id, epoch_ms(min(committed_at)) AS removed_at FROM removals JOIN _derived.commits USING (table_id, version) GROUP BY 1
   ) r ON r.table_id = w.table_id`;
 const VACUUMS = `
-  SELECT table_id, version, epoch_ms(c.committed_at) AS time, r.commit_info
+  SELECT table_id, version, epoch_ms(c.committed_at) AS time, _derived.info_of(commit_info, info_template, info_values) AS commit_info
   FROM _derived.commits c JOIN _raw.commits r USING (table_id, version)
   WHERE table_id ${WANTED} AND c.operation IN ('VACUUM', 'VACUUM START') ORDER BY version`;
 
@@ -125,6 +127,8 @@ function restorability(
   if (!log || log.restorable_from === null)
     return ["unknown", "the log has no checkpoint or first commit to start from"];
   if (log.restorable_from > version) return ["no", `log cleanup has left only v${log.restorable_from} and later`];
+  const [deleted] = log.unrestorable?.find((range) => inRanges([range], version)) ?? [];
+  if (deleted !== undefined) return ["no", `the commit of v${deleted} is missing from the log`];
   if (log.is_pruned) return ["unknown", "its file actions were pruned, so what became of its files is not known"];
   if (log.removed_at === null) return ["yes", "its log and all its files are still in use"];
 

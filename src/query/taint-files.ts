@@ -18,7 +18,7 @@ interface PartialOverwrite {
 }
 
 const PARTIAL_OVERWRITES = `
-  SELECT c.table_id, c.version, r.commit_info, (
+  SELECT c.table_id, c.version, _derived.info_of(commit_info, info_template, info_values) AS commit_info, (
     SELECT list(column_name) FROM _derived.states s JOIN _derived.schema_columns USING (schema_id)
     WHERE s.table_id = c.table_id AND c.version BETWEEN s.from_version AND s.to_version AND NOT is_partition) AS data_columns
   FROM _derived.commits c JOIN _raw.commits r USING (table_id, version) WHERE c.table_id ${WANTED} AND effect = 'partial-overwrite'`;

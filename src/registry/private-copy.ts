@@ -3,6 +3,7 @@ import { chmodSync, copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Database } from "../duckdb/database.js";
+import { limitedTo, memoryLimit } from "../duckdb/memory-limit.js";
 import { migrate, readFormat } from "./migrate.js";
 import { type Asker, type Reader, readerOn } from "./reader.js";
 import { explainOpenError } from "./registry-file.js";
@@ -83,7 +84,7 @@ async function makeCopy(path: string, refresh: Refresh): Promise<Copy> {
   try {
     copyFileSync(path, copy);
     chmodSync(copy, 0o600);
-    database = await Database.open(copy).catch((error: unknown) => {
+    database = await Database.open(copy, limitedTo(memoryLimit(), `${copy}.tmp`)).catch((error: unknown) => {
       throw explainOpenError(error, path);
     });
     await migrate(database, await readFormat(database, path));

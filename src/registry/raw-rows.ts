@@ -1,11 +1,13 @@
 import { cell, lineOf, RowBuffer, type Rows, SEPARATOR as S } from "../duckdb/row-buffer.js";
 import type { Action } from "../model/action.js";
+import { CHUNK_COLUMNS, ChunkWriter } from "./texts/chunks.js";
+import { TEMPLATE_COLUMNS, TemplateWriter } from "./texts/templates.js";
 
 const KEY = ["table_id", "version"] as const;
 
 /** The raw tables that hold a log, each with the columns of its rows here. */
 export const LOG_TABLES = {
-  commits: [...KEY, "modified_at", "digest", "commit_info", "crawled_at"],
+  commits: [...KEY, "modified_at", "digest", "commit_info", "info_template", "info_values", "crawled_at"],
   checkpoints: [...KEY, "modified_at", "crawled_at"],
   log_actions: [...KEY, "from_checkpoint", "position", "kind", "body"],
   file_actions: [
@@ -25,9 +27,13 @@ export const LOG_TABLES = {
 export type LogTable = keyof typeof LOG_TABLES;
 export const LOG_TABLE_NAMES = Object.keys(LOG_TABLES) as LogTable[];
 
+/** The raw tables that hold each distinct text once, for every log. */
+export const TEXT_TABLES = { templates: TEMPLATE_COLUMNS, chunks: CHUNK_COLUMNS } as const;
+export const TEXT_TABLE_NAMES = Object.keys(TEXT_TABLES) as (keyof typeof TEXT_TABLES)[];
+
 const NO_RARE_CELLS = S + lineOf([null, null, null]);
 
-const PARTS = [...LOG_TABLE_NAMES, "ready"] as const;
+const PARTS = [...LOG_TABLE_NAMES, ...TEXT_TABLE_NAMES, "ready"] as const;
 export type PlainRows = Readonly<Record<(typeof PARTS)[number], Rows>>;
 
 /** What has been read from logs and is not yet in the registry. */
@@ -36,15 +42,25 @@ export class RawRows implements PlainRows {
   readonly checkpoints: RowBuffer;
   readonly log_actions: RowBuffer;
   readonly file_actions: RowBuffer;
+  readonly templates: RowBuffer;
+  readonly chunks: RowBuffer;
   /** Rows of _derived.commits, for those commits that need nothing but themselves. */
   readonly ready: RowBuffer;
+  readonly texts: { readonly templates: TemplateWriter; readonly chunks: ChunkWriter };
 
-  constructor(folder: string) {
+  /** With `owner`, texts go there, so that one commit's rows can be thrown away and the next still finds its texts. */
+  constructor(folder: string, owner?: RawRows) {
     this.commits = new RowBuffer(folder);
     this.checkpoints = new RowBuffer(folder);
     this.log_actions = new RowBuffer(folder);
     this.file_actions = new RowBuffer(folder);
+    this.templates = new RowBuffer(folder);
+    this.chunks = new RowBuffer(folder);
     this.ready = new RowBuffer(folder);
+    this.texts = owner?.texts ?? {
+      templates: new TemplateWriter(this.templates),
+      chunks: new ChunkWriter(this.chunks),
+    };
   }
 
   /** Takes one log file's actions in order. `position` is that of the first. */
@@ -54,7 +70,9 @@ export class RawRows implements PlainRows {
     return (action) => {
       const at = next++;
       if (action.type === "text") {
-        this.log_actions.add(key + lineOf([at, action.kind, action.text]));
+        // SQL reads a txn's body as it is.
+        const body = action.kind === "txn" ? action.text : this.texts.chunks.pack(action.text);
+        this.log_actions.add(key + lineOf([at, action.kind, body]));
         return;
       }
       const { kind, path, size, numRecords, dataChange, partitionValues, vectorId, vectorRows, userTag } = action;
@@ -64,6 +82,12 @@ export class RawRows implements PlainRows {
         `${key}${kind}${S}${cell(path)}${S}${size ?? ""}${S}${numRecords ?? ""}${S}${cell(dataChange)}${S}${cell(partitionValues)}${rare}`,
       );
     };
+  }
+
+  /** Without the writers, which need not cross threads. */
+  plain(): PlainRows {
+    const { texts: _, ...rows } = this;
+    return rows;
   }
 
   absorb(rows: PlainRows): void {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Database, lockHolder } from "../duckdb/database.js";
 import type { RegistryPlace } from "../model/access.js";
-import { FORMAT, readFormat } from "./migrate.js";
+import { isCurrent } from "./migrate.js";
 import { latelyPublished } from "./lately-published.js";
 import { readCopy, readSharedCopy, type Refresh } from "./private-copy.js";
 import { publishedFile } from "./published-file.js";
@@ -86,11 +86,11 @@ async function openCurrentFormat(path: string): Promise<Database | null> {
   const database = await Database.openReadOnly(path).catch((error: unknown) => {
     throw explainOpenError(error, path);
   });
-  let isCurrent = false;
+  let isUsable = false;
   try {
-    isCurrent = (await readFormat(database, path)) === FORMAT;
-    return isCurrent ? database : null;
+    isUsable = await isCurrent(database, path);
+    return isUsable ? database : null;
   } finally {
-    if (!isCurrent) database.close();
+    if (!isUsable) database.close();
   }
 }

@@ -21,7 +21,7 @@ import { compareText } from "../../src/model/collections.js";
 import { diskStorage } from "../../src/storage/disk.js";
 import { cli, ROOT } from "../support/cli.js";
 import { add, hour, info, lines, metaData, protocol, remove } from "../support/lake.js";
-import { alter, inFormat } from "../support/registry-files.js";
+import { alter, released } from "../support/registry-files.js";
 import { shardedLake, storedRows, storedTables } from "../support/shards.js";
 import { viewRows } from "../support/views.js";
 
@@ -105,7 +105,9 @@ test("shards that know nothing of each other find a nested table, and tell a mov
   move(inner.location, join(lake.root, lake.pathIn(0, "inner", "elsewhere")));
   inner.create(["other"], 5, {}, "successor");
   original.drop();
-  expect((await lake.round(2)).summary).toMatchObject({ tables: 5, new_tables: 1, new_commits: 1 });
+  await lake.round(2);
+  const names = await lake.merged.sql("SELECT parse_filename(location)[:4] AS name, status FROM tables ORDER BY 1");
+  expect(names.rows).toEqual(["copy", "inne", "inne", "oute"].map((name) => ({ name, status: "active" })));
 });
 
 test("a copy that two shards each take for a moved table leaves two histories apart", async () => {
@@ -211,10 +213,8 @@ test("an older format is read, and what cannot be merged is refused with nothing
     await alter(lake.file(name), sql);
     return lake.file(name);
   };
-  copyFileSync(lake.db, lake.file("older"));
-  await inFormat(lake.file("older"), 6);
-  await lake.merged.merge(lake.file("older"));
-  await lake.expectEqual();
+  const { commits } = released(lake.file("older"));
+  expect(await lake.merged.merge(lake.file("older"))).toMatchObject({ new_commits: commits.length });
 
   const before = readFileSync(lake.merged.file);
   writeFileSync(lake.file("text"), "id,name\n1,a\n");

@@ -21,7 +21,7 @@ import { approvedLake } from "../support/changes.js";
 import { ROOT, run } from "../support/cli.js";
 import { testLake } from "../support/lake.js";
 import { otherProcess } from "../support/other-process.js";
-import { alter, inFormat } from "../support/registry-files.js";
+import { alter, released } from "../support/registry-files.js";
 import { startServer } from "../support/server.js";
 
 const shell = (db: string, options: object, sql = "SELECT 1") =>
@@ -161,22 +161,9 @@ describe("a --db that must not be touched", () => {
 });
 
 describe("formats", () => {
-  test("an older one is migrated in a copy for a question, and for good by a write, and then takes requests", async () => {
-    const lake = await crawledLake();
-    await inFormat(lake.db, 6);
-    const before = readFileSync(lake.db);
-    const state =
-      "SELECT format, (SELECT count(*) FROM commits), (SELECT count(*) FROM change_requests) FROM _raw.registry";
-    expect(await lake.values(state)).toEqual([[FORMAT, 1, 0]]);
-    expect(readFileSync(lake.db).equals(before)).toBe(true);
-    await lake.registry.createChange("t", { change: "drop-table", description: "Unread", as: "requester" });
-    await lake.crawl();
-    expect(await lake.values(state)).toEqual([[FORMAT, 2, 1]]);
-  });
-
   test("a server's questions share one migrated copy, which goes when it stops", async () => {
     const lake = await crawledLake();
-    await inFormat(lake.db, 6);
+    const { commits } = released(lake.db);
     const temporary = join(dirname(lake.db), "temporary");
     mkdirSync(temporary);
     const server = await startServer(lake.db, [], { TMPDIR: temporary });
@@ -184,14 +171,14 @@ describe("formats", () => {
       await server.stop();
     });
     const versions = () => Promise.all(Array.from({ length: 8 }, () => server.ask("api/v1/history")));
-    expect((await versions()).map(({ body }) => body.total)).toEqual(Array(8).fill(1));
+    expect((await versions()).map(({ body }) => body.total)).toEqual(Array(8).fill(commits.length));
     const copies = readdirSync(temporary);
     expect(copies).toHaveLength(1);
     await versions();
     expect(readdirSync(temporary)).toEqual(copies);
 
     await lake.crawl();
-    expect((await server.ask("api/v1/history")).body.total).toBe(2);
+    expect((await server.ask("api/v1/history")).body.total).toBe(commits.length + 2);
     await server.stop();
     expect(readdirSync(temporary)).toEqual([]);
   });

@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync, renameSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { Database } from "../../src/duckdb/database.js";
 import { ROOT } from "./cli.js";
 
@@ -9,17 +10,10 @@ export async function alter(db: string, sql: string) {
   database.close();
 }
 
-/** Writes a registry anew with only the first migrations, and nothing derived. */
-export async function inFormat(db: string, format: number) {
-  renameSync(db, `${db}.newer`);
-  const [database, folder] = [await Database.open(db), join(ROOT, "src/registry/migrations")];
-  for (const name of readdirSync(folder).sort().slice(0, format))
-    await database.run(readFileSync(join(folder, name), "utf8"));
-  const tables = await database.rows<{ name: string }>(
-    "SELECT schema_name || '.' || table_name AS name FROM duckdb_tables() WHERE schema_name <> '_derived'",
-  );
-  const copies = tables.map(({ name }) => `TRUNCATE ${name}; INSERT INTO ${name} FROM newer.${name};`);
-  await database.run(`ATTACH '${db}.newer' AS newer (READ_ONLY); ${copies.join("")}
-    DETACH newer; UPDATE _raw.registry SET format = ${format}, derivation = 0`);
-  database.close();
+const format7 = (name: string) => gunzipSync(readFileSync(join(ROOT, "fixtures/format-7", `${name}.gz`)));
+
+/** Puts at `db` a registry that the release of format 7 wrote, and gives the rows that its views had there. */
+export function released(db: string, name: "everyday" | "rolled-back" = "everyday") {
+  writeFileSync(db, format7(`${name}.db`));
+  return JSON.parse(format7(`${name}.db.rows.json`).toString()) as Record<string, Record<string, unknown>[]>;
 }

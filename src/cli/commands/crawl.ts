@@ -65,9 +65,11 @@ export function addCommands(program: Command): void {
   defineCommand(program, "rebuild", "recompute everything derived, without touching the lake", "rebuild").action(
     async (flags: CommonOptions) => {
       const summary = await registryOf(flags).rebuild();
-      const { tables, commits, edges, seconds } = summary;
+      const { tables, commits, edges, errors, seconds } = summary;
       const text = `Rebuilt ${counted(tables, "table")}, ${counted(commits, "commit")} and ${counted(edges, "edge")} in ${seconds.toFixed(1)} s.`;
-      print(flags.format, { rows: [summary], columns: Object.keys(summary), lines: () => paragraph(text) });
+      const failed = errors > 0 ? ` ${counted(errors, "part")} failed: \`delta-lineage problems\` says why.` : "";
+      print(flags.format, { rows: [summary], columns: Object.keys(summary), lines: () => paragraph(text + failed) });
+      if (errors > 0) process.exitCode = EXIT.partial;
     },
   );
 }

@@ -5,7 +5,7 @@ import { asObject, asText } from "../../model/json.js";
 import type { Problem } from "../../model/problem.js";
 import { RawRows } from "../../registry/raw-rows.js";
 import { AppendTotals } from "./append-totals.js";
-import { commitLine } from "../derive/commit-row.js";
+import { commitLine, type RawCommit } from "../derive/commit-row.js";
 import { isReadFailure, problemOf } from "./read-failure.js";
 import type { Redactor } from "../redaction.js";
 
@@ -39,7 +39,7 @@ export async function takeCommit(
   rows: RawRows,
   result: BatchResult,
 ): Promise<void> {
-  const own = new RawRows(folder);
+  const own = new RawRows(folder, rows);
   const add = own.actionsOf(tableId, version, false);
   const totals = new AppendTotals();
   try {
@@ -51,9 +51,10 @@ export async function takeCommit(
       totals.add(action);
     });
     const info = commitInfo && redactor.commitInfo(commitInfo);
-    own.commits.add(lineOf([tableId, version, stat.modifiedAt, redactor.digest(digest), info, crawledAt]));
+    const stored = own.texts.templates.cells(info);
+    own.commits.add(lineOf([tableId, version, stat.modifiedAt, redactor.digest(digest), ...stored, crawledAt]));
     const summed = totals.finish(tableId, version, stat.modifiedAt, info);
-    if (summed) own.ready.add(commitLine(summed));
+    if (summed) own.ready.add(readyLine(summed));
     result.hasSql ||= /SELECT |select /.test(info ?? "");
     rows.absorb(own);
     result.versions.push(version);
@@ -63,5 +64,14 @@ export async function takeCommit(
     own.discard();
     if (!isReadFailure(error)) throw error;
     result.problems.push(problemOf(error, version, file.location));
+  }
+}
+
+/** Empty where it fails. Derivation then meets the same failure, and confines it to the commit's table. */
+function readyLine(commit: RawCommit): string {
+  try {
+    return commitLine(commit);
+  } catch {
+    return "";
   }
 }

@@ -40,7 +40,7 @@ async function work({ tableId, logFolder, versions, crawledAt }: Job): Promise<R
       const file = tally.watchFile(new DiskFile(name, childOf(logFolder, name)));
       await takeCommit({ folder, crawledAt, redactor }, tableId, { version, file }, rows, result);
     }
-    return { rows, result, calls: tally.all() };
+    return { rows: rows.plain(), result, calls: tally.all() };
   } catch (error) {
     return { failure: messageOf(error), code: systemCode(error) };
   }

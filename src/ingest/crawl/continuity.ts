@@ -1,12 +1,15 @@
-import { deltaIdOf, readCheckpointId } from "../../delta/checkpoint.js";
+import { deltaIdOf, readCheckpoint, readCheckpointId } from "../../delta/checkpoint.js";
 import { Digest, readCommit } from "../../delta/commit.js";
-import { type CommitFile, type LogListing, newestVersion } from "../../delta/log-listing.js";
+import { type CommitFile, coverageOf, type LogListing, newestVersion } from "../../delta/log-listing.js";
 import type { Database } from "../../duckdb/database.js";
 import type { Action } from "../../model/action.js";
 import { parseCommitInfo } from "../../model/commit-info.js";
 import { type DeltaLineageError, hasCode } from "../../model/errors.js";
 import { asText } from "../../model/json.js";
 import { inRanges } from "../../model/ranges.js";
+import { comparableCheckpoint, contradictsCheckpoint, type FileChange } from "../../registry/live-files.js";
+import { horizonOf } from "../../registry/pruned.js";
+import type { LogReader } from "./read-log.js";
 import { type Cursor, type KnownTable, newestKnown } from "./known-tables.js";
 import type { Redactor } from "../redaction.js";
 
@@ -47,7 +50,7 @@ export async function continues(
   database: Pick<Database, "rows">,
   table: KnownTable,
   log: LogListing,
-  redactor: Redactor,
+  { storage, redactor }: Pick<LogReader, "storage" | "redactor">,
 ): Promise<Continuity> {
   const { cursor } = table;
   const shared = log.commits.filter(({ version }) => inRanges(cursor.commits, version));
@@ -64,10 +67,13 @@ export async function continues(
   const newest = newestKnown(cursor);
   // With no commit in common, a log that ends before the known one did has started again.
   if (shared.length === 0 && newestVersion(log) < newest) return { same: false };
+  // A table that was put back from a backup keeps its id, and may since have passed the known versions.
+  if (await unlessDamaged(hasOtherFiles(database, table, log, { storage, redactor }))) return { same: false };
   const [first] = log.commits;
   if (first && newest >= 0 && first.version === newest + 1 && (await replacesTable(first))) return { same: true };
   const id = await deltaIdIn(log);
-  if (id !== null && table.deltaIds.length > 0) return { same: table.deltaIds.includes(id) };
+  const known = id === null ? [] : await deltaIdsOf(database, [table]);
+  if (known.length > 0) return { same: known.some(({ delta_id }) => delta_id === id) };
   if (damage) throw damage;
   return { same: null };
 }
@@ -84,7 +90,7 @@ async function compare(
   if (redactor.digest((await readCommit(file, () => {})).digest) === stored?.digest) return { same: true };
 
   const [counted] = await database.rows<{ count: number }>(
-    `SELECT (SELECT count(commit_info) FROM _raw.commits WHERE ${here})
+    `SELECT (SELECT count(coalesce(commit_info, info_template)) FROM _raw.commits WHERE ${here})
        + (SELECT count(*) FROM _raw.file_actions WHERE ${here} AND NOT from_checkpoint)
        + (SELECT count(*) FROM _raw.log_actions WHERE ${here} AND NOT from_checkpoint) AS count`,
     key,
@@ -103,6 +109,46 @@ async function compare(
     },
   );
   return matches ? { same: true, rest: { version, stored: count, actions, digest, commitInfo } } : { same: false };
+}
+
+async function hasOtherFiles(
+  database: Pick<Database, "rows">,
+  { id, cursor }: KnownTable,
+  log: LogListing,
+  { storage, redactor }: Pick<LogReader, "storage" | "redactor">,
+): Promise<boolean> {
+  const known = { ...cursor, id, horizon: await horizonOf(database, id) };
+  const versions = comparableCheckpoint(known, coverageOf(log));
+  const checkpoint = log.checkpoints.find(({ version }) => version === versions?.checkpoint);
+  if (!versions || !checkpoint) return false;
+  const changes: FileChange[] = [];
+  const collect = (version: number, from_checkpoint: boolean) => (read: Action) => {
+    const action = redactor.action(read);
+    if (action.type === "file")
+      changes.push({
+        version,
+        from_checkpoint,
+        action: action.kind,
+        path: action.path.toWellFormed(),
+        vector_id: action.vectorId,
+      });
+  };
+  for (const { version, file } of log.commits)
+    if (version > versions.known && version <= checkpoint.version) await readCommit(file, collect(version, false));
+  await readCheckpoint(storage, log.folder, checkpoint, collect(checkpoint.version, true));
+  return contradictsCheckpoint(database, known, versions.known, changes);
+}
+
+/** Every metaData.id that these tables had at the last publish. */
+export function deltaIdsOf(
+  database: Pick<Database, "rows">,
+  tables: readonly KnownTable[],
+): Promise<{ table_id: number; delta_id: string }[]> {
+  return database.rows(
+    `SELECT DISTINCT table_id, delta_id FROM _derived.states
+     WHERE delta_id IS NOT NULL AND table_id IN (SELECT unnest($ids::JSON::BIGINT[]))`,
+    { ids: tables.map(({ id }) => id) },
+  );
 }
 
 /** REPLACE TABLE carries on the numbering, and may change the id. */

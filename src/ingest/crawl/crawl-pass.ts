@@ -1,8 +1,10 @@
 /** One look at the lake. */
 import pLimit from "p-limit";
 import type { Database } from "../../duckdb/database.js";
+import { unique } from "../../model/collections.js";
 import type { CrawlProgress } from "../../model/crawl.js";
 import { isAtOrUnder, isS3 } from "../../model/location.js";
+import { findCopies } from "../merge/find-copies.js";
 import { inScope, type Scope, sharesBucket } from "./crawl-scope.js";
 import { findLocations, findStreamsInside, type Locations, type Search } from "./find-locations.js";
 import type { KnownTable, KnownTables } from "./known-tables.js";
@@ -10,7 +12,7 @@ import { problemOf } from "./read-failure.js";
 import type { LogReader } from "./read-log.js";
 import type { ReadProblem, Visited } from "./read-problems.js";
 import type { StreamArchive } from "./read-streams.js";
-import { revisitTables, type Visit, visitTables } from "./visit-tables.js";
+import { checkOutsiders, revisitTables, type Visit, visitTables } from "./visit-tables.js";
 
 export interface Pass {
   readonly scope: Scope;
@@ -61,6 +63,16 @@ export async function searchRoots(pass: Pass, due: (table: KnownTable) => boolea
   for (const table of known.all()) {
     if (visited.tableIds.has(table.id) && !found.failures.has(table.location)) known.markSearched(table);
   }
+}
+
+/** After a migration only the copy may still be crawled, and then no other crawl would see its original go. */
+export async function checkOriginals(pass: Pass): Promise<void> {
+  const isOutside = (table: KnownTable): boolean =>
+    table.status === "active" && !inScope(pass.scope.roots, table.location);
+  if (!pass.known.all().some(isOutside)) return;
+  const pairs = (await findCopies(pass.database, "active")).filter(({ copy }) => pass.visited.tableIds.has(copy));
+  const originals = unique(pairs.flatMap(({ original }) => pass.known.get(original) ?? []));
+  await checkOutsiders(visitOf(pass), originals.filter(isOutside));
 }
 
 /** Reads what is new in known tables, and returns those that are no longer there. Only a search may record that. */

@@ -7,8 +7,9 @@ import { writeRegistry } from "../../registry/publish.js";
 import { saveConfigured } from "../../registry/settings.js";
 import type { CrawlRun, RunCounts, RunSnapshot } from "./crawl-run.js";
 import { countEdges, derive, rebuild, refresh } from "../derive/derive.js";
+import { joinCopies } from "../merge/join-copies.js";
 import type { Findings } from "./findings.js";
-import { DELTA_IDS, saveTables, type TableChanges } from "./known-tables.js";
+import { saveTables, type TableChanges } from "./known-tables.js";
 import { lapseAcknowledgements, replaceProblems, type Visited } from "./read-problems.js";
 import { reconcile } from "./reconcile.js";
 import { type Redaction, saveRedaction } from "../redaction.js";
@@ -20,14 +21,10 @@ export interface Delivery {
   readonly tables: TableChanges;
   readonly streams: StreamFindings;
   readonly visited: Visited;
+  /** A pass has not got to its end. */
+  readonly midway: boolean;
   readonly run: RunSnapshot;
   readonly counts: Omit<RunCounts, "new_edges">;
-}
-
-export interface Published {
-  readonly summary: CrawlSummary;
-  /** Of the tables that changed. */
-  readonly deltaIds: readonly { table_id: number; delta_ids: string[] }[];
 }
 
 export async function generationOf(database: Pick<Database, "rows">): Promise<number> {
@@ -36,7 +33,7 @@ export async function generationOf(database: Pick<Database, "rows">): Promise<nu
 
 /** Puts a crawl's findings into the registry. The write lock is held only here. */
 export class CrawlPublisher {
-  /** Set once another crawl has published, since the crawl's picture of the registry is then out of date. */
+  /** Set once another crawl has published, or tables were joined, since the crawl's picture of the registry is then out of date. */
   raced = false;
   /** Of the whole run, as last published. */
   newCommits = 0;
@@ -44,6 +41,8 @@ export class CrawlPublisher {
   private redaction: Redaction | null = null;
   private disputed = new Set<number>();
   private newEdges = 0;
+  private joinedTables = 0;
+  private isFirst = true;
 
   constructor(
     private readonly place: RegistryPlace,
@@ -57,7 +56,7 @@ export class CrawlPublisher {
     [this.generation, this.redaction, this.raced, this.disputed] = [generation, redaction, false, new Set()];
   }
 
-  async publish(delivery: Delivery): Promise<Published> {
+  async publish(delivery: Delivery): Promise<CrawlSummary> {
     const { findings, tables, streams } = delivery;
     const addsLogs = findings.changes.size + tables.events.length + tables.cursors.length > 0;
     const { requireExisting, onNotice } = this.options;
@@ -80,36 +79,34 @@ export class CrawlPublisher {
         const changes = raced ? await reconcile(database, findings, tables, disputed) : [...findings.changes.values()];
         await saveStreams(database, streams);
         await replaceProblems(database, delivery.visited);
-        await derive(
-          database,
-          changes,
-          streams.changes,
-          raced ? undefined : { ready: findings.rows.ready, sameTables: tables.events.length === 0 },
-        );
+        await derive(database, changes, streams.changes, {
+          retries: this.isFirst,
+          ...(!raced && { ready: findings.rows.ready, sameTables: tables.events.length === 0 }),
+        });
+        const joined = delivery.midway ? [] : await joinCopies(database);
         await lapseAcknowledgements(database);
 
-        const generation = addsLogs ? randomInt(1, 2 ** 47) : found;
+        const generation = addsLogs || joined.length > 0 ? randomInt(1, 2 ** 47) : found;
         await database.run("UPDATE _raw.registry SET generation = $generation", { generation });
         const newEdges = this.newEdges + (await countEdges(database)) - edgesBefore;
+        const { counts } = delivery;
+        const moves = this.joinedTables + joined.length;
         const saved = await this.run.save(database, delivery.run, {
-          ...delivery.counts,
+          ...counts,
+          moved_tables: counts.moved_tables + moves,
+          gone_tables: Math.max(0, counts.gone_tables - moves),
           new_edges: Math.max(0, newEdges),
         });
-        const deltaIds =
-          this.run.mode === "watch"
-            ? await database.all<Published["deltaIds"][number]>(
-                `FROM (${DELTA_IDS}) WHERE table_id IN (SELECT unnest($ids::JSON::BIGINT[]))`,
-                { ids: changes.map(({ table_id }) => table_id) },
-              )
-            : [];
-        return { ...saved, deltaIds, generation, raced, disputed, newEdges };
+        return { ...saved, generation, raced: raced || joined.length > 0, disputed, newEdges, joined };
       },
     );
     ({ generation: this.generation, raced: this.raced, disputed: this.disputed, newEdges: this.newEdges } = outcome);
     this.settings = undefined;
+    this.isFirst = false;
+    this.joinedTables += outcome.joined.length;
     this.newCommits = delivery.counts.new_commits;
     this.run.saved(delivery.run);
     if (outcome.finish) this.options.onEvent?.(outcome.finish);
-    return outcome;
+    return outcome.summary;
   }
 }

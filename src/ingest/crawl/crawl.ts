@@ -8,7 +8,7 @@ import { explainFileError } from "../../registry/registry-file.js";
 import { openLakeStorage } from "../../storage/lake-storage.js";
 import { checkedSettings } from "../aliases.js";
 import { leftEvents } from "../events/left-events.js";
-import { type Pass, searchRoots } from "./crawl-pass.js";
+import { checkOriginals, type Pass, searchRoots } from "./crawl-pass.js";
 import { CrawlPublisher } from "./crawl-publisher.js";
 import { CrawlRun, type RunMode } from "./crawl-run.js";
 import { resolveScope } from "./crawl-scope.js";
@@ -19,7 +19,8 @@ const DEFAULT_CONCURRENCY = 64;
 const SERVER_WAIT_SECONDS = 30;
 
 export function crawl(place: RegistryPlace, roots: readonly string[], options: CrawlOptions): Promise<CrawlSummary> {
-  return withSetup(place, roots, options, "once", (setup) => onePass(setup, searchRoots));
+  const search = (pass: Pass): Promise<void> => searchRoots(pass).then(() => checkOriginals(pass));
+  return withSetup(place, roots, options, "once", (setup) => onePass(setup, search));
 }
 
 /** The roots are known tables. The checkpoints of the streams that wrote them are read wherever they lie. */

@@ -152,17 +152,17 @@ export class Crawler {
       problems: [...this.visited.problems],
     };
     if (!midway) this.report({ phase: "deriving" });
-    const { summary, deltaIds } = await publisher
+    const summary = await publisher
       .publish({
         findings,
         visited,
+        midway,
         tables: known.takeChanges(midway),
         streams: this.streams.takeChanges(),
         run: run.take(state),
         counts: { tables: tableIds.size, ...counts },
       })
       .finally(() => findings.rows.discard());
-    for (const { table_id, delta_ids } of deltaIds) Object.assign(known.get(table_id) ?? {}, { deltaIds: delta_ids });
     const kept = [...this.problems.values()].filter((problem) => !answersFor(visited, problem));
     this.problems = new Map([...kept, ...visited.problems].map((problem) => [keyOf(problem), problem]));
     if (!midway) for (const key of this.told) if (!this.problems.has(key)) this.told.delete(key);

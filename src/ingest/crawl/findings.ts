@@ -1,7 +1,7 @@
-import { loadRows } from "../../duckdb/bulk.js";
-import type { Database } from "../../duckdb/database.js";
+import { loadNewRows, loadRows } from "../../duckdb/bulk.js";
+import type { Database, Parameters } from "../../duckdb/database.js";
 import { allEnded } from "../../model/collections.js";
-import { LOG_TABLE_NAMES, LOG_TABLES, RawRows } from "../../registry/raw-rows.js";
+import { LOG_TABLE_NAMES, LOG_TABLES, RawRows, TEXT_TABLE_NAMES, TEXT_TABLES } from "../../registry/raw-rows.js";
 import type { Completion } from "./continuity.js";
 import type { Change } from "../derive/derive.js";
 import { type KnownTable, newestKnown } from "./known-tables.js";
@@ -12,7 +12,7 @@ import type { Redactor } from "../redaction.js";
 export class Findings {
   readonly rows: RawRows;
   readonly changes = new Map<number, Change>();
-  private readonly completed: { table_id: number; version: number; digest: number; info: string | null }[] = [];
+  private readonly completed: Parameters[] = [];
 
   constructor(folder: string) {
     this.rows = new RawRows(folder);
@@ -27,12 +27,10 @@ export class Findings {
   complete(table: KnownTable, { version, stored, actions, digest, commitInfo }: Completion, redactor: Redactor): void {
     const add = this.rows.actionsOf(table.id, version, false, stored);
     for (const action of actions) add(redactor.action(action));
-    this.completed.push({
-      table_id: table.id,
-      version,
-      digest: redactor.digest(digest),
-      info: commitInfo && redactor.commitInfo(commitInfo),
-    });
+    const [info = null, template = null, values = null] = this.rows.texts.templates.cells(
+      commitInfo && redactor.commitInfo(commitInfo),
+    );
+    this.completed.push({ table_id: table.id, version, digest: redactor.digest(digest), info, template, values });
     this.mark(table, version);
   }
 
@@ -41,13 +39,17 @@ export class Findings {
     await this.load(database, "_raw");
     for (const commit of this.completed) {
       await database.run(
-        "UPDATE _raw.commits SET digest = $digest, commit_info = $info WHERE table_id = $table_id AND version = $version",
+        `UPDATE _raw.commits SET digest = $digest, commit_info = $info, info_template = $template,
+           info_values = from_json($values::VARCHAR, '["VARCHAR"]') WHERE table_id = $table_id AND version = $version`,
         commit,
       );
     }
   }
 
+  /** The logs go into `schema`. A text does no harm where nothing refers to it, so those go straight to _raw. */
   async load(database: Database, schema: string): Promise<void> {
+    for (const table of TEXT_TABLE_NAMES)
+      await loadNewRows(database, `_raw.${table}`, TEXT_TABLES[table], this.rows[table]);
     const loads = LOG_TABLE_NAMES.map((table) =>
       loadRows(database, `${schema}.${table}`, LOG_TABLES[table], this.rows[table]),
     );

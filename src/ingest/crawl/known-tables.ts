@@ -13,6 +13,8 @@ export interface Cursor {
   readonly listFrom: number;
   /** The oldest version that the log in storage can still give, and so the oldest that a RESTORE can reach. */
   readonly restorableFrom: number | null;
+  /** Later versions that it cannot give, because a commit was deleted. */
+  readonly unrestorable: readonly Range[];
   /** The newest version in storage, where the reading has not got that far yet. */
   readonly unread: number | null;
 }
@@ -23,6 +25,7 @@ export const NO_CURSOR: Cursor = {
   anchor: null,
   listFrom: 0,
   restorableFrom: null,
+  unrestorable: [],
   unread: null,
 };
 
@@ -42,8 +45,6 @@ export interface TableChanges {
 
 export interface KnownTable {
   readonly id: number;
-  /** Every metaData.id that it had at the last publish. */
-  deltaIds: readonly string[];
   /** When it last took a commit. */
   writtenAt: number;
   /** Published before the crawl had read all that it found, which may have been tables and streams inside this one. */
@@ -68,21 +69,17 @@ interface StoredTable {
   unread_version: number | null;
   unsearched: boolean | null;
   written_at: number | null;
-  delta_ids: string[] | null;
+  unrestorable: Range[] | null;
 }
-
-export const DELTA_IDS =
-  "SELECT table_id, list(DISTINCT delta_id) AS delta_ids FROM _derived.states WHERE delta_id IS NOT NULL GROUP BY table_id";
 
 const STORED_TABLES = `
   SELECT e.*, c.commits::JSON AS commits, c.checkpoints::JSON AS checkpoints, c.anchor_name, c.anchor_tag, c.list_from,
-    c.restorable_from, c.unread_version, c.unsearched, epoch_ms(t.last_commit_at) AS written_at, s.delta_ids
+    c.restorable_from, c.unread_version, c.unsearched, epoch_ms(t.last_commit_at) AS written_at, c.unrestorable::JSON AS unrestorable
   FROM (
     SELECT table_id, arg_max(location, sequence) AS location, arg_max(status, sequence) AS status, count(*) AS events
     FROM _raw.table_events GROUP BY table_id) e
   LEFT JOIN _raw.cursors c USING (table_id)
   LEFT JOIN _derived.tables t USING (table_id)
-  LEFT JOIN (${DELTA_IDS}) s USING (table_id)
   ORDER BY table_id`;
 
 export function newestKnown({ commits, checkpoints }: Cursor): number {
@@ -99,7 +96,10 @@ export class KnownTables {
   private readonly advanced = new Set<KnownTable>();
   private readonly byId: Map<number, KnownTable>;
 
-  constructor(tables: readonly KnownTable[] = []) {
+  constructor(
+    tables: readonly KnownTable[] = [],
+    private readonly formerIds: ReadonlySet<number> = new Set(),
+  ) {
     this.byId = new Map(tables.map((table) => [table.id, table]));
   }
 
@@ -107,7 +107,6 @@ export class KnownTables {
     const tables = (await database.all<StoredTable>(STORED_TABLES)).map(
       (row): KnownTable => ({
         id: row.table_id,
-        deltaIds: row.delta_ids ?? [],
         writtenAt: row.written_at ?? 0,
         unsearched: row.unsearched ?? false,
         location: row.location,
@@ -119,11 +118,13 @@ export class KnownTables {
           anchor: row.anchor_name === null ? null : { name: row.anchor_name, tag: row.anchor_tag ?? "" },
           listFrom: row.list_from ?? 0,
           restorableFrom: row.restorable_from,
+          unrestorable: row.unrestorable ?? [],
           unread: row.unread_version,
         },
       }),
     );
-    return new KnownTables(tables);
+    const former = await database.all<{ former_id: number }>("SELECT former_id FROM _raw.former_ids");
+    return new KnownTables(tables, new Set(former.map(({ former_id }) => former_id)));
   }
 
   all(): KnownTable[] {
@@ -137,7 +138,8 @@ export class KnownTables {
   /** The id of the next table at `location`. It owes nothing to the order of a crawl, or to what could be read. */
   nextId(location: string): number {
     let incarnation = 0;
-    while (this.byId.has(contentId(location, incarnation))) incarnation++;
+    const isTaken = (id: number): boolean => this.byId.has(id) || this.formerIds.has(id);
+    while (isTaken(contentId(location, incarnation))) incarnation++;
     return contentId(location, incarnation);
   }
 
@@ -145,7 +147,6 @@ export class KnownTables {
     this.created++;
     const table: KnownTable = {
       id: this.nextId(location),
-      deltaIds: [],
       location,
       status: "active",
       events: 0,
@@ -209,6 +210,7 @@ export async function saveTables(database: Database, { events, cursors }: TableC
       anchor_tag: cursor.anchor?.tag,
       list_from: cursor.listFrom,
       restorable_from: cursor.restorableFrom,
+      unrestorable: JSON.stringify(cursor.unrestorable),
       unread_version: cursor.unread,
       unsearched,
     })),

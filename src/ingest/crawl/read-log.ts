@@ -4,6 +4,7 @@ import {
   type Checkpoint,
   type CommitFile,
   commitName,
+  coverageOf,
   type LogListing,
   newestVersion,
   oldestReplayable,
@@ -19,6 +20,7 @@ import {
   type Range,
   rangesOf,
   replayableRanges,
+  withoutRanges,
 } from "../../model/ranges.js";
 import { type PlainRows, RawRows } from "../../registry/raw-rows.js";
 import type { Storage } from "../../storage/storage.js";
@@ -99,13 +101,22 @@ export async function readLog(reader: LogReader, table: KnownTable, log: LogList
   reader.signal.throwIfAborted();
 
   const known = table.cursor;
-  const gaps = missingCommits(log, commits);
+  const gaps = gapsBetween(coverageOf(log).commits);
   const retry = [...problems.map((problem) => problem.version ?? 0), ...gaps.map(([from]) => from - 1)];
   const anchor = anchorOf(log, known, tags);
   const settled = anchor !== null && inRanges(replayableRanges(commits, known.checkpoints), newestKnown(known));
   const listFrom = settled && log.outOfRange.length === 0 ? lowest([newestKnown(known), ...retry]) : 0;
   const restorable = await restorableFrom(reader.storage, before, log);
-  reader.keep(table, { cursor: { ...known, anchor, listFrom, restorableFrom: restorable, unread: null } });
+  reader.keep(table, {
+    cursor: {
+      ...known,
+      anchor,
+      listFrom,
+      restorableFrom: restorable,
+      unrestorable: unrestorable(before, log, newestKnown(known)),
+      unread: null,
+    },
+  });
   return [...oneForEachCause(problems), ...listingProblems(log, gaps, known)];
 }
 
@@ -177,6 +188,17 @@ async function restorableFrom(storage: Storage, cursor: Cursor, log: LogListing)
   }
 }
 
+/** What was not listed stays as it was known. The versions that cleanup has taken are `restorableFrom`'s concern. */
+function unrestorable({ listFrom, unrestorable: before }: Cursor, log: LogListing, newest: number): Range[] {
+  const { commits, checkpoints } = coverageOf(log);
+  const first = log.fromStart ? 0 : listFrom;
+  const starts = log.fromStart || inRanges(before, first) ? checkpoints : [first, ...checkpoints];
+  const listed = withoutRanges([[first, newest]], replayableRanges(commits, starts));
+  return mergeRanges([...withoutRanges(before, [[first, Number.POSITIVE_INFINITY]]), ...listed]).filter(
+    ([from]) => from > 0,
+  );
+}
+
 function lowest(versions: readonly number[]): number {
   return versions.reduce((a, b) => Math.min(a, b));
 }
@@ -197,23 +219,28 @@ function anchorOf(log: LogListing, known: Cursor, tags: ReadonlyMap<number, stri
 }
 
 /** Cleanup takes the oldest commits first, so a hole between two listed ones is damage, or a copy in progress. */
-function missingCommits(log: LogListing, known: readonly Range[]): Range[] {
-  const listed = rangesOf(log.commits.map(({ version }) => version));
-  const [first, last] = [listed[0]?.[0] ?? 0, listed.at(-1)?.[1] ?? 0];
-  return gapsBetween(mergeRanges([...listed, ...known])).filter(([from, to]) => from > first && to < last);
-}
-
 function listingProblems(log: LogListing, gaps: readonly Range[], known: Cursor): Problem[] {
   const error = (code: string, version: number | null, file: string, cause: string, fix: string): Problem => ({
     ...warning(code, version, cause, fix),
     severity: "error",
     file,
   });
-  const problems = gaps.map(([from, to]) => {
+  const missing = ([from, to]: Range, effect: (versions: string) => string): Problem => {
     const file = childOf(log.folder, commitName(from));
-    const cause = `${file} is missing, so the history has a gap at ${describeRanges([[from, to]])}.`;
+    const cause = `${file} ${effect(describeRanges([[from, to]]))}.`;
     return error("missing-commit", from, file, cause, "Restore it from a backup. Every crawl looks for it again.");
-  });
+  };
+  const unread = withoutRanges(gaps, known.commits);
+  const problems = [
+    ...unread.map((gap) => missing(gap, (versions) => `is missing, so the history has a gap at ${versions}`)),
+    ...withoutRanges(gaps, unread).map((gap) =>
+      missing(
+        gap,
+        (versions) =>
+          `was deleted. The registry keeps ${versions}, but no engine can open the versions from there to the next checkpoint`,
+      ),
+    ),
+  ];
   for (const { location } of log.outOfRange) {
     const cause = `${location} has a version above the limit of 2^53.`;
     problems.push(error("bad-log-file", null, location, cause, "No writer gets there: move the file out of the log."));

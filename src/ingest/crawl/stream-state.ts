@@ -51,15 +51,16 @@ export async function saveStreams(database: Database, { cursors, offsets, folder
     );
     await database.insert("_raw", "stream_cursors", rows);
   }
-  for (const [table, rows] of [
-    ["stream_offsets", offsets],
-    ["stream_folders", folders],
+  for (const [table, key, rows] of [
+    ["stream_offsets", "query_id, batch_id", offsets],
+    ["stream_folders", "query_id", folders],
   ] as const) {
     if (rows.length === 0) continue;
     await database.run(`CREATE TABLE _raw.incoming AS FROM _raw.${table} LIMIT 0`);
     await database.insert("_raw", "incoming", rows);
     await database.run(
-      `INSERT INTO _raw.${table} FROM _raw.incoming EXCEPT FROM _raw.${table}; DROP TABLE _raw.incoming`,
+      `INSERT INTO _raw.${table} FROM _raw.incoming EXCEPT FROM _raw.${table} SEMI JOIN _raw.incoming USING (${key});
+       DROP TABLE _raw.incoming`,
     );
   }
 }

@@ -3,7 +3,7 @@ import type { Database } from "../../duckdb/database.js";
 import { getOrAdd, groupBy, unique } from "../../model/collections.js";
 import { isS3 } from "../../model/location.js";
 import type { Problem } from "../../model/problem.js";
-import { type Completion, type Continuity, continues, deltaIdIn, showsAnchor } from "./continuity.js";
+import { type Completion, type Continuity, continues, deltaIdIn, deltaIdsOf, showsAnchor } from "./continuity.js";
 import { type KnownTable, type KnownTables, newestKnown } from "./known-tables.js";
 import { isReadFailure, problemOf } from "./read-failure.js";
 import { type LogReader, readLog } from "./read-log.js";
@@ -109,9 +109,7 @@ async function revisit(visit: Visit, table: KnownTable): Promise<"same" | "empty
     if (from > 0) log = await listLog(storage, table.location);
     if (isEmptyLog(log)) return "empty";
     const { same, rest }: Continuity =
-      newestKnown(table.cursor) < 0
-        ? { same: true }
-        : await continues(visit.database, table, log, visit.reader.redactor);
+      newestKnown(table.cursor) < 0 ? { same: true } : await continues(visit.database, table, log, visit.reader);
     if (same === false) return "other";
     if (rest) visit.onCompletion(table, rest);
   }
@@ -133,22 +131,21 @@ async function matchReturns(
   candidates: readonly KnownTable[],
   departed: ReadonlySet<KnownTable>,
 ): Promise<Map<string, KnownTable>> {
-  const byDeltaId = groupBy(
-    candidates.flatMap((table) => table.deltaIds.map((id) => ({ id, table }))),
-    ({ id }) => id,
-  );
+  if (candidates.length === 0 || unclaimed.size === 0) return new Map();
+  const byDeltaId = groupBy(await deltaIdsOf(visit.database, candidates), ({ delta_id }) => delta_id);
   const gone = new Map<KnownTable, Promise<boolean>>();
   const byLocation = groupBy(candidates, (table) => table.location);
   const matches: { location: string; table: KnownTable }[] = [];
-  await eachTable(visit, candidates.length > 0 ? [...unclaimed] : [], TABLES_AT_ONCE, async (location) => {
+  await eachTable(visit, [...unclaimed], TABLES_AT_ONCE, async (location) => {
     const checked = await guarded(visit, location, null, async () => {
       const log = await listLog(visit.reader.storage, location);
-      const sameId = byDeltaId.get((await deltaIdIn(log)) ?? "")?.map(({ table }) => table) ?? [];
+      const sameId =
+        byDeltaId.get((await deltaIdIn(log)) ?? "")?.flatMap(({ table_id }) => visit.known.get(table_id) ?? []) ?? [];
       for (const table of isEmptyLog(log) ? [] : unique([...(byLocation.get(location) ?? []), ...sameId])) {
         const hasLeft =
           table.status !== "active" || departed.has(table) || (await getOrAdd(gone, table, () => isGone(visit, table)));
         const { same, rest }: Continuity = hasLeft
-          ? await continues(visit.database, table, log, visit.reader.redactor)
+          ? await continues(visit.database, table, log, visit.reader)
           : { same: false };
         if (same && !rest) matches.push({ location, table });
       }
@@ -169,13 +166,23 @@ async function matchReturns(
   return new Map([...certain, ...atHome].filter((m) => unclaimed.has(m.location)).map((m) => [m.location, m.table]));
 }
 
+/** Looks at tables that lie outside the roots, and records those whose log is gone. */
+export async function checkOutsiders(visit: Visit, tables: readonly KnownTable[]): Promise<void> {
+  const reachable = tables.filter(({ location }) => !isS3(location) || visit.canReach(location));
+  await eachTable(visit, reachable, TABLES_AT_ONCE, async (table) => {
+    const isEmpty = (from: number): Promise<boolean> =>
+      listLog(visit.reader.storage, table.location, from).then(isEmptyLog, () => false);
+    if ((await isEmpty(table.cursor.listFrom)) && (await isEmpty(0)))
+      visit.known.record(table, table.location, "missing");
+  });
+}
+
 /** Only a listing that works counts: one that is empty, or shows another table. */
 async function isGone(visit: Visit, table: KnownTable): Promise<boolean> {
   const { location } = table;
   if (isS3(location) && !visit.canReach(location)) return false;
-  const { storage, redactor } = visit.reader;
-  return listLog(storage, location)
-    .then(async (log) => isEmptyLog(log) || (await continues(visit.database, table, log, redactor)).same === false)
+  return listLog(visit.reader.storage, location)
+    .then(async (log) => isEmptyLog(log) || (await continues(visit.database, table, log, visit.reader)).same === false)
     .catch(() => false);
 }
 

@@ -5,7 +5,7 @@ import { type DeltaLineageError, hasCode } from "../../model/errors.js";
 import { isS3 } from "../../model/location.js";
 import { leftEvents } from "../events/left-events.js";
 import { requirePositive, withSetup } from "./crawl.js";
-import { type Pass, pollTables, searchRoots } from "./crawl-pass.js";
+import { checkOriginals, type Pass, pollTables, searchRoots } from "./crawl-pass.js";
 import { inScope, type Root } from "./crawl-scope.js";
 import { loadState } from "./crawl-state.js";
 import { type CrawlSetup, Crawler } from "./crawler.js";
@@ -87,6 +87,7 @@ class Watcher {
         streamRoots: this.present(streamRoots),
       };
       await searchRoots({ ...pass, scope }, (table) => readsAll || this.departed.has(table));
+      if (isFirst) await checkOriginals({ ...pass, scope: { ...scope, roots } });
       return [];
     }, !this.hasPublished && options.full);
     if (!done) return crawler.publish(this.hasPublished ? "finished" : "interrupted", true);

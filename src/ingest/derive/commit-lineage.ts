@@ -44,7 +44,7 @@ export class LineageDeriver {
     this.log = new LogEvidence(lake, () => this.loadAnalyzer());
   }
 
-  async derive(commits: readonly EvidenceCommit[]): Promise<CommitLineage[]> {
+  async derive(commits: readonly EvidenceCommit[], emit: (lineage: CommitLineage) => void): Promise<void> {
     const { catalog, plainCatalog, facts } = this.lake;
     const prepared: Prepared[] = [];
     const needed = new Set<number>();
@@ -66,9 +66,7 @@ export class LineageDeriver {
     }
     facts.trim(needed);
     await facts.load(needed);
-    const results: CommitLineage[] = [];
-    for (const item of prepared) results.push(await this.resolve(item));
-    return results;
+    await facts.each(prepared, async (item) => emit(await this.resolve(item)));
   }
 
   async loadAnalyzer(): Promise<SqlAnalyzer> {

@@ -16,7 +16,7 @@ interface Topic {
 }
 
 /** When an edition held. Null is from the start, and until today. */
-export interface Period {
+interface Period {
   readonly first_import: number;
   readonly since: number | null;
   readonly until: number | null;

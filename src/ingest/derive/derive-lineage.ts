@@ -1,15 +1,17 @@
 import { prefetched } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
 import { Catalog, type CatalogName } from "../../lineage/catalog.js";
-import { inOnlyOne, unique } from "../../model/collections.js";
+import { inOnlyOne } from "../../model/collections.js";
 import type { LineageSettings } from "../../model/settings.js";
+import { INFO_LENGTHS, STORED_INFO, type StoredInfo, withCommitInfo } from "../../registry/texts/stored-texts.js";
+import { inParts, type Part } from "./backlog.js";
 import type { EvidenceCommit } from "./lake-view.js";
 import { LineageDeriver } from "./commit-lineage.js";
-import { type DerivedTables, learnedName } from "./derive-tables.js";
+import { type DerivedTables, EVER, learnedName } from "./derive-tables.js";
 import type { Timeline } from "../../lineage/timeline.js";
 import { Objects } from "../../lineage/objects.js";
 import type { ImportsState } from "./derive-facts.js";
-import { deriveStatements, markForNames, markForNewCommits } from "./derive-statements.js";
+import { deriveStatements, extendRules, markForNames, markForNewCommits } from "./derive-statements.js";
 import { deriveObjects, deriveReferents } from "./imported-names.js";
 import { storedTables } from "./advance-tables.js";
 import { LineageWriter } from "./lineage-writer.js";
@@ -18,52 +20,70 @@ import { TableFacts } from "./table-facts.js";
 const HAS_EVIDENCE =
   "(d.has_evidence OR EXISTS (FROM _derived.statement_commits m WHERE m.table_id = d.table_id AND m.version = d.version))";
 
-// New commits; those that took a source to be at what was its newest version, or went by its times or files;
-// and micro-batches whose offsets have arrived.
+// New commits; those that name a version which was not known yet, or went by a source's files; those that were made after
+// a new commit of a table that they looked up; and micro-batches whose offsets have arrived.
 const MARK_FOR_NEW_COMMITS = `
   INSERT INTO _scratch.outdated
   SELECT d.table_id, d.version FROM _derived.commits d
   JOIN _scratch.changes c ON c.table_id = d.table_id AND d.version >= c.from_version
   WHERE ${HAS_EVIDENCE}
   UNION
-  SELECT e.target_table_id, e.target_version FROM _derived.edges e
-  JOIN _scratch.changes c ON c.table_id = e.source_table_id
-  JOIN _derived.commits d ON d.table_id = e.target_table_id AND d.version = e.target_version
-  LEFT JOIN (
-    SELECT table_id, min(committed_at) AS oldest FROM _derived.commits JOIN _scratch.changes USING (table_id)
-    WHERE version >= from_version GROUP BY table_id) n ON n.table_id = c.table_id
-  WHERE e.source_version >= c.previous_newest OR e.evidence = 'files' OR (e.certainty <> 'exact' AND d.committed_at >= n.oldest)
+  SELECT e.target_table_id, e.target_version FROM _derived.edges e JOIN _scratch.changes c ON c.table_id = e.source_table_id
+  WHERE e.source_version > c.previous_newest OR e.evidence = 'files'
+  UNION
+  SELECT d.table_id, d.version FROM _derived.commits d JOIN (
+    SELECT l.table_id, min(oldest) AS oldest
+    FROM _scratch.fresh f JOIN _derived.names n USING (table_id) JOIN _derived.lookups l USING (key)
+    WHERE l.table_id <> f.table_id GROUP BY 1) r ON r.table_id = d.table_id AND d.committed_at >= r.oldest
+  WHERE ${HAS_EVIDENCE}
   UNION
   SELECT d.table_id, d.version FROM _derived.commits d
-  JOIN _scratch.streams s ON s.query_id = d.txn_app_id AND d.txn_version >= s.from_batch`;
+  JOIN _scratch.streams s ON s.query_id = d.txn_app_id AND d.txn_version >= s.from_batch
+  EXCEPT FROM _scratch.outdated`;
 
 const MARK_FOR_NAMES = `
   INSERT INTO _scratch.outdated
-  SELECT table_id, version FROM _derived.commits d
-  WHERE ${HAS_EVIDENCE} AND (
-    table_id IN (SELECT table_id FROM _derived.lookups WHERE key IN (SELECT unnest($keys::JSON::VARCHAR[])))
-    OR table_id IN (SELECT unnest($ids::JSON::BIGINT[])))
+  SELECT d.table_id, version FROM _derived.commits d JOIN (
+    SELECT table_id, min(since) AS since FROM (
+      SELECT table_id, since FROM _derived.lookups JOIN _scratch.keys USING (key)
+      UNION ALL SELECT unnest($ids::JSON::BIGINT[]), ${EVER}) GROUP BY 1) r ON r.table_id = d.table_id AND epoch_ms(committed_at) >= since
+  WHERE ${HAS_EVIDENCE}
   EXCEPT SELECT * FROM _scratch.outdated`;
 
-const OUTDATED_COMMITS = `
-  WITH outdated AS (
-    SELECT d.* FROM _scratch.outdated JOIN _derived.commits d USING (table_id, version)
+const OUTDATED_PARTS =
+  "SELECT table_id, min(version) AS from_version, max(version) AS to_version FROM _scratch.outdated GROUP BY 1 ORDER BY 1";
+
+// Rows are stored in the order of the crawls, so the first that is wanted lets DuckDB skip the older ones.
+const CHOOSE_DUE = `
+  CREATE OR REPLACE TABLE _scratch.due AS
+  SELECT o.* FROM _scratch.outdated o JOIN _scratch.part p ON p.table_id = o.table_id AND version BETWEEN from_version AND to_version;
+  SELECT min(version) AS least,
+    coalesce((SELECT min(rowid) FROM _raw.commits SEMI JOIN _scratch.due USING (table_id, version)), 0) AS first FROM _scratch.due`;
+
+const DUE_COMMITS = `
+  WITH due AS MATERIALIZED (
+    SELECT table_id, version, epoch_ms(committed_at) AS committed_at, operation, effect, engine, read_version, borrows_files,
+      txn_app_id, txn_version
+    FROM _scratch.due JOIN _derived.commits USING (table_id, version) WHERE version >= $least
+  ), records AS (
+    SELECT table_id, version, commit_info, info_template, info_values FROM _raw.commits WHERE rowid >= $first
+    UNION ALL SELECT table_id, version, commit_info, NULL, NULL FROM _derived.saved_commits
   ), plans AS (
-    SELECT query_id, batch_id, list({planned_at: epoch_ms(planned_at), sources: sources} ORDER BY planned_at, sources) AS plans
-    FROM _raw.stream_offsets WHERE query_id IN (SELECT txn_app_id FROM outdated) GROUP BY ALL
+    SELECT query_id, batch_id, list_sort(list({planned_at: epoch_ms(planned_at), sources: sources})) AS plans
+    FROM _raw.stream_offsets o SEMI JOIN (SELECT txn_app_id, min(txn_version) AS first_batch FROM due GROUP BY 1)
+      ON txn_app_id = query_id AND batch_id + 1 >= first_batch GROUP BY ALL
   ), folders AS (
     SELECT query_id, json_group_object(source, folder) AS folders
     FROM (SELECT query_id, source, min(folder) AS folder FROM _raw.stream_folders GROUP BY ALL) GROUP BY query_id
   ), matched AS (
     SELECT table_id, version, list({statement: statement::JSON, sure: sure, first_import: epoch_ms(first_import), until: epoch_ms(until)} ORDER BY statement) AS statements
-    FROM _derived.statement_commits SEMI JOIN _scratch.outdated USING (table_id, version)
+    FROM _derived.statement_commits SEMI JOIN _scratch.due USING (table_id, version)
     JOIN _derived.statements USING (statement_id) GROUP BY ALL
   )
-  SELECT d.table_id, d.version, epoch_ms(d.committed_at) AS committed_at, d.operation, d.effect, d.engine, d.read_version,
-    d.borrows_files, d.txn_app_id, d.txn_version, r.commit_info, m.statements,
-    e.plans AS batch_end, s.plans AS batch_start, f.folders AS stream_folders
-  FROM outdated d
-  JOIN _derived.commit_records r USING (table_id, version)
+  SELECT d.*, ${STORED_INFO}, m.statements, e.plans AS batch_end, s.plans AS batch_start, f.folders AS stream_folders
+  FROM due d
+  JOIN records r USING (table_id, version)
+  ${INFO_LENGTHS}
   LEFT JOIN matched m USING (table_id, version)
   LEFT JOIN plans e ON e.query_id = d.txn_app_id AND e.batch_id = d.txn_version
   LEFT JOIN plans s ON s.query_id = d.txn_app_id AND s.batch_id + 1 = d.txn_version
@@ -76,16 +96,18 @@ const MOST_ROUNDS = 100;
 /** Recomputes the lineage of the commits that new facts can have touched. `fresh` is null where no table has another name or shape. */
 export async function deriveLineage(
   database: Database,
+  changes: readonly Part[],
   fresh: DerivedTables | null,
   settings: LineageSettings,
   imports: ImportsState,
 ): Promise<void> {
-  await database.run(`CREATE TABLE _scratch.outdated (table_id BIGINT, version BIGINT); ${MARK_FOR_NEW_COMMITS}`);
+  if (imports.any) await extendRules(database);
+  await database.run(MARK_FOR_NEW_COMMITS);
   const pending = `SELECT 1 FROM _scratch.outdated ${imports.any ? "UNION ALL SELECT 1 FROM _scratch.changes" : ""} LIMIT 1`;
   if (!fresh && (await database.rows(pending)).length === 0) return;
   const stored = await database.all<CatalogName>("SELECT * FROM _derived.names");
   const derived = fresh ?? (await storedTables(database, stored));
-  const facts = new TableFacts(database);
+  const facts = new TableFacts(database, new Map(changes.map(({ table_id, from_version }) => [table_id, from_version])));
   const plainCatalog = new Catalog(derived.tables, derived.names, settings.mounts);
   let [catalog, learned] = [plainCatalog, stored.filter(({ kind }) => kind === "learned")];
   let [objects, renamed, isBusy] = [new Objects(), false, true];
@@ -95,9 +117,11 @@ export async function deriveLineage(
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const taught = await learnedNames(database, derived);
     const names = [...derived.names, ...taught];
-    const reshaped = round === 0 ? derived.reshaped : new Set<number>();
+    const reshaped = round === 0 ? derived.reshaped : new Map<number, number>();
     const nameKeys =
-      round === 0 && fresh ? changedKeys(stored, names, reshaped) : changedKeys(learned, taught, reshaped);
+      round === 0 && fresh
+        ? changedKeys(stored, names, reshaped, derived)
+        : changedKeys(learned, taught, reshaped, derived);
     // Objects' columns are withheld from lookups in the plain catalog, so with imports the two must differ.
     if (round === 0 || nameKeys.length > 0)
       catalog = taught.length > 0 || imports.any ? new Catalog(derived.tables, names, settings.mounts) : plainCatalog;
@@ -106,12 +130,14 @@ export async function deriveLineage(
       await database.insert("_derived", "names", names);
     }
     const found = imports.any ? await deriveObjects(database, catalog) : { objects, keys: [] };
-    const keys = [...nameKeys, ...found.keys];
+    const keys = [...nameKeys, ...found.keys.map((key) => ({ key, since: EVER }))];
     objects = found.objects;
     if (keys.length > 0) {
       renamed = true;
-      await database.run(MARK_FOR_NAMES, { keys, ids: [...reshaped] });
-      if (imports.any) await markForNames(database, keys);
+      await database.run("CREATE OR REPLACE TABLE _scratch.keys (key VARCHAR, since BIGINT)");
+      await database.insert("_scratch.main", "keys", keys);
+      await database.run(MARK_FOR_NAMES, { ids: [...reshaped].flatMap(([id, since]) => (since === EVER ? id : [])) });
+      if (imports.any) await markForNames(database);
     } else if (!isBusy) {
       if (imports.changed || (imports.any && renamed)) await deriveReferents(database, catalog, objects);
       return;
@@ -136,25 +162,41 @@ async function learnedNames(database: Database, { tables }: DerivedTables): Prom
   return tables.flatMap((table) => byTable.get(table.table_id)?.map((name) => learnedName(table, name)) ?? []);
 }
 
+/** The keys whose meaning may have changed, each with the time from which it has. */
 function changedKeys(
   before: readonly CatalogName[],
   after: readonly CatalogName[],
-  reshaped: ReadonlySet<number>,
-): string[] {
-  const textOf = (name: CatalogName): string =>
-    [name.table_id, name.kind, name.name, name.location, name.held_until].join("\0");
-  const ofReshaped = [...before, ...after].filter((name) => reshaped.has(name.table_id));
-  return unique([...inOnlyOne(before, after, textOf), ...ofReshaped].map((name) => name.key));
+  reshaped: ReadonlyMap<number, number>,
+  derived: DerivedTables,
+): { key: string; since: number }[] {
+  const spellingOf = (name: CatalogName): string => [name.kind, name.name, name.location, name.held_until].join("\0");
+  const differing = inOnlyOne(before, after, (name) => `${name.table_id} ${spellingOf(name)}`);
+  const [had, has] = [new Set(before.map(spellingOf)), new Set(after.map(spellingOf))];
+  const isInherited = (name: CatalogName): boolean => had.has(spellingOf(name)) && has.has(spellingOf(name));
+  return [
+    // A name that a table takes over, with its location, has meant something else only since then.
+    ...differing.map((name) => ({
+      key: name.key,
+      since: isInherited(name) ? (derived.reshaped.get(name.table_id) ?? EVER) : EVER,
+    })),
+    ...after.flatMap(({ key, table_id }) =>
+      reshaped.has(table_id) ? { key, since: reshaped.get(table_id) ?? EVER } : [],
+    ),
+  ];
 }
 
 async function deriveOutdated(database: Database, deriver: LineageDeriver): Promise<void> {
-  const [any] = await database.rows("SELECT 1 FROM _scratch.outdated LIMIT 1");
-  if (!any) return;
-  const writer = await LineageWriter.open(database);
-  for await (const commits of prefetched(database.batches<EvidenceCommit>(OUTDATED_COMMITS))) {
-    for (const lineage of await deriver.derive(commits)) writer.add(lineage);
-  }
-  await writer.close();
-  await database.run(`INSERT INTO _scratch.touched SELECT table_id FROM _scratch.outdated EXCEPT FROM _scratch.touched;
+  const parts = await database.all<Part>(OUTDATED_PARTS);
+  if (parts.length === 0) return;
+  await inParts(database, "lineage", parts, async () => {
+    const [bounds] = await database.rows<{ least: number | null; first: number }>(CHOOSE_DUE);
+    const writer = await LineageWriter.open(database);
+    const stored = database.batches<EvidenceCommit & StoredInfo>(DUE_COMMITS, bounds);
+    for await (const commits of prefetched(withCommitInfo(database, stored))) {
+      await deriver.derive(commits, (lineage) => writer.add(lineage));
+    }
+    await writer.close();
+  });
+  await database.run(`INSERT INTO _scratch.touched SELECT table_id, min(version) FROM _scratch.outdated GROUP BY 1;
     TRUNCATE _scratch.outdated`);
 }

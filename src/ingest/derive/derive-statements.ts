@@ -1,41 +1,63 @@
 /** Matches imported statements to commits. Those that have none give edges of their own. */
 import { BulkWriter } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { NO_TABLE } from "../../lineage/catalog.js";
-import { type Candidate, CLOCK_SLACK_MS, type Match, RunMatcher, runIdsOf } from "../../lineage/run-commits.js";
-import { allEnded, getOrAdd, groupBy, unique } from "../../model/collections.js";
+import { type Candidate, CLOCK_SLACK_MS, LONGEST_REPORT_MS, RunMatcher, runIdsOf } from "../../lineage/run-commits.js";
+import { allEnded, groupBy, unique } from "../../model/collections.js";
 import type { Statement } from "../../model/imported.js";
 import type { SqlAnalyzer } from "../../model/sql-lineage.js";
 import type { LakeView } from "./lake-view.js";
 import { EdgeRows } from "./edge-rows.js";
-import type { Period } from "./derive-facts.js";
 import { writeObjectEdges } from "./object-edges.js";
 import { prepareStatement } from "./statement-reader.js";
 
-interface Stored extends Period {
+interface Stored {
   readonly statement_id: string;
   readonly statement: Statement;
+  readonly is_current: boolean;
 }
 
-interface TargetCommit extends Candidate {
-  readonly table_id: number;
-  readonly crawled_at: number;
-}
-
-// Those whose target has commits that may be theirs, and those that took a source to be at its newest version.
+// Runs whose target has commits that may be theirs, and those that may have read a source's new commits. Then all that has
+// no commit and names a table with a new schema, since that goes by the newest one.
 const MARK_FOR_NEW_COMMITS = `
   INSERT INTO _scratch.dirty
-  WITH fresh AS (
-    SELECT table_id, from_version, previous_newest, min(committed_at) AS oldest
-    FROM _scratch.changes JOIN _derived.commits USING (table_id) WHERE version >= from_version GROUP BY ALL
-  ), ids AS (
+  WITH ids AS (
     SELECT 'run:' || unnest([c.run_id, c.query_id, s.own_run_id]) AS key
-    FROM _derived.commits c JOIN fresh USING (table_id) LEFT JOIN _derived.stamps s USING (table_id, version) WHERE version >= from_version)
-  SELECT statement_id FROM _derived.statement_targets t JOIN fresh USING (table_id)
+    FROM _derived.commits c JOIN _scratch.fresh USING (table_id) LEFT JOIN _derived.stamps s USING (table_id, version) WHERE version >= from_version
+  ), altered AS (
+    SELECT table_id FROM _derived.states JOIN _scratch.changes USING (table_id) WHERE to_version >= previous_newest
+    GROUP BY 1 HAVING count(DISTINCT coalesce(schema_id, 0)) > 1 OR max(to_version) = min(previous_newest) OR min(states.from_version) > min(previous_newest))
+  SELECT statement_id FROM _derived.statement_targets t JOIN _scratch.fresh USING (table_id)
+  SEMI JOIN (FROM _derived.statements WHERE is_run) USING (statement_id)
   WHERE t.ended_at IS NULL OR t.ended_at + INTERVAL ${CLOCK_SLACK_MS} MILLISECOND >= oldest OR t.version >= from_version
   UNION SELECT statement_id FROM _derived.statement_keys SEMI JOIN ids USING (key)
-  UNION SELECT statement_id FROM _derived.object_edges e JOIN fresh ON table_id = source_table_id
-  WHERE e.is_run AND (coalesce(e.source_version >= previous_newest, true) OR (e.certainty <> 'exact' AND e.seen_at >= oldest))`;
+  UNION SELECT statement_id FROM _derived.object_edges e JOIN _scratch.fresh ON table_id = source_table_id
+  WHERE e.is_run AND (e.source_version > previous_newest OR (e.certainty <> 'exact' AND e.seen_at >= oldest))
+  UNION SELECT statement_id FROM _derived.statement_keys SEMI JOIN (FROM _derived.names SEMI JOIN altered USING (table_id)) USING (key)
+  WHERE statement_id NOT IN (SELECT statement_id FROM _derived.statement_commits SEMI JOIN (FROM _derived.statements WHERE is_run) USING (statement_id))`;
+
+const MARK_FOR_NAMES = `
+  INSERT INTO _scratch.dirty
+  SELECT DISTINCT statement_id FROM _derived.statement_keys JOIN _scratch.keys USING (key) JOIN _derived.statement_targets USING (statement_id)
+  WHERE ended_at IS NULL OR epoch_ms(ended_at) + ${CLOCK_SLACK_MS} >= since`;
+
+/**
+ * The commits that a rule's edition answers for: those made while it held. One from before the first import goes by when it
+ * was crawled, so that a later edition never takes over what an earlier one explained.
+ */
+const matchRules = (chosen: string): string => `
+  INSERT INTO _derived.statement_commits
+  SELECT statement_id, table_id, version, false FROM (
+    SELECT statement_id, c.table_id, c.version, since, until, coalesce(r.crawled_at, to_timestamp(0)) AS read_at,
+      CASE WHEN committed_at >= first_import THEN least(committed_at, read_at) ELSE read_at END AS held_at
+    FROM (FROM _derived.statements WHERE NOT is_run) JOIN _derived.statement_targets t USING (statement_id)
+    JOIN _derived.commits c ON c.table_id = t.table_id AND effect <> 'none' ${chosen}
+    LEFT JOIN _raw.commits r ON r.table_id = c.table_id AND r.version = c.version)
+  WHERE held_at >= coalesce(since, held_at) AND (until IS NULL OR held_at < until)`;
+
+const EXTEND_RULES = `
+  DELETE FROM _derived.statement_commits m USING _scratch.changes n
+  WHERE n.table_id = m.table_id AND m.version >= n.from_version AND statement_id IN (SELECT statement_id FROM _derived.statements WHERE NOT is_run);
+  ${matchRules("JOIN _scratch.changes n ON n.table_id = c.table_id AND c.version >= n.from_version")}`;
 
 const DERIVED = [
   "statement_targets",
@@ -51,31 +73,45 @@ const FORGET_DIRTY = `
   ${DERIVED.map((table) => `DELETE FROM _derived.${table} WHERE statement_id IN (FROM _scratch.dirty);`).join("\n")}`;
 
 const DIRTY = `
-  SELECT statement_id, statement::JSON AS statement, epoch_ms(first_import) AS first_import, epoch_ms(since) AS since, epoch_ms(until) AS until
+  SELECT statement_id, statement::JSON AS statement, until IS NULL AS is_current
   FROM _derived.statements SEMI JOIN _scratch.dirty USING (statement_id)`;
 
 const MARK_COMMITS = `
+  ${matchRules("SEMI JOIN _scratch.dirty USING (statement_id)")};
   INSERT INTO _scratch.outdated
   WITH now AS (FROM _derived.statement_commits SEMI JOIN _scratch.dirty USING (statement_id))
   SELECT table_id, version FROM ((FROM now EXCEPT FROM _scratch.matched) UNION ALL (FROM _scratch.matched EXCEPT FROM now))
   EXCEPT FROM _scratch.outdated;
   TRUNCATE _scratch.dirty`;
 
-const COMMITS = `
-  SELECT table_id, version, epoch_ms(committed_at) AS time, effect <> 'none' AS changes_data, query_id, rows_added,
-    coalesce(c.run_id, s.own_run_id) AS run_id, coalesce(epoch_ms(r.crawled_at), 0) AS crawled_at
-  FROM _derived.commits c LEFT JOIN _derived.stamps s USING (table_id, version) LEFT JOIN _raw.commits r USING (table_id, version)
-  WHERE table_id IN (SELECT unnest($ids::JSON::BIGINT[]))`;
+// What the runs can be matched by, so that a table's other commits need not be read.
+const CLUES = `
+  CREATE OR REPLACE TABLE _scratch.clues AS
+  SELECT coalesce((run ->> 'startedAt')::DOUBLE, (run ->> 'endedAt')::DOUBLE - ${LONGEST_REPORT_MS}, '-inf') - ${CLOCK_SLACK_MS} AS earliest,
+    (run ->> 'version')::BIGINT AS stated, list_concat([run ->> 'id', run ->> 'queryId'], (run -> 'otherIds')::VARCHAR[]) AS ids
+  FROM (SELECT statement -> '$.run' AS run FROM _derived.statements SEMI JOIN _scratch.dirty USING (statement_id) WHERE is_run);
+  CREATE OR REPLACE TABLE _scratch.candidates AS
+  WITH ids AS (SELECT unnest(ids) FROM _scratch.clues)
+  FROM (
+    SELECT table_id, version, epoch_ms(committed_at) AS time, effect <> 'none' AS changes_data, query_id, rows_added,
+      coalesce(c.run_id, s.own_run_id) AS run_id
+    FROM _derived.commits c LEFT JOIN _derived.stamps s USING (table_id, version))
+  WHERE time >= (SELECT min(earliest) FROM _scratch.clues) OR version IN (SELECT stated FROM _scratch.clues)
+    OR run_id IN (FROM ids) OR query_id IN (FROM ids)`;
+const CANDIDATES = "FROM _scratch.candidates WHERE table_id IN (SELECT unnest($ids::JSON::BIGINT[]))";
+
+/** Gives new commits to the rules that already have their table as a target. */
+export async function extendRules(database: Database): Promise<void> {
+  await database.run(EXTEND_RULES);
+}
 
 export async function markForNewCommits(database: Database): Promise<void> {
   await database.run(MARK_FOR_NEW_COMMITS);
 }
 
-export async function markForNames(database: Database, keys: readonly string[]): Promise<void> {
-  await database.run(
-    "INSERT INTO _scratch.dirty SELECT DISTINCT statement_id FROM _derived.statement_keys WHERE key IN (SELECT unnest($keys::JSON::VARCHAR[]))",
-    { keys },
-  );
+/** For the keys in _scratch.keys. */
+export async function markForNames(database: Database): Promise<void> {
+  await database.run(MARK_FOR_NAMES);
 }
 
 /** Tells whether there was any to work on. Commits that gain or lose a statement are marked as outdated. */
@@ -83,13 +119,9 @@ export async function deriveStatements(lake: LakeView, analyzer: () => Promise<S
   const { database, catalog } = lake;
   const [any] = await database.rows("SELECT 1 FROM _scratch.dirty LIMIT 1");
   if (!any) return false;
-  await database.run(FORGET_DIRTY);
-  const writers = await Promise.all(
-    DERIVED.map(async (table) => [table, await BulkWriter.open(database, `_derived.${table}`)] as const),
-  );
-  const out = Object.fromEntries(writers) as Record<(typeof DERIVED)[number], BulkWriter>;
+  await database.run(`${FORGET_DIRTY} ${CLUES}`);
+  const out = await BulkWriter.openAll(database, "_derived", DERIVED);
   const edgeRows = await EdgeRows.open(database);
-  const commits = new Map<number, TargetCommit[]>();
   const matchers = new Map<number, RunMatcher>();
 
   for await (const batch of database.batches<Stored>(DIRTY)) {
@@ -104,20 +136,19 @@ export async function deriveStatements(lake: LakeView, analyzer: () => Promise<S
         isAmbiguous: found.kind === "ambiguous",
       };
     });
-    const ids = unique(placed.flatMap(({ table }) => table?.table_id ?? [])).filter((id) => !commits.has(id));
-    const loaded = groupBy(await database.all<TargetCommit>(COMMITS, { ids }), (commit) => commit.table_id);
-    for (const id of ids) commits.set(id, loaded.get(id) ?? []);
+    const targets = unique(placed.flatMap(({ table, statement }) => (table && statement.run ? table.table_id : [])));
+    const ids = targets.filter((id) => !matchers.has(id));
+    const loaded = groupBy(
+      await database.all<Candidate & { table_id: number }>(CANDIDATES, { ids }),
+      (commit) => commit.table_id,
+    );
+    for (const id of ids) matchers.set(id, new RunMatcher(loaded.get(id) ?? []));
 
     const unmatched = [];
     for (const item of placed) {
       const { statement_id, statement, table } = item;
       const { run = null } = statement;
-      const own = commits.get(table?.table_id ?? NO_TABLE) ?? [];
-      const match = !run
-        ? inPeriod(own, item)
-        : table
-          ? getOrAdd(matchers, table.table_id, () => new RunMatcher(own)).match(run)
-          : null;
+      const match = run && table && matchers.get(table.table_id)?.match(run);
       for (const version of match?.versions ?? [])
         out.statement_commits.add({ statement_id, table_id: table?.table_id, version, sure: match?.sure });
       const keys = [
@@ -131,7 +162,7 @@ export async function deriveStatements(lake: LakeView, analyzer: () => Promise<S
         ended_at: run?.endedAt ?? run?.startedAt,
       };
       // A rule that holds today is part of the graph even before a commit follows it.
-      if (run ? !match?.versions.length && !match?.wroteNothing : item.until === null) {
+      if (run ? !match?.versions.length && !match?.wroteNothing : item.is_current) {
         unmatched.push({ ...item, keys, row, prepared: await prepareStatement(statement, lake, analyzer) });
         continue;
       }
@@ -142,31 +173,16 @@ export async function deriveStatements(lake: LakeView, analyzer: () => Promise<S
     await lake.facts.load(
       unmatched.flatMap(({ prepared }) => prepared.references.flatMap((reference) => catalog.candidates(reference))),
     );
-    for (const item of unmatched) {
+    await lake.facts.each(unmatched, (item) => {
       const { statement_id, keys, row, prepared } = item;
       const columns = writeObjectEdges(item, lake, out, edgeRows);
       out.statement_targets.add({ ...row, columns: columns && JSON.stringify(columns) });
       for (const key of new Set([...keys, ...prepared.references.flatMap((reference) => catalog.keysOf(reference))]))
         out.statement_keys.add({ statement_id, key });
-    }
+    });
   }
   await allEnded(Object.values(out).map((writer) => writer.close()));
   await edgeRows.close();
   await database.run(MARK_COMMITS);
   return true;
-}
-
-/**
- * The commits that an edition answers for: those made while it held. One from before the first import goes by when it was
- * crawled, so that a later edition never takes over what an earlier one explained.
- */
-function inPeriod(commits: readonly TargetCommit[], { first_import, since, until }: Period): Match {
-  const held = ({ time, crawled_at }: TargetCommit): boolean => {
-    const at = time >= first_import ? Math.min(time, crawled_at) : crawled_at;
-    return at >= (since ?? at) && (until === null || at < until);
-  };
-  return {
-    versions: commits.filter((commit) => commit.changes_data && held(commit)).map(({ version }) => version),
-    sure: false,
-  };
 }

@@ -1,137 +1,98 @@
-import { labelsOf } from "../../delta/labels.js";
-import { protocolWarnings } from "../../delta/protocol-warnings.js";
-import {
-  renamesOf,
-  replayStates,
-  type StateAction,
-  schemaChangesOf,
-  type TableState,
-} from "../../delta/table-states.js";
+import type { StateAction } from "../../delta/table-states.js";
+import { BulkWriter } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { contentId } from "../../model/content-id.js";
-import { type Problem, warning } from "../../model/problem.js";
-import {
-  describeRanges,
-  gapsBetween,
-  inRanges,
-  mergeRanges,
-  type Range,
-  rangesOf,
-  replayableRanges,
-} from "../../model/ranges.js";
+import { groupBy, slices } from "../../model/collections.js";
+import { withActions } from "../../registry/texts/stored-texts.js";
+import { type Rename, withLostNames } from "./renames.js";
+import { type ReplayedTable, STATE_TABLES, type StateOutput, StateReplay } from "./state-replay.js";
 
-interface RawTable {
-  readonly table_id: number;
-  readonly commits: Range[];
-  readonly checkpoints: number[];
-  readonly saved: number[] | null;
-  readonly actions: StateAction[] | null;
-}
+/** Versions whose actions are in memory at once, unless one table has more. */
+const BATCH_VERSIONS = 100_000;
 
-const CHANGED_TABLES = `
-  SELECT c.table_id, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, a.actions, s.saved
-  FROM _scratch.changes c
-  JOIN _raw.cursors k USING (table_id)
-  LEFT JOIN (SELECT table_id, list(version) AS saved FROM _raw.saved_commits GROUP BY table_id) s USING (table_id)
-  LEFT JOIN (
-    SELECT table_id,
-      list({version: version, from_checkpoint: from_checkpoint, kind: kind, body: body}
-        ORDER BY version, from_checkpoint, position) AS actions
-    FROM _raw.log_actions SEMI JOIN _scratch.changes USING (table_id)
-    WHERE kind IN ('metaData', 'protocol')
-    GROUP BY table_id) a USING (table_id)`;
+// A replay goes on from the head where all that is new lies after it.
+const PLAN = `
+  CREATE OR REPLACE TABLE _scratch.replays AS
+  SELECT c.table_id, CASE WHEN h.version IS NOT NULL THEN h END AS head,
+    coalesce(h.version + 1, 0) AS first_new, coalesce(h.state_from, 0) AS first_state
+  FROM _scratch.part c LEFT JOIN _derived.heads h ON h.table_id = c.table_id AND h.version < c.from_version;
 
-/** Recomputes the changed tables' metadata, schemas and schema changes, from their first known version on. */
+  DELETE FROM _derived.states d USING _scratch.replays r WHERE d.table_id = r.table_id AND d.from_version >= r.first_state;
+  DELETE FROM _derived.schema_changes d USING _scratch.replays r WHERE d.table_id = r.table_id AND d.version >= r.first_new;
+  DELETE FROM _derived.renames d USING _scratch.replays r WHERE d.table_id = r.table_id AND r.first_new = 0;
+  DELETE FROM _derived.problems d USING _scratch.replays r
+  WHERE d.table_id = r.table_id AND stage = 'state' AND (code <> 'bad-schema' OR d.version >= r.first_new);
+  DELETE FROM _derived.labels WHERE table_id IN (SELECT table_id FROM _scratch.replays);
+  DELETE FROM _derived.heads WHERE table_id IN (SELECT table_id FROM _scratch.replays)`;
+
+const TABLES = `
+  SELECT table_id, head, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, s.saved
+  FROM _scratch.replays JOIN _raw.cursors k USING (table_id)
+  LEFT JOIN (SELECT table_id, list(version) AS saved FROM _raw.saved_commits GROUP BY table_id) s USING (table_id)`;
+
+const WANTED = "IN (SELECT unnest($ids::JSON::BIGINT[]))";
+const ACTIONS = `
+  SELECT a.table_id, version, from_checkpoint, kind, body
+  FROM _raw.log_actions a JOIN (FROM _scratch.replays WHERE table_id ${WANTED}) r ON r.table_id = a.table_id AND version >= first_new
+  WHERE kind IN ('metaData', 'protocol') AND version >= $least
+  ORDER BY version, from_checkpoint, position`;
+
+/** Brings the metadata, schemas and schema changes of the tables in _scratch.part up to date. */
 export async function deriveStates(database: Database): Promise<void> {
-  const changed = "table_id IN (SELECT table_id FROM _scratch.changes)";
-  await database.run(`DELETE FROM _derived.states WHERE ${changed};
-    DELETE FROM _derived.schema_changes WHERE ${changed};
-    DELETE FROM _derived.renames WHERE ${changed};
-    DELETE FROM _derived.labels WHERE ${changed};
-    DELETE FROM _derived.problems WHERE stage = 'state' AND ${changed}`);
-  const stored = await database.all<{ schema_id: number }>("SELECT DISTINCT schema_id FROM _derived.schema_columns");
-  const schemaIds = new Set(stored.map((row) => row.schema_id));
-  const out = {
-    states: await database.writer("_derived", "states"),
-    columns: await database.writer("_derived", "schema_columns"),
-    changes: await database.writer("_derived", "schema_changes"),
-    renames: await database.writer("_derived", "renames"),
-    labels: await database.writer("_derived", "labels"),
-    problems: await database.writer("_derived", "problems"),
-  };
-
-  for await (const batch of database.batches<RawTable>(CHANGED_TABLES)) {
-    for (const table of batch) {
-      const { table_id, commits } = table;
-      const states = replayStates(commits, table.checkpoints, table.actions ?? []);
-      for (const state of states) {
-        const { columns } = state.metadata;
-        const schema_id = columns && contentId(columns);
-        if (columns && schema_id !== null && !schemaIds.has(schema_id)) {
-          schemaIds.add(schema_id);
-          for (const column of columns) out.columns.add({ ...column, schema_id });
-        }
-        out.states.add({ ...stateRow(state), table_id, schema_id });
-      }
-      for (const [position, change] of schemaChangesOf(states, commits).entries()) {
-        out.changes.add({ ...change, table_id, position });
-      }
-      for (const rename of renamesOf(states)) out.renames.add({ ...rename, table_id });
-      for (const label of states.slice(-1).flatMap(({ metadata }) => labelsOf(metadata)))
-        out.labels.add({ ...label, table_id });
-      for (const problem of problemsOf(table, states)) out.problems.add({ ...problem, table_id, stage: "state" });
-    }
-  }
-  for (const writer of Object.values(out)) writer.close();
-}
-
-function stateRow({ from, to, metadata, protocol }: TableState): object {
-  return {
-    from_version: from,
-    to_version: to,
-    delta_id: metadata.id,
-    declared_name: metadata.name,
-    description: metadata.description,
-    created_time: metadata.createdTime,
-    has_generated: metadata.columns?.some((column) => column.generated_from !== null) ?? false,
-    partition_columns: JSON.stringify(metadata.partitionColumns),
-    properties: JSON.stringify(metadata.properties),
-    protocol: protocol && JSON.stringify(protocol),
-  };
-}
-
-function problemsOf({ commits, checkpoints, saved }: RawTable, states: readonly TableState[]): Problem[] {
-  const newest = mergeRanges([...commits, ...rangesOf(checkpoints)]).at(-1)?.[1];
-  if (newest === undefined) return [];
-  // A checkpoint gives a version's state, but not who made it: only the one that a history starts from is no gap.
-  const start = Math.min(commits[0]?.[0] ?? newest, checkpoints[0] ?? newest);
-  const gaps = gapsBetween(
-    mergeRanges([[start, start], ...commits, ...rangesOf(saved ?? []), [newest + 1, newest + 1]]),
+  await database.run(PLAN);
+  const stored = await database.all<{ schema_id: number }>(
+    "SELECT schema_id FROM _derived.schema_columns WHERE position = 1",
   );
-  const problems = gaps.map((gap) =>
-    warning(
-      "history-gap",
-      gap[0],
-      `No crawl read ${describeRanges([gap])}, so who made ${gap[0] === gap[1] ? "it" : "them"} is unknown.`,
-      "Crawl more often than the log is cleaned up (delta.logRetentionDuration, 30 days by default).",
+  const writers = await BulkWriter.openAll(database, "_derived", STATE_TABLES);
+  const out: StateOutput = { ...writers, schemaIds: new Set(stored.map((row) => row.schema_id)) };
+  const firstNew = ({ head }: ReplayedTable): number => (head?.version ?? -1) + 1;
+  const versionsOf = (table: ReplayedTable): number =>
+    table.commits.reduce((sum, [from, to]) => sum + Math.max(0, to + 1 - Math.max(from, firstNew(table))), 1);
+
+  for (const tables of slices(await database.all<ReplayedTable>(TABLES), versionsOf, BATCH_VERSIONS)) {
+    const ids = tables.map(({ table_id }) => table_id);
+    const least = tables.map(firstNew).reduce((a, b) => Math.min(a, b));
+    const rows = await database.all<StateAction & { table_id: number }>(ACTIONS, { ids, least });
+    const actions = groupBy(rows, (row) => row.table_id);
+    const replays = tables.map((table) => new StateReplay(table, out));
+    // A null ends its table.
+    const steps = replays.flatMap((replay) =>
+      [...replay.steps(actions.get(replay.table.table_id) ?? []), null].map((step) => ({ replay, step })),
+    );
+    const batches = withActions(database, steps, ({ step }) => (step ? [step.metaData, step.protocol ?? ""] : []));
+    for await (const [batch, unpack] of batches) {
+      for (const { replay, step } of batch) {
+        if (step) replay.take(step, unpack);
+        else replay.finish();
+      }
+    }
+    await saveRenames(
+      database,
+      replays.filter(({ lost }) => lost.length > 0),
+    );
+  }
+  // The head goes in last, so that after a failure the next replay starts over.
+  for (const table of STATE_TABLES) await writers[table].close();
+}
+
+async function saveRenames(database: Database, replays: readonly StateReplay[]): Promise<void> {
+  if (replays.length === 0) return;
+  const ids = replays.map(({ table }) => table.table_id);
+  const rows = await database.all<Rename & { table_id: number }>(
+    `FROM _derived.renames WHERE table_id ${WANTED} ORDER BY to_version`,
+    { ids },
+  );
+  const earlier = groupBy(rows, (row) => row.table_id);
+  await database.run(`DELETE FROM _derived.renames WHERE table_id ${WANTED}`, { ids });
+  await database.insert(
+    "_derived",
+    "renames",
+    replays.flatMap(({ table: { table_id }, lost }) =>
+      withLostNames(earlier.get(table_id) ?? [], lost).map((rename) => ({ ...rename, table_id })),
     ),
   );
+}
 
-  const last = states.at(-1);
-  if (!inRanges(replayableRanges(commits, checkpoints), newest)) {
-    const cause =
-      "The table's files are unknown: its log has neither every commit from v0 nor a checkpoint to start from.";
-    problems.push(warning("unknown-state", null, cause, "The table's next checkpoint mends this."));
-  } else if (last?.to !== newest) {
-    problems.push(
-      warning("no-metadata", null, "The log holds no metaData action, so the schema is unknown.", "Check its writer."),
-    );
-  }
-  for (const { from } of states.filter((state) => state.metadata.hasBadSchema)) {
-    problems.push(
-      warning("bad-schema", from, `The schema of v${from} is malformed, or nests too deeply.`, "Check its writer."),
-    );
-  }
-  const since = states.find((state) => JSON.stringify(state.protocol) === JSON.stringify(last?.protocol));
-  return since?.protocol ? [...problems, ...protocolWarnings(since.protocol, since.from)] : problems;
+/** After a failure, which may have left only a part of the rows. */
+export async function forgetStates(database: Database): Promise<void> {
+  await database.run(`DELETE FROM _derived.heads WHERE table_id IN (SELECT table_id FROM _scratch.part); ${PLAN}`);
 }

@@ -7,15 +7,6 @@ import { contentId } from "../../model/content-id.js";
 import { mergeRanges, type Range, rangesOf } from "../../model/ranges.js";
 import { importedNames } from "./imported-names.js";
 
-interface StateFacts {
-  readonly from: number;
-  readonly schema_id: number | null;
-  readonly name: string | null;
-  readonly pipeline_name: string | null;
-  readonly delta_id: string | null;
-  readonly created_time: number | null;
-}
-
 interface TableFacts {
   readonly table_id: number;
   readonly events: { location: string; status: string; seen_at: number }[];
@@ -26,26 +17,61 @@ interface TableFacts {
   readonly unread: number | null;
   readonly is_clone: boolean | null;
   readonly first_saved: number | null;
-  readonly saved_digest: string | null;
-  readonly states: StateFacts[] | null;
+  readonly took_over_at: number | null;
+  readonly declared_name: string | null;
+  readonly declared_names: string[] | null;
+  readonly delta_ids: string[] | null;
+  readonly created_times: number[] | null;
   readonly delta_id: string | null;
   readonly description: string | null;
 }
 
 interface DerivedTable extends CatalogTable {
+  readonly last_commit_at: number | null;
   readonly fingerprint: number;
+  readonly recent_fingerprint: number;
 }
 
 export interface DerivedTables {
   readonly tables: readonly CatalogTable[];
   /** The names that tables have by themselves or by an alias. */
   readonly names: readonly CatalogName[];
-  /** Tables that changed in some other way than by plain new commits. */
-  readonly reshaped: ReadonlySet<number>;
+  /** Tables that changed in some other way than by new commits, each with the time from which lineage may differ. */
+  readonly reshaped: ReadonlyMap<number, number>;
 }
 
+/** Before any commit's time. */
+export const EVER = -8.64e15;
+
+// A table took over its location with its first commit that is newer than all of those who had it before, or else when a
+// crawl found it there. Older commits came with it, from a backup or from where it was built.
+const TAKEOVERS = `
+  WITH stays AS MATERIALIZED (
+    FROM (SELECT *, lead(seen_at) OVER (PARTITION BY table_id ORDER BY sequence) AS left_at FROM _raw.table_events)
+    WHERE status = 'active' AND location IN (
+      SELECT location FROM _raw.table_events GROUP BY 1 HAVING min(table_id) <> max(table_id))
+  ), written AS (
+    SELECT s.table_id, sequence, max(committed_at) AS last_at
+    FROM stays s JOIN _raw.commits r ON r.table_id = s.table_id AND r.crawled_at <= s.left_at
+    JOIN _derived.commits c ON c.table_id = r.table_id AND c.version = r.version GROUP BY ALL
+  ), arrivals AS (
+    SELECT table_id, seen_at, sequence, max(last_at) OVER (
+      PARTITION BY location ORDER BY seen_at, left_at ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS others_at,
+      lag(table_id) OVER (PARTITION BY location ORDER BY seen_at, left_at) = table_id AS is_back
+    FROM stays LEFT JOIN written USING (table_id, sequence)
+  ), last_arrivals AS (
+    FROM arrivals WHERE is_back IS NOT true QUALIFY sequence = max(sequence) OVER (PARTITION BY table_id))
+  SELECT a.table_id, epoch_ms(least(a.seen_at, min(committed_at))) AS took_over_at
+  FROM last_arrivals a LEFT JOIN _derived.commits c ON c.table_id = a.table_id AND committed_at > others_at
+  WHERE others_at IS NOT NULL GROUP BY a.table_id, a.seen_at`;
+
+// REPLACE TABLE may give a table a new id and creation time every day. Only those that something can ask for become names.
+const CLONED_TIMES = `
+  SELECT created_time FROM _derived.states SEMI JOIN (FROM _derived.commits WHERE version = 0 AND operation = 'CLONE') USING (table_id)
+  WHERE from_version = 0`;
+
 const tableFacts = (chosen: string): string => `
-  SELECT e.*, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, c.* EXCLUDE (table_id), s.* EXCLUDE (table_id),
+  SELECT e.*, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, c.* EXCLUDE (table_id), s.* EXCLUDE (table_id), took_over_at,
     greatest(k.unread_version,
       (SELECT max(version) FROM _raw.read_problems p WHERE p.table_id = e.table_id AND p.severity = 'error')) AS unread
   FROM (
@@ -55,15 +81,17 @@ const tableFacts = (chosen: string): string => `
   LEFT JOIN (
     SELECT table_id, epoch_ms(arg_min(committed_at, version)) AS first_commit_at,
       epoch_ms(arg_max(committed_at, version)) AS last_commit_at, bool_or(version = 0 AND operation = 'CLONE') AS is_clone,
-      min(version) FILTER (is_saved) AS first_saved,
-      sum(CASE WHEN is_saved THEN md5_number_lower(version || '/' || epoch_ms(committed_at)) END)::VARCHAR AS saved_digest
+      min(version) FILTER (is_saved) AS first_saved
     FROM _derived.commits ${chosen} GROUP BY table_id) c USING (table_id)
   LEFT JOIN (
-    SELECT table_id, 
-      list({"from": from_version, schema_id: schema_id, name: declared_name, delta_id: delta_id, created_time: created_time,
-        pipeline_name: properties ->> '$."pipelines.metastore.tableName"'} ORDER BY from_version) AS states,
-      arg_max(delta_id, from_version) AS delta_id, arg_max_null(description, from_version) AS description
+    SELECT table_id, arg_max(delta_id, from_version) AS delta_id, arg_max_null(description, from_version) AS description,
+      arg_max_null(declared_name, from_version) AS declared_name,
+      list_sort(list_distinct(list(DISTINCT declared_name) || list(DISTINCT pipeline_name))) AS declared_names,
+      list_sort(list_distinct(list_append(
+        list(delta_id) FILTER (lower(delta_id) IN (FROM _derived.stream_sources)), arg_min(delta_id, from_version)))) AS delta_ids,
+      list_sort(list_distinct(list(created_time) FILTER (created_time IN (${CLONED_TIMES})))) AS created_times
     FROM _derived.states ${chosen} GROUP BY table_id) s USING (table_id)
+  LEFT JOIN (${TAKEOVERS}) USING (table_id)
   ORDER BY table_id`;
 
 /** Recomputes every table's row, since one new table can change the names of others. */
@@ -72,10 +100,7 @@ export async function deriveTables(
   settings: LineageSettings,
   hasImports: boolean,
 ): Promise<DerivedTables> {
-  const previous = await database.all<{ table_id: number; fingerprint: number }>(
-    "SELECT table_id, fingerprint FROM _derived.tables",
-  );
-  const fingerprints = new Map(previous.map((row) => [row.table_id, row.fingerprint]));
+  const previous = new Map((await database.all<Previous>(PREVIOUS)).map((row) => [row.table_id, row]));
   const rows = await describeTables(database, settings, "");
   const own = rows.flatMap((row) => row.names);
   const imported = hasImports ? await importedNames(database, new Catalog([], own, settings.mounts)) : null;
@@ -96,10 +121,37 @@ export async function deriveTables(
       ...names,
       ...Object.entries(settings.aliases ?? {}).flatMap(([name, target]) => catalog.aliasNames(name, target)),
     ],
-    reshaped: new Set(
-      rows.filter((row) => fingerprints.get(row.table_id) !== row.fingerprint).map((row) => row.table_id),
+    reshaped: new Map(
+      rows.flatMap((row) => {
+        const since = reshapedSince(row, previous.get(row.table_id));
+        return since === null ? [] : [[row.table_id, since]];
+      }),
     ),
   };
+}
+
+export interface Previous
+  extends Pick<DerivedTable, "table_id" | "fingerprint" | "recent_fingerprint" | "last_commit_at" | "gone_at"> {
+  /** Whether something is new at or before what was its newest version. */
+  readonly is_rewritten: boolean;
+  readonly oldest_new: number | null;
+}
+
+export const PREVIOUS = `
+  SELECT table_id, fingerprint, recent_fingerprint, epoch_ms(last_commit_at) AS last_commit_at, epoch_ms(gone_at) AS gone_at,
+    coalesce(from_version <= previous_newest OR previous_newest < 0, false) AS is_rewritten, oldest_new
+  FROM _derived.tables LEFT JOIN _scratch.changes USING (table_id)
+  LEFT JOIN (SELECT table_id, epoch_ms(oldest) AS oldest_new FROM _scratch.fresh) USING (table_id)`;
+
+/** Null where the table has at most taken new commits, which mark what they bear on by themselves. */
+export function reshapedSince(now: Described, before: Previous | undefined): number | null {
+  const { first_commit_at: first, took_over_at: tookOver = null } = now;
+  // A table that is written anew in another's place changes nothing that was read before it.
+  if (!before) return tookOver !== null && first !== null && first >= tookOver ? tookOver : EVER;
+  if (before.is_rewritten || before.fingerprint !== now.fingerprint) return EVER;
+  if (before.recent_fingerprint === now.recent_fingerprint) return null;
+  const times = [before.last_commit_at ?? EVER, before.oldest_new, before.gone_at, now.gone_at];
+  return Math.min(...times.filter((time) => time !== null));
 }
 
 /** `chosen` is a WHERE clause on table_id. */
@@ -111,21 +163,26 @@ export async function describeTables(
   return (await database.all<TableFacts>(tableFacts(chosen))).map((facts) => describe(facts, settings));
 }
 
-type Described = Omit<DerivedTable, "table_name"> & {
+export type Described = Omit<DerivedTable, "table_name"> & {
   readonly declaredName: string | null;
   catalogName?: string | null;
   readonly names: CatalogName[];
 } & Record<string, unknown>;
 
 function describe(facts: TableFacts, settings: LineageSettings): Described {
-  const { table_id, events, first_commit_at, last_commit_at, delta_id, description } = facts;
-  const [commits, checkpoints, states] = [facts.commits ?? [], facts.checkpoints ?? [], facts.states ?? []];
+  const { table_id, events, first_commit_at, last_commit_at, took_over_at, delta_id, description } = facts;
+  const commits = facts.commits ?? [];
+  const checkpoints = facts.checkpoints ?? [];
   const { location = "", status = "active" } = events.at(-1) ?? {};
   const known = mergeRanges([...commits, ...rangesOf(checkpoints)]);
   const gone_at = events[events.findLastIndex((event) => event.status === "active") + 1]?.seen_at ?? null;
   const locations = unique(events.map((event) => event.location).reverse());
   const unread_version = (facts.unread ?? -1) > (known.at(-1)?.[1] ?? -1) ? facts.unread : null;
-  const starts = commits.map(([from]) => from);
+  const own = {
+    declaredNames: facts.declared_names ?? [],
+    deltaIds: facts.delta_ids ?? [],
+    createdTimes: facts.is_clone ? [] : (facts.created_times ?? []),
+  };
   return {
     table_id,
     location,
@@ -139,28 +196,15 @@ function describe(facts: TableFacts, settings: LineageSettings): Described {
     last_commit_at,
     first_seen_at: events[0]?.seen_at,
     gone_at,
+    took_over_at,
+    fingerprint: contentId(events.filter((event) => event.status === "active").map((event) => event.location)),
     // Only the last range's end is left out: it is all that plain new commits change.
-    fingerprint: contentId(
-      locations,
-      gone_at,
-      starts,
-      commits.slice(0, -1),
-      checkpoints,
-      states,
-      unread_version,
-      facts.saved_digest,
+    recent_fingerprint: contentId(
+      [status, gone_at, took_over_at, first_commit_at, unread_version],
+      [commits.flat().slice(0, -1), checkpoints, facts.declared_name, own],
     ),
-    declaredName: states.at(-1)?.name ?? null,
-    names: ownNames(
-      {
-        table_id,
-        locations,
-        declaredNames: states.flatMap((state) => [state.name ?? [], state.pipeline_name ?? []].flat()),
-        deltaIds: states.flatMap((state) => state.delta_id ?? []),
-        createdTimes: facts.is_clone ? [] : states.flatMap((state) => state.created_time ?? []),
-      },
-      settings.catalogs ?? {},
-    ),
+    declaredName: facts.declared_name,
+    names: ownNames({ table_id, locations, ...own }, settings.catalogs ?? {}),
   };
 }
 

@@ -11,6 +11,8 @@ const MERGE_MAPPINGS = `
     SELECT mapping_id FROM _derived.mappings EXCEPT SELECT mapping_id FROM _derived.edges EXCEPT SELECT mapping_id FROM _derived.object_edges
     EXCEPT SELECT mapping_id FROM _derived.own_columns)`;
 
+type EdgeRow = Record<string, unknown> & { readonly expression_texts: string | null };
+
 interface StoredMappings {
   readonly id: number;
   /** The indexes in a statement's expression texts that these mappings use, in the order that an edge stores them. */
@@ -32,7 +34,7 @@ export class EdgeRows {
     return new EdgeRows(database, await BulkWriter.open(database, "_scratch.mappings"));
   }
 
-  rowOf(edge: Edge, isUnderstood: boolean, target_table_id?: number, target_version?: number): object {
+  rowOf(edge: Edge, isUnderstood: boolean, target_table_id?: number, target_version?: number): EdgeRow {
     // Only SQL has expression texts, and a commit has one script, so all parts index the same list.
     const texts = edge.columns.find((part) => part.expressionTexts.length > 0)?.expressionTexts ?? [];
     const [first, second] = edge.columns;

@@ -1,6 +1,7 @@
 /** What each registry says of each of its tables, and whether two of them tell of one history. */
 import { compareText, getOrAdd, unique } from "../../model/collections.js";
 import type { Range } from "../../model/ranges.js";
+import { comparableCheckpoint, contradictsCheckpoint, type FileChange } from "../../registry/live-files.js";
 import { everyRow, type Merge, OUTPUT, tableIn } from "./merge-sources.js";
 import type { TableEvent } from "./merge-timeline.js";
 
@@ -29,7 +30,7 @@ export interface Account {
 
 type Stored = Omit<Account, "holders" | "source" | "unfinished"> & { digests: string; cursor: StoredCursor | null };
 
-const accountsIn = (source: number): string => `
+const accountsIn = (source: number, chosen: string): string => `
   SELECT table_id AS id, events, coalesce(k.commits, '[]')::JSON AS commits,
     coalesce(k.checkpoints, '[]')::JSON AS checkpoints, digests, coalesce(horizon, -1) AS horizon,
     coalesce(delta_ids, []) AS deltaIds, coalesce(epoch_ms(greatest(c.read_at, p.read_at)), 0) AS readAt,
@@ -37,7 +38,7 @@ const accountsIn = (source: number): string => `
     CASE WHEN k.commits IS NOT NULL THEN k END AS cursor
   FROM (
     SELECT table_id, list({location: location, status: status, seen_at: epoch_ms(seen_at)} ORDER BY sequence) AS events
-    FROM ${tableIn(source, "_raw.table_events")} GROUP BY table_id)
+    FROM ${tableIn(source, "_raw.table_events")} WHERE ${chosen} GROUP BY table_id)
   LEFT JOIN ${tableIn(source, "_raw.cursors")} k USING (table_id)
   LEFT JOIN (
     SELECT table_id, sum(digest)::VARCHAR AS digests, max(crawled_at) AS read_at
@@ -66,10 +67,10 @@ export function shareHolder(a: Account, b: Account): boolean {
 }
 
 /** The output's come first, then the oldest. Shards that began as copies repeat most accounts, which count once. */
-export async function loadAccounts({ database, names }: Merge): Promise<Account[]> {
+export async function loadAccounts({ database, names }: Merge, chosen = "true"): Promise<Account[]> {
   const accounts = new Map<string, Account>();
   for (const source of names.keys()) {
-    for (const { digests, cursor, ...row } of await database.all<Stored>(accountsIn(source))) {
+    for (const { digests, cursor, ...row } of await database.all<Stored>(accountsIn(source, chosen))) {
       const content = JSON.stringify([row.id, row.events, row.commits, row.checkpoints, digests, row.horizon]);
       const make = (): Account => ({ ...row, source, holders: new Map(), unfinished: new Set() });
       getOrAdd(accounts, content, make).holders.set(source, cursor);
@@ -86,10 +87,13 @@ export async function loadAccounts({ database, names }: Merge): Promise<Account[
 export interface Comparison {
   readonly a: Account;
   readonly b: Account;
-  /** Null where nothing tells. False only where a commit differs. */
+  /** Null where nothing tells. False only where a commit or a checkpoint differs. */
   readonly same: boolean | null;
   readonly halfCopied?: { readonly account: Account; readonly version: number };
 }
+
+/** Equal texts are stored alike, so their stored forms can be compared. */
+const INFO = "coalesce(commit_info, info_template || info_values::VARCHAR)";
 
 interface Overlap {
   readonly pair: number;
@@ -103,7 +107,7 @@ export async function compareAccounts(merge: Merge, pairs: readonly [Account, Ac
   await database.run("CREATE TABLE _merge.pairs (pair INTEGER, a INTEGER, a_id BIGINT, b INTEGER, b_id BIGINT)");
   const rows = pairs.map(([a, b], pair) => ({ pair, a: a.source, a_id: a.id, b: b.source, b_id: b.id }));
   await database.insert("_merge.main", "pairs", rows);
-  const commits = `(SELECT _source, table_id, version, digest, hash(commit_info) AS info, commit_info IS NULL AS bare
+  const commits = `(SELECT _source, table_id, version, digest, hash(${INFO}) AS info, ${INFO} IS NULL AS bare
     FROM ${everyRow(merge, "_raw.commits")})`;
   const found = await database.all<Overlap>(`
     SELECT pair, count(*) FILTER (x.digest <> y.digest) AS differing, max(x.version) FILTER (x.digest <> y.digest) AS version,
@@ -120,18 +124,30 @@ export async function compareAccounts(merge: Merge, pairs: readonly [Account, Ac
       const halfCopied = await findHalfCopied(merge, a, b, overlap.version);
       comparisons.push({ a, b, same: halfCopied !== undefined, halfCopied });
     } else {
-      comparisons.push({ a, b, same: overlap ? overlap.differing === 0 : carriesOn(a, b) || null });
+      comparisons.push({ a, b, same: overlap ? overlap.differing === 0 : await carriesOn(merge, a, b) });
     }
   }
   return comparisons;
 }
 
 /** The crawl's test for logs that have no commit in common. */
-function carriesOn(a: Account, b: Account): boolean {
+export async function carriesOn(merge: Merge, a: Account, b: Account): Promise<boolean | null> {
   const [earlier, later] = a.readAt <= b.readAt ? [a, b] : [b, a];
-  if (newestOf(earlier) < 0 || newestOf(later) < newestOf(earlier)) return false;
+  if (newestOf(earlier) < 0 || newestOf(later) < newestOf(earlier)) return null;
+  if (await hasOtherFiles(merge, earlier, later)) return false;
   if (later.startsWithReplace && later.commits[0]?.[0] === newestOf(earlier) + 1) return true;
-  return later.deltaIds.some((id) => earlier.deltaIds.includes(id));
+  return later.deltaIds.some((id) => earlier.deltaIds.includes(id)) || null;
+}
+
+async function hasOtherFiles({ database }: Merge, earlier: Account, later: Account): Promise<boolean> {
+  const versions = comparableCheckpoint(earlier, later);
+  if (!versions || later.horizon >= versions.known) return false;
+  const changes = await database.all<FileChange>(
+    `SELECT version, from_checkpoint, action, path, vector_id FROM ${tableIn(later.source, "_raw.file_actions")}
+     WHERE table_id = $id AND CASE WHEN from_checkpoint THEN version = $checkpoint ELSE version > $known AND version <= $checkpoint END`,
+    { id: later.id, ...versions },
+  );
+  return contradictsCheckpoint(database, { ...earlier, raw: tableIn(earlier.source, "_raw") }, versions.known, changes);
 }
 
 /** A commit that was the newest when it was read, and holds only some of the actions that the other account has. */
@@ -143,7 +159,7 @@ async function findHalfCopied(
 ): Promise<Comparison["halfCopied"]> {
   const actions = ({ source, id }: Account): string => {
     const here = `table_id = ${id} AND version = ${version}`;
-    return `(SELECT commit_info FROM ${tableIn(source, "_raw.commits")} WHERE ${here} AND commit_info IS NOT NULL
+    return `(SELECT ${INFO} AS info FROM ${tableIn(source, "_raw.commits")} WHERE ${here} AND info IS NOT NULL
       UNION ALL SELECT kind || body FROM ${tableIn(source, "_raw.log_actions")} WHERE ${here} AND NOT from_checkpoint
       UNION ALL SELECT action || path FROM ${tableIn(source, "_raw.file_actions")} WHERE ${here} AND NOT from_checkpoint)`;
   };

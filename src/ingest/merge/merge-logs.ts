@@ -1,11 +1,11 @@
 /** Copies the log files that the output lacks. Each comes whole from one registry, so no row is doubled. */
 import { unique } from "../../model/collections.js";
-import { inRanges, mergeRanges, type Range, rangesOf, replayableRanges } from "../../model/ranges.js";
+import { inRanges, mergeRanges, type Range, rangesOf, replayableRanges, withoutRanges } from "../../model/ranges.js";
 import type { Change } from "../derive/derive.js";
 import { type Account, newestOf } from "./merge-accounts.js";
 import type { MergedTable } from "./merge-identity.js";
 import { tablesWith } from "./merge-rules.js";
-import { everyRow, type Merge, OUTPUT, tableIn } from "./merge-sources.js";
+import { everyRow, type Merge, tableIn } from "./merge-sources.js";
 
 /** Commits, or one checkpoint, to take from an account. */
 interface Piece {
@@ -28,7 +28,7 @@ export function planLog(table: MergedTable): LogPlan {
   const commits = mergeRanges(accounts.flatMap((account) => account.commits));
   const checkpoints = neededCheckpoints(accounts, commits, accounts[0]?.checkpoints ?? []);
   const piecesOf = (account: Account, kept: readonly number[]): Piece[] => [
-    ...without(account.commits, rangesOf([...account.unfinished])).map((range) => ({
+    ...withoutRanges(account.commits, rangesOf([...account.unfinished])).map((range) => ({
       account,
       range,
       isCheckpoint: false,
@@ -73,20 +73,7 @@ function choose(offers: readonly Piece[]): Piece[] {
 }
 
 function cut(piece: Piece, holes: readonly Range[]): Piece[] {
-  return without([piece.range], holes).map((range) => ({ ...piece, range }));
-}
-
-function without(ranges: readonly Range[], holes: readonly Range[]): Range[] {
-  let rest = [...ranges];
-  for (const [start, end] of holes.filter(([from, to]) => from <= to)) {
-    rest = rest
-      .flatMap(([from, to]): Range[] => [
-        [from, Math.min(to, start - 1)],
-        [Math.max(from, end + 1), to],
-      ])
-      .filter(([from, to]) => from <= to);
-  }
-  return rest;
+  return withoutRanges([piece.range], holes).map((range) => ({ ...piece, range }));
 }
 
 export async function mergeLogs(merge: Merge, plans: readonly LogPlan[]): Promise<Change[]> {
@@ -106,6 +93,10 @@ export async function mergeLogs(merge: Merge, plans: readonly LogPlan[]): Promis
     high BIGINT, is_checkpoint BOOLEAN, replaces BOOLEAN)`);
   await database.insert("_merge.main", "pieces", pieces);
   const sources = unique(pieces.map((piece) => piece.source)).sort((a, b) => a - b);
+  for (const [table, { key }] of tablesWith("text")) {
+    for (const source of sources)
+      await database.run(`INSERT INTO ${table} FROM ${tableIn(source, table)} ANTI JOIN ${table} held USING (${key})`);
+  }
   const replacesAny = pieces.some((piece) => piece.replaces);
   for (const [table, { isCheckpoint }] of tablesWith("log")) {
     const inPiece = `r.version BETWEEN p.low AND p.high AND p.is_checkpoint = ${isCheckpoint}`;
@@ -123,7 +114,7 @@ export async function mergeLogs(merge: Merge, plans: readonly LogPlan[]): Promis
   }
 
   const bases = plans.flatMap(({ table, pruned }) =>
-    pruned && pruned.source !== OUTPUT ? [`${pruned.source}/${table.id}`] : [],
+    pruned && pruned !== table.before ? [`${pruned.source}/${table.id}`] : [],
   );
   await database.run(
     `INSERT INTO _raw.prunings SELECT * EXCLUDE (_source) FROM ${everyRow(merge, "_raw.prunings", ["table_id"])}

@@ -3,6 +3,8 @@
 export type MergeRule =
   /** Append-only: a row is added unless an equal one is there. `ids` are the columns that hold a table_id. */
   | { readonly kind: "union"; readonly ids?: readonly string[] }
+  /** Content under its own hash: a row is added unless its `key` is there. */
+  | { readonly kind: "text"; readonly key: string }
   /** Rows of one log file, which all come from one registry. `isCheckpoint` is SQL on the row. */
   | { readonly kind: "log"; readonly isCheckpoint: string }
   /** Rows of one crawl run, which all come from the registry that has its newest publish. */
@@ -25,6 +27,9 @@ export const MERGE_RULES: Readonly<Record<string, MergeRule>> = {
   "_raw.file_actions": { kind: "log", isCheckpoint: "from_checkpoint" },
   "_raw.pruned_commits": { kind: "log", isCheckpoint: "false" },
   "_raw.kept_files": { kind: "log", isCheckpoint: "from_checkpoint" },
+  "_raw.templates": { kind: "text", key: "template_id" },
+  "_raw.chunks": { kind: "text", key: "chunk_id" },
+  "_raw.former_ids": { kind: "union", ids: ["table_id"] },
   "_raw.prunings": { kind: "own", file: "merge-logs" },
   "_raw.cursors": { kind: "own", file: "merge-state" },
   "_raw.read_problems": { kind: "own", file: "merge-state" },

@@ -2,6 +2,7 @@
 import { chmodSync, constants, copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { Database } from "../../duckdb/database.js";
+import { limitedTo, memoryLimit } from "../../duckdb/memory-limit.js";
 import type { RegistryPlace } from "../../model/access.js";
 import { DeltaLineageError, hasCode } from "../../model/errors.js";
 import { migrate, readFormat } from "../../registry/migrate.js";
@@ -26,7 +27,7 @@ export async function copyInput(input: RegistryPlace, folder: string, source: nu
     if (!exists) throw new DeltaLineageError("no-registry", `There is no registry at ${input.file}.`, "");
     copyFileSync(path, copy, constants.COPYFILE_FICLONE);
     chmodSync(copy, 0o600);
-    const database = await Database.open(copy).catch((error: unknown) => {
+    const database = await Database.open(copy, limitedTo(memoryLimit(), `${copy}.tmp`)).catch((error: unknown) => {
       throw explainOpenError(error, input.file);
     });
     try {

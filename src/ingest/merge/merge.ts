@@ -9,6 +9,7 @@ import { writeRegistry } from "../../registry/publish.js";
 import { startingFile } from "../../registry/published-file.js";
 import { loadSettings } from "../../registry/settings.js";
 import { type Change, countEdges, derive, rebuild, refresh, type StreamChange } from "../derive/derive.js";
+import { joinCopies } from "./join-copies.js";
 import { mergeConfiguration, mergeDecisions } from "./merge-decisions.js";
 import { identifyTables } from "./merge-identity.js";
 import { mergeLogs, planLog } from "./merge-logs.js";
@@ -58,12 +59,13 @@ async function mergeInto(merging: Merge, folder: string): Promise<Outcome> {
   const { changes, streams, notices } = await withInputs(merging, folder, () => mergeFacts(merging));
   if (settings === (await ruleSettings(database))) await derive(database, changes, streams);
   else await rebuild(database);
+  if ((await joinCopies(database)).length > 0) await nextGeneration(database);
   await lapseAcknowledgements(database);
   const after = await count(database);
   return {
     tables: after.tables,
-    new_tables: after.tables - before.tables,
-    new_commits: after.commits - before.commits,
+    new_tables: Math.max(0, after.tables - before.tables),
+    new_commits: Math.max(0, after.commits - before.commits),
     new_edges: Math.max(0, after.edges - before.edges),
     notices,
   };
@@ -86,10 +88,12 @@ async function mergeFacts(merging: Merge): Promise<{ changes: Change[]; streams:
   await mergeConfiguration(merging, runs);
   const notices = await mergeDecisions(merging, runs);
   await mergeRuns(merging);
-  if (tablesChanged || changes.length + appended > 0) {
-    await merging.database.run("UPDATE _raw.registry SET generation = $next", { next: randomInt(1, 2 ** 48) });
-  }
+  if (tablesChanged || changes.length + appended > 0) await nextGeneration(merging.database);
   return { changes, streams, notices };
+}
+
+async function nextGeneration(database: Database): Promise<void> {
+  await database.run("UPDATE _raw.registry SET generation = $next", { next: randomInt(1, 2 ** 48) });
 }
 
 /** Adds the tables for which an input has saved history that the output lacks. */

@@ -19,23 +19,29 @@ const SHARED = `source_version, earliest_possible_version, changes_from_version,
 const SOURCE = "(source_table_id = $source_id OR (source_table_id IS NULL AND source_name = $source_name))";
 
 // A write that only tests its own table's columns comes after those that read the table.
-const WRITES = `
+const PAGE = `
   SELECT * EXCLUDE (within_table), count(*) OVER () AS total FROM (
-    SELECT ${SHARED}, user_source, committed_at AS time, false AS is_definition, expression_texts::JSON::VARCHAR[] AS expression_texts,
+    SELECT ${SHARED}, user_source, committed_at AS time, false AS is_definition, expression_texts, expression_template, expression_values,
       NULL AS statement_id, within_table, target_version IN (
         SELECT version FROM _derived.problems WHERE table_id = $target_id AND stage = 'lineage' AND version IS NOT NULL
           AND code NOT IN ('ambiguous-name', 'several-statements')) AS has_gaps
     FROM (FROM _derived.edges WHERE target_table_id = $target_id AND ${SOURCE})
     JOIN (FROM _derived.attributed_commits WHERE table_id = $target_id) ON version = target_version
     UNION ALL
-    SELECT ${SHARED}, NULL, seen_at, NOT is_run, NULL, statement_id, false, has_gaps FROM _derived.object_edges
+    SELECT ${SHARED}, NULL, seen_at, NOT is_run, NULL, NULL, NULL, statement_id, false, has_gaps FROM _derived.object_edges
     WHERE (target_table_id = $target_id OR (target_table_id IS NULL AND target_name = $target_name)) AND ${SOURCE}
       AND (is_run OR $at::BIGINT IS NULL OR target_table_id IS NULL))
   WHERE coalesce(epoch_ms(time) <= $at::BIGINT, true) AND coalesce(target_version BETWEEN $first AND $last, true)
   ORDER BY within_table, time DESC NULLS LAST, target_version DESC, source_version DESC, evidence, statement_id
   LIMIT $limit OFFSET $offset`;
+const WRITES = `
+  SELECT * EXCLUDE (expression_template, expression_values, place)
+    REPLACE (_derived.text_of(expression_texts, expression_template, expression_values)::JSON::VARCHAR[] AS expression_texts)
+  FROM (SELECT *, row_number() OVER () AS place FROM (${PAGE})) ORDER BY place`;
 
-const STAMPED_SQL = "SELECT sql_text FROM _derived.stamps WHERE table_id = $id AND version = $version AND NOT stale";
+const STAMPED_SQL = `
+  SELECT _derived.text_of(sql_text, sql_template, sql_values) AS sql_text FROM _derived.stamps
+  WHERE table_id = $id AND version = $version AND NOT stale`;
 const STATEMENT = `
   SELECT statement ->> '$.sql' AS sql, origin FROM _derived.statements
   WHERE (statement_id = $statement OR ($statement IS NULL AND statement_id IN (

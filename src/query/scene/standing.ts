@@ -13,7 +13,7 @@ const NEWEST_THEN = `
 
 // A table reads itself when it goes back to an older version, or is rebuilt from its own rows.
 const SELF_READS = `
-  SELECT e.* EXCLUDE (expression_texts), t.table_name AS source_table, count(DISTINCT target_version) OVER (PARTITION BY target_table_id) AS commits
+  SELECT e.* EXCLUDE (expression_texts, expression_template, expression_values), t.table_name AS source_table, count(DISTINCT target_version) OVER (PARTITION BY target_table_id) AS commits
   FROM (FROM _derived.edges WHERE target_table_id ${WANTED} AND source_table_id = target_table_id) e
   JOIN (FROM _derived.commits WHERE table_id ${WANTED} AND epoch_ms(committed_at) <= $at) c
     ON c.table_id = e.target_table_id AND c.version = e.target_version

@@ -22,7 +22,7 @@ interface Stored {
 // Only the commits that the file also lists need their commitInfo.
 const CRAWLED = `
   SELECT version, epoch_ms(committed_at) AS committed_at, epoch_ms(modified_at) AS modified_at,
-    CASE WHEN version BETWEEN $first AND $last THEN commit_info END AS commit_info
+    CASE WHEN version BETWEEN $first AND $last THEN _derived.info_of(commit_info, info_template, info_values) END AS commit_info
   FROM _raw.commits JOIN _derived.commits USING (table_id, version) WHERE table_id = $id ORDER BY version`;
 
 const STORED = `

@@ -1,58 +1,12 @@
--- Change requests. Rows are only ever added, and ids are random, so a merge is a union.
+-- The views of change requests.
 
-CREATE TABLE _decisions.change_requests (
-  request_id VARCHAR NOT NULL,
-  table_id BIGINT NOT NULL,
-  change VARCHAR NOT NULL,
-  column_name VARCHAR,
-  column_path VARCHAR,  -- JSON: the parts of the column's name in DDL
-  new_name VARCHAR,
-  data_type VARCHAR,
-  description VARCHAR NOT NULL
-);
-
-CREATE TABLE _decisions.change_events (
-  event_id VARCHAR NOT NULL,
-  request_id VARCHAR NOT NULL,
-  sequence INTEGER NOT NULL,
-  event VARCHAR NOT NULL,
-  state VARCHAR NOT NULL,
-  actor VARCHAR,
-  actor_source VARCHAR NOT NULL,
-  occurred_at TIMESTAMPTZ NOT NULL,
-  reason VARCHAR,
-  known_version BIGINT,  -- the table's newest in the registry. For printed and started, a crawl had just looked.
-  level VARCHAR,
-  affected BIGINT,
-  version BIGINT,
-  ddl VARCHAR,
-  output VARCHAR,
-  report VARCHAR,        -- JSON
-  readers VARCHAR        -- JSON
-);
-
--- Written with its step, so that neither can be lost without the other.
-CREATE TABLE _decisions.change_messages (
-  event_id VARCHAR NOT NULL,
-  webhook VARCHAR NOT NULL,
-  owners VARCHAR NOT NULL  -- JSON
-);
-
-CREATE TABLE _decisions.change_deliveries (
-  event_id VARCHAR NOT NULL,
-  webhook VARCHAR NOT NULL,
-  attempted_at TIMESTAMPTZ NOT NULL,
-  http_status INTEGER,
-  error VARCHAR
-);
-
-CREATE VIEW change_events AS
+CREATE OR REPLACE VIEW change_events AS
 SELECT request_id, sequence, event, state, actor, actor_source, occurred_at, reason, level, version, ddl, output,
   report::JSON AS report, readers::JSON AS readers
 FROM _decisions.change_events;
 
 -- Where merged registries disagree, what the log showed wins, then a rejection, and then the step that came furthest.
-CREATE VIEW change_requests AS
+CREATE OR REPLACE VIEW change_requests AS
 WITH newest AS (
   SELECT * EXCLUDE (report, readers, output) FROM _decisions.change_events
   QUALIFY row_number() OVER (PARTITION BY request_id, event ORDER BY sequence DESC, occurred_at DESC, event_id) = 1),
@@ -71,11 +25,11 @@ LEFT JOIN newest analyzed ON analyzed.request_id = r.request_id AND analyzed.eve
 LEFT JOIN (FROM newest WHERE event = 'approved') approved
   ON approved.request_id = CASE WHEN s.state IN ('approved', 'executing', 'completed', 'failed') THEN r.request_id END;
 
-CREATE VIEW change_deliveries AS
+CREATE OR REPLACE VIEW change_deliveries AS
 SELECT e.request_id, e.event, d.webhook, d.attempted_at, d.http_status, d.error
 FROM _decisions.change_deliveries d JOIN _decisions.change_events e USING (event_id);
 
-CREATE VIEW _derived.change_outbox AS
+CREATE OR REPLACE VIEW _derived.change_outbox AS
 SELECT e.request_id, e.event, m.webhook, m.owners::JSON::VARCHAR[] AS owners, e.occurred_at AS queued_at,
   coalesce(d.attempts, 0) AS attempts, d.delivered_at, CASE WHEN d.delivered_at IS NULL THEN d.error END AS error, e.event_id, e.sequence, d.tried_at
 FROM _decisions.change_messages m
@@ -85,7 +39,7 @@ LEFT JOIN (
     first(error ORDER BY attempted_at DESC) AS error
   FROM _decisions.change_deliveries GROUP BY 1, 2) d USING (event_id, webhook);
 
-CREATE VIEW change_messages AS SELECT * EXCLUDE (event_id, sequence, tried_at) FROM _derived.change_outbox;
+CREATE OR REPLACE VIEW change_messages AS SELECT * EXCLUDE (event_id, sequence, tried_at) FROM _derived.change_outbox;
 
 COMMENT ON VIEW change_requests IS 'One row per change request, in its present state.';
 COMMENT ON COLUMN change_requests.id IS 'The request, such as cr-3fa91c07.';

@@ -1,7 +1,7 @@
 -- get_lineage, after Databend's and Snowflake's function. Like the views, it must run in DuckDB 1.1 with no extension.
 
 -- Every spelling that a table answers to, dotted and in lower case. A name finds a spelling that ends in it.
-CREATE VIEW _derived.spellings AS
+CREATE OR REPLACE VIEW _derived.spellings AS
 SELECT n.table_id, n.kind, t.status,
   CASE WHEN n.kind = 'folder' OR (n.kind = 'declared' AND NOT contains(n.name, '.'))
     THEN replace(replace(regexp_replace(lower(n.location), '[^/]*$', ''), '.db/', '/'), '/', '.') ELSE '.' END || lower(n.name) AS spelling
@@ -11,7 +11,7 @@ UNION ALL SELECT table_id, 'shown', status, '.' || lower(table_name) FROM _deriv
 UNION ALL SELECT table_id, 'shown', status, '.' || lower(location) FROM _derived.tables;
 
 -- The same for what is no crawled table. The lower a spelling's `fit`, the more surely it means its node.
-CREATE VIEW _derived.object_spellings AS
+CREATE OR REPLACE VIEW _derived.object_spellings AS
 WITH nodes AS (
   SELECT o.name AS object_name, type, list_concat(spellings::JSON::VARCHAR[], locations::JSON::VARCHAR[]) AS spellings FROM _derived.objects o
   UNION SELECT source_name, source_type, [source_name] FROM (
@@ -24,14 +24,14 @@ SELECT object_name, type, CASE WHEN starts_with(spelling, type || ':') THEN spel
 FROM spelled;
 
 -- Definitions, and the runs that have no commit, once for each way in which they made an edge.
-CREATE VIEW _derived.object_links AS
+CREATE OR REPLACE VIEW _derived.object_links AS
 SELECT source_table_id, source_name, source_type, target_table_id, target_name, target_type, evidence, certainty, job_id, mapping_id,
   max(source_version) AS source_version, min(target_version) AS first_version, max(target_version) AS target_version,
   max(epoch_ms(seen_at)) AS seen
 FROM _derived.object_edges GROUP BY ALL;
 
 -- The edges that tell all of a link's columns: the newest alone, unless its mappings or its tables' column names have changed.
-CREATE VIEW _derived.telling_edges AS
+CREATE OR REPLACE VIEW _derived.telling_edges AS
 WITH links AS (
   SELECT *, one_mapping AND target_table_id NOT IN (SELECT table_id FROM _derived.renames)
     AND coalesce(source_table_id NOT IN (SELECT table_id FROM _derived.renames), true) AS is_steady
@@ -42,12 +42,12 @@ FROM links WHERE is_steady
 UNION ALL
 SELECT e.source_table_id, e.source_name, e.source_version, e.target_table_id, e.target_version, e.target_version, e.evidence,
   e.certainty, e.mapping_id, e.expression_texts
-FROM _derived.edges e JOIN links l ON NOT l.is_steady AND l.target_table_id = e.target_table_id
+FROM _derived.edge_texts e JOIN links l ON NOT l.is_steady AND l.target_table_id = e.target_table_id
   AND l.source_table_id IS NOT DISTINCT FROM e.source_table_id AND l.source_name IS NOT DISTINCT FROM e.source_name;
 
 -- A node is a crawled table's id, or else a name. In a table's lineage the column is ''.
 -- Of several accounts of one edge, that of a commit stands, or else the newest run's.
-CREATE VIEW _derived.graph_edges AS
+CREATE OR REPLACE VIEW _derived.graph_edges AS
 SELECT false AS of_columns, coalesce(source_table_id::VARCHAR, source_name) AS source, '' AS source_column,
   coalesce(target_table_id::VARCHAR, target_name) AS target, '' AS target_column, source_table_id, source_name AS source_table,
   target_table_id, target_name AS target_table,
@@ -92,7 +92,7 @@ WHERE NOT coalesce(source_table_id = target_table_id AND source_column = target_
 GROUP BY source_table_id, source_name, source_column, target_table_id, target_name, target_column;
 
 -- The one node and column that a name means. It fails, and does not return nothing, for a name that is unknown.
-CREATE MACRO _derived.lineage_start(wanted, object_type) AS TABLE
+CREATE OR REPLACE MACRO _derived.lineage_start(wanted, object_type) AS TABLE
 WITH words AS (
   SELECT CASE WHEN upper(object_type) NOT IN ('TABLE', 'VIEW', 'STAGE', 'COLUMN')
     THEN error('get_lineage: the object type must be TABLE, VIEW, STAGE or COLUMN')
@@ -134,7 +134,7 @@ SELECT CASE count(DISTINCT node) WHEN 1 THEN min(node)
   lower(min(field)) AS field
 FROM best;
 
-CREATE MACRO _derived.lineage_walk(wanted, object_type, direction, max_distance) AS TABLE
+CREATE OR REPLACE MACRO _derived.lineage_walk(wanted, object_type, direction, max_distance) AS TABLE
 WITH RECURSIVE way AS (
   SELECT CASE upper(direction) WHEN 'UPSTREAM' THEN true WHEN 'DOWNSTREAM' THEN false
     ELSE error('get_lineage: the direction must be UPSTREAM or DOWNSTREAM') END AS up
@@ -172,6 +172,6 @@ LEFT JOIN _derived.tables t ON t.table_id = target_table_id
 WHERE coalesce(process IS NOT NULL AND distance <= max_distance, false)
 ORDER BY ALL;
 
-CREATE MACRO get_lineage
+CREATE OR REPLACE MACRO get_lineage
   (name, object_type, direction) AS TABLE (FROM _derived.lineage_walk(name, object_type, direction, 5)),
   (name, object_type, direction, max_distance) AS TABLE (FROM _derived.lineage_walk(name, object_type, direction, max_distance));

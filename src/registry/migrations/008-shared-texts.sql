@@ -1,5 +1,55 @@
--- A function of _raw. `rebuild` empties every table here and computes it again.
+-- Text that repeats is stored once. registry/texts has the two forms, and repacks what format 7 stored.
+
+ALTER TABLE _raw.registry ADD COLUMN views BIGINT;  -- a hash of the files that the views were made from
+
+CREATE TABLE _raw.templates (
+  template_id VARCHAR NOT NULL,  -- a hash of the pieces
+  length BIGINT NOT NULL,        -- of the pieces
+  pieces VARCHAR[] NOT NULL,
+  positions INTEGER[] NOT NULL   -- of the pieces and then the values, in the order of the text
+);
+
+-- With a template, commit_info is NULL.
+ALTER TABLE _raw.commits ADD COLUMN info_template VARCHAR;
+ALTER TABLE _raw.commits ADD COLUMN info_values VARCHAR[];
+
+-- In log_actions.body, chr(30) and a chunk_id stand for the chunk's text.
+CREATE TABLE _raw.chunks (
+  chunk_id VARCHAR NOT NULL,  -- a hash of the text
+  text VARCHAR NOT NULL
+);
+
+-- JSON: ranges of versions that the log in storage cannot give, because of a deleted commit.
+ALTER TABLE _raw.cursors ADD COLUMN unrestorable VARCHAR;
+
+-- The id that a copy had, until its original was gone and the two became one table.
+CREATE TABLE _raw.former_ids (
+  former_id BIGINT NOT NULL,
+  table_id BIGINT NOT NULL
+);
+
+-- A function of _raw and _decisions. `rebuild` empties every table here and computes it again.
+DROP SCHEMA IF EXISTS _derived CASCADE;
 CREATE SCHEMA _derived;
+UPDATE _raw.registry SET derivation = 0;
+
+-- As _raw.templates. A text here is in its own column, or else in the pair NAME_template and NAME_values.
+CREATE TABLE _derived.templates (
+  template_id VARCHAR NOT NULL,
+  length BIGINT NOT NULL,
+  pieces VARCHAR[] NOT NULL,
+  positions INTEGER[] NOT NULL
+);
+
+-- What could not be derived. Every crawl tries it again.
+CREATE TABLE _derived.backlog (
+  table_id BIGINT NOT NULL,
+  stage VARCHAR NOT NULL,  -- schemas, commits, lineage, links, or names for a failure that is no one table's
+  from_version BIGINT NOT NULL,
+  to_version BIGINT,
+  cause VARCHAR NOT NULL,
+  fix VARCHAR NOT NULL
+);
 
 CREATE TABLE _derived.tables (
   table_id BIGINT NOT NULL,
@@ -17,7 +67,9 @@ CREATE TABLE _derived.tables (
   last_commit_at TIMESTAMPTZ,
   first_seen_at TIMESTAMPTZ NOT NULL,
   gone_at TIMESTAMPTZ,
-  fingerprint BIGINT NOT NULL  -- changes whenever lineage that refers to the table may
+  took_over_at TIMESTAMPTZ,     -- from when its location means this table, where another had it before
+  fingerprint BIGINT NOT NULL,  -- changes whenever all lineage that refers to the table may
+  recent_fingerprint BIGINT     -- changes whenever its names may, or lineage from its last commit on
 );
 
 -- Every name that a table answers to. `key` is the name's last part, in lower case.
@@ -91,7 +143,11 @@ CREATE TABLE _derived.stamps (
   run_id VARCHAR,
   started_at TIMESTAMPTZ,
   sql_text VARCHAR,
+  sql_template VARCHAR,
+  sql_values VARCHAR[],
   note VARCHAR,
+  note_template VARCHAR,
+  note_values VARCHAR[],
   names_sources BOOLEAN NOT NULL,  -- says what was read, even if that is nothing
   learned_name VARCHAR
 );
@@ -102,14 +158,31 @@ CREATE TABLE _derived.states (
   from_version BIGINT NOT NULL,
   to_version BIGINT NOT NULL,
   schema_id BIGINT,
+  width INTEGER,  -- the schema's columns and fields
   delta_id VARCHAR,
   declared_name VARCHAR,
+  pipeline_name VARCHAR,
   description VARCHAR,
   created_time BIGINT,
   has_generated BOOLEAN NOT NULL,
   partition_columns VARCHAR NOT NULL,
   properties VARCHAR NOT NULL,
   protocol VARCHAR
+);
+
+-- Where the replay of a table's metadata goes on: its newest version, and the actions in force there as _raw has them.
+CREATE TABLE _derived.heads (
+  table_id BIGINT NOT NULL,
+  version BIGINT NOT NULL,
+  state_from BIGINT NOT NULL,
+  protocol_from BIGINT NOT NULL,
+  metadata VARCHAR NOT NULL,
+  protocol VARCHAR
+);
+
+-- The metaData.id of every table that a stream's offsets name.
+CREATE TABLE _derived.stream_sources (
+  delta_id VARCHAR NOT NULL
 );
 
 -- Each distinct schema once, keyed by a hash of its content.
@@ -145,7 +218,7 @@ CREATE TABLE _derived.schema_changes (
   previous_value VARCHAR
 );
 
--- The columns of past versions that the newest schema has under another name, or (NULL) not at all.
+-- The names that columns have lost, each with the column's name today, or NULL where it was dropped.
 CREATE TABLE _derived.renames (
   table_id BIGINT NOT NULL,
   from_version BIGINT NOT NULL,
@@ -175,7 +248,9 @@ CREATE TABLE _derived.edges (
   certainty VARCHAR NOT NULL,
   within_table BOOLEAN NOT NULL,  -- a write that reads its own table as it stands: column lineage only
   mapping_id BIGINT,
-  expression_texts VARCHAR        -- JSON: the expressions that hold this run's literals
+  expression_texts VARCHAR,       -- JSON: the expressions that hold this run's literals
+  expression_template VARCHAR,
+  expression_values VARCHAR[]
 );
 
 -- Each distinct set of column mappings once, keyed by a hash of its content.
@@ -349,6 +424,8 @@ CREATE TABLE _derived.histories (
   table_id BIGINT NOT NULL,
   has_unsourced BOOLEAN NOT NULL,  -- some commit changed data, and does not say what it read
   has_unseen BOOLEAN NOT NULL,     -- some commit before the newest was never read
+  commits BIGINT NOT NULL,
+  last_version BIGINT NOT NULL,
   size BIGINT NOT NULL,            -- commits and incoming edges
   digest BIGINT NOT NULL           -- of those, so that a reader can keep them from one published file to the next
 );

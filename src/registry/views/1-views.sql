@@ -1,38 +1,63 @@
 -- The public face of the registry. DuckDB 1.1 must be able to run all of it: no lambdas, no newer syntax.
 
-CREATE VIEW tables AS
+-- A text that may be stored as a template and the values between its pieces.
+CREATE OR REPLACE MACRO _derived.filled(whole, pieces, positions, "values") AS
+  coalesce(whole, list_aggr(list_select(list_concat(pieces, "values"), positions), 'string_agg', ''));
+
+-- The same in a select list, with no join written. Views join instead, which costs nothing where a query leaves the text out.
+CREATE OR REPLACE MACRO _derived.text_of(whole, id, "values") AS _derived.filled(whole,
+  (SELECT _t.pieces FROM _derived.templates _t WHERE _t.template_id = id),
+  (SELECT _t.positions FROM _derived.templates _t WHERE _t.template_id = id), "values");
+
+CREATE OR REPLACE MACRO _derived.info_of(whole, id, "values") AS _derived.filled(whole,
+  (SELECT _t.pieces FROM _raw.templates _t WHERE _t.template_id = id),
+  (SELECT _t.positions FROM _raw.templates _t WHERE _t.template_id = id), "values");
+
+CREATE OR REPLACE VIEW tables AS
 SELECT table_id, table_name, location, delta_id, first_version, latest_version, status, description,
   last_commit_at, first_seen_at, gone_at
 FROM _derived.tables;
 
 -- A commit with the engine's record and its stamp put together. The engine's word wins.
-CREATE VIEW _derived.attributed_commits AS
+CREATE OR REPLACE VIEW _derived.attributed_commits AS
 SELECT c.* EXCLUDE (user_name, job_id, run_id),
   coalesce(c.user_name, s.user_name, c.tagged_user) AS user_name,
   CASE WHEN c.user_name IS NOT NULL THEN 'engine' WHEN s.user_name IS NOT NULL THEN s.user_source
     WHEN c.tagged_user IS NOT NULL THEN 'file-tag' END AS user_source,
   coalesce(c.job_id, s.job_id, c.txn_app_id) AS job_id,
   coalesce(c.run_id, s.run_id) AS run_id,
-  s.job_version, s.started_at, s.sql_text, s.note
+  s.job_version, s.started_at, s.sql_text, s.sql_template, s.sql_values, s.note, s.note_template, s.note_values
 FROM _derived.commits c
 LEFT JOIN _derived.stamps s ON s.table_id = c.table_id AND s.version = c.version AND NOT s.stale;
 
 -- What each row of _derived.commits was derived from.
-CREATE VIEW _derived.commit_records AS
-SELECT table_id, version, modified_at, commit_info, crawled_at FROM _raw.commits
-UNION ALL SELECT table_id, version, NULL, commit_info, imported_at FROM _derived.saved_commits;
+CREATE OR REPLACE VIEW _derived.commit_records AS
+SELECT table_id, version, modified_at, commit_info, info_template, info_values, crawled_at FROM _raw.commits
+UNION ALL SELECT table_id, version, NULL, commit_info, NULL, NULL, imported_at FROM _derived.saved_commits;
 
-CREATE VIEW commits AS
+CREATE OR REPLACE VIEW _derived.edge_texts AS
+SELECT e.* EXCLUDE (expression_texts, expression_template, expression_values),
+  _derived.filled(e.expression_texts, t.pieces, t.positions, e.expression_values) AS expression_texts
+FROM _derived.edges e LEFT JOIN _derived.templates t ON t.template_id = e.expression_template;
+
+-- The texts are filled in after the joins, so only for the rows that a query keeps.
+CREATE OR REPLACE VIEW commits AS
 SELECT c.table_id, t.table_name, c.version, c.committed_at, r.modified_at, c.operation, c.user_name, c.job_id, c.engine,
-  c.read_version, c.sql_text, c.files_added, c.files_removed, c.bytes_added, c.rows_added, r.commit_info,
+  c.read_version, _derived.filled(c.sql_text, q.pieces, q.positions, c.sql_values) AS sql_text,
+  c.files_added, c.files_removed, c.bytes_added, c.rows_added,
+  _derived.filled(r.commit_info, i.pieces, i.positions, r.info_values) AS commit_info,
   c.rows_updated, c.rows_deleted, c.effect, c.user_source, c.user_id, c.job_name, c.job_version, c.run_id,
-  c.notebook, c.cluster_id, c.query_id, c.note, c.started_at, c.time_source, c.writer_time, c.in_commit_time,
+  c.notebook, c.cluster_id, c.query_id, _derived.filled(c.note, n.pieces, n.positions, c.note_values) AS note,
+  c.started_at, c.time_source, c.writer_time, c.in_commit_time,
   c.txn_app_id, c.txn_version, CASE WHEN c.is_saved THEN 'saved-history' ELSE 'log' END AS origin
 FROM _derived.attributed_commits c
 JOIN _derived.commit_records r ON r.table_id = c.table_id AND r.version = c.version
-JOIN _derived.tables t ON t.table_id = c.table_id;
+JOIN _derived.tables t ON t.table_id = c.table_id
+LEFT JOIN _raw.templates i ON i.template_id = r.info_template
+LEFT JOIN _derived.templates q ON q.template_id = c.sql_template
+LEFT JOIN _derived.templates n ON n.template_id = c.note_template;
 
-CREATE VIEW file_actions AS
+CREATE OR REPLACE VIEW file_actions AS
 SELECT f.table_id, t.table_name, f.version, f.action, f.path, f.size_bytes, f.num_records, f.data_change,
   f.partition_values::JSON::MAP(VARCHAR, VARCHAR) AS partition_values,
   f.vector_id AS deletion_vector_id, f.vector_rows AS deletion_vector_rows
@@ -40,7 +65,7 @@ FROM _raw.file_actions f
 JOIN _derived.tables t ON t.table_id = f.table_id
 WHERE NOT f.from_checkpoint;
 
-CREATE VIEW columns AS
+CREATE OR REPLACE VIEW columns AS
 SELECT s.table_id, t.table_name, s.version, c.column_name, c.position, c.parent_position IS NOT NULL AS is_nested,
   c.data_type, c.nullable, c.is_partition, c.description, c.default_value, c.generated_from, c.mapping_id,
   c.physical_name
@@ -49,21 +74,23 @@ JOIN _derived.schema_columns c ON c.schema_id = s.schema_id
 JOIN _derived.tables t ON t.table_id = s.table_id;
 
 -- A change that was only noticed after a gap is not pinned on the commit at which it was noticed.
-CREATE VIEW schema_changes AS
+CREATE OR REPLACE VIEW schema_changes AS
 SELECT s.table_id, t.table_name, s.version, s.change, s.column_name, s.previous_name, s.data_type, s.previous_type,
-  s.value, s.previous_value, s.earliest_possible_version, c.committed_at, c.user_name, c.operation, c.sql_text
+  s.value, s.previous_value, s.earliest_possible_version, c.committed_at, c.user_name, c.operation,
+  _derived.filled(c.sql_text, q.pieces, q.positions, c.sql_values) AS sql_text
 FROM _derived.schema_changes s
 JOIN _derived.tables t ON t.table_id = s.table_id
 LEFT JOIN _derived.attributed_commits c
-  ON c.table_id = s.table_id AND c.version = CASE WHEN s.earliest_possible_version IS NULL THEN s.version END;
+  ON c.table_id = s.table_id AND c.version = CASE WHEN s.earliest_possible_version IS NULL THEN s.version END
+LEFT JOIN _derived.templates q ON q.template_id = c.sql_template;
 
-CREATE VIEW _derived.named_edges AS
+CREATE OR REPLACE VIEW _derived.named_edges AS
 SELECT e.*, coalesce(source.table_name, e.source_name) AS source_table, target.table_name AS target_table
-FROM _derived.edges e
+FROM _derived.edge_texts e
 JOIN _derived.tables target ON target.table_id = e.target_table_id
 LEFT JOIN _derived.tables source ON source.table_id = e.source_table_id;
 
-CREATE VIEW _derived.named_object_edges AS
+CREATE OR REPLACE VIEW _derived.named_object_edges AS
 SELECT e.*, coalesce(source.table_name, e.source_name) AS source_table, coalesce(target.table_name, e.target_name) AS target_table,
   e.is_run AND e.target_type IN ('table', 'location', 'topic', 'stream') AS is_write
 FROM _derived.object_edges e
@@ -71,7 +98,7 @@ LEFT JOIN _derived.tables target ON target.table_id = e.target_table_id
 LEFT JOIN _derived.tables source ON source.table_id = e.source_table_id;
 
 -- Where there is no commit, the imported run stands in for it.
-CREATE VIEW lineage AS
+CREATE OR REPLACE VIEW lineage AS
 SELECT e.source_table_id, e.source_table, e.source_version, e.earliest_possible_version, e.changes_from_version,
   e.target_table_id, e.target_table, e.target_version, e.evidence, e.certainty, c.job_id, e.source_type, 'table' AS target_type
 FROM _derived.named_edges e
@@ -82,12 +109,12 @@ SELECT source_table_id, source_table, source_version, earliest_possible_version,
   target_table_id, target_table, target_version, evidence, certainty, job_id, source_type, target_type
 FROM _derived.named_object_edges WHERE is_write;
 
-CREATE VIEW object_lineage AS
+CREATE OR REPLACE VIEW object_lineage AS
 SELECT source_table_id, source_table, source_type, source_version, target_table_id, target_table, target_type, evidence, certainty,
   job_id, user_name, seen_at AS read_at, origin
 FROM _derived.named_object_edges JOIN _derived.statements USING (statement_id) WHERE NOT is_write;
 
-CREATE VIEW _derived.mapped_edges AS
+CREATE OR REPLACE VIEW _derived.mapped_edges AS
 SELECT e.source_table_id, e.source_table, e.source_version, e.target_table_id, e.target_table, e.target_version,
   e.certainty, m.source_column, m.target_column, m.kind, m.transformation,
   coalesce(m.expression, json_extract_string(e.expression_texts, '$[' || m.expression_index || ']')) AS expression,
@@ -106,10 +133,10 @@ FROM _derived.own_columns e
 JOIN _derived.mappings m ON m.mapping_id = e.mapping_id
 LEFT JOIN _derived.tables t ON t.table_id = e.target_table_id;
 
-CREATE VIEW column_lineage AS
+CREATE OR REPLACE VIEW column_lineage AS
 SELECT * EXCLUDE (is_write) FROM _derived.mapped_edges WHERE is_write;
 
-CREATE VIEW column_graph AS
+CREATE OR REPLACE VIEW column_graph AS
 SELECT l.source_table_id, l.source_table, coalesce(s.current_name, l.source_column) AS source_column,
   l.target_table_id, l.target_table, coalesce(t.current_name, l.target_column) AS target_column, l.kind, l.transformation,
   first(l.expression ORDER BY l.target_version DESC, l.expression) AS expression,
@@ -125,7 +152,7 @@ LEFT JOIN _derived.renames t ON t.table_id = l.target_table_id AND t.column_name
   AND l.target_version BETWEEN t.from_version AND t.to_version
 GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 12, 13;
 
-CREATE VIEW data_lineage AS
+CREATE OR REPLACE VIEW data_lineage AS
 SELECT
   md5(concat_ws('/', e.target_table_id, e.target_version, coalesce(e.source_table_id::VARCHAR, e.source_name),
     coalesce(e.source_version, -1), coalesce(e.changes_from_version, -1), e.certainty)) AS lineage_id,
@@ -160,7 +187,7 @@ SELECT
 FROM _derived.named_object_edges e JOIN _derived.statements s USING (statement_id)
 WHERE e.is_write;
 
-CREATE VIEW jobs AS
+CREATE OR REPLACE VIEW jobs AS
 SELECT c.job_id,
   first(c.job_name ORDER BY c.committed_at DESC, c.version DESC, t.table_name) AS job_name,
   first(c.engine ORDER BY c.committed_at DESC, c.version DESC, t.table_name) AS engine,
@@ -173,7 +200,7 @@ WHERE c.job_id IS NOT NULL
 GROUP BY c.job_id;
 
 -- A sum with an unknown part is unknown.
-CREATE VIEW _derived.logged_loads AS
+CREATE OR REPLACE VIEW _derived.logged_loads AS
 SELECT c.run_id AS batch_id, c.job_id, c.table_id, t.table_name, min(c.started_at) AS started_at, max(c.committed_at) AS ended_at,
   CASE WHEN count(c.rows_read) = count(*) THEN try_cast(sum(c.rows_read) AS BIGINT) END AS rows_in,
   CASE WHEN count(c.rows_added + c.rows_updated) = count(*)
@@ -185,7 +212,7 @@ WHERE c.effect <> 'none'
 GROUP BY c.run_id, c.job_id, c.table_id, t.table_name, CASE WHEN c.run_id IS NULL THEN c.version END;
 
 -- An entity's name stands for a table's only where a crawled table has it.
-CREATE VIEW _derived.imported_rows AS
+CREATE OR REPLACE VIEW _derived.imported_rows AS
 SELECT f.rowid AS fact_id, f.type, f.fact -> '$.row' AS fields, f.fact ->> '$.row.batch_id' AS batch_id, t.table_id, r.name AS node_name,
   coalesce(t.table_name, CASE WHEN (f.fact ->> '$.row.by_entity') IS NULL THEN r.name END) AS table_name,
   CASE f.kind WHEN 'dbt-run' THEN 'dbt' ELSE f.kind END AS origin
@@ -195,7 +222,7 @@ LEFT JOIN _derived.tables t ON t.table_id = r.table_id
 WHERE f.type IN ('load_history', 'audit_log', 'api_call_log');
 
 -- A load whose table is not known takes its batch's commits where those of only one table fit. What was reported wins.
-CREATE VIEW load_history AS
+CREATE OR REPLACE VIEW load_history AS
 WITH logged AS (FROM _derived.logged_loads),
 reported AS (FROM _derived.imported_rows WHERE type = 'load_history'),
 -- Where several loads share an id, the commits are those of the only one that completed, or else of no known one.
@@ -227,13 +254,13 @@ SELECT l.batch_id, coalesce(l.fields ->> '$.job_id', s.job_id), coalesce(s.table
   s.from_version, s.to_version, l.fields ->> '$.domain', l.fields ->> '$.entity', l.fields ->> '$.message', l.origin
 FROM reported l LEFT JOIN shown s ON s.fact_id = l.fact_id;
 
-CREATE VIEW audit_log AS
+CREATE OR REPLACE VIEW audit_log AS
 SELECT batch_id, fields ->> '$.job_id' AS job_id, table_id, table_name, fields ->> '$.event' AS event,
   to_timestamp((fields ->> '$.occurred_at')::DOUBLE / 1000) AS occurred_at, fields ->> '$.severity' AS severity,
   fields ->> '$.message' AS message, origin
 FROM _derived.imported_rows WHERE type = 'audit_log';
 
-CREATE VIEW api_call_log AS
+CREATE OR REPLACE VIEW api_call_log AS
 SELECT batch_id, table_id, table_name, fields ->> '$.endpoint' AS endpoint, fields ->> '$.method' AS method,
   try_cast(fields ->> '$.http_status' AS INTEGER) AS http_status, try_cast(fields ->> '$.retries' AS BIGINT) AS retries,
   try_cast(fields ->> '$.duration_ms' AS DOUBLE) AS duration_ms, to_timestamp((fields ->> '$.called_at')::DOUBLE / 1000) AS called_at,
@@ -241,7 +268,7 @@ SELECT batch_id, table_id, table_name, fields ->> '$.endpoint' AS endpoint, fiel
 FROM _derived.imported_rows WHERE type = 'api_call_log';
 
 -- A commit that is known to have read no other table has all the lineage that it can have.
-CREATE VIEW _derived.commit_coverage AS
+CREATE OR REPLACE VIEW _derived.commit_coverage AS
 SELECT *, has_source AND coalesce(all_exact, true) AS has_exact_version, has_source AND coalesce(all_columns, true) AS has_columns
 FROM (
   SELECT c.table_id, c.version, c.operation, c.txn_app_id, e.all_exact, e.all_columns, e.any_inferred,
@@ -260,7 +287,7 @@ FROM (
   ) e ON e.target_table_id = c.table_id AND e.target_version = c.version
   WHERE c.effect <> 'none');
 
-CREATE VIEW coverage AS
+CREATE OR REPLACE VIEW coverage AS
 SELECT c.table_id, t.table_name, c.writer, count(*) AS commits, count(*) FILTER (WHERE has_user) AS with_user,
   count(*) FILTER (WHERE has_source) AS with_source, count(*) FILTER (WHERE has_exact_version) AS with_exact_version,
   count(*) FILTER (WHERE has_columns) AS with_columns
@@ -269,7 +296,7 @@ JOIN _derived.tables t ON t.table_id = c.table_id
 GROUP BY 1, 2, 3;
 
 -- A label follows its column through renames, and passes to the table that takes its table's place.
-CREATE VIEW _derived.decided_labels AS
+CREATE OR REPLACE VIEW _derived.decided_labels AS
 SELECT l.rowid AS row, t.table_id, coalesce(r.current_name, l.column_name) AS column_name, l.kind, l.value
 FROM _decisions.labels l
 JOIN _derived.tables own ON own.table_id = l.table_id
@@ -279,7 +306,7 @@ LEFT JOIN _derived.renames r ON r.table_id = l.table_id AND r.column_name = l.co
 WHERE r.table_id IS NULL OR r.current_name IS NOT NULL;
 
 -- There is one owner, and one of each tag. What a command set wins over an import, and that over the log.
-CREATE VIEW _derived.current_labels AS
+CREATE OR REPLACE VIEW _derived.current_labels AS
 SELECT l.table_id, coalesce(t.table_name, l.name) AS table_name, l.column_name, l.kind, l.value, l.origin
 FROM (
   SELECT table_id, NULL AS name, column_name, kind, value, 'command' AS origin, 1 AS rank, 0 AS time FROM _derived.decided_labels
@@ -294,47 +321,47 @@ QUALIFY row_number() OVER (
   PARTITION BY l.table_id, l.name, lower(l.column_name), l.kind, CASE l.kind WHEN 'tag' THEN lower(l.value) END
   ORDER BY l.rank, l.time DESC, l.value, l.origin) = 1;
 
-CREATE VIEW objects AS
+CREATE OR REPLACE VIEW objects AS
 SELECT o.name, o.type, o.locations ->> '$[0]' AS location, o.description, o.columns::JSON::VARCHAR[] AS columns, l.value AS owner
 FROM _derived.objects o
 LEFT JOIN _derived.current_labels l ON l.table_id IS NULL AND l.table_name = o.name AND l.kind = 'owner' AND l.column_name IS NULL;
 
-CREATE VIEW imports AS
+CREATE OR REPLACE VIEW imports AS
 SELECT kind, origin, imported_at, count(*) AS documents FROM _raw.documents GROUP BY 1, 2, 3
 UNION ALL SELECT 'history', origin, imported_at, count(*) FROM _raw.saved_commits GROUP BY 1, 2, 3;
 
-CREATE VIEW tags AS
+CREATE OR REPLACE VIEW tags AS
 SELECT table_id, table_name, column_name, value AS tag, origin FROM _derived.current_labels WHERE kind = 'tag';
 
-CREATE VIEW owners AS
+CREATE OR REPLACE VIEW owners AS
 SELECT table_id, table_name, column_name, value AS owner, origin FROM _derived.current_labels WHERE kind = 'owner';
 
-CREATE VIEW aliases AS
+CREATE OR REPLACE VIEW aliases AS
 SELECT name, target, origin FROM _decisions.aliases
 UNION ALL
 SELECT name, location, 'learned' FROM _derived.names WHERE kind = 'learned'
 UNION ALL
 SELECT DISTINCT name, location, CASE WHEN held_until IS NULL THEN 'imported' ELSE 'former' END FROM _derived.names WHERE kind = 'imported';
 
-CREATE VIEW crawl_runs AS
+CREATE OR REPLACE VIEW crawl_runs AS
 SELECT run_id, started_at, CASE WHEN state IN ('finished', 'interrupted') THEN published_at END AS finished_at,
   roots::JSON::VARCHAR[] AS roots,
   CASE WHEN state <> 'finished' THEN state WHEN errors > 0 THEN 'partial' ELSE 'completed' END AS status,
   tables, new_tables, new_commits, new_edges, errors, warnings, mode, shard, published_at, checked_at
 FROM _raw.crawl_runs;
 
-CREATE VIEW crawl_events AS
+CREATE OR REPLACE VIEW crawl_events AS
 SELECT r.run_id, e.sequence, e.occurred_at, e.event, e.severity, e.location, e.code, e.message
 FROM _raw.crawl_events e
 JOIN _raw.crawl_runs r ON r.run_key = e.run_key;
 
-CREATE VIEW storage_calls AS
+CREATE OR REPLACE VIEW storage_calls AS
 SELECT r.run_id, c.storage, c.call AS call_type, c.status, c.calls, c.retries, c.milliseconds AS total_ms, c.bytes
 FROM _raw.storage_calls c
 JOIN _raw.crawl_runs r ON r.run_key = c.run_key;
 
 -- A gap that a crawl is still trying to fill is listed once, as that crawl's error.
-CREATE VIEW _derived.all_problems AS
+CREATE OR REPLACE VIEW _derived.all_problems AS
 SELECT p.location, p.version, p.code, p.cause || ' ' || p.fix AS message, p.severity, p.table_id, t.table_name, p.file
 FROM _raw.read_problems p
 LEFT JOIN _derived.tables t ON t.table_id = p.table_id
@@ -346,10 +373,14 @@ WHERE p.code NOT IN ('history-gap', 'unknown-state') OR NOT EXISTS (
   SELECT 1 FROM _raw.read_problems r
   WHERE r.table_id = p.table_id AND (r.version = p.version OR p.code = 'unknown-state'))
 UNION ALL
+SELECT DISTINCT t.location, nullif(b.from_version, 0), 'derivation-failed', b.cause || ' ' || b.fix, 'error', b.table_id, t.table_name, NULL
+FROM _derived.backlog b
+JOIN _derived.tables t ON t.table_id = b.table_id
+UNION ALL
 SELECT DISTINCT s.origin, NULL::BIGINT, p.code, p.message, 'warning', NULL::BIGINT, NULL, NULL
 FROM _derived.statement_problems p JOIN _derived.statements s USING (statement_id);
 
-CREATE VIEW problems AS
+CREATE OR REPLACE VIEW problems AS
 SELECT p.*, a.acknowledged_at, a.user_name AS acknowledged_by, a.note
 FROM _derived.all_problems p
 LEFT JOIN (
