@@ -39,8 +39,22 @@ async function compare({ title, age, repeats = true }, scale, write, placeOf) {
   return [
     { work: `${work}: a day's CPU time`, ours: old.day("cpu"), peer: young.day("cpu"), unit: "s", ...tenth },
     { work: "A day's memory", ours: old.day("megabytes"), peer: young.day("megabytes"), unit: "MB", ...tenth },
-    { work: "The first crawl's memory", ours: old.first.megabytes, peer: young.first.megabytes, unit: "MB", ...tenth, target: "1000 MB" },
-    { work: "The registry", ours: old.size / 1e6, peer: old.logBytes / 1e6, unit: "MB", peerName: "the logs", target: repeats ? "0.2×" : null },
+    {
+      work: "The first crawl's memory",
+      ours: old.first.megabytes,
+      peer: young.first.megabytes,
+      unit: "MB",
+      ...tenth,
+      target: "1000 MB",
+    },
+    {
+      work: "The registry",
+      ours: old.size / 1e6,
+      peer: old.logBytes / 1e6,
+      unit: "MB",
+      peerName: "the logs",
+      target: repeats ? "0.2×" : null,
+    },
   ];
 }
 
@@ -54,7 +68,10 @@ const writerOf = (shape) => (root, from, until) => {
 async function withRealTables(root, from, until) {
   const tables = Array.from({ length: REAL_TABLES }, (_, at) => join(root, `real${at}`));
   const { commits: bytes } = await peer(["rebuild", String(until - from), ...tables]);
-  return bytes + writerOf({ write: (at, version) => SHAPES.daily.write(at, version, false, 200 - REAL_TABLES) })(root, from, until);
+  return (
+    bytes +
+    writerOf({ write: (at, version) => SHAPES.daily.write(at, version, false, 200 - REAL_TABLES) })(root, from, until)
+  );
 }
 
 async function onMinio(folder, scale) {
@@ -63,7 +80,8 @@ async function onMinio(folder, scale) {
     const root = join(folder, `aged-${name}`);
     // Only the logs of that version and later are sent.
     const land = async (version) => {
-      const isNew = (path) => statSync(path).isDirectory() || Number(/_delta_log\/(\d{20})\./.exec(path)?.[1]) >= version;
+      const isNew = (path) =>
+        statSync(path).isDirectory() || Number(/_delta_log\/(\d{20})\./.exec(path)?.[1]) >= version;
       if (version === 0) return minio.upload(root, name);
       cpSync(root, `${root}.new`, { recursive: true, filter: isNew });
       await minio.upload(`${root}.new`, name);
@@ -84,7 +102,14 @@ async function longNote(folder) {
   const { rows, megabytes } = await command(["crawl", root, "--db", `${root}.duckdb`]);
   assert.deepEqual([rows[0].new_commits, rows[0].errors], [2, 0]);
   for (const path of [root, `${root}.duckdb`]) rmSync(path, { recursive: true });
-  return { work: "One long userMetadata: memory", ours: megabytes, peer: bytes / 1e6, unit: "MB", peerName: "the commit", target: "1000 MB" };
+  return {
+    work: "One long userMetadata: memory",
+    ours: megabytes,
+    peer: bytes / 1e6,
+    unit: "MB",
+    peerName: "the commit",
+    target: "1000 MB",
+  };
 }
 
 /** AGED_SHAPES=daily,note,minio chooses some. */
@@ -93,7 +118,8 @@ export async function run({ scale, folder }) {
   const onDisk = (name) => ({ root: join(folder, `aged-${name}`) });
   const rows = [];
   for (const [name, shape] of Object.entries(SHAPES)) {
-    if (isChosen(name)) rows.push(...(await compare(shape, scale, name === "daily" ? withRealTables : writerOf(shape), onDisk)));
+    if (isChosen(name))
+      rows.push(...(await compare(shape, scale, name === "daily" ? withRealTables : writerOf(shape), onDisk)));
     if (name === "daily" && isChosen("minio")) rows.push(...(await onMinio(folder, scale)));
   }
   return isChosen("note") ? [...rows, await longNote(folder)] : rows;

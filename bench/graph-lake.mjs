@@ -63,10 +63,11 @@ const FILL = `
   INSERT INTO _derived.names SELECT table_id, table_name, 'folder', table_name, location, NULL, NULL FROM _derived.tables;
   INSERT INTO _raw.cursors BY NAME SELECT id AS table_id, '[[0,${DAYS - 1}]]' AS commits, '[]' AS checkpoints, 0 AS list_from FROM _scratch.tables;
   INSERT INTO _derived.states BY NAME
-  SELECT id AS table_id, 0 AS from_version, ${DAYS - 1} AS to_version, 1 AS schema_id, false AS has_generated,
+  SELECT id AS table_id, 0 AS from_version, ${DAYS - 1} AS to_version, 1 AS schema_id, 8 AS width, false AS has_generated,
     CASE WHEN appends THEN '["c0"]' ELSE '[]' END AS partition_columns, '{}' AS properties FROM _scratch.tables;
-  INSERT INTO _derived.schema_columns BY NAME
-  SELECT 1 AS schema_id, i AS position, 'c' || i AS column_name, 'c' || i AS field_name, 'long' AS data_type, 'long' AS outer_type,
+  INSERT INTO _derived.schema_blocks VALUES (1, 0, 1);
+  INSERT INTO _derived.block_columns BY NAME
+  SELECT 1 AS block_id, i AS ordinal, 'c' || i AS column_name, 'c' || i AS field_name, 'long' AS data_type, 'long' AS outer_type,
     true AS nullable, false AS is_partition, '{}' AS metadata FROM range(8) r(i);
   INSERT INTO _derived.mappings
   SELECT m, i, 'c' || (m + i) % 8, 'c' || (m // 8 + i) % 8, 'direct', 'identity', 'c' || (m + i) % 8, NULL FROM range(64) a(m), range(3) b(i);

@@ -75,10 +75,12 @@ export async function tracerOf(reader: Reader): Promise<Tracer> {
         return node === wanted ? null : fields;
       };
       const script = await prepare(sql, dialect);
-      return facts.answer(() => script.namedColumns({ source, target: () => null }).map(({ target, columns }) => ({
-        target: target ? datasetLabel(target) : "",
-        columns: columns.flatMap(({ dataset, column }) => (find(dataset).node === wanted ? column : [])),
-      })));
+      return facts.answer(() =>
+        script.namedColumns({ source, target: () => null }).map(({ target, columns }) => ({
+          target: target ? datasetLabel(target) : "",
+          columns: columns.flatMap(({ dataset, column }) => (find(dataset).node === wanted ? column : [])),
+        })),
+      );
     },
   };
 }

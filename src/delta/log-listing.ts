@@ -21,6 +21,8 @@ export interface LogListing {
   readonly folder: string;
   /** Whether the oldest files are listed too. */
   readonly fromStart: boolean;
+  /** The oldest version that the log can give, or null for none. Undefined where the listing does not show its start. */
+  readonly oldest?: number | null;
   readonly commits: readonly CommitFile[];
   readonly checkpoints: readonly Checkpoint[];
   /** Named like commits, with a version past 2^53. */
@@ -41,23 +43,32 @@ function padded(version: number): string {
 
 /** Lists the log of the table at `location`. Versions below `from` may be left out. */
 export function listLog(storage: Storage, location: string, from = 0): Promise<LogListing> {
-  return listFolder(storage, childOf(location, LOG_FOLDER), from > 0 ? { startAfter: padded(from) } : {});
+  const startAfter = padded(from);
+  const first = commitName(0);
+  const only = (name: string): boolean => name > startAfter || name === first || name.startsWith(".checkpoint.", 20);
+  return listFolder(storage, childOf(location, LOG_FOLDER), from > 0 ? { startAfter, only } : {});
 }
 
 /** The oldest version that the log can give. Where `log` lacks its start, this lists no more than it takes to find that. */
 export async function oldestReplayable(storage: Storage, log: LogListing): Promise<number | null> {
   const enough = ({ files }: Listing): boolean =>
     files.some(({ name }) => name === commitName(0) || CHECKPOINT.test(name));
-  const { commits, checkpoints } = log.fromStart ? log : await listFolder(storage, log.folder, { enough });
-  return commits[0]?.version === 0 ? 0 : (checkpoints[0]?.version ?? null);
+  return log.oldest === undefined ? ((await listFolder(storage, log.folder, { enough })).oldest ?? null) : log.oldest;
+}
+
+function oldestAmong(names: readonly string[]): number | null {
+  if (names.includes(commitName(0))) return 0;
+  const parts = names.filter((name) => CHECKPOINT.test(name)).sort();
+  return assemble(parts.map((name) => ({ version: Number(name.slice(0, 20)), file: { name } })))[0]?.version ?? null;
 }
 
 async function listFolder(storage: Storage, folder: string, options: ListOptions): Promise<LogListing> {
-  const { files } = await storage.list(folder, options);
+  const { files, isSifted } = await storage.list(folder, options);
   const commits: CommitFile[] = [];
   const parts: CommitFile[] = [];
   const outOfRange: StoredFile[] = [];
   for (const file of files) {
+    if (isSifted && file.name <= (options.startAfter ?? "")) continue;
     const kind = COMMIT.test(file.name) ? commits : CHECKPOINT.test(file.name) ? parts : null;
     if (kind === null) continue;
     const version = Number(file.name.slice(0, 20));
@@ -68,16 +79,19 @@ async function listFolder(storage: Storage, folder: string, options: ListOptions
   return {
     folder,
     fromStart: options.startAfter === undefined,
+    oldest: isSifted || options.startAfter === undefined ? oldestAmong(files.map(({ name }) => name)) : undefined,
     commits: commits.sort(byName),
     checkpoints: assemble(parts.sort(byName)),
     outOfRange,
   };
 }
 
-function assemble(parts: readonly CommitFile[]): Checkpoint[] {
-  const countOf = (part: CommitFile): string | undefined => CHECKPOINT.exec(part.file.name)?.[2];
+function assemble<File extends { readonly name: string }>(
+  parts: readonly { version: number; file: File }[],
+): { version: number; files: [File, ...File[]] }[] {
+  const countOf = (part: { file: File }): string | undefined => CHECKPOINT.exec(part.file.name)?.[2];
   const groups = groupBy(parts, (part) => `${part.version}/${countOf(part) ?? part.file.name}`);
-  return [...groups.values()].flatMap(([first, ...rest]): Checkpoint[] =>
+  return [...groups.values()].flatMap(([first, ...rest]) =>
     first && rest.length + 1 === Number(countOf(first) ?? 1)
       ? [{ version: first.version, files: [first.file, ...rest.map((part) => part.file)] }]
       : [],

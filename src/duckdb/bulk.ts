@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { allEnded, slices } from "../model/collections.js";
 import type { Database } from "./database.js";
+import { collectAfter } from "./garbage.js";
 import { type Cell, ESCAPED, lineOf, RowBuffer, SEPARATOR } from "./row-buffer.js";
 
 const USUAL_FILE_BYTES = 8 << 20;
@@ -34,6 +35,7 @@ export async function loadRows(
   const sized = files.map((file) => ({ file, bytes: statSync(file).size + 1024 }));
   for (const group of slices(sized, ({ bytes }) => (bytes > USUAL_FILE_BYTES ? 2 : 0), 1)) {
     const longest = group.reduce((most, { bytes }) => Math.max(most, bytes), 0);
+    collectAfter(longest);
     await database.run(
       `INSERT INTO ${table} (${columns.join(", ")}) SELECT ${values.join(", ")}
        FROM read_csv($files::JSON::VARCHAR[], columns = {${types.join(", ")}}, auto_detect = false, header = false,
@@ -54,9 +56,7 @@ export async function loadNewRows(
   const files = rows.spill();
   if (files.length === 0) return;
   // The lines are sifted here, where one at a time is in memory. DuckDB would hold each several times over.
-  const keyOf = (line: string): string => line.slice(0, line.indexOf(SEPARATOR));
-  const linesIn = (file: string): string[] => readFileSync(file, "utf8").split("\n").slice(0, -1);
-  const wanted = new Set(files.flatMap((file) => linesIn(file).map((line) => Buffer.from(keyOf(line)).toString())));
+  const wanted = new Set(files.flatMap((file) => Array.from(linesIn(file), ({ key }) => key)));
   const held = await database.all<{ key: string }>(
     `SELECT ${columns[0]} AS key FROM ${table} WHERE key IN (SELECT unnest($keys::JSON::VARCHAR[]))`,
     { keys: [...wanted] },
@@ -64,9 +64,19 @@ export async function loadNewRows(
   for (const { key } of held) wanted.delete(key);
   const fresh = await scratchRows(database);
   for (const file of wanted.size > 0 ? files : []) {
-    for (const line of linesIn(file)) if (wanted.delete(keyOf(line))) fresh.add(`${line}\n`);
+    const kept = [...linesIn(file)].filter(({ key }) => wanted.delete(key));
+    if (kept.length > 0) fresh.addFile(kept.map(({ line }) => line));
   }
   await loadRows(database, table, columns, fresh).finally(() => fresh.discard());
+}
+
+function* linesIn(file: string): Generator<{ key: string; line: Buffer }> {
+  const bytes = readFileSync(file);
+  for (let start = 0; start < bytes.length; ) {
+    const line = bytes.subarray(start, bytes.indexOf("\n", start) + 1 || bytes.length);
+    yield { key: line.toString("utf8", 0, line.indexOf(SEPARATOR)), line };
+    start += line.length;
+  }
 }
 
 /** A buffer that spills where the database does. */

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { DeltaLineageError } from "../model/errors.js";
 
 export const MEMORY_VARIABLE = "DELTA_LINEAGE_MEMORY_MB";
-const DEFAULT_MEMORY_MB = 600;
+export const DEFAULT_MEMORY_MB = 600;
 /** DuckDB spills to disk only while each thread has about this much. */
 const MB_PER_THREAD = 150;
 

@@ -5,6 +5,7 @@
 import { randomUUID } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { collectAfter } from "./garbage.js";
 
 export const SEPARATOR = "\x1f";
 /** Starts a cell that holds a JSON string: text that is empty, or has a control character. */
@@ -53,11 +54,21 @@ export class RowBuffer implements Rows {
   /** The files that hold every row. */
   spill(): readonly string[] {
     if (this.text === "") return this.files;
+    const { length } = this.text;
+    writeFileSync(this.newFile(), this.text);
+    this.text = "";
+    collectAfter(length);
+    return this.files;
+  }
+
+  addFile(lines: readonly Uint8Array[]): void {
+    writeFileSync(this.newFile(), lines.length === 1 && lines[0] ? lines[0] : Buffer.concat(lines));
+  }
+
+  private newFile(): string {
     const file = join(this.folder, `${randomUUID()}.rows`);
     this.files.push(file);
-    writeFileSync(file, this.text);
-    this.text = "";
-    return this.files;
+    return file;
   }
 
   discard(): void {

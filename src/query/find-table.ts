@@ -145,7 +145,7 @@ const BLIND_SPOTS = `
   SELECT table_id, 'The last crawl could not read this table, so it may have newer versions.' AS cause
   FROM _raw.read_problems WHERE severity = 'error' AND version IS NULL
   UNION ALL SELECT table_id, cause FROM _raw.read_problems WHERE code = 'log-rolled-back'
-  UNION ALL SELECT table_id, cause FROM _derived.backlog
+  UNION ALL SELECT table_id, cause || ' What shows as unknown or not recorded may be in its log.' FROM _derived.backlog
   UNION ALL SELECT table_id, cause FROM _derived.problems WHERE code IN ('catalog-managed', 'unknown-feature')`;
 type BlindSpot = { table_id: number; cause: string };
 

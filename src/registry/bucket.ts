@@ -24,6 +24,7 @@ export interface BucketWrite {
   /** Seconds for which lost races are run again. */
   readonly wait: number;
   readonly onNotice?: (message: string) => void;
+  readonly isUrgent?: boolean;
 }
 
 export function fetchPublished(url: string, place: RegistryPlace): Promise<RegistryFile> {
@@ -38,7 +39,7 @@ export function fetchPublished(url: string, place: RegistryPlace): Promise<Regis
 export function publishInBucket<Result>(
   url: string,
   place: RegistryPlace,
-  { draft, create, wait, onNotice }: BucketWrite,
+  { draft, create, wait, onNotice, isUrgent }: BucketWrite,
   work: Work<Result>,
 ): Promise<Result> {
   const folder = cacheFolder(url, place);
@@ -52,7 +53,7 @@ export function publishInBucket<Result>(
       const base = await fetchNewest(file, folder);
       if (!base && !mayCreate) throw noRegistry(url);
       mayCreate &&= !base;
-      const result = await writeDraft({ draft, base: base && copyPath(folder, base), name: url }, work);
+      const result = await writeDraft({ draft, base: base && copyPath(folder, base), name: url, isUrgent }, work);
       await checkServer(file, folder, statSync(draft).size > PART_BYTES);
       const version = await replace(file, base, draft);
       if (version) {

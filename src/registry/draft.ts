@@ -1,8 +1,8 @@
-import { chmodSync, constants, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, constants, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { Database } from "../duckdb/database.js";
-import { limitedTo, MEMORY_VARIABLE, memoryLimit } from "../duckdb/memory-limit.js";
-import { DeltaLineageError, messageOf } from "../model/errors.js";
+import { DEFAULT_MEMORY_MB, limitedTo, MEMORY_VARIABLE, memoryLimit } from "../duckdb/memory-limit.js";
+import { DeltaLineageError, hasCode, messageOf } from "../model/errors.js";
 import { blankRegistry, migrate, readFormat } from "./migrate.js";
 import { explainOpenError } from "./registry-file.js";
 
@@ -11,12 +11,56 @@ export type Draft = Database;
 
 export type Work<Result> = (database: Database) => Promise<Result>;
 
-/** Leaves at `draft` a whole registry: a copy of `base`, or a new one, with `work` done. Errors call it `name`. */
-export async function writeDraft<Result>(
-  { draft, base, name }: { draft: string; base: string | null; name: string },
+export interface DraftPlan {
+  readonly draft: string;
+  readonly base: string | null;
+  /** What errors call the registry. */
+  readonly name: string;
+  /** The work stores what may expire, so a limit that is too low for that holds only for `withinLimit`. */
+  readonly isUrgent?: boolean;
+}
+
+/** Drafts that have more memory than the limit, each with how much. */
+const roomy = new WeakMap<Database, number>();
+
+/** Leaves at `draft` a whole registry: a copy of `base`, or a new one, with `work` done. */
+export async function writeDraft<Result>(plan: DraftPlan, work: Work<Result>): Promise<Result> {
+  const limit = memoryLimit();
+  try {
+    return await tryDraft(plan, limit, work);
+  } catch (error) {
+    if (
+      !plan.isUrgent ||
+      limit >= DEFAULT_MEMORY_MB ||
+      !hasCode(error, "registry-failed") ||
+      !isOutOfMemory(error.cause)
+    )
+      throw error;
+  }
+  for (const suffix of ["", ".wal"]) rmSync(plan.draft + suffix, { force: true });
+  return tryDraft(plan, DEFAULT_MEMORY_MB, (database) => {
+    roomy.set(database, DEFAULT_MEMORY_MB);
+    return work(database);
+  });
+}
+
+export async function withinLimit(database: Database, work: () => Promise<void>): Promise<void> {
+  const megabytes = roomy.get(database);
+  if (megabytes === undefined) return work();
+  try {
+    // A checkpoint that ran out of memory would end the draft.
+    await database.run(`CHECKPOINT; SET checkpoint_threshold = '1TB'; SET memory_limit = '${memoryLimit()}MB'`);
+    await work();
+  } finally {
+    await database.run(`SET memory_limit = '${megabytes}MB'; RESET checkpoint_threshold`);
+  }
+}
+
+async function tryDraft<Result>(
+  { draft, base, name }: DraftPlan,
+  megabytes: number,
   work: Work<Result>,
 ): Promise<Result> {
-  const megabytes = memoryLimit();
   const blank = base === null ? blankRegistry() : "";
   const isCopy = base !== null || existsSync(blank);
   // A new file takes its permissions from the user's umask, and not from the package.

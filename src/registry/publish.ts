@@ -2,7 +2,7 @@ import { existsSync, renameSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { RegistryPlace } from "../model/access.js";
 import { DeltaLineageError } from "../model/errors.js";
-import { type Work, writeDraft } from "./draft.js";
+import { type DraftPlan, type Work, writeDraft } from "./draft.js";
 import { type Home, homeOf } from "./home.js";
 import { type Lock, takeLock } from "./lock.js";
 import { copyPermissions } from "./permissions.js";
@@ -16,6 +16,7 @@ export interface WriteOptions {
   /** Seconds to wait for other writers. The default is 30 minutes. */
   readonly wait?: number;
   readonly onNotice?: (message: string) => void;
+  readonly isUrgent?: DraftPlan["isUrgent"];
 }
 
 /** A place whose every publish does some more, after its own work. */
@@ -34,7 +35,7 @@ const DEFAULT_WAIT = 30 * 60;
  */
 export async function writeRegistry<Result>(
   place: TendedPlace,
-  { create, wait = DEFAULT_WAIT, onNotice = place.onNotice }: WriteOptions,
+  { create, wait = DEFAULT_WAIT, onNotice = place.onNotice, isUrgent }: WriteOptions,
   ownWork: Work<Result>,
 ): Promise<Result> {
   const work: Work<Result> = async (database) => {
@@ -52,9 +53,9 @@ export async function writeRegistry<Result>(
     const lock = await awaitWriters(home, wait, onNotice, place.givesUp);
     try {
       const draft = join(lock.folder, "draft");
-      if (url === null) return await publishOnDisk(home.name, draft, { create, onNotice }, work);
+      if (url === null) return await publishOnDisk(home.name, draft, { create, onNotice, isUrgent }, work);
       const { publishInBucket } = await import("./bucket.js");
-      return await publishInBucket(url, place, { draft, create, wait, onNotice }, work);
+      return await publishInBucket(url, place, { draft, create, wait, onNotice, isUrgent }, work);
     } finally {
       lock.release();
     }
@@ -91,7 +92,7 @@ async function publishOnDisk<Result>(
 ): Promise<Result> {
   const { exists } = inspectFile(path);
   if (!exists && !options.create) throw noRegistry(path);
-  const result = await writeDraft({ draft, base: exists ? path : null, name: path }, work);
+  const result = await writeDraft({ draft, base: exists ? path : null, name: path, isUrgent: options.isUrgent }, work);
   await flush(draft);
   const published = statSync(path, { throwIfNoEntry: false });
   if (published) copyPermissions(draft, published);

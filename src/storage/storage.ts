@@ -35,11 +35,15 @@ export interface Folder {
 export interface Listing {
   readonly folders: readonly Folder[];
   readonly files: readonly StoredFile[];
+  /** Whether `only` chose the names. */
+  readonly isSifted?: boolean;
 }
 
 export interface ListOptions {
   /** Names up to this one may be left out. */
   readonly startAfter?: string;
+  /** A store that has to read every name anyway, as a disk does, keeps those that pass this and ignores `startAfter`. */
+  readonly only?: (name: string) => boolean;
   /** Asked after each page but the last; true ends the listing early. */
   readonly enough?: (soFar: Listing) => boolean | Promise<boolean>;
 }

@@ -1,10 +1,32 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openRegistry } from "../../src/index.js";
 import { FIXTURE_LAKE } from "../support/cli.js";
-import { add, hour, info, metaData, protocol, remove, stamp, streamCheckpoint, testLake } from "../support/lake.js";
+import {
+  add,
+  field,
+  hour,
+  info,
+  metaData,
+  padded,
+  protocol,
+  remove,
+  stamp,
+  streamCheckpoint,
+  testLake,
+} from "../support/lake.js";
 import { CRAWL_TIMES, viewRows } from "../support/views.js";
 
 const PATHS = ["bronze/a", "silver/a", "silver/b", "0f8fad5b-d9cb-469f"];
@@ -22,6 +44,9 @@ const write = fc.record({
     "delete",
     "add-column",
     "replace",
+    "same-metadata",
+    "identity",
+    "drop-column",
     "no-info",
     "clone",
     "borrow",
@@ -34,9 +59,12 @@ const write = fc.record({
   skew: fc.constantFrom(0, 0, 0, -3, 3),
 });
 const crawl = fc.record({ kind: fc.constant("crawl"), only: fc.option(table, { freq: 2 }) });
-const upheaval = fc.record({ kind: fc.constantFrom("clean-up", "clean-up", "damage", "mend", "drop", "move"), table });
+const upheaval = fc.record({
+  kind: fc.constantFrom("clean-up", "clean-up", "damage", "mend", "drop", "move", "roll-back", "copy", "migrate"),
+  table,
+});
 
-/** Plays writes, log cleanups, damage, drops, moves and crawls. */
+/** Plays writes, log cleanups, damage, drops, moves, rollbacks, copies and crawls. */
 async function play(lake, steps) {
   const tables = PATHS.map((path) => ({
     at: lake.table(path),
@@ -45,6 +73,9 @@ async function play(lake, steps) {
     columns: ["id", "x"],
     files: [],
     damaged: new Map(),
+    /** What it was before each version. */
+    past: [],
+    original: null,
   }));
   const seen = new Set<string>();
   let clock = 0;
@@ -55,7 +86,10 @@ async function play(lake, steps) {
     if (step.kind === "crawl") {
       await lake.registry.crawl(step.only !== null && exists ? state.at.location : lake.root);
       const commits = await lake.column("SELECT table_id || '/' || version FROM commits");
-      expect(commits, "the registry never loses a commit").toEqual(expect.arrayContaining([...seen]));
+      const former = await lake.column(
+        "SELECT former_id || '/' || version FROM commits JOIN _raw.former_ids USING (table_id)",
+      );
+      expect([...commits, ...former], "the registry never loses a commit").toEqual(expect.arrayContaining([...seen]));
       expect(new Set(commits).size).toBe(commits.length);
       for (const commit of commits) seen.add(commit);
     } else if (step.kind === "clean-up") {
@@ -79,6 +113,19 @@ async function play(lake, steps) {
     } else if (step.kind === "drop") {
       if (exists) state.at.drop();
       Object.assign(state, { next: 0, files: [], damaged: new Map(), at: lake.table(PATHS[step.table]) });
+    } else if (step.kind === "roll-back") {
+      const version = state.next - 2;
+      if (version < 1 || !existsSync(state.at.path(version - 1))) continue;
+      for (const name of readdirSync(state.at.log)) if (name > padded(version)) rmSync(join(state.at.log, name));
+      Object.assign(state, state.past[version], { next: version, damaged: new Map() });
+    } else if (step.kind === "copy") {
+      if (!exists) continue;
+      const to = lake.table(`copied${clock}/${PATHS[step.table]}`);
+      cpSync(state.at.location, to.location, { recursive: true });
+      Object.assign(state, { original: state.at, at: to });
+    } else if (step.kind === "migrate") {
+      if (state.original && state.original.location !== state.at.location)
+        rmSync(state.original.location, { recursive: true, force: true });
     } else if (step.kind === "move") {
       if (!exists) continue;
       const to = lake.table(`moved${clock}/${PATHS[step.table]}`);
@@ -105,16 +152,23 @@ function commit(state, { kind, table, source, version, skew }, clock, other, lak
     declared: { sources: [{ table: source, version }], sql: `SELECT * FROM ${source}`, user: "u" },
   };
   const actions = [];
+  state.past[state.next] = { id: state.id, columns: state.columns, files: [...state.files] };
+  if (kind === "drop-column") state.columns = ["id", ...state.columns.slice(2)];
+  if (kind === "identity")
+    state.columns = [field("id", "string", { "delta.identity.highWaterMark": clock }), ...state.columns.slice(1)];
   if (kind === "add-column") state.columns = [...state.columns, `c${clock}`];
   if (state.next === 0 || kind === "replace") state.id = `id${clock}`;
-  if (state.next === 0 || kind === "add-column" || kind === "replace")
+  if (state.next === 0 || /column|replace|metadata|identity/.test(kind))
     actions.push(protocol(), metaData(state.id, state.columns));
   if (kind === "delete" && state.files.length > 0) actions.push(remove(state.files.shift()));
   else {
     actions.push(add(`f${clock}`));
     state.files.push(`f${clock}`);
   }
-  if (kind === "borrow" || kind === "clone") actions.push(add(`${other.at.location}/${other.files.at(-1)}`));
+  if (kind === "borrow" || kind === "clone") {
+    state.files.push(`${other.at.location}/${other.files.at(-1)}`);
+    actions.push(add(state.files.at(-1)));
+  }
   if (kind === "stream") {
     const offset = JSON.stringify({ reservoirId: other.id, reservoirVersion: other.next, index: -1 });
     streamCheckpoint(join(lake.root, `checkpoints/${state.id}`), state.id, { [state.next]: [offset] });
@@ -141,7 +195,7 @@ test("any sequence of commits, cleanups and crawls gives the same registry as a 
 }, async () => {
   let edges = 0;
   await fc.assert(
-    fc.asyncProperty(steps({ arbitrary: upheaval, weight: 3 }), async (sequence) => {
+    fc.asyncProperty(steps({ arbitrary: upheaval, weight: 4 }), async (sequence) => {
       const lake = testLake();
       await play(lake, sequence);
       const crawled = await viewRows(lake.registry);

@@ -1,27 +1,83 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ROOT } from "../support/cli.js";
+import { Database } from "../../src/duckdb/database.js";
+import { FORMAT } from "../../src/registry/migrate.js";
+import { cli, ROOT } from "../support/cli.js";
+import { testLake } from "../support/lake.js";
+import { alter, released } from "../support/registry-files.js";
 
 // Registries that have run one of these never run it again, so a change belongs in a new file. List that here at its release.
-const RELEASED = {
-  "001-raw.sql": "14a1814aff13c7fb",
-  "002-decisions.sql": "a41377ac638b6146",
-  "003-derived.sql": "e2393d47f7f8809d",
-  "004-views.sql": "73455d392b18d63e",
-  "005-macros.sql": "0d8e9356f52fa712",
-  "006-comments.sql": "4ed05a6891793660",
-  "007-changes.sql": "62dd7d8603d43dcd",
-};
+const RELEASED = { "007-baseline.sql": "b35e5629d21595bd" };
 
 test("no released migration is edited", () => {
-  const folder = join(ROOT, "src/registry/migrations");
   const digestOf = (name: string) =>
     createHash("sha256")
-      .update(readFileSync(join(folder, name), "utf8").replaceAll("\r\n", "\n"))
+      .update(readFileSync(join(ROOT, "src/registry/migrations", name), "utf8").replaceAll("\r\n", "\n"))
       .digest("hex")
       .slice(0, 16);
-  const first = readdirSync(folder).sort().slice(0, Object.keys(RELEASED).length);
-  expect(Object.fromEntries(first.map((name) => [name, digestOf(name)]))).toEqual(RELEASED);
+  expect(Object.fromEntries(Object.keys(RELEASED).map((name) => [name, digestOf(name)]))).toEqual(RELEASED);
+});
+
+const sorted = (rows: readonly object[]) => rows.map((row) => JSON.stringify(row)).sort();
+
+async function storedFormat(db: string) {
+  const database = await Database.openReadOnly(db);
+  return database.rows("SELECT format FROM _raw.registry").finally(() => database.close());
+}
+
+test("every row of every view of format 7 survives, and only a write changes the file", async () => {
+  const lake = testLake();
+  const views = released(lake.db);
+  const before = readFileSync(lake.db);
+  expect(await lake.registry.who("rebuilt", "v2")).toMatchObject({ sql_text: expect.stringMatching(/measure_9 > 2$/) });
+  expect(readFileSync(lake.db).equals(before)).toBe(true);
+
+  await lake.registry.rebuild();
+  expect(await storedFormat(lake.db)).toEqual([{ format: FORMAT }]);
+  expect(Object.keys(views)).toHaveLength(28);
+  for (const [view, rows] of Object.entries(views)) {
+    const columns = Object.keys(rows[0] ?? {}).map((name) => `"${name}"`);
+    const now = await lake.rows(`SELECT ${columns.join(", ") || "*"} FROM "${view}"`);
+    expect(sorted(now), view).toEqual(sorted(rows));
+  }
+  expect(await lake.column("SELECT count(*) FROM _raw.commits WHERE length(commit_info) > 1500")).toEqual([0]);
+});
+
+test("a migrated registry has the tables of a new one, and goes on with crawls and requests", async () => {
+  const [lake, fresh] = [testLake(), testLake()];
+  const { commits, change_requests } = released(lake.db);
+  for (const each of [lake, fresh]) {
+    each.table("t").create();
+    await each.crawl();
+  }
+  const shape = `SELECT schema_name, table_name, column_name, data_type, is_nullable, column_default FROM duckdb_columns()
+    WHERE NOT internal ORDER BY schema_name, table_name, column_index`;
+  expect(await lake.values(shape)).toEqual(await fresh.values(shape));
+  expect(await lake.column("SELECT count(*) FROM commits")).toEqual([commits.length + 1]);
+  await lake.registry.rejectChange(change_requests[0]["id"] as string, { as: "steward", reason: "Not now" });
+  expect(await lake.column("SELECT state FROM change_requests")).toEqual(["rejected"]);
+});
+
+test("the edges that format 7 gave to a table from a backup go back to the one that was read", async () => {
+  const lake = testLake();
+  const { tables, lineage } = released(lake.db, "rolled-back");
+  const restored = tables.find((table) => table["table_name"] === "a" && table["status"] === "active");
+  expect(lineage.map((edge) => edge["source_table_id"])).toEqual(Array(11).fill(restored?.["table_id"]));
+  await lake.registry.rebuild();
+  const sources = "SELECT status FROM lineage JOIN tables ON table_id = source_table_id ORDER BY target_version";
+  expect(await lake.column(sources)).toEqual([...Array(10).fill("replaced"), "active"]);
+});
+
+test("views that another release made are made anew, and a format that no release wrote is refused", async () => {
+  const lake = testLake();
+  lake.table("t").create();
+  await lake.crawl();
+  await alter(lake.db, "CREATE OR REPLACE VIEW jobs AS SELECT 'old' AS job_id; UPDATE _raw.registry SET views = 1");
+  expect(await lake.rows("FROM jobs")).toEqual([]);
+  await lake.crawl();
+  expect(await lake.rows("FROM jobs")).toEqual([]);
+  await alter(lake.db, "UPDATE _raw.registry SET format = 6");
+  expect((await cli(["tables", "--db", lake.db])).stderr).toMatch(/format 6, which no release wrote/);
 });

@@ -34,12 +34,12 @@ export class CallTally {
       list: async (folder, options) => {
         signal.throwIfAborted();
         if (isS3(folder)) return storage.list(folder, options);
-        const { folders, files } = await this.timed(
+        const listing = await this.timed(
           "LIST",
           () => storage.list(folder, options),
           () => 0,
         );
-        return { folders, files: files.map((file) => this.watchFile(file)) };
+        return { ...listing, files: listing.files.map((file) => this.watchFile(file)) };
       },
     };
   }

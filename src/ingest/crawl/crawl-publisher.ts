@@ -63,7 +63,7 @@ export class CrawlPublisher {
     // After a lost race this runs again on the winner's file, so it changes nothing outside the database.
     const outcome = await writeRegistry(
       this.place,
-      { create: !requireExisting && this.generation === 0, onNotice },
+      { create: !requireExisting && this.generation === 0, onNotice, isUrgent: true },
       async (database) => {
         await saveRedaction(database, this.redaction);
         if (this.settings && (await saveConfigured(database, this.settings))) await rebuild(database);

@@ -179,7 +179,7 @@ async function checkpointRows(
 /** Cleanup runs when a checkpoint is written, so on S3 only a new checkpoint is worth another request. */
 async function restorableFrom(storage: Storage, cursor: Cursor, log: LogListing): Promise<number | null> {
   const hasNewCheckpoint = (log.checkpoints.at(-1)?.version ?? -1) > newestKnown(cursor);
-  if (isS3(log.folder) && !log.fromStart && !hasNewCheckpoint) return cursor.restorableFrom;
+  if (log.oldest === undefined && !hasNewCheckpoint) return cursor.restorableFrom;
   try {
     return await oldestReplayable(storage, log);
   } catch (error) {

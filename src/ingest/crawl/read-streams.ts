@@ -57,9 +57,13 @@ export class StreamArchive {
     await attempt(null, async () => {
       const cursor = await this.identify(location);
       if (!cursor) return;
-      const listed = numbered(await this.files(childOf(location, "offsets")));
       const newest = cursor.batches.at(-1)?.[1] ?? -1;
-      const seen = listed.get(newest)?.stat().tag === cursor.newest_tag ? cursor.batches : [];
+      const folder = childOf(location, "offsets");
+      const only = (name: string): boolean => Number(name) === newest || !inRanges(cursor.batches, Number(name));
+      const { files, isSifted } = await this.limit(() => this.storage.list(folder, { only }));
+      const unseen = numbered(files);
+      const seen = unseen.get(newest)?.stat().tag === cursor.newest_tag ? cursor.batches : [];
+      const listed = isSifted && seen !== cursor.batches && newest >= 0 ? numbered(await this.files(folder)) : unseen;
       const wanted = [...listed].filter(([batchId]) => !inRanges(seen, batchId));
       const read = await this.limit.map(wanted, ([batchId, file]) =>
         attempt(file.location, async (): Promise<Batch> => ({ ...(await readOffsets(file)), batchId })),

@@ -2,7 +2,7 @@
 import type { Database } from "../../duckdb/database.js";
 import { MEMORY_VARIABLE, memoryLimit } from "../../duckdb/memory-limit.js";
 import { DeltaLineageError, messageOf, systemCode } from "../../model/errors.js";
-import { isOutOfMemory } from "../../registry/draft.js";
+import { isOutOfMemory, withinLimit } from "../../registry/draft.js";
 
 const STAGES = {
   schemas: "schemas",
@@ -43,7 +43,7 @@ export async function inParts(
   for (const group of queue) {
     await choose(database, group);
     try {
-      await work(failures === 0);
+      await withinLimit(database, () => work(failures === 0));
     } catch (error) {
       if (isNoTablesFault(error)) throw error;
       const halves = halvesOf(group, ++failures);
@@ -80,14 +80,22 @@ export function isNoTablesFault(error: unknown): boolean {
   );
 }
 
+const LOCATIONS = `
+  SELECT table_id, arg_max(location, sequence) AS location FROM _raw.table_events
+  WHERE table_id IN (SELECT unnest($ids::JSON::BIGINT[])) GROUP BY 1`;
+
 export async function hold(database: Database, stage: Stage, parts: readonly Part[], error: unknown): Promise<void> {
   const [reason, remedy] = isOutOfMemory(error)
     ? [`DuckDB needed more than ${memoryLimit()} MB`, `Set ${MEMORY_VARIABLE} to a larger number.`]
     : [`of an error (${messageOf(error).split("\n")[0]?.slice(0, 200)})`, "Report this, and upgrade."];
+  const places = await database.all<{ table_id: number; location: string }>(LOCATIONS, {
+    ids: parts.map(({ table_id }) => table_id),
+  });
+  const locations = new Map(places.map(({ table_id, location }) => [table_id, location]));
   const rows = parts.map((part) => ({
     ...part,
     stage,
-    cause: `The table's commits are stored, but their ${STAGES[stage]} could not be worked out${spanOf(part)}, because ${reason}.`,
+    cause: `The commits of ${locations.get(part.table_id)} are stored, but their ${STAGES[stage]} could not be worked out${spanOf(part)}, because ${reason}.`,
     fix: `${remedy} Every crawl tries again.`,
   }));
   await database.insert("_derived", "backlog", rows);

@@ -107,7 +107,10 @@ export async function deriveLineage(
   if (!fresh && (await database.rows(pending)).length === 0) return;
   const stored = await database.all<CatalogName>("SELECT * FROM _derived.names");
   const derived = fresh ?? (await storedTables(database, stored));
-  const facts = new TableFacts(database, new Map(changes.map(({ table_id, from_version }) => [table_id, from_version])));
+  const facts = new TableFacts(
+    database,
+    new Map(changes.map(({ table_id, from_version }) => [table_id, from_version])),
+  );
   const plainCatalog = new Catalog(derived.tables, derived.names, settings.mounts);
   let [catalog, learned] = [plainCatalog, stored.filter(({ kind }) => kind === "learned")];
   let [objects, renamed, isBusy] = [new Objects(), false, true];

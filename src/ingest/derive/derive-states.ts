@@ -4,6 +4,7 @@ import type { Database } from "../../duckdb/database.js";
 import { groupBy, slices } from "../../model/collections.js";
 import { withActions } from "../../registry/texts/stored-texts.js";
 import { type Rename, withLostNames } from "./renames.js";
+import { SchemaWriter } from "./schema-writer.js";
 import { type ReplayedTable, STATE_TABLES, type StateOutput, StateReplay } from "./state-replay.js";
 
 /** Versions whose actions are in memory at once, unless one table has more. */
@@ -39,11 +40,8 @@ const ACTIONS = `
 /** Brings the metadata, schemas and schema changes of the tables in _scratch.part up to date. */
 export async function deriveStates(database: Database): Promise<void> {
   await database.run(PLAN);
-  const stored = await database.all<{ schema_id: number }>(
-    "SELECT schema_id FROM _derived.schema_columns WHERE position = 1",
-  );
   const writers = await BulkWriter.openAll(database, "_derived", STATE_TABLES);
-  const out: StateOutput = { ...writers, schemaIds: new Set(stored.map((row) => row.schema_id)) };
+  const out: StateOutput = { ...writers, schemas: await SchemaWriter.open(database) };
   const firstNew = ({ head }: ReplayedTable): number => (head?.version ?? -1) + 1;
   const versionsOf = (table: ReplayedTable): number =>
     table.commits.reduce((sum, [from, to]) => sum + Math.max(0, to + 1 - Math.max(from, firstNew(table))), 1);
@@ -70,6 +68,7 @@ export async function deriveStates(database: Database): Promise<void> {
       replays.filter(({ lost }) => lost.length > 0),
     );
   }
+  await out.schemas.close();
   // The head goes in last, so that after a failure the next replay starts over.
   for (const table of STATE_TABLES) await writers[table].close();
 }

@@ -6,6 +6,7 @@ import { unique } from "../../model/collections.js";
 import { contentId } from "../../model/content-id.js";
 import { mergeRanges, type Range, rangesOf } from "../../model/ranges.js";
 import { importedNames } from "./imported-names.js";
+import { takeovers } from "./takeovers.js";
 
 interface TableFacts {
   readonly table_id: number;
@@ -17,7 +18,6 @@ interface TableFacts {
   readonly unread: number | null;
   readonly is_clone: boolean | null;
   readonly first_saved: number | null;
-  readonly took_over_at: number | null;
   readonly declared_name: string | null;
   readonly declared_names: string[] | null;
   readonly delta_ids: string[] | null;
@@ -43,35 +43,13 @@ export interface DerivedTables {
 /** Before any commit's time. */
 export const EVER = -8.64e15;
 
-// A table took over its location with its first commit that is newer than all of those who had it before, or else when a
-// crawl found it there. Older commits came with it, from a backup or from where it was built.
-const TAKEOVERS = `
-  WITH stays AS MATERIALIZED (
-    FROM (SELECT *, lead(seen_at) OVER (PARTITION BY table_id ORDER BY sequence) AS left_at FROM _raw.table_events)
-    WHERE status = 'active' AND location IN (
-      SELECT location FROM _raw.table_events GROUP BY 1 HAVING min(table_id) <> max(table_id))
-  ), written AS (
-    SELECT s.table_id, sequence, max(committed_at) AS last_at
-    FROM stays s JOIN _raw.commits r ON r.table_id = s.table_id AND r.crawled_at <= s.left_at
-    JOIN _derived.commits c ON c.table_id = r.table_id AND c.version = r.version GROUP BY ALL
-  ), arrivals AS (
-    SELECT table_id, seen_at, sequence, max(last_at) OVER (
-      PARTITION BY location ORDER BY seen_at, left_at ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS others_at,
-      lag(table_id) OVER (PARTITION BY location ORDER BY seen_at, left_at) = table_id AS is_back
-    FROM stays LEFT JOIN written USING (table_id, sequence)
-  ), last_arrivals AS (
-    FROM arrivals WHERE is_back IS NOT true QUALIFY sequence = max(sequence) OVER (PARTITION BY table_id))
-  SELECT a.table_id, epoch_ms(least(a.seen_at, min(committed_at))) AS took_over_at
-  FROM last_arrivals a LEFT JOIN _derived.commits c ON c.table_id = a.table_id AND committed_at > others_at
-  WHERE others_at IS NOT NULL GROUP BY a.table_id, a.seen_at`;
-
 // REPLACE TABLE may give a table a new id and creation time every day. Only those that something can ask for become names.
 const CLONED_TIMES = `
   SELECT created_time FROM _derived.states SEMI JOIN (FROM _derived.commits WHERE version = 0 AND operation = 'CLONE') USING (table_id)
   WHERE from_version = 0`;
 
 const tableFacts = (chosen: string): string => `
-  SELECT e.*, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, c.* EXCLUDE (table_id), s.* EXCLUDE (table_id), took_over_at,
+  SELECT e.*, k.commits::JSON AS commits, k.checkpoints::JSON AS checkpoints, c.* EXCLUDE (table_id), s.* EXCLUDE (table_id),
     greatest(k.unread_version,
       (SELECT max(version) FROM _raw.read_problems p WHERE p.table_id = e.table_id AND p.severity = 'error')) AS unread
   FROM (
@@ -91,7 +69,6 @@ const tableFacts = (chosen: string): string => `
         list(delta_id) FILTER (lower(delta_id) IN (FROM _derived.stream_sources)), arg_min(delta_id, from_version)))) AS delta_ids,
       list_sort(list_distinct(list(created_time) FILTER (created_time IN (${CLONED_TIMES})))) AS created_times
     FROM _derived.states ${chosen} GROUP BY table_id) s USING (table_id)
-  LEFT JOIN (${TAKEOVERS}) USING (table_id)
   ORDER BY table_id`;
 
 /** Recomputes every table's row, since one new table can change the names of others. */
@@ -160,7 +137,9 @@ export async function describeTables(
   settings: LineageSettings,
   chosen: string,
 ): Promise<Described[]> {
-  return (await database.all<TableFacts>(tableFacts(chosen))).map((facts) => describe(facts, settings));
+  const tookOver = await takeovers(database);
+  const tables = await database.all<TableFacts>(tableFacts(chosen));
+  return tables.map((facts) => describe(facts, tookOver.get(facts.table_id) ?? null, settings));
 }
 
 export type Described = Omit<DerivedTable, "table_name"> & {
@@ -169,8 +148,8 @@ export type Described = Omit<DerivedTable, "table_name"> & {
   readonly names: CatalogName[];
 } & Record<string, unknown>;
 
-function describe(facts: TableFacts, settings: LineageSettings): Described {
-  const { table_id, events, first_commit_at, last_commit_at, took_over_at, delta_id, description } = facts;
+function describe(facts: TableFacts, took_over_at: number | null, settings: LineageSettings): Described {
+  const { table_id, events, first_commit_at, last_commit_at, delta_id, description } = facts;
   const commits = facts.commits ?? [];
   const checkpoints = facts.checkpoints ?? [];
   const { location = "", status = "active" } = events.at(-1) ?? {};

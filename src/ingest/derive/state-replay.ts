@@ -4,12 +4,12 @@ import { type Metadata, type Protocol, parseMetadata, parseProtocol } from "../.
 import { protocolWarnings } from "../../delta/protocol-warnings.js";
 import { replayActions, type StateAction, type StateStep } from "../../delta/table-states.js";
 import type { BulkWriter } from "../../duckdb/bulk.js";
-import { contentId } from "../../model/content-id.js";
 import { type Problem, warning } from "../../model/problem.js";
 import { inRanges, mergeRanges, type Range, rangesOf } from "../../model/ranges.js";
-import { type Column, creationOf, diffSchemas, type SchemaChange } from "../../model/schema.js";
+import { creationOf, diffSchemas, type SchemaChange } from "../../model/schema.js";
 import { logProblems } from "./log-problems.js";
 import { type LostNames, lostNames } from "./renames.js";
+import type { SchemaWriter } from "./schema-writer.js";
 
 /** A row of _derived.heads. */
 export interface Head {
@@ -29,11 +29,10 @@ export interface ReplayedTable {
   readonly head: Head | null;
 }
 
-export const STATE_TABLES = ["schema_columns", "states", "schema_changes", "labels", "problems", "heads"] as const;
+export const STATE_TABLES = ["states", "schema_changes", "labels", "problems", "heads"] as const;
 
 export interface StateOutput extends Record<(typeof STATE_TABLES)[number], BulkWriter> {
-  /** Of every schema that has been written. */
-  readonly schemaIds: Set<number>;
+  readonly schemas: SchemaWriter;
 }
 
 interface State {
@@ -77,7 +76,8 @@ export class StateReplay {
     const { current } = this;
     const protocol = step.protocol === null ? null : parseProtocol(unpack(step.protocol));
     const metadata = parseMetadata(unpack(step.metaData), protocol);
-    if (!current || metadata.columns !== current.metadata.columns) this.schemaId = this.store(metadata.columns);
+    if (!current || metadata.columns !== current.metadata.columns)
+      this.schemaId = metadata.columns && this.out.schemas.add(metadata.columns);
     const row = stateRow(metadata, protocol, this.schemaId);
     if (current?.step.to === step.from - 1 && isSame(current.row, row)) {
       current.step = step;
@@ -133,15 +133,6 @@ export class StateReplay {
     }
     // Some pipelines create a table before it has a schema.
     if (columns || !before?.metadata.columns) this.before = state;
-  }
-
-  private store(columns: readonly Column[] | null): number | null {
-    if (!columns) return null;
-    const schema_id = contentId(columns);
-    const { schemaIds, schema_columns } = this.out;
-    if (!schemaIds.has(schema_id)) for (const column of columns) schema_columns.add({ ...column, schema_id });
-    schemaIds.add(schema_id);
-    return schema_id;
   }
 
   private write({ row, from, step }: State): void {

@@ -30,6 +30,7 @@ const PAIRS = `
   ORDER BY t.version DESC, original, copy`;
 
 /** Tables of this status, each with an active table that holds its history to the end. */
-export function findCopies(database: Pick<Database, "rows">, status: "active" | "missing"): Promise<CopyPair[]> {
-  return database.rows<CopyPair>(PAIRS, { status });
+export async function findCopies(database: Pick<Database, "rows">, status: "active" | "missing"): Promise<CopyPair[]> {
+  const [any] = await database.rows("SELECT 1 FROM _derived.tables WHERE status = $status LIMIT 1", { status });
+  return any ? database.rows<CopyPair>(PAIRS, { status }) : [];
 }

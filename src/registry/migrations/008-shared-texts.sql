@@ -185,11 +185,17 @@ CREATE TABLE _derived.stream_sources (
   delta_id VARCHAR NOT NULL
 );
 
--- Each distinct schema once, keyed by a hash of its content.
-CREATE TABLE _derived.schema_columns (
+-- Each distinct schema once, keyed by a hash of its content, as blocks of columns that schemas share.
+CREATE TABLE _derived.schema_blocks (
   schema_id BIGINT NOT NULL,
-  position INTEGER NOT NULL,
-  parent_position INTEGER,
+  first_position INTEGER NOT NULL,
+  block_id BIGINT NOT NULL
+);
+
+CREATE TABLE _derived.block_columns (
+  block_id BIGINT NOT NULL,
+  ordinal INTEGER NOT NULL,  -- in the block, from 0
+  parent_distance INTEGER,   -- how many positions before it its parent is
   column_name VARCHAR NOT NULL,
   field_name VARCHAR NOT NULL,
   data_type VARCHAR NOT NULL,

@@ -3,6 +3,7 @@
  * `… WHERE day = '2024-01-31'` has the pieces `… WHERE day = '` and `'`, and the value `2024-01-31`.
  * SQL can fill a template with one join, so this is the form of the texts that views show.
  */
+import { collectAfter } from "../../duckdb/garbage.js";
 import { type Cell, lineOf, type RowBuffer } from "../../duckdb/row-buffer.js";
 import { textId } from "./text-id.js";
 
@@ -35,6 +36,7 @@ export class TemplateWriter {
 
   cells(given: string | null | undefined): TextCells {
     if (!given || given.length < SHORTEST_TEMPLATED) return [given, null, null];
+    collectAfter(given.length);
     const { pieces, values } = split(given.toWellFormed());
     const json = JSON.stringify(pieces);
     const id = textId(json);

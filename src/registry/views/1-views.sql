@@ -65,6 +65,11 @@ FROM _raw.file_actions f
 JOIN _derived.tables t ON t.table_id = f.table_id
 WHERE NOT f.from_checkpoint;
 
+CREATE OR REPLACE VIEW _derived.schema_columns AS
+SELECT b.schema_id, b.first_position + c.ordinal AS position, b.first_position + c.ordinal - c.parent_distance AS parent_position,
+  c.* EXCLUDE (block_id, ordinal, parent_distance)
+FROM _derived.schema_blocks b JOIN _derived.block_columns c ON c.block_id = b.block_id;
+
 CREATE OR REPLACE VIEW columns AS
 SELECT s.table_id, t.table_name, s.version, c.column_name, c.position, c.parent_position IS NOT NULL AS is_nested,
   c.data_type, c.nullable, c.is_partition, c.description, c.default_value, c.generated_from, c.mapping_id,
