@@ -38,6 +38,19 @@ export async function readRegistry<Result>(
   return done ? done.result : readAside();
 }
 
+/** Whether each read would first have to migrate a copy. */
+export async function isOutdated(place: RegistryPlace): Promise<boolean> {
+  const snapshot = await currentSnapshot(place);
+  if (existsSync(`${snapshot.path}.wal`)) return false;
+  return (
+    (await snapshot.read(
+      () => openCurrentFormat(snapshot.path),
+      {},
+      async () => {},
+    )) === null
+  );
+}
+
 async function currentSnapshot(place: RegistryPlace): Promise<Snapshot> {
   const last = Snapshot.last(place.file);
   // Looking inside a file that is open would drop this process's lock on it.

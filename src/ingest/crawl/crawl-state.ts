@@ -3,7 +3,8 @@ import type { CrawlOptions } from "../../model/crawl.js";
 import { hasCode } from "../../model/errors.js";
 import { publishedFile, startingFile } from "../../registry/published-file.js";
 import { readCopy } from "../../registry/private-copy.js";
-import { type Reader, readRegistry } from "../../registry/read.js";
+import { writeRegistry } from "../../registry/publish.js";
+import { isOutdated, type Reader, readRegistry } from "../../registry/read.js";
 import { generationOf } from "./crawl-publisher.js";
 import { refresh } from "../derive/derive.js";
 import { KnownTables } from "./known-tables.js";
@@ -29,6 +30,9 @@ export async function loadState(place: RegistryPlace, options: CrawlOptions): Pr
       known: new KnownTables(),
       problems: [],
     };
+  // Migrated once, here. Any failure to open it is met again below, and dealt with there.
+  if (await isOutdated(place).catch(() => false))
+    await writeRegistry(place, { create: false, onNotice: options.onNotice, isUrgent: true }, refresh);
   return readForCrawl(place, async (reader) => ({
     generation: await generationOf(reader),
     redaction: await loadRedaction(reader, options.redact),

@@ -5,7 +5,7 @@ import { compact } from "../compact.js";
 import { CHUNK_COLUMNS, ChunkWriter, SHORTEST_CHUNKED } from "./chunks.js";
 import { SHORTEST_TEMPLATED, TEMPLATE_COLUMNS, TemplateWriter } from "./templates.js";
 
-const PAGE_BYTES = 16 << 20;
+const PAGE_BYTES = 4 << 20;
 
 export async function repack(database: Database): Promise<void> {
   const [templateRows, chunkRows] = [await scratchRows(database), await scratchRows(database)];
