@@ -9,7 +9,7 @@ const DAYS = 3;
 const REAL_TABLES = 4;
 
 /** `land` makes what was written visible at `url`. */
-async function measure({ root, url = root, env, land = () => {} }, write, age) {
+async function measure({ root, url = root, env, land = async () => {} }, write, age) {
   const db = `${root}.duckdb`;
   for (const path of [root, db]) rmSync(path, { recursive: true, force: true });
   let logBytes = await write(root, 0, age);

@@ -21,7 +21,7 @@ function threeTables() {
 
 /** Fails the queries that match while the bad table is among those being worked on. */
 function failQuery(pattern: RegExp, bad: number) {
-  const { rows } = Database.prototype;
+  const rows = Reflect.get(Database.prototype, "rows");
   vi.spyOn(Database.prototype, "rows").mockImplementation(async function (this: Database, sql, ...rest) {
     const result = await rows.call(this, sql, ...rest);
     if (pattern.test(sql) && (await rows.call(this, `FROM _scratch.part WHERE table_id = ${bad}`)).length > 0)
@@ -32,7 +32,7 @@ function failQuery(pattern: RegExp, bad: number) {
 
 const FAULTS = {
   schemas(bad: number) {
-    const { take } = StateReplay.prototype;
+    const take = Reflect.get(StateReplay.prototype, "take");
     vi.spyOn(StateReplay.prototype, "take").mockImplementation(function (this: StateReplay, ...args) {
       if (this.table.table_id === bad) throw new RangeError("Invalid string length");
       take.apply(this, args);
@@ -74,7 +74,7 @@ test.each(Object.entries(FAULTS))(
 
 test("one commit whose lineage fails costs only its own, crawl after crawl and in a rebuild", async () => {
   const lake = threeTables();
-  const { add: write } = LineageWriter.prototype;
+  const write = Reflect.get(LineageWriter.prototype, "add");
   vi.spyOn(LineageWriter.prototype, "add").mockImplementation(function (this: LineageWriter, lineage) {
     if (lineage.commit.table_id === lake.bad && lineage.commit.version === 3) throw new TypeError("a defect");
     write.call(this, lineage);
@@ -89,7 +89,7 @@ test("one commit whose lineage fails costs only its own, crawl after crawl and i
 
 test("a failure that is no one table's still keeps every commit", async () => {
   const lake = threeTables();
-  const { run } = Database.prototype;
+  const run = Reflect.get(Database.prototype, "run");
   vi.spyOn(Database.prototype, "run").mockImplementation(function (this: Database, sql, parameters) {
     return sql === "TRUNCATE _derived.names"
       ? Promise.reject(new Error("Out of Memory Error"))

@@ -47,9 +47,14 @@ test("an action comes back from its chunks as it was", () => {
       const body = JSON.stringify({ id: `id-${number}`, text, createdTime: number, more: text.replaceAll("},", "") });
       const rows = new RowBuffer(folder);
       const packed = new ChunkWriter(rows).pack(body);
-      const chunks = new Map(rows.text.split("\n").map((line) => line.split(SEPARATOR) as [string, string]));
+      const chunks = new Map(
+        rows.text
+          .split("\n")
+          .slice(0, -1)
+          .map((line) => line.split(SEPARATOR) as [string, string]),
+      );
       expect(packed.length).toBeLessThan(body.length);
-      expect([...chunks.values()].every((chunk = "") => chunk.isWellFormed())).toBe(true);
+      expect([...chunks.values()].every((chunk) => chunk.isWellFormed())).toBe(true);
       expect(unpack(packed, (id) => chunks.get(id) ?? "")).toBe(body);
     }),
     { seed: 11, numRuns: 100 },
