@@ -29,7 +29,7 @@ def history(tables: list[str]) -> int:
 
 def rebuild(days: int, tables: list[str]) -> int:
     """Replaces each table, with its schema, that many times."""
-    import pyarrow as pa
+    import pyarrow as pa  # type: ignore[import-untyped]
     from deltalake import DeltaTable, write_deltalake
 
     def log_bytes() -> int:

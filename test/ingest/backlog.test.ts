@@ -79,7 +79,7 @@ test("one commit whose lineage fails costs only its own, crawl after crawl and i
     if (lineage.commit.table_id === lake.bad && lineage.commit.version === 3) throw new TypeError("a defect");
     write.call(this, lineage);
   });
-  for (const _ of [1, 2])
+  for (let crawl = 0; crawl < 2; crawl++)
     expect((await lake.crawl()).problems).toMatchObject([
       { version: 3, message: expect.stringMatching(/for v3, .*a defect/) },
     ]);
