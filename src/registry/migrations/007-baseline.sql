@@ -202,7 +202,7 @@ CREATE TABLE _raw.kept_files (
   live_at BIGINT  -- the horizon, where this add is one of that version's files
 );
 
--- What was imported, as JSON. src/model/imported.ts says how the documents of one topic relate.
+-- What was imported, as JSON. The documents of one topic are records that add up, or editions that follow one another.
 CREATE TABLE _raw.documents (
   document_id VARCHAR NOT NULL,  -- a hash of the topic and body, and for an edition of the one before it
   topic_id VARCHAR NOT NULL,     -- a hash of the kind and topic
