@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { deriveLinks } from "../dist/ingest/derive/derive-links.js";
 import { refresh } from "../dist/ingest/derive/derive.js";
-import { writeRegistry } from "../dist/registry/publish.js";
+import { writeRegistry } from "../dist/registry/publish/publish.js";
 
 export const DAYS = 170;
 const LAYERS = 8;

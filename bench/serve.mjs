@@ -5,7 +5,7 @@ import { Agent, get } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deriveTables } from "../dist/ingest/derive/derive-tables.js";
-import { writeRegistry } from "../dist/registry/publish.js";
+import { writeRegistry } from "../dist/registry/publish/publish.js";
 import { DAYS, largeRegistry, plan, runAlone, seeded } from "./graph-lake.mjs";
 import { makeLake, VERSIONS, writeCommit } from "./lake.mjs";
 import { command, MAIN, percentile, start } from "./processes.mjs";

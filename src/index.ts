@@ -18,8 +18,8 @@ export type {
   VersionChoice,
   VersionName,
   VersionTotals,
-} from "./model/answers.js";
-export type { DescribedColumn, Description, Matches, SearchKind, SearchOptions, SearchRow } from "./model/browsing.js";
+} from "./core/answers.js";
+export type { DescribedColumn, Description, Matches, SearchKind, SearchOptions, SearchRow } from "./questions/search/types.js";
 export type {
   ChangeDraft,
   ChangeEventRow,
@@ -36,21 +36,21 @@ export type {
   UnapprovedChange,
   UnapprovedOptions,
   Webhook,
-} from "./model/changes.js";
-export type { Certainty, Effect, UserSource } from "./model/claim.js";
+} from "./changes/types.js";
+export type { Certainty, Effect, UserSource } from "./core/claim.js";
 export type { ImportSource } from "./api/importing.js";
-export type { BatchesSource } from "./model/sources/batches.js";
-export type { DatabricksSource } from "./model/sources/databricks.js";
-export type { DbtSource } from "./model/sources/dbt.js";
-export type { DefinitionsSource } from "./model/sources/definitions.js";
-export type { GlueSource } from "./model/sources/glue.js";
-export type { HistorySource } from "./model/sources/history.js";
-export type { SqlSource } from "./model/sources/sql.js";
-export type { UnitySource } from "./model/sources/unity.js";
-export type { DateOrder } from "./model/loose-time.js";
-export type { Duration } from "./model/duration.js";
-export type { EdgeChange, ImportOptions, ImportSummary, Rejection } from "./model/imports.js";
-export type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "./model/batches.js";
+export type { BatchesSource } from "./sources/batches/options.js";
+export type { DatabricksSource } from "./sources/databricks/options.js";
+export type { DbtSource } from "./sources/dbt/options.js";
+export type { DefinitionsSource } from "./sources/definitions/options.js";
+export type { GlueSource } from "./sources/glue/options.js";
+export type { HistorySource } from "./sources/history/options.js";
+export type { SqlSource } from "./sources/sql/options.js";
+export type { UnitySource } from "./sources/unity/options.js";
+export type { DateOrder } from "./io/loose-time.js";
+export type { Duration } from "./core/duration.js";
+export type { EdgeChange, ImportOptions, ImportSummary, Rejection } from "./sources/types.js";
+export type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "./questions/batch/types.js";
 export type {
   CypherExport,
   DeltaExport,
@@ -59,15 +59,15 @@ export type {
   GraphOptions,
   ParquetExportOptions,
   ParquetFile,
-} from "./model/exports.js";
+} from "./export/types.js";
 export type {
   OpenLineageExportOptions,
   OpenLineageExportSummary,
   OpenLineageSource,
-} from "./model/sources/openlineage.js";
-export type { MergeOptions, MergeSummary } from "./model/merge.js";
-export type { PruneOptions, PruneSummary } from "./model/pruning.js";
-export type { S3Access } from "./model/access.js";
+} from "./sources/openlineage/options.js";
+export type { MergeOptions, MergeSummary } from "./ingest/merge/types.js";
+export type { PruneOptions, PruneSummary } from "./ingest/prune/types.js";
+export type { S3Access } from "./core/access.js";
 export type {
   CrawlEvent,
   CrawlOptions,
@@ -76,12 +76,12 @@ export type {
   RebuildSummary,
   Shard,
   WatchOptions,
-} from "./model/crawl.js";
-export type { ProblemChoice, RunRow, Status, StatusOptions, StorageCallRow } from "./model/status.js";
-export type { Advice, Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "./model/doctor.js";
-export { DeltaLineageError, type ErrorCode } from "./model/errors.js";
-export type { Int64, Json, JsonObject } from "./model/json.js";
-export type { SchemaChange } from "./model/schema.js";
+} from "./ingest/crawl/types.js";
+export type { ProblemChoice, RunRow, Status, StatusOptions, StorageCallRow } from "./questions/status/types.js";
+export type { Advice, Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "./questions/doctor/types.js";
+export { DeltaLineageError, type ErrorCode } from "./core/errors.js";
+export type { Int64, Json, JsonObject } from "./core/json.js";
+export type { SchemaChange } from "./core/schema.js";
 export type {
   Affected,
   BlameOptions,
@@ -105,9 +105,9 @@ export type {
   TaintReach,
   TaintRow,
   TraceOptions,
-} from "./model/questions.js";
-export type { LineageSettings } from "./model/settings.js";
-export type { ColumnKind, SqlProblem, Transformation } from "./model/sql-lineage.js";
+} from "./questions/trace/types.js";
+export type { LineageSettings } from "./core/settings.js";
+export type { ColumnKind, SqlProblem, Transformation } from "./core/sql-lineage.js";
 export {
   type ExtractedSqlLineage,
   type ExtractSqlOptions,

@@ -1,4 +1,4 @@
-import type { Batch } from "../model/batches.js";
+import type { Batch } from "../questions/batch/types.js";
 import type { Read } from "./lineage-questions.js";
 
 export interface Batches {
@@ -7,5 +7,5 @@ export interface Batches {
 }
 
 export function batches(read: Read): Batches {
-  return { batch: (id) => read(async (reader) => (await import("../query/batch.js")).batch(reader, id)) };
+  return { batch: (id) => read(async (reader) => (await import("../questions/batch/query.js")).batch(reader, id)) };
 }

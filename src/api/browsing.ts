@@ -1,6 +1,6 @@
-import type { VersionChoice, VersionName } from "../model/answers.js";
-import type { Description, Matches, SearchOptions } from "../model/browsing.js";
-import { pointArgument } from "../query/arguments.js";
+import type { VersionChoice, VersionName } from "../core/answers.js";
+import type { Description, Matches, SearchOptions } from "../questions/search/types.js";
+import { pointArgument } from "../graph/lookup/arguments.js";
 import type { Read } from "./lineage-questions.js";
 
 export interface Browsing {
@@ -14,9 +14,9 @@ export function browsing(read: Read): Browsing {
   return {
     describe: async (table, version = {}) => {
       const point = pointArgument(table, typeof version === "object" ? version : { version });
-      return read(async (reader) => (await import("../query/describe.js")).describe(reader, point));
+      return read(async (reader) => (await import("../questions/describe/query.js")).describe(reader, point));
     },
     search: (text, options = {}) =>
-      read(async (reader) => (await import("../query/search.js")).search(reader, text, options)),
+      read(async (reader) => (await import("../questions/search/query.js")).search(reader, text, options)),
   };
 }

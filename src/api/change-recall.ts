@@ -1,6 +1,6 @@
 /** Lets a server call a step back until the moment of its publish. It is no part of the library. */
-import type { RegistryPlace } from "../model/access.js";
-import type { TendedPlace } from "../registry/publish.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { TendedPlace } from "../registry/publish/publish.js";
 
 /** A write to `place` is dropped if `signal` has ended by then. Once one is kept, so are those that follow from it. */
 export function recallable(place: RegistryPlace, signal: AbortSignal): { place: TendedPlace; isKept(): boolean } {

@@ -1,5 +1,5 @@
-import type { RegistryPlace } from "../model/access.js";
-import type { Answer } from "../model/answers.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { Answer } from "../core/answers.js";
 import type {
   ChangeDraft,
   ChangeFilter,
@@ -11,9 +11,9 @@ import type {
   StepOptions,
   Unapproved,
   UnapprovedOptions,
-} from "../model/changes.js";
-import type { SqlTests } from "../query/sql-tests.js";
-import type { Reader } from "../registry/read.js";
+} from "../changes/types.js";
+import type { SqlTests } from "../questions/impact/sql-tests.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import type { Read } from "./lineage-questions.js";
 
 /** Change requests. A step out of order, or one that is not the caller's to take, fails with `step-refused`. */
@@ -33,10 +33,10 @@ export interface Changes {
   notifyChanges(): Promise<Answer<ChangeMessageRow>>;
 }
 
-const testsOf = async (reader: Reader): Promise<SqlTests> => (await import("./sql-tests.js")).sqlTests(reader);
+const testsOf = async (reader: Reader): Promise<SqlTests> => (await import("../questions/impact/traced-sql.js")).sqlTests(reader);
 
 export function changes(place: RegistryPlace, read: Read, settings: ChangeSettings): Changes {
-  const steps = (): Promise<typeof import("./change-steps.js")> => import("./change-steps.js");
+  const steps = (): Promise<typeof import("../changes/workflow.js")> => import("../changes/workflow.js");
   const reviewing =
     (step: "analyze" | "approve" | "reject"): Changes["approveChange"] =>
     async (id, options = {}) =>
@@ -47,7 +47,7 @@ export function changes(place: RegistryPlace, read: Read, settings: ChangeSettin
     approveChange: reviewing("approve"),
     rejectChange: reviewing("reject"),
     executeChange: async (id, options = {}) =>
-      (await import("./change-execution.js")).execute(place, settings, id, options),
+      (await import("../changes/execution.js")).execute(place, settings, id, options),
     change: (id) =>
       read(async (reader) =>
         (await import("../changes/show.js")).showRequest(reader, await testsOf(reader), id, settings),
@@ -61,6 +61,6 @@ export function changes(place: RegistryPlace, read: Read, settings: ChangeSettin
       read(async (reader) =>
         (await import("../changes/unapproved.js")).unapproved(reader, await testsOf(reader), options),
       ),
-    notifyChanges: async () => (await import("./change-delivery.js")).notify(place, settings),
+    notifyChanges: async () => (await import("../changes/delivery.js")).notify(place, settings),
   };
 }

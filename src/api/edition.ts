@@ -1,7 +1,7 @@
-import type { RegistryPlace } from "../model/access.js";
-import { contentId } from "../model/content-id.js";
-import { hasCode } from "../model/errors.js";
-import { servedSnapshot } from "../registry/read.js";
+import type { RegistryPlace } from "../core/access.js";
+import { contentId } from "../core/content-id.js";
+import { hasCode } from "../core/errors.js";
+import { servedSnapshot } from "../registry/snapshots/read.js";
 
 /** A word that changes whenever a server starts to answer from a newly published file. Null while there is no registry. */
 export async function editionOf(place: RegistryPlace): Promise<string | null> {

@@ -1,9 +1,9 @@
-import { scenePicture } from "../export/graph/scene-picture.js";
-import type { Answer } from "../model/answers.js";
-import type { EdgeRequest, EdgeStory, NeighbourRow, Scene, SceneRequest, Side, VersionStrip } from "../model/scene.js";
-import { edgeStory } from "../query/scene/edge-story.js";
-import { neighbours, scene } from "../query/scene/scene.js";
-import { versionStrip } from "../query/scene/version-strip.js";
+import { scenePicture } from "../export/pictures/scene-picture.js";
+import type { Answer } from "../core/answers.js";
+import type { EdgeRequest, EdgeStory, NeighbourRow, Scene, SceneRequest, Side, VersionStrip } from "../questions/scene/types.js";
+import { edgeStory } from "../questions/scene/edge-story.js";
+import { neighbours, scene } from "../questions/scene/query.js";
+import { versionStrip } from "../questions/scene/version-strip.js";
 import type { Read } from "./lineage-questions.js";
 
 export interface GraphViews {
@@ -19,7 +19,7 @@ export function graphViews(read: Read): GraphViews {
   return {
     scene: (request) => read((reader) => scene(reader, request)),
     sceneSvg: async (request, filters) => {
-      const { svgOf } = await import("../export/graph/svg.js");
+      const { svgOf } = await import("../export/pictures/svg.js");
       return svgOf(scenePicture(await read((reader) => scene(reader, request)), filters));
     },
     neighbours: (request, fold) => read((reader) => neighbours(reader, request, fold)),

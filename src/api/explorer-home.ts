@@ -1,4 +1,4 @@
-import type { Answer } from "../model/answers.js";
+import type { Answer } from "../core/answers.js";
 import type {
   Activity,
   ActivityChoice,
@@ -8,10 +8,10 @@ import type {
   SchemaHistoryRow,
   TimelineChoice,
   VersionTimeline,
-} from "../model/overview.js";
-import { activity, schemaHistory, timeline } from "../query/activity.js";
-import { coverageSummary } from "../query/coverage-summary.js";
-import { directory } from "../query/directory.js";
+} from "../questions/overview/types.js";
+import { activity, schemaHistory, timeline } from "../questions/overview/activity.js";
+import { coverageSummary } from "../questions/overview/coverage-summary.js";
+import { directory } from "../questions/overview/directory.js";
 import type { Read } from "./lineage-questions.js";
 
 export interface HomeViews {

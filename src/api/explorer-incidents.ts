@@ -1,5 +1,5 @@
-import type { Answer } from "../model/answers.js";
-import type { Lanes } from "../model/incidents.js";
+import type { Answer } from "../core/answers.js";
+import type { Lanes } from "../questions/taint/types.js";
 import type {
   ChangeKind,
   Impact,
@@ -9,8 +9,8 @@ import type {
   Taint,
   TaintOptions,
   TaintOrigin,
-} from "../model/questions.js";
-import type { LaneChoice } from "../query/taint-lanes.js";
+} from "../questions/trace/types.js";
+import type { LaneChoice } from "../questions/taint/lanes.js";
 import type { Read } from "./lineage-questions.js";
 
 /** The library's answers, kept for each published file. Callers share them, and must not change them. */
@@ -32,7 +32,7 @@ export function incidentViews(read: Read): IncidentViews {
     lanes: (origin, options, choice) =>
       read(async (reader) => {
         const traced = await (await questions()).taint(reader, origin, options);
-        return (await import("../query/taint-lanes.js")).taintLanes(reader, traced, choice);
+        return (await import("../questions/taint/lanes.js")).taintLanes(reader, traced, choice);
       }),
     impact: (table, change, column) =>
       read(async (reader) => (await questions()).impact(reader, table, change, column)),

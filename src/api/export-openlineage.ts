@@ -1,5 +1,5 @@
-import type { RegistryPlace } from "../model/access.js";
-import type { OpenLineageExportOptions, OpenLineageExportSummary } from "../model/sources/openlineage.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { OpenLineageExportOptions, OpenLineageExportSummary } from "../sources/openlineage/options.js";
 import type { Read } from "./lineage-questions.js";
 
 export interface OpenLineageExport {
@@ -9,6 +9,6 @@ export interface OpenLineageExport {
 
 export function openLineageExport(place: RegistryPlace, read: Read): OpenLineageExport {
   return {
-    exportOpenLineage: async (options) => (await import("./deliver-events.js")).deliverEvents(place, read, options),
+    exportOpenLineage: async (options) => (await import("../export/openlineage/deliver.js")).deliverEvents(place, read, options),
   };
 }

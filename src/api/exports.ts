@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../model/access.js";
+import type { RegistryPlace } from "../core/access.js";
 import type {
   CypherExport,
   DeltaExport,
@@ -7,7 +7,7 @@ import type {
   GraphOptions,
   ParquetExportOptions,
   ParquetFile,
-} from "../model/exports.js";
+} from "../export/types.js";
 import type { Read } from "./lineage-questions.js";
 
 export interface Exports {
@@ -22,7 +22,7 @@ export interface Exports {
 }
 
 export function fileExports(place: RegistryPlace, read: Read): Exports {
-  const files = (): Promise<typeof import("./export-files.js")> => import("./export-files.js");
+  const files = (): Promise<typeof import("../export/files.js")> => import("../export/files.js");
   return {
     exportDelta: async (location, options = {}) => (await files()).toDelta(read, location, options),
     exportParquet: async (folder, options = {}) => (await files()).toParquet(read, folder, options),

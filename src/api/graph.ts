@@ -1,16 +1,16 @@
-import { dotOf } from "../export/graph/dot.js";
-import { mermaidOf } from "../export/graph/mermaid.js";
-import { type Picture, pictureOf } from "../export/graph/picture.js";
-import type { RegistryPlace } from "../model/access.js";
-import { DeltaLineageError } from "../model/errors.js";
-import { GRAPH_DIRECTIONS, GRAPH_FORMATS, GRAPH_LEVELS, type Graph, type GraphOptions } from "../model/exports.js";
-import { oneOf } from "../model/words.js";
-import { lineageToDraw } from "./graph-lineage.js";
+import { dotOf } from "../export/pictures/dot.js";
+import { mermaidOf } from "../export/pictures/mermaid.js";
+import { type Picture, pictureOf } from "../export/pictures/picture.js";
+import type { RegistryPlace } from "../core/access.js";
+import { DeltaLineageError } from "../core/errors.js";
+import { GRAPH_DIRECTIONS, GRAPH_FORMATS, GRAPH_LEVELS, type Graph, type GraphOptions } from "../export/types.js";
+import { oneOf } from "../core/words.js";
+import { lineageToDraw } from "../export/pictures/lineage.js";
 import type { Read } from "./lineage-questions.js";
-import { writeOutput } from "./output-file.js";
+import { writeOutput } from "../export/output-file.js";
 
 const DRAW: Record<NonNullable<GraphOptions["format"]>, (picture: Picture) => string | Promise<string>> = {
-  svg: async (picture) => (await import("../export/graph/svg.js")).svgOf(picture),
+  svg: async (picture) => (await import("../export/pictures/svg.js")).svgOf(picture),
   mermaid: mermaidOf,
   dot: dotOf,
 };

@@ -1,16 +1,16 @@
-import type { Intake } from "../ingest/imports/intake.js";
-import type { RegistryPlace } from "../model/access.js";
-import { DeltaLineageError } from "../model/errors.js";
-import type { ImportOptions, ImportSummary } from "../model/imports.js";
-import type { OpenLineageSource } from "../model/sources/openlineage.js";
-import type { DatabricksSource } from "../model/sources/databricks.js";
-import type { HistorySource } from "../model/sources/history.js";
-import type { BatchesSource } from "../model/sources/batches.js";
-import type { DbtSource } from "../model/sources/dbt.js";
-import type { SqlSource } from "../model/sources/sql.js";
-import type { DefinitionsSource } from "../model/sources/definitions.js";
-import type { GlueSource } from "../model/sources/glue.js";
-import type { UnitySource } from "../model/sources/unity.js";
+import type { Intake } from "../sources/import-session.js";
+import type { RegistryPlace } from "../core/access.js";
+import { DeltaLineageError } from "../core/errors.js";
+import type { ImportOptions, ImportSummary } from "../sources/types.js";
+import type { OpenLineageSource } from "../sources/openlineage/options.js";
+import type { DatabricksSource } from "../sources/databricks/options.js";
+import type { HistorySource } from "../sources/history/options.js";
+import type { BatchesSource } from "../sources/batches/options.js";
+import type { DbtSource } from "../sources/dbt/options.js";
+import type { SqlSource } from "../sources/sql/options.js";
+import type { DefinitionsSource } from "../sources/definitions/options.js";
+import type { GlueSource } from "../sources/glue/options.js";
+import type { UnitySource } from "../sources/unity/options.js";
 
 export type ImportSource =
   | OpenLineageSource
@@ -40,23 +40,23 @@ export function importing(place: RegistryPlace): Importing {
 async function readSource(source: ImportSource, intake: Intake, place: RegistryPlace): Promise<void> {
   switch (source.kind) {
     case "openlineage":
-      return (await import("../ingest/imports/sources/openlineage.js")).importOpenLineage(source, intake);
+      return (await import("../sources/openlineage/import.js")).importOpenLineage(source, intake);
     case "databricks":
-      return (await import("../ingest/imports/sources/databricks.js")).importDatabricks(source, intake);
+      return (await import("../sources/databricks/import.js")).importDatabricks(source, intake);
     case "history":
       return (await import("./import-history.js")).importHistoryOf(place, source, intake);
     case "batches":
-      return (await import("../ingest/imports/sources/batches.js")).importBatches(source, intake);
+      return (await import("../sources/batches/import.js")).importBatches(source, intake);
     case "dbt":
-      return (await import("../ingest/imports/sources/dbt.js")).importDbt(source, intake);
+      return (await import("../sources/dbt/import.js")).importDbt(source, intake);
     case "sql":
-      return (await import("../ingest/imports/sources/sql.js")).importSql(source, intake);
+      return (await import("../sources/sql/import.js")).importSql(source, intake);
     case "definitions":
-      return (await import("../ingest/imports/sources/definitions.js")).importDefinitions(source, intake);
+      return (await import("../sources/definitions/import.js")).importDefinitions(source, intake);
     case "glue":
-      return (await import("../ingest/imports/sources/glue.js")).importGlue(source, intake);
+      return (await import("../sources/glue/import.js")).importGlue(source, intake);
     case "unity":
-      return (await import("../ingest/imports/sources/unity.js")).importUnity(source, intake);
+      return (await import("../sources/unity/import.js")).importUnity(source, intake);
     default:
       throw new DeltaLineageError("usage", "That is no kind of import.", "The ImportSource type lists them.");
   }

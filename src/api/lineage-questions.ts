@@ -1,5 +1,5 @@
-import type { RegistryPlace } from "../model/access.js";
-import type { Answer } from "../model/answers.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { Answer } from "../core/answers.js";
 import type {
   BlameOptions,
   ChangeKind,
@@ -15,8 +15,8 @@ import type {
   TaintOptions,
   TaintOrigin,
   TraceOptions,
-} from "../model/questions.js";
-import type { Reader } from "../registry/read.js";
+} from "../questions/trace/types.js";
+import type { Reader } from "../registry/snapshots/read.js";
 
 /** A subject is `TABLE`, `TABLE@v2` or `TABLE.column`, or an object such as `report:Sales`. Every answer's caveats say what it could not see. */
 export interface LineageQuestions {
@@ -52,28 +52,28 @@ export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuest
   const tracing =
     (...directions: Hop["direction"][]): LineageQuestions["upstream"] =>
     (subject, options = {}) =>
-      read(async (reader) => (await import("../query/trace.js")).trace(reader, subject, directions, options));
+      read(async (reader) => (await import("../questions/trace/query.js")).trace(reader, subject, directions, options));
   const labels =
     (kind: "tag" | "owner"): LineageQuestions["tags"] =>
     (subject) =>
-      read(async (reader) => (await import("../query/labels.js")).labels(reader, kind, subject));
+      read(async (reader) => (await import("../questions/labels/query.js")).labels(reader, kind, subject));
   const originOf = (origin: string | TaintOrigin): TaintOrigin =>
     typeof origin === "string" ? { table: origin } : origin;
-  const decisions = (): Promise<typeof import("./decisions.js")> => import("./decisions.js");
+  const decisions = (): Promise<typeof import("../decisions/decisions.js")> => import("../decisions/decisions.js");
   return {
     upstream: tracing("upstream"),
     downstream: tracing("downstream"),
     lineage: tracing("upstream", "downstream"),
     path: (from, to, options = {}) =>
-      read(async (reader) => (await import("../query/path.js")).path(reader, from, to, options)),
+      read(async (reader) => (await import("../questions/trace/path.js")).path(reader, from, to, options)),
     taint: (origin, options = {}) =>
-      read(async (reader) => (await import("../query/taint.js")).taint(reader, originOf(origin), options)),
+      read(async (reader) => (await import("../questions/taint/query.js")).taint(reader, originOf(origin), options)),
     recordRepairs: async (origin, options) => (await decisions()).recordRepairs(place, originOf(origin), options),
     blame: (subject, options = {}) =>
-      read(async (reader) => (await import("../query/blame.js")).blame(reader, subject, options)),
+      read(async (reader) => (await import("../questions/blame/query.js")).blame(reader, subject, options)),
     impact: (table, change, options = {}) =>
       read(async (reader) => {
-        const [{ impact }, { sqlTests }] = await Promise.all([import("../query/impact.js"), import("./sql-tests.js")]);
+        const [{ impact }, { sqlTests }] = await Promise.all([import("../questions/impact/query.js"), import("../questions/impact/traced-sql.js")]);
         return impact(reader, sqlTests(reader), table, change, options.column);
       }),
     tags: labels("tag"),
@@ -88,7 +88,7 @@ export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuest
         owner === null ? [] : [owner],
         owner === null ? "remove" : "add",
       ),
-    spread: (tag) => read(async (reader) => (await import("../query/labels.js")).spread(reader, tag)),
-    insights: () => read(async (reader) => (await import("../query/insights.js")).insights(reader)),
+    spread: (tag) => read(async (reader) => (await import("../questions/labels/query.js")).spread(reader, tag)),
+    insights: () => read(async (reader) => (await import("../questions/insights/query.js")).insights(reader)),
   };
 }

@@ -1,9 +1,9 @@
-import type { RegistryPlace } from "../model/access.js";
-import type { CrawlOptions, CrawlSummary, RebuildSummary, WatchOptions } from "../model/crawl.js";
-import type { ProblemChoice, Status, StatusOptions } from "../model/status.js";
-import type { ProblemRow } from "../model/answers.js";
-import type { ChangeSettings } from "../model/changes.js";
-import { withUpkeep } from "./change-upkeep.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { CrawlOptions, CrawlSummary, RebuildSummary, WatchOptions } from "../ingest/crawl/types.js";
+import type { ProblemChoice, Status, StatusOptions } from "../questions/status/types.js";
+import type { ProblemRow } from "../core/answers.js";
+import type { ChangeSettings } from "../changes/types.js";
+import { withUpkeep } from "../changes/upkeep.js";
 import type { Read } from "./lineage-questions.js";
 
 /** Keeping a registry up to date. */
@@ -33,7 +33,7 @@ export function operations(place: RegistryPlace, read: Read, settings: ChangeSet
       const [{ crawlTables }, { readForCrawl }, { findTable }] = await Promise.all([
         import("../ingest/crawl/crawl.js"),
         import("../ingest/crawl/crawl-state.js"),
-        import("../query/find-table.js"),
+        import("../graph/lookup/find-table.js"),
       ]);
       const found = await readForCrawl(place, async (reader) => {
         const locations: string[] = [];
@@ -56,18 +56,18 @@ export function operations(place: RegistryPlace, read: Read, settings: ChangeSet
     },
     async status({ roots, maxAge } = {}) {
       const [{ status }, { canonicalLocation }] = await Promise.all([
-        import("../query/status.js"),
+        import("../questions/status/query.js"),
         import("../storage/local-path.js"),
       ]);
       return read((reader) => status(reader, { roots: roots?.map(canonicalLocation), maxAge }));
     },
-    acknowledge: async (problems, note) => (await import("./acknowledgements.js")).acknowledge(place, problems, note),
-    unacknowledge: async (problems) => (await import("./acknowledgements.js")).unacknowledge(place, problems),
+    acknowledge: async (problems, note) => (await import("../decisions/acknowledgements.js")).acknowledge(place, problems, note),
+    unacknowledge: async (problems) => (await import("../decisions/acknowledgements.js")).unacknowledge(place, problems),
     async rebuild() {
       const startedAt = Date.now();
       const [{ rebuild }, { writeRegistry }] = await Promise.all([
         import("../ingest/derive/derive.js"),
-        import("../registry/publish.js"),
+        import("../registry/publish/publish.js"),
       ]);
       return { ...(await writeRegistry(place, { create: false }, rebuild)), seconds: (Date.now() - startedAt) / 1000 };
     },

@@ -1,9 +1,9 @@
-import type { HistoryFilter, HistoryRow, TableRow } from "../model/answers.js";
-import type { Hop, TraceOptions } from "../model/questions.js";
-import type { OpenPart, Paging, Part, TableFilter } from "../model/serving.js";
-import { historyFrom } from "../query/history.js";
-import { someTables } from "../query/listings.js";
-import { type Direction, someHops } from "../query/trace.js";
+import type { HistoryFilter, HistoryRow, TableRow } from "../core/answers.js";
+import type { Hop, TraceOptions } from "../questions/trace/types.js";
+import type { OpenPart, Paging, Part, TableFilter } from "../server/types.js";
+import { historyFrom } from "../questions/history/query.js";
+import { someTables } from "../questions/listings/query.js";
+import { type Direction, someHops } from "../questions/trace/query.js";
 import type { Read } from "./lineage-questions.js";
 
 /** The facade's longest lists, for a server, which should build only the page that it was asked for. */

@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import type { Database } from "../duckdb/database.js";
-import type { RegistryPlace } from "../model/access.js";
-import { DeltaLineageError } from "../model/errors.js";
-import type { PruneOptions, PruneSummary } from "../model/pruning.js";
-import { isoTime } from "../model/time.js";
-import { timeArgument } from "../query/arguments.js";
-import { compact, fileOf } from "../registry/compact.js";
-import { noRegistry, writeRegistry } from "../registry/publish.js";
-import { publishedFile } from "../registry/published-file.js";
-import { readCopy } from "../registry/private-copy.js";
+import type { RegistryPlace } from "../core/access.js";
+import { DeltaLineageError } from "../core/errors.js";
+import type { PruneOptions, PruneSummary } from "../ingest/prune/types.js";
+import { isoTime } from "../core/time.js";
+import { timeArgument } from "../graph/lookup/arguments.js";
+import { compact, fileOf } from "../registry/publish/compact.js";
+import { noRegistry, writeRegistry } from "../registry/publish/publish.js";
+import { publishedFile } from "../registry/publish/published-file.js";
+import { readCopy } from "../registry/snapshots/private-copy.js";
 
 export interface Pruning {
   /** Drops the file actions of old commits for good, and shrinks the file. Commits and lineage stay. */
@@ -33,7 +33,7 @@ async function prune(
   const before = timeArgument(olderThan);
   const [{ refresh }, { pruneFileActions }] = await Promise.all([
     import("../ingest/derive/derive.js"),
-    import("../ingest/prune.js"),
+    import("../ingest/prune/prune.js"),
   ]);
   const work = async (database: Database): Promise<PruneSummary> => {
     const bytes_before = statSync(await fileOf(database)).size;

@@ -1,9 +1,9 @@
-import type { RegistryPlace } from "../model/access.js";
-import { NAME_WARMERS } from "../query/find-table.js";
-import { wholeGraph } from "../query/graph/summaries.js";
-import { allCoverage } from "../query/versions.js";
-import { dropIdleCopies } from "../registry/private-copy.js";
-import { readAhead } from "../registry/read.js";
+import type { RegistryPlace } from "../core/access.js";
+import { NAME_WARMERS } from "../graph/lookup/find-table.js";
+import { wholeGraph } from "../graph/summaries.js";
+import { allCoverage } from "../graph/lookup/versions.js";
+import { dropIdleCopies } from "../registry/snapshots/private-copy.js";
+import { readAhead } from "../registry/snapshots/read.js";
 
 const LOOK_EVERY_MS = 250;
 const WARMERS = [...NAME_WARMERS, allCoverage.warm, wholeGraph.warm];

@@ -1,6 +1,6 @@
-import type { RegistryPlace } from "../model/access.js";
-import { readRegistry } from "../registry/read.js";
-import type { Asker } from "../registry/reader.js";
+import type { RegistryPlace } from "../core/access.js";
+import { readRegistry } from "../registry/snapshots/read.js";
+import type { Asker } from "../registry/snapshots/reader.js";
 import type { Read } from "./lineage-questions.js";
 
 /** Ingestion loads on demand, so that a question starts quickly. */

@@ -3,16 +3,16 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { readForCrawl } from "../ingest/crawl/crawl-state.js";
 import { PublishLoop } from "../ingest/events/publish-loop.js";
 import { lineOfEvent } from "../ingest/events/waiting-event.js";
-import { checkEvent } from "../ingest/imports/sources/openlineage.js";
-import { hasherFor, loadRedaction } from "../ingest/redaction.js";
-import type { RegistryPlace } from "../model/access.js";
-import { hasCode } from "../model/errors.js";
-import type { Hasher } from "../model/redacted.js";
+import { checkEvent } from "../sources/openlineage/import.js";
+import { hasherFor, loadRedaction } from "../redaction/redactor.js";
+import type { RegistryPlace } from "../core/access.js";
+import { hasCode } from "../core/errors.js";
+import type { Hasher } from "../redaction/redacted.js";
 import { Inbox } from "../registry/inbox.js";
 import { bucketUrl } from "../registry/registry-file.js";
-import { identityOf } from "../registry/snapshot.js";
+import { identityOf } from "../registry/snapshots/snapshot.js";
 
-export { MAX_DEPTH as MAX_NESTING } from "../ingest/imports/input-record.js";
+export { MAX_DEPTH as MAX_NESTING } from "../io/input-record.js";
 
 export interface Refusal {
   readonly index: number;

@@ -1,5 +1,5 @@
 /** A column's type as a person writes it. It goes into DDL, so it is parsed and written anew, and never passed on. */
-import { DeltaLineageError } from "../model/errors.js";
+import { DeltaLineageError } from "../core/errors.js";
 
 export interface ColumnType {
   readonly sql: string;

@@ -1,7 +1,7 @@
 /** A table's columns today, and how DDL names them. */
-import { fold } from "../model/reference.js";
-import type { Column } from "../model/schema.js";
-import type { Reader } from "../registry/read.js";
+import { fold } from "../core/reference.js";
+import type { Column } from "../core/schema.js";
+import type { Reader } from "../registry/snapshots/read.js";
 
 /** Empty where the schema is unknown. */
 export function columnsToday(reader: Reader, tableId: number): Promise<Column[]> {

@@ -1,7 +1,7 @@
 /** A request as one statement of Spark SQL. */
-import type { ChangeSettings } from "../model/changes.js";
-import { splitName } from "../model/reference.js";
-import type { Reader } from "../registry/read.js";
+import type { ChangeSettings } from "./types.js";
+import { splitName } from "../core/reference.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import { columnType, quoted } from "./column-type.js";
 import type { StoredRequest } from "./requests.js";
 

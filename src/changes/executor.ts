@@ -5,7 +5,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { DeltaLineageError, messageOf } from "../model/errors.js";
+import { DeltaLineageError, messageOf } from "../core/errors.js";
 
 export interface Execution {
   /** Follows "The executor". */

@@ -1,13 +1,13 @@
 /** The changes that logs show, in the terms of requests. */
-import type { UserSource } from "../model/claim.js";
-import { groupBy } from "../model/collections.js";
-import { parseCommitInfo } from "../model/commit-info.js";
-import { asText, isObject } from "../model/json.js";
-import type { ChangeKind } from "../model/questions.js";
-import { fold } from "../model/reference.js";
-import type { SchemaChange } from "../model/schema.js";
-import { describeSchemaChange } from "../model/words.js";
-import type { Reader } from "../registry/read.js";
+import type { UserSource } from "../core/claim.js";
+import { groupBy } from "../core/collections.js";
+import { parseCommitInfo } from "../core/commit-info.js";
+import { asText, isObject } from "../core/json.js";
+import type { ChangeKind } from "../questions/trace/types.js";
+import { fold } from "../core/reference.js";
+import type { SchemaChange } from "../core/schema.js";
+import { describeSchemaChange } from "../core/words.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import { NAMES_COLUMNS, savedSchemaChanges } from "./saved-changes.js";
 
 export interface LoggedChange {

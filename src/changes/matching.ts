@@ -1,6 +1,6 @@
 /** Whether a change in the log is the one that a request had approved. */
-import { fold } from "../model/reference.js";
-import { DAY } from "../model/time.js";
+import { fold } from "../core/reference.js";
+import { DAY } from "../core/time.js";
 import { isType } from "./column-type.js";
 import { renamed } from "./columns.js";
 import type { LoggedChange } from "./logged.js";

@@ -6,11 +6,11 @@ import {
   type RemainingReader,
   sameName,
   type Webhook,
-} from "../model/changes.js";
-import { EFFECT_WORDS } from "../model/question-words.js";
-import type { Affected, Impact } from "../model/questions.js";
-import { counted } from "../model/words.js";
-import type { Reader } from "../registry/read.js";
+} from "./types.js";
+import { EFFECT_WORDS } from "../questions/taint/words.js";
+import type { Affected, Impact } from "../questions/trace/types.js";
+import { counted } from "../core/words.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import type { WaitingMessage } from "./outbox.js";
 import { approvedReport, findRequest, storedJson } from "./requests.js";
 

@@ -1,4 +1,4 @@
-import type { Reader } from "../registry/read.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import { isType } from "./column-type.js";
 import { columnCalled, columnsToday, renamed } from "./columns.js";
 import { loggedChanges } from "./logged.js";

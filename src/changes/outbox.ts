@@ -1,9 +1,9 @@
 /** Who is to hear of a step. Messages wait here until a webhook has taken them. */
-import { type ChangeSettings, sameName } from "../model/changes.js";
-import { unique } from "../model/collections.js";
-import { ownersOf } from "../query/labels.js";
-import type { Draft } from "../registry/draft.js";
-import type { Reader } from "../registry/read.js";
+import { type ChangeSettings, sameName } from "./types.js";
+import { unique } from "../core/collections.js";
+import { ownersOf } from "../questions/labels/query.js";
+import type { Draft } from "../registry/publish/draft.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import type { StoredRequest } from "./requests.js";
 
 type Owned = { readonly owner: string | null };

@@ -1,12 +1,12 @@
-import type { RemainingReader } from "../model/changes.js";
-import { unique } from "../model/collections.js";
-import { isVague, jobsOf } from "../query/graph/link.js";
-import { LinkFinder } from "../query/graph/links.js";
-import { bareName, certaintyOf } from "../query/graph/nodes.js";
-import { GraphStore } from "../query/graph/store.js";
-import { ownersOf } from "../query/labels.js";
-import { idleMentions, type SqlTests } from "../query/sql-tests.js";
-import type { Reader } from "../registry/read.js";
+import type { RemainingReader } from "./types.js";
+import { unique } from "../core/collections.js";
+import { isVague, jobsOf } from "../graph/link.js";
+import { LinkFinder } from "../graph/links.js";
+import { bareName, certaintyOf } from "../graph/nodes.js";
+import { GraphStore } from "../graph/store.js";
+import { ownersOf } from "../questions/labels/query.js";
+import { idleMentions, type SqlTests } from "../questions/impact/sql-tests.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import { lastEvent, reportOf, type StoredRequest } from "./requests.js";
 
 /** The direct readers of what `version` removed, less those that have since run without it. Null where it removed nothing. */

@@ -1,11 +1,11 @@
 /** Reading requests. */
-import { type ChangeEventRow, type ChangeFilter, CHANGE_STATES, type ChangeRequestRow } from "../model/changes.js";
-import { groupBy } from "../model/collections.js";
-import { DeltaLineageError } from "../model/errors.js";
-import type { Impact } from "../model/questions.js";
-import { oneOf } from "../model/words.js";
-import { findTable } from "../query/find-table.js";
-import type { Reader } from "../registry/read.js";
+import { type ChangeEventRow, type ChangeFilter, CHANGE_STATES, type ChangeRequestRow } from "./types.js";
+import { groupBy } from "../core/collections.js";
+import { DeltaLineageError } from "../core/errors.js";
+import type { Impact } from "../questions/trace/types.js";
+import { oneOf } from "../core/words.js";
+import { findTable } from "../graph/lookup/find-table.js";
+import type { Reader } from "../registry/snapshots/read.js";
 
 export interface StoredEvent extends ChangeEventRow {
   readonly event_id: string;

@@ -1,12 +1,12 @@
 /** Analysis, approval and rejection. */
-import { type ChangeSettings, nextStep, sameName, type StepOptions } from "../model/changes.js";
-import type { DeltaLineageError } from "../model/errors.js";
-import { type Affected, EFFECTS, type Impact } from "../model/questions.js";
-import { fold } from "../model/reference.js";
-import { counted, oneOf } from "../model/words.js";
-import { impact } from "../query/impact.js";
-import type { SqlTests } from "../query/sql-tests.js";
-import type { Draft } from "../registry/draft.js";
+import { type ChangeSettings, nextStep, sameName, type StepOptions } from "./types.js";
+import type { DeltaLineageError } from "../core/errors.js";
+import { type Affected, EFFECTS, type Impact } from "../questions/trace/types.js";
+import { fold } from "../core/reference.js";
+import { counted, oneOf } from "../core/words.js";
+import { impact } from "../questions/impact/query.js";
+import type { SqlTests } from "../questions/impact/sql-tests.js";
+import type { Draft } from "../registry/publish/draft.js";
 import { requirePossible } from "./obstacles.js";
 import { queueMessages } from "./outbox.js";
 import { approvedReport, reportOf, type StoredRequest } from "./requests.js";

@@ -1,8 +1,8 @@
 /** Saved history has no schemas, but Spark's parameters name the columns that a commit dropped or renamed. */
-import { parseCommitInfo } from "../model/commit-info.js";
-import { asObject, asText, tryParseJson } from "../model/json.js";
-import { splitName } from "../model/reference.js";
-import type { SchemaChange } from "../model/schema.js";
+import { parseCommitInfo } from "../core/commit-info.js";
+import { asObject, asText, tryParseJson } from "../core/json.js";
+import { splitName } from "../core/reference.js";
+import type { SchemaChange } from "../core/schema.js";
 
 /** SQL for the rows of _derived.commits that may be such. */
 export const NAMES_COLUMNS = "is_saved AND operation IN ('DROP COLUMNS', 'RENAME COLUMN')";

@@ -1,11 +1,11 @@
 /** Completes the requests whose change the log shows. */
 import { randomUUID } from "node:crypto";
-import { userText } from "../model/audit-words.js";
-import type { ChangeSettings, RemainingReader } from "../model/changes.js";
-import { groupBy, unique } from "../model/collections.js";
-import type { Affected } from "../model/questions.js";
-import type { SqlTests } from "../query/sql-tests.js";
-import type { Draft } from "../registry/draft.js";
+import { userText } from "../questions/audit/words.js";
+import type { ChangeSettings, RemainingReader } from "./types.js";
+import { groupBy, unique } from "../core/collections.js";
+import type { Affected } from "../questions/trace/types.js";
+import type { SqlTests } from "../questions/impact/sql-tests.js";
+import type { Draft } from "../registry/publish/draft.js";
 import { type LoggedChange, loggedChanges } from "./logged.js";
 import { APPROVED, matchOf } from "./matching.js";
 import { queueMessages } from "./outbox.js";

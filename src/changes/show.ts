@@ -5,12 +5,12 @@ import {
   type ChangeSettings,
   OPEN_STATES,
   sameName,
-} from "../model/changes.js";
-import type { Impact } from "../model/questions.js";
-import { counted, oneOf } from "../model/words.js";
-import { unknownReaders } from "../query/graph/blind-spots.js";
-import type { SqlTests } from "../query/sql-tests.js";
-import type { Reader } from "../registry/read.js";
+} from "./types.js";
+import type { Impact } from "../questions/trace/types.js";
+import { counted, oneOf } from "../core/words.js";
+import { unknownReaders } from "../graph/blind-spots.js";
+import type { SqlTests } from "../questions/impact/sql-tests.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import { columnCalled, columnsToday } from "./columns.js";
 import { type Ddl, ddlOf } from "./ddl.js";
 import { obstacleTo } from "./obstacles.js";

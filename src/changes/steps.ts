@@ -7,11 +7,11 @@ import {
   OPEN_STATES,
   type RemainingReader,
   type StepOptions,
-} from "../model/changes.js";
-import { DeltaLineageError } from "../model/errors.js";
-import type { Impact } from "../model/questions.js";
-import { grouped } from "../model/words.js";
-import type { Draft } from "../registry/draft.js";
+} from "./types.js";
+import { DeltaLineageError } from "../core/errors.js";
+import type { Impact } from "../questions/trace/types.js";
+import { grouped } from "../core/words.js";
+import type { Draft } from "../registry/publish/draft.js";
 import type { StoredRequest } from "./requests.js";
 
 export type Actor = Pick<ChangeEventRow, "actor" | "actor_source">;

@@ -1,16 +1,16 @@
 /** Breaking changes in the log that no approved request accounts for. */
-import type { Unapproved, UnapprovedChange, UnapprovedOptions } from "../model/changes.js";
-import { compareText, groupBy, unique } from "../model/collections.js";
-import { DeltaLineageError } from "../model/errors.js";
-import { isoTime } from "../model/time.js";
-import { counted } from "../model/words.js";
-import { timeArgument } from "../query/arguments.js";
-import { findTable } from "../query/find-table.js";
-import { unknownReaders } from "../query/graph/blind-spots.js";
-import { lakeGaps } from "../query/history.js";
-import { impactBefore } from "../query/impact.js";
-import type { SqlTests } from "../query/sql-tests.js";
-import type { Reader } from "../registry/read.js";
+import type { Unapproved, UnapprovedChange, UnapprovedOptions } from "./types.js";
+import { compareText, groupBy, unique } from "../core/collections.js";
+import { DeltaLineageError } from "../core/errors.js";
+import { isoTime } from "../core/time.js";
+import { counted } from "../core/words.js";
+import { timeArgument } from "../graph/lookup/arguments.js";
+import { findTable } from "../graph/lookup/find-table.js";
+import { unknownReaders } from "../graph/blind-spots.js";
+import { lakeGaps } from "../questions/history/query.js";
+import { impactBefore } from "../questions/impact/query.js";
+import type { SqlTests } from "../questions/impact/sql-tests.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import { type LoggedChange, loggedChanges } from "./logged.js";
 import { APPROVED, askedFor, matchOf } from "./matching.js";
 import { loadRequests } from "./requests.js";

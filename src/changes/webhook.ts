@@ -1,6 +1,6 @@
 /** Posts one message. The URL may be a secret, so nothing that is returned holds any of it. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { systemCode } from "../model/errors.js";
+import { systemCode } from "../core/errors.js";
 
 export interface Attempt {
   readonly attempted_at: number;

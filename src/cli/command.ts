@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { openRegistry, type Registry } from "../api/registry.js";
-import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../model/access.js";
-import type { ChangeSettings } from "../model/changes.js";
-import { type Configuration, variable } from "../model/configuration.js";
-import { DeltaLineageError } from "../model/errors.js";
-import { hasScheme } from "../model/location.js";
+import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../core/access.js";
+import type { ChangeSettings } from "../changes/types.js";
+import { type Configuration, variable } from "../config/variables.js";
+import { DeltaLineageError } from "../core/errors.js";
+import { hasScheme } from "../core/location.js";
 import { FORMATS, type Format, log, setLogFormat } from "./output/print.js";
 import { COMMON_OPTIONS } from "./usage.js";
 
@@ -61,7 +61,7 @@ export function registryOf(
 /** What the environment and the configuration file say about a crawl. Flags go on top of it. */
 export async function configurationOf(options: Pick<CommonOptions, "config">): Promise<Configuration> {
   const file = configurationFile(options);
-  const { withEnvironment } = await import("../api/environment.js");
+  const { withEnvironment } = await import("../config/environment.js");
   return withEnvironment(file === undefined ? { roots: [] } : await readOnce(file));
 }
 
@@ -74,7 +74,7 @@ async function chooseRegistry(options: CommonOptions): Promise<RegistryPlace | u
   const file = configurationFile(options);
   const isSettled = chosen !== undefined && !hasScheme(chosen) && options.config === undefined;
   if (file === undefined || isSettled) return chosen === undefined ? undefined : { file: chosen };
-  return (await import("../api/configuration.js")).registryIn(await readOnce(file), chosen);
+  return (await import("../config/configuration.js")).registryIn(await readOnce(file), chosen);
 }
 
 function configurationFile({ config }: Pick<CommonOptions, "config">): string | undefined {
@@ -85,6 +85,6 @@ let configured: Promise<Configuration> | undefined;
 
 /** A process runs one command, and its file may be a pipe. */
 function readOnce(file: string): Promise<Configuration> {
-  configured ??= import("../api/configuration.js").then(({ readConfiguration }) => readConfiguration(file));
+  configured ??= import("../config/configuration.js").then(({ readConfiguration }) => readConfiguration(file));
   return configured;
 }

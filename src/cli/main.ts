@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { DeltaLineageError, messageOf, systemCode } from "../model/errors.js";
+import { DeltaLineageError, messageOf, systemCode } from "../core/errors.js";
 import { EXIT } from "./command.js";
 import { log } from "./output/print.js";
 import { createProgram } from "./program.js";

@@ -1,7 +1,7 @@
 /** How every command shows its help, and tells of wrong usage. */
 import { type Argument, Command, Help, type HelpContext, type Option } from "commander";
-import { DeltaLineageError } from "../model/errors.js";
-import { oneOf } from "../model/words.js";
+import { DeltaLineageError } from "../core/errors.js";
+import { oneOf } from "../core/words.js";
 
 export const COMMON_OPTIONS = "Common options:";
 

@@ -1,6 +1,6 @@
 /** What flags take. Each reader's message is the fix. */
 import { InvalidArgumentError, Option } from "commander";
-import { secondsIn, WRITE_A_DURATION } from "../model/duration.js";
+import { secondsIn, WRITE_A_DURATION } from "../core/duration.js";
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("Give a whole number.");

@@ -1,4 +1,4 @@
-import type { Action, FileAction, TextAction } from "../model/action.js";
+import type { Action, FileAction, TextAction } from "../core/action.js";
 import {
   asInt64,
   asObject,
@@ -12,8 +12,8 @@ import {
   objectMembers,
   parseJson,
   tryParseJson,
-} from "../model/json.js";
-import { decodePath } from "../model/location.js";
+} from "../core/json.js";
+import { decodePath } from "../core/location.js";
 import { ContentError, MAX_NESTING } from "./json-objects.js";
 
 const MUST_BE_OBJECTS = new Set(["metaData", "protocol", "txn"]);

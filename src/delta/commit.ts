@@ -1,6 +1,6 @@
-import type { Action } from "../model/action.js";
-import { idOf, idOfText, newHash } from "../model/content-id.js";
-import { DeltaLineageError } from "../model/errors.js";
+import type { Action } from "../core/action.js";
+import { idOf, idOfText, newHash } from "../core/content-id.js";
+import { DeltaLineageError } from "../core/errors.js";
 import type { FileStat, StoredFile } from "../storage/storage.js";
 import { actionsOf, usualAdd } from "./actions.js";
 import { ContentError, JsonObjectStream } from "./json-objects.js";

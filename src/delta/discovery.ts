@@ -1,6 +1,6 @@
 import type { LimitFunction } from "p-limit";
-import { type DeltaLineageError, hasCode } from "../model/errors.js";
-import { childOf } from "../model/location.js";
+import { type DeltaLineageError, hasCode } from "../core/errors.js";
+import { childOf } from "../core/location.js";
 import type { Folder, Listing, Storage } from "../storage/storage.js";
 import { isEmptyLog, LOG_FOLDER, listLog } from "./log-listing.js";
 import type { PathFilter } from "./path-filter.js";

@@ -1,5 +1,5 @@
-import { unique } from "../model/collections.js";
-import { asObject, asText, type Json, type JsonObject, tryParseJson } from "../model/json.js";
+import { unique } from "../core/collections.js";
+import { asObject, asText, type Json, type JsonObject, tryParseJson } from "../core/json.js";
 import type { Metadata } from "./metadata.js";
 
 export interface Label {

@@ -1,6 +1,6 @@
-import { groupBy } from "../model/collections.js";
-import { childOf } from "../model/location.js";
-import { type Range, rangesOf } from "../model/ranges.js";
+import { groupBy } from "../core/collections.js";
+import { childOf } from "../core/location.js";
+import { type Range, rangesOf } from "../core/ranges.js";
 import type { Listing, ListOptions, Storage, StoredFile } from "../storage/storage.js";
 
 export const LOG_FOLDER = "_delta_log";

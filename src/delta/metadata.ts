@@ -1,5 +1,5 @@
-import { asInteger, asObject, asText, isObject, type Json, type JsonObject, tryParseJson } from "../model/json.js";
-import type { Column } from "../model/schema.js";
+import { asInteger, asObject, asText, isObject, type Json, type JsonObject, tryParseJson } from "../core/json.js";
+import type { Column } from "../core/schema.js";
 
 export interface Protocol {
   readonly readerVersion: number | null;

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
-import { DeltaLineageError } from "../model/errors.js";
-import { childOf, normalizeLocation } from "../model/location.js";
+import { DeltaLineageError } from "../core/errors.js";
+import { childOf, normalizeLocation } from "../core/location.js";
 
 /** Both take a path below the root, as folder names. */
 export interface PathFilter {

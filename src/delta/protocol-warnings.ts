@@ -1,4 +1,4 @@
-import { type Problem, warning } from "../model/problem.js";
+import { type Problem, warning } from "../core/problem.js";
 import type { Protocol } from "./metadata.js";
 
 const NEWEST_READER_VERSION = 3;

@@ -1,9 +1,9 @@
 /** Reads the files of a Spark Structured Streaming checkpoint folder. */
-import { encodingOf } from "../model/encoding.js";
-import { DeltaLineageError } from "../model/errors.js";
-import { asObject, asText } from "../model/json.js";
-import { commonFolder, decodePath, normalizeLocation, withoutPartitions } from "../model/location.js";
-import { asTime } from "../model/time.js";
+import { encodingOf } from "../io/encoding.js";
+import { DeltaLineageError } from "../core/errors.js";
+import { asObject, asText } from "../core/json.js";
+import { commonFolder, decodePath, normalizeLocation, withoutPartitions } from "../core/location.js";
+import { asTime } from "../core/time.js";
 import type { Listing, StoredFile } from "../storage/storage.js";
 
 const MAX_FILE_BYTES = 64 << 20;

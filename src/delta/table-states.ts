@@ -1,4 +1,4 @@
-import { inRanges, type Range } from "../model/ranges.js";
+import { inRanges, type Range } from "../core/ranges.js";
 
 /** A metaData or protocol action. Lists of them are sorted by version, with a commit's before a checkpoint's. */
 export interface StateAction {

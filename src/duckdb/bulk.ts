@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { allEnded, slices } from "../model/collections.js";
+import { allEnded, slices } from "../core/collections.js";
 import type { Database } from "./database.js";
 import { collectAfter } from "./garbage.js";
 import { type Cell, ESCAPED, lineOf, RowBuffer, SEPARATOR } from "./row-buffer.js";

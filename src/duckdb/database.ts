@@ -6,8 +6,8 @@ import {
   StatementType,
   VARCHAR,
 } from "@duckdb/node-api";
-import { DeltaLineageError, messageOf } from "../model/errors.js";
-import { type Json, parseJson } from "../model/json.js";
+import { DeltaLineageError, messageOf } from "../core/errors.js";
+import { type Json, parseJson } from "../core/json.js";
 import { TableWriter } from "./table-writer.js";
 import { toJson } from "./values.js";
 

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { DeltaLineageError } from "../model/errors.js";
+import { DeltaLineageError } from "../core/errors.js";
 
 export const MEMORY_VARIABLE = "DELTA_LINEAGE_MEMORY_MB";
 export const DEFAULT_MEMORY_MB = 600;

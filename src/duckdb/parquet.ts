@@ -1,4 +1,4 @@
-import type { JsonObject } from "../model/json.js";
+import type { JsonObject } from "../core/json.js";
 import { Database } from "./database.js";
 
 /** The fields to read, as dotted paths by column. `null` reads the whole column. */

@@ -1,7 +1,7 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { DeltaLineageError, messageOf } from "../model/errors.js";
+import { DeltaLineageError, messageOf } from "../core/errors.js";
 
 /** A new private folder, which the caller removes. */
 export function scratchFolder(): string {

@@ -12,7 +12,7 @@ import {
   type DuckDBValueConverter,
   JsonDuckDBValueConverter,
 } from "@duckdb/node-api";
-import { type Json, toInt64 } from "../model/json.js";
+import { type Json, toInt64 } from "../core/json.js";
 
 /** The one place where database values become JSON: exact integers, times in ISO 8601 and UTC, maps as objects. */
 export function toJson(value: DuckDBValue, type: DuckDBType): Json {

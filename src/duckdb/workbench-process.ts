@@ -1,7 +1,7 @@
 /** The other end of workbench.ts. */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../model/errors.js";
+import { messageOf } from "../core/errors.js";
 import { Database } from "./database.js";
 import { limitedTo } from "./memory-limit.js";
 import type { Reply, Request } from "./workbench.js";

@@ -7,7 +7,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { DeltaLineageError } from "../model/errors.js";
+import { DeltaLineageError } from "../core/errors.js";
 import { memoryLimit, MEMORY_VARIABLE } from "./memory-limit.js";
 import { scratchFolder } from "./scratch-folder.js";
 import type { Parameters } from "./database.js";

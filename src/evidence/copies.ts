@@ -1,8 +1,8 @@
 /** What CLONE and RESTORE record in their operation parameters. */
-import type { Reference } from "../model/claim.js";
-import { asInteger, asObject, asText, type JsonObject } from "../model/json.js";
-import { parseReference } from "../model/reference.js";
-import { asTime } from "../model/time.js";
+import type { Reference } from "../core/claim.js";
+import { asInteger, asObject, asText, type JsonObject } from "../core/json.js";
+import { parseReference } from "../core/reference.js";
+import { asTime } from "../core/time.js";
 
 export type Copy =
   /** The version is null for a source that is not a Delta table. */

@@ -1,5 +1,5 @@
-import type { Effect } from "../model/claim.js";
-import { asInt64, asObject, asText, type Int64, type JsonObject, toInt64 } from "../model/json.js";
+import type { Effect } from "../core/claim.js";
+import { asInt64, asObject, asText, type Int64, type JsonObject, toInt64 } from "../core/json.js";
 
 /** A commit's add and remove actions. Rows are live rows, and null where a file has no count. */
 export interface FileTotals {

@@ -1,6 +1,6 @@
-import { asInt64, asInteger, asObject, asText, type Int64, isObject, type JsonObject } from "../model/json.js";
-import { DEFAULT_DIALECT } from "../model/settings.js";
-import { asTime } from "../model/time.js";
+import { asInt64, asInteger, asObject, asText, type Int64, isObject, type JsonObject } from "../core/json.js";
+import { DEFAULT_DIALECT } from "../core/settings.js";
+import { asTime } from "../core/time.js";
 
 /** What the engine itself recorded, as opposed to what the writer's code stamped. */
 export interface EngineFacts {

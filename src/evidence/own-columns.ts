@@ -1,7 +1,7 @@
 /** Column lineage that a table's schema gives by itself. */
-import type { ClaimedColumns } from "../model/claim.js";
-import type { Column } from "../model/schema.js";
-import type { ColumnMapping, SchemaField, SqlAnalyzer } from "../model/sql-lineage.js";
+import type { ClaimedColumns } from "../core/claim.js";
+import type { Column } from "../core/schema.js";
+import type { ColumnMapping, SchemaField, SqlAnalyzer } from "../core/sql-lineage.js";
 
 /** A clone or a restore copies every column as it is. */
 export function copiedColumns(columns: readonly Column[]): ClaimedColumns {

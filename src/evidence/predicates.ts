@@ -1,8 +1,8 @@
-import type { Claim } from "../model/claim.js";
-import { asObject, asText, type Json, type JsonObject, tryParseJson } from "../model/json.js";
-import { fold, splitName } from "../model/reference.js";
-import type { Column } from "../model/schema.js";
-import type { ColumnMapping } from "../model/sql-lineage.js";
+import type { Claim } from "../core/claim.js";
+import { asObject, asText, type Json, type JsonObject, tryParseJson } from "../core/json.js";
+import { fold, splitName } from "../core/reference.js";
+import type { Column } from "../core/schema.js";
+import type { ColumnMapping } from "../core/sql-lineage.js";
 
 /** A column as a predicate names it. `start` and `end` are offsets in the text. */
 interface Mention {

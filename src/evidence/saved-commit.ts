@@ -1,6 +1,6 @@
 /** What a commit did, where only its commitInfo was saved and its file actions are unknown. */
-import type { Effect } from "../model/claim.js";
-import { asInt64, asInteger, asObject, asText, type Int64, type JsonObject } from "../model/json.js";
+import type { Effect } from "../core/claim.js";
+import { asInt64, asInteger, asObject, asText, type Int64, type JsonObject } from "../core/json.js";
 import { effectOf, type FileTotals, type RowCounts, rowCountsOf } from "./effect.js";
 
 export interface SavedChange extends RowCounts {

@@ -1,8 +1,8 @@
 /** The claims of an imported statement. */
-import type { Claim, ClaimedColumns, ReadPoint, Reference } from "../model/claim.js";
-import type { ImportedSource, Statement } from "../model/imported.js";
-import { foldersOf } from "../model/location.js";
-import { fold, namesAgree } from "../model/reference.js";
+import type { Claim, ClaimedColumns, ReadPoint, Reference } from "../core/claim.js";
+import type { ImportedSource, Statement } from "../core/imported.js";
+import { foldersOf } from "../core/location.js";
+import { fold, namesAgree } from "../core/reference.js";
 import type {
   ColumnMapping,
   SchemaField,
@@ -11,9 +11,9 @@ import type {
   SqlProblem,
   SqlScript,
   SqlWrite,
-} from "../model/sql-lineage.js";
-import { readPoint } from "./stamp-claims.js";
-import { datasetReference, targetOf } from "./stamp-target.js";
+} from "../core/sql-lineage.js";
+import { readPoint } from "./stamp/claims.js";
+import { datasetReference, targetOf } from "./stamp/target.js";
 
 export interface StatementContext {
   /** The target's. */

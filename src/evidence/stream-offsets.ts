@@ -1,6 +1,6 @@
-import type { Claim, ReadPoint, Reference } from "../model/claim.js";
-import { asInteger, asObject, asText, isObject, type Json, tryParseJson } from "../model/json.js";
-import { externalReference, pathReference } from "../model/reference.js";
+import type { Claim, ReadPoint, Reference } from "../core/claim.js";
+import { asInteger, asObject, asText, isObject, type Json, tryParseJson } from "../core/json.js";
+import { externalReference, pathReference } from "../core/reference.js";
 
 /** One micro-batch of a Structured Streaming query. Offsets are JSON objects of offset text by source. */
 export interface StreamBatch {

@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sqlName, sqlText, type Workbench } from "../duckdb/workbench.js";
-import { unique } from "../model/collections.js";
-import { DeltaLineageError } from "../model/errors.js";
-import type { ParquetFile } from "../model/exports.js";
-import { oneOf } from "../model/words.js";
+import { unique } from "../core/collections.js";
+import { DeltaLineageError } from "../core/errors.js";
+import type { ParquetFile } from "./types.js";
+import { oneOf } from "../core/words.js";
 import { draftBeside, putInPlace, writing } from "../storage/whole-file.js";
 import { edgeTable } from "./edge-table.js";
 

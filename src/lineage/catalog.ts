@@ -1,7 +1,7 @@
-import type { Reference } from "../model/claim.js";
-import { getOrAdd, groupBy, unique } from "../model/collections.js";
-import { foldersOf, isAtOrUnder, isS3 } from "../model/location.js";
-import { describeReference, fold, parseReference } from "../model/reference.js";
+import type { Reference } from "../core/claim.js";
+import { getOrAdd, groupBy, unique } from "../core/collections.js";
+import { foldersOf, isAtOrUnder, isS3 } from "../core/location.js";
+import { describeReference, fold, parseReference } from "../core/reference.js";
 import { schemaName } from "./table-names.js";
 
 /** One name that a table answers to, by way of a location that it has or had. */

@@ -1,6 +1,6 @@
 /** Which table and version a clone, a restore or borrowed files came from. */
-import type { ReadPoint, Reference } from "../model/claim.js";
-import { pathReference } from "../model/reference.js";
+import type { ReadPoint, Reference } from "../core/claim.js";
+import { pathReference } from "../core/reference.js";
 import type { Lake, Write } from "./edges.js";
 
 export interface Lender {

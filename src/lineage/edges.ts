@@ -7,11 +7,11 @@ import {
   isImported,
   type ReadPoint,
   type Reference,
-} from "../model/claim.js";
-import { compareText, groupBy } from "../model/collections.js";
-import { type Problem, warning } from "../model/problem.js";
-import { describeReference, fold } from "../model/reference.js";
-import { oneOf } from "../model/words.js";
+} from "../core/claim.js";
+import { compareText, groupBy } from "../core/collections.js";
+import { type Problem, warning } from "../core/problem.js";
+import { describeReference, fold } from "../core/reference.js";
+import { oneOf } from "../core/words.js";
 import type { Catalog, CatalogTable } from "./catalog.js";
 import type { Objects } from "./objects.js";
 import type { Timeline } from "./timeline.js";

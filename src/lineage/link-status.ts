@@ -1,7 +1,7 @@
 /** Whether writes still make a link. */
-import type { Effect } from "../model/claim.js";
-import { groupBy } from "../model/collections.js";
-import type { Hop } from "../model/questions.js";
+import type { Effect } from "../core/claim.js";
+import { groupBy } from "../core/collections.js";
+import type { Hop } from "../questions/trace/types.js";
 
 export type Status = Hop["status"];
 

@@ -1,8 +1,8 @@
 /** The nodes of the graph that are no crawled table. */
-import type { Reference } from "../model/claim.js";
-import { compareText, getOrAdd, groupBy, unique } from "../model/collections.js";
-import type { ObjectType } from "../model/object-types.js";
-import { describeReference, fold } from "../model/reference.js";
+import type { Reference } from "../core/claim.js";
+import { compareText, getOrAdd, groupBy, unique } from "../core/collections.js";
+import type { ObjectType } from "../core/object-types.js";
+import { describeReference, fold } from "../core/reference.js";
 import { nameKey, pathKey } from "./catalog.js";
 
 export interface ExternalNode {

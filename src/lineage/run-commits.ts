@@ -1,7 +1,7 @@
 /** Which commits an imported run wrote. */
-import { getOrAdd } from "../model/collections.js";
-import type { ImportedRun } from "../model/imported.js";
-import type { Int64 } from "../model/json.js";
+import { getOrAdd } from "../core/collections.js";
+import type { ImportedRun } from "../core/imported.js";
+import type { Int64 } from "../core/json.js";
 import { lastAtOrBelow } from "./timeline.js";
 
 export interface Candidate {

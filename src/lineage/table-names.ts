@@ -1,6 +1,6 @@
-import { groupBy } from "../model/collections.js";
-import { foldersOf } from "../model/location.js";
-import { fold } from "../model/reference.js";
+import { groupBy } from "../core/collections.js";
+import { foldersOf } from "../core/location.js";
+import { fold } from "../core/reference.js";
 
 export interface Nameable {
   readonly location: string;

@@ -3,10 +3,10 @@ import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { DeltaLineageError, messageOf, systemCode } from "../model/errors.js";
+import { DeltaLineageError, messageOf, systemCode } from "../core/errors.js";
 import type { SmallFiles } from "../storage/storage.js";
-import { makeFolder } from "./lock.js";
-import { copyPermissions } from "./permissions.js";
+import { makeFolder } from "./locks/lock.js";
+import { copyPermissions } from "./publish/permissions.js";
 import { flush } from "./registry-file.js";
 
 const DRAFT = /^\.(\d+)-[\da-f-]+\.tmp$/;

@@ -3,7 +3,7 @@
  * A file holds one event a line and never changes, so adding one needs no lock.
  */
 import { hash, randomBytes } from "node:crypto";
-import type { RegistryPlace } from "../model/access.js";
+import type { RegistryPlace } from "../core/access.js";
 import type { SmallFiles } from "../storage/storage.js";
 import { inboxFolder } from "./inbox-folder.js";
 import { bucketUrl, realPath } from "./registry-file.js";
@@ -32,7 +32,7 @@ export class Inbox {
   static async open({ file, access = {} }: RegistryPlace): Promise<Inbox> {
     const url = bucketUrl(file);
     if (url === null) return new Inbox(inboxFolder(() => `${realPath(file)}.events`));
-    return new Inbox((await import("../storage/object-folder.js")).objectFolder(`${url}.events`, access));
+    return new Inbox((await import("../storage/s3/object-folder.js")).objectFolder(`${url}.events`, access));
   }
 
   async add(lines: readonly string[]): Promise<InboxFile> {

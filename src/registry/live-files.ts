@@ -1,8 +1,8 @@
 /** Which files a version has (PROTOCOL.md, Action Reconciliation), from the actions in a registry. */
-import type { JsonObject } from "../model/json.js";
-import { inRanges, type Range, replayableRanges } from "../model/ranges.js";
+import type { JsonObject } from "../core/json.js";
+import { inRanges, type Range, replayableRanges } from "../core/ranges.js";
 import { replayBase } from "./pruned.js";
-import type { Reader } from "./read.js";
+import type { Reader } from "./snapshots/read.js";
 
 /** A file's path in one spelling, with its deletion vector. A remove may give the path absolutely where its add did not. */
 const identity = (raw: string): string => `regexp_replace(

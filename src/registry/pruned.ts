@@ -1,6 +1,6 @@
 /** What readers and writers must agree on about pruned file actions. */
-import type { Range } from "../model/ranges.js";
-import type { Reader } from "./read.js";
+import type { Range } from "../core/ranges.js";
+import type { Reader } from "./snapshots/read.js";
 
 /** Every file action that the registry still has. Up to a table's horizon, those are only some of each commit's. */
 export const KNOWN_FILE_ACTIONS = "(FROM _raw.file_actions UNION ALL SELECT * EXCLUDE (live_at) FROM _raw.kept_files)";

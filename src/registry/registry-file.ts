@@ -2,7 +2,7 @@ import { closeSync, lstatSync, openSync, readlinkSync, readSync, realpathSync, s
 import { open } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { lockHolder } from "../duckdb/database.js";
-import { DeltaLineageError, messageOf, systemCode } from "../model/errors.js";
+import { DeltaLineageError, messageOf, systemCode } from "../core/errors.js";
 import { newerRegistry, notARegistry } from "./migrate.js";
 
 export interface RegistryFile {

@@ -1,7 +1,7 @@
 import type { Database } from "../duckdb/database.js";
-import { looksLikeLocation } from "../model/location.js";
-import { fold } from "../model/reference.js";
-import type { LineageSettings } from "../model/settings.js";
+import { looksLikeLocation } from "../core/location.js";
+import { fold } from "../core/reference.js";
+import type { LineageSettings } from "../core/settings.js";
 
 interface Setting {
   readonly kind: string;

@@ -2,7 +2,7 @@
 import type { Context, Hono } from "hono";
 import { z } from "zod";
 import { editionOf } from "../api/edition.js";
-import type { Caller, ServerSettings, Session, Token } from "../model/serving.js";
+import type { Caller, ServerSettings, Session, Token } from "./types.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { refuse } from "./failures.js";
 import { limitBody } from "./guards.js";

@@ -1,7 +1,7 @@
 import type { HttpBindings } from "@hono/node-server";
-import type { RegistryPlace } from "../model/access.js";
-import type { ChangeSettings } from "../model/changes.js";
-import type { Caller, ServerSettings } from "../model/serving.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { ChangeSettings } from "../changes/types.js";
+import type { Caller, ServerSettings } from "./types.js";
 
 export interface Environment {
   Bindings: HttpBindings;

@@ -2,10 +2,10 @@
 import type { Context, ErrorHandler } from "hono";
 import type { RouterRoute } from "hono/types";
 import type { ContentfulStatusCode, StatusCode } from "hono/utils/http-status";
-import { unique } from "../model/collections.js";
-import { DeltaLineageError, type ErrorCode, explained } from "../model/errors.js";
-import type { Failure } from "../model/serving.js";
-import { oneOf } from "../model/words.js";
+import { unique } from "../core/collections.js";
+import { DeltaLineageError, type ErrorCode, explained } from "../core/errors.js";
+import type { Failure } from "./types.js";
+import { oneOf } from "../core/words.js";
 import type { Environment } from "./context.js";
 
 /** As nginx logs it. Only the metrics see it. */

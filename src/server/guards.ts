@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { hostname } from "node:os";
 import type { Context, Hono, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { grouped } from "../model/words.js";
+import { grouped } from "../core/words.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { refuse } from "./failures.js";
 

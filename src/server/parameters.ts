@@ -1,7 +1,7 @@
 /** Reads a request's parameters and body, and says what is wrong with them. */
 import { z } from "zod";
-import { DeltaLineageError } from "../model/errors.js";
-import { grouped, oneOf } from "../model/words.js";
+import { DeltaLineageError } from "../core/errors.js";
+import { grouped, oneOf } from "../core/words.js";
 import type { Route } from "./route.js";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;

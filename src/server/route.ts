@@ -1,7 +1,7 @@
 /** A route is declared once, and that gives its validation, its handler and its part of the OpenAPI document. */
 import { z } from "zod";
 import type { Facades } from "../api/served.js";
-import type { Caller } from "../model/serving.js";
+import type { Caller } from "./types.js";
 
 export interface Call<Query, Body> extends Facades {
   readonly query: Query;

@@ -2,7 +2,7 @@
 import { hash, randomBytes } from "node:crypto";
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import type { Token } from "../model/serving.js";
+import type { Token } from "./types.js";
 
 const SECONDS = 12 * 3600;
 const MOST_FOR_A_TOKEN = 1000;

@@ -1,7 +1,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import { readSecret } from "../api/secrets.js";
-import { DeltaLineageError } from "../model/errors.js";
-import type { Token } from "../model/serving.js";
+import { readSecret } from "../config/secrets.js";
+import { DeltaLineageError } from "../core/errors.js";
+import type { Token } from "./types.js";
 
 /** Nothing slows a guesser down, so the length has to. */
 const SHORTEST = 16;

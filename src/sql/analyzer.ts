@@ -6,7 +6,7 @@ import type {
   SqlRead,
   SqlSchemas,
   SqlScript,
-} from "../model/sql-lineage.js";
+} from "../core/sql-lineage.js";
 import { BoundedCache } from "./bounded-cache.js";
 import { DIALECTS, type Dialect, dialectNamed, knownDialect, withQuotedNames } from "./dialects.js";
 import { type Finding, LIMITS } from "./problems.js";

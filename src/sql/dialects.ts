@@ -1,4 +1,4 @@
-import { DeltaLineageError } from "../model/errors.js";
+import { DeltaLineageError } from "../core/errors.js";
 
 /** The differences between dialects that change where a column comes from. Syntax that cannot mislead is accepted in all. */
 export interface Dialect {

@@ -7,7 +7,7 @@ import type {
   SqlProblem,
   SqlSchemas,
   Transformation,
-} from "../model/sql-lineage.js";
+} from "../core/sql-lineage.js";
 import { loadSqlAnalyzer } from "./analyzer.js";
 import { datasetLabel } from "./trace/context.js";
 

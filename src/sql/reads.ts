@@ -1,5 +1,5 @@
 /** Fills in the versions and times of a script's reads from the literals of one statement. */
-import type { SqlRead } from "../model/sql-lineage.js";
+import type { SqlRead } from "../core/sql-lineage.js";
 import { literalValue, type Shape } from "./shape.js";
 import type { Point, TableRead } from "./syntax/ast.js";
 

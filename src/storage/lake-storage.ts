@@ -1,7 +1,7 @@
-import { holdsCredentials, WHERE_KEYS_GO } from "../model/access.js";
-import { DeltaLineageError } from "../model/errors.js";
-import { decodePath, hasScheme, isS3, normalizeLocation } from "../model/location.js";
-import { diskStorage } from "./disk.js";
+import { holdsCredentials, WHERE_KEYS_GO } from "../core/access.js";
+import { DeltaLineageError } from "../core/errors.js";
+import { decodePath, hasScheme, isS3, normalizeLocation } from "../core/location.js";
+import { diskStorage } from "./disk/disk.js";
 import type { LakeOptions, Storage } from "./storage.js";
 
 export type { LakeOptions };
@@ -12,7 +12,7 @@ export function openLakeStorage(options: LakeOptions): Storage {
   let s3: Storage | undefined;
   const storageOf = async (location: string): Promise<Storage> => {
     if (!isS3(location)) return diskStorage;
-    opening ??= import("./s3.js").then(({ openS3Storage }) => openS3Storage(options));
+    opening ??= import("./s3/s3.js").then(({ openS3Storage }) => openS3Storage(options));
     s3 = await opening;
     return s3;
   };

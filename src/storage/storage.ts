@@ -1,6 +1,6 @@
 /** Read-only access to a lake. Failures are DeltaLineageErrors, and a failure never looks like an empty folder. */
 
-import type { S3Access, StorageCall } from "../model/access.js";
+import type { S3Access, StorageCall } from "../core/access.js";
 
 export interface LakeOptions {
   readonly concurrency: number;

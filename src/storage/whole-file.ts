@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { DeltaLineageError, messageOf, systemCode } from "../model/errors.js";
+import { DeltaLineageError, messageOf, systemCode } from "../core/errors.js";
 import type { StoredFile } from "./storage.js";
 
 export const DRAFT_NAME = /^\.delta-lineage-[\da-f-]{36}\.tmp$/;

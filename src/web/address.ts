@@ -1,6 +1,6 @@
 /** The address holds all that a page shows, so that a pasted link shows the same. */
 import { useMemo, useSyncExternalStore } from "react";
-import type { PageName } from "../model/serving.js";
+import type { PageName } from "../server/types.js";
 
 type Value = string | number | boolean | null | undefined;
 /** Null, undefined, false and empty text leave a parameter out. A list repeats it. */

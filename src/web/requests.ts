@@ -1,5 +1,5 @@
 import { keepPreviousData, QueryClient, useQuery, type UseQueryResult } from "@tanstack/react-query";
-import type { Failure } from "../model/serving.js";
+import type { Failure } from "../server/types.js";
 import { type Parameters, searchOf } from "./address.js";
 
 export class RequestFailure extends Error {

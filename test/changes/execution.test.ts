@@ -4,7 +4,7 @@ import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { openRegistry } from "../../src/index.js";
-import { writeRegistry } from "../../src/registry/publish.js";
+import { writeRegistry } from "../../src/registry/publish/publish.js";
 import { approvedLake, crawledLake, now, ordersWith } from "../support/changes.js";
 import { cli, MAIN, ownEnvironment } from "../support/cli.js";
 

@@ -1,13 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { decide } from "../../src/api/decisions.js";
+import { decide } from "../../src/decisions/decisions.js";
 import { columnType } from "../../src/changes/column-type.js";
 import { createRequest } from "../../src/changes/create.js";
 import { ddlOf } from "../../src/changes/ddl.js";
 import { findRequest } from "../../src/changes/requests.js";
 import { personOf } from "../../src/changes/steps.js";
-import type { Draft } from "../../src/registry/draft.js";
+import type { Draft } from "../../src/registry/publish/draft.js";
 import { changeLake, crawledLake, DROP_CODE, now, ordersWith } from "../support/changes.js";
 import { cli } from "../support/cli.js";
 import { add, field, HOUR, info, metaData, remove, stamp, struct } from "../support/lake.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { readConfiguration } from "../../src/api/configuration.js";
+import { readConfiguration } from "../../src/config/configuration.js";
 import { openRegistry } from "../../src/index.js";
-import { writeRegistry } from "../../src/registry/publish.js";
+import { writeRegistry } from "../../src/registry/publish/publish.js";
 import { approvedLake, changeLake, crawledLake, webhookReceiver } from "../support/changes.js";
 import { cli } from "../support/cli.js";
 

@@ -5,8 +5,8 @@ import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
 import { tableLines } from "../../src/cli/output/layout.js";
 import { waitOption } from "../../src/cli/values.js";
-import { secondsIn } from "../../src/model/duration.js";
-import { timeArgument } from "../../src/query/arguments.js";
+import { secondsIn } from "../../src/core/duration.js";
+import { timeArgument } from "../../src/graph/lookup/arguments.js";
 import { cli, FIXTURE_LAKE, MAIN, run } from "../support/cli.js";
 import { add, info, metaData, padded, stamp, testLake } from "../support/lake.js";
 

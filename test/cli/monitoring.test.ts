@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { writeRegistry } from "../../src/registry/publish.js";
+import { writeRegistry } from "../../src/registry/publish/publish.js";
 import { cli } from "../support/cli.js";
 import { padded, testLake } from "../support/lake.js";
 

@@ -10,8 +10,8 @@ import {
 } from "@aws-sdk/client-s3";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { Database } from "../../src/duckdb/database.js";
-import { writeRegistry } from "../../src/registry/publish.js";
-import { publishedFile } from "../../src/registry/published-file.js";
+import { writeRegistry } from "../../src/registry/publish/publish.js";
+import { publishedFile } from "../../src/registry/publish/published-file.js";
 import { cli, FIXTURE_LAKE, ROOT, run } from "../support/cli.js";
 import { scratchFolder } from "../support/lake.js";
 import { denyPrefix, type Minio, startMinio } from "./support/minio.js";

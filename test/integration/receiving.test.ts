@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CreateBucketCommand, DeleteObjectCommand, ListObjectsV2Command, PutObjectCommand } from "@aws-sdk/client-s3";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { writeRegistry } from "../../src/registry/publish.js";
+import { writeRegistry } from "../../src/registry/publish/publish.js";
 import { cli } from "../support/cli.js";
 import { holdWriteLock, inboxOf, receiver, runEvent, SOON } from "../support/events.js";
 import { scratchFolder, testLake } from "../support/lake.js";

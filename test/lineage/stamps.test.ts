@@ -1,6 +1,6 @@
 import { utimesSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { readStamp } from "../../src/evidence/stamp.js";
+import { readStamp } from "../../src/evidence/stamp/stamp.js";
 import { add, hour, info, metaData, protocol, remove, stamp, testLake } from "../support/lake.js";
 
 const EDGES =

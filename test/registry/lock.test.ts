@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { takeLease } from "../../src/registry/lease.js";
-import { takeLock } from "../../src/registry/lock.js";
-import { listTickets } from "../../src/registry/ticket.js";
+import { takeLease } from "../../src/registry/locks/lease.js";
+import { takeLock } from "../../src/registry/locks/lock.js";
+import { listTickets } from "../../src/registry/locks/ticket.js";
 import { ROOT, run } from "../support/cli.js";
 import { scratchFolder } from "../support/lake.js";
 import { otherProcess } from "../support/other-process.js";

@@ -16,7 +16,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Database } from "../../src/duckdb/database.js";
 import { openRegistry } from "../../src/index.js";
 import { FORMAT } from "../../src/registry/migrate.js";
-import { writeRegistry } from "../../src/registry/publish.js";
+import { writeRegistry } from "../../src/registry/publish/publish.js";
 import { approvedLake } from "../support/changes.js";
 import { ROOT, run } from "../support/cli.js";
 import { testLake } from "../support/lake.js";

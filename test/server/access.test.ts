@@ -5,7 +5,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { readConfiguration } from "../../src/api/configuration.js";
+import { readConfiguration } from "../../src/config/configuration.js";
 import { openRegistry } from "../../src/index.js";
 import { loadTokens } from "../../src/server/tokens.js";
 import { cli, FIXTURE_LAKE } from "../support/cli.js";

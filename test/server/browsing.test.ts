@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { SearchOptions } from "../../src/index.js";
-import type { CommitLine } from "../../src/model/overview.js";
+import type { CommitLine } from "../../src/questions/overview/types.js";
 import { browsingLake } from "../support/browsing-lake.js";
 import { testLake } from "../support/lake.js";
 import { startServer } from "../support/server.js";

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openRegistry } from "../../src/index.js";
-import { shellWord } from "../../src/model/shell-word.js";
-import { TimeAxis } from "../../src/query/time-axis.js";
+import { shellWord } from "../../src/core/shell-word.js";
+import { TimeAxis } from "../../src/questions/taint/time-axis.js";
 import { startServer } from "../support/server.js";
 
 const folder = mkdtempSync(join(tmpdir(), "delta-lineage-test-"));

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { SqlSchemas } from "../../src/model/sql-lineage.js";
+import type { SqlSchemas } from "../../src/core/sql-lineage.js";
 import { loadSqlAnalyzer } from "../../src/sql/analyzer.js";
 import { knownDialect } from "../../src/sql/dialects.js";
 import { flattenLineage } from "../../src/sql/extract.js";

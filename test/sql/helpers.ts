@@ -1,4 +1,4 @@
-import type { SchemaField, SqlSchemas } from "../../src/model/sql-lineage.js";
+import type { SchemaField, SqlSchemas } from "../../src/core/sql-lineage.js";
 
 /** Schemas by a table's last name, which give the same array each time, as the analyzer's caches ask. */
 export function schemasOf(tables: Record<string, readonly (string | SchemaField)[]>): SqlSchemas {

@@ -3,9 +3,9 @@ import { existsSync, readFileSync, realpathSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { deliverQuietly } from "../../src/api/change-delivery.js";
-import { decide } from "../../src/api/decisions.js";
-import { sqlTests } from "../../src/api/sql-tests.js";
+import { deliverQuietly } from "../../src/changes/delivery.js";
+import { decide } from "../../src/decisions/decisions.js";
+import { sqlTests } from "../../src/questions/impact/traced-sql.js";
 import { createRequest } from "../../src/changes/create.js";
 import { findRequest } from "../../src/changes/requests.js";
 import { analyze, approve } from "../../src/changes/review.js";

@@ -1,9 +1,9 @@
 import { vi } from "vitest";
-import { READERS } from "../../src/ingest/derive/readers.js";
+import { READERS } from "../../src/sources/index.js";
 import { runImport } from "../../src/ingest/imports/run-import.js";
-import type { Fact, Statement } from "../../src/model/imported.js";
-import type { Json } from "../../src/model/json.js";
-import { parseReference } from "../../src/model/reference.js";
+import type { Fact, Statement } from "../../src/core/imported.js";
+import type { Json } from "../../src/core/json.js";
+import { parseReference } from "../../src/core/reference.js";
 
 /**
  * Imports facts as they are, for tests of what follows any importer. Runs add up; the facts of any other topic replace

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { COMMIT_KEYS, type HistoryRow } from "../../model/answers.js";
-import type { Int64 } from "../../model/json.js";
-import { grouped, shortBytes } from "../../model/words.js";
+import { COMMIT_KEYS, type HistoryRow } from "../../core/answers.js";
+import type { Int64 } from "../../core/json.js";
+import { grouped, shortBytes } from "../../core/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { auditLines } from "../output/audit-card.js";
 import { paragraph, type TextColumn, tableLines } from "../output/layout.js";

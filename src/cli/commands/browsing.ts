@@ -5,10 +5,10 @@ import {
   SEARCH_KINDS,
   type SearchKind,
   type SearchRow,
-} from "../../model/browsing.js";
-import { typeText } from "../../model/question-words.js";
-import { describeRanges } from "../../model/ranges.js";
-import { grouped, oneOf } from "../../model/words.js";
+} from "../../questions/search/types.js";
+import { typeText } from "../../questions/taint/words.js";
+import { describeRanges } from "../../core/ranges.js";
+import { grouped, oneOf } from "../../core/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import type { CypherExport, DeltaExport } from "../../model/exports.js";
-import { isS3, normalizeLocation } from "../../model/location.js";
-import { counted, grouped, shortBytes } from "../../model/words.js";
+import type { CypherExport, DeltaExport } from "../../export/types.js";
+import { isS3, normalizeLocation } from "../../core/location.js";
+import { counted, grouped, shortBytes } from "../../core/words.js";
 import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
 import { paragraph, tableLines } from "../output/layout.js";
 import { log, print } from "../output/print.js";

@@ -1,8 +1,8 @@
 import { extname } from "node:path";
 import { type Command, Option } from "commander";
-import { DeltaLineageError } from "../../model/errors.js";
-import { GRAPH_DIRECTIONS, GRAPH_FORMATS, GRAPH_LEVELS, type GraphOptions } from "../../model/exports.js";
-import type { Hop } from "../../model/questions.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import { GRAPH_DIRECTIONS, GRAPH_FORMATS, GRAPH_LEVELS, type GraphOptions } from "../../export/types.js";
+import type { Hop } from "../../questions/trace/types.js";
 import { type CommonOptions, defineCommand, formatOption, registryOf } from "../command.js";
 import { tableLines } from "../output/layout.js";
 import { FORMATS, type Format, log, print } from "../output/print.js";

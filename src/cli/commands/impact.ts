@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { describeRisk, EFFECT_WORDS, typeText } from "../../model/question-words.js";
+import { describeRisk, EFFECT_WORDS, typeText } from "../../questions/taint/words.js";
 import {
   type Affected,
   CHANGE_KINDS,
@@ -7,8 +7,8 @@ import {
   IMPACT_LEVELS,
   type Impact,
   type ImpactLevel,
-} from "../../model/questions.js";
-import { counted } from "../../model/words.js";
+} from "../../questions/trace/types.js";
+import { counted } from "../../core/words.js";
 import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
 import { paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { FORMATS, print } from "../output/print.js";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import type { Answer } from "../../model/answers.js";
-import { groupBy } from "../../model/collections.js";
-import { DeltaLineageError } from "../../model/errors.js";
-import { INSIGHT_HEADINGS, SPREAD_WORDS } from "../../model/question-words.js";
-import { INSIGHT_KINDS, type Insight, type LabelRow, type SpreadRow } from "../../model/questions.js";
-import { grouped } from "../../model/words.js";
+import type { Answer } from "../../core/answers.js";
+import { groupBy } from "../../core/collections.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import { INSIGHT_HEADINGS, SPREAD_WORDS } from "../../questions/taint/words.js";
+import { INSIGHT_KINDS, type Insight, type LabelRow, type SpreadRow } from "../../questions/trace/types.js";
+import { grouped } from "../../core/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";

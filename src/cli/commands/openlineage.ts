@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { DeltaLineageError } from "../../model/errors.js";
-import type { JsonObject } from "../../model/json.js";
-import { counted, grouped } from "../../model/words.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import { counted, grouped } from "../../core/words.js";
 import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
 import { log, print } from "../output/print.js";
 import { inert } from "../output/text.js";

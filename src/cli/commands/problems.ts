@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { ProblemRow } from "../../model/answers.js";
-import { counted } from "../../model/words.js";
+import type { ProblemRow } from "../../core/answers.js";
+import { counted } from "../../core/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, paragraph } from "../output/layout.js";
 import { print } from "../output/print.js";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
-import { given, PORT } from "../../model/configuration.js";
-import { DEFAULT_PORT } from "../../model/serving.js";
+import { given, PORT } from "../../config/variables.js";
+import { DEFAULT_PORT } from "../../server/types.js";
 import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
 import { log, print, setLogFormat } from "../output/print.js";
 import { stopOnSignals } from "../signals.js";

@@ -6,10 +6,10 @@ import {
   RESTORE_WORDS,
   UNNAMED_WRITES,
   typeText,
-} from "../../model/question-words.js";
-import type { RepairStep, Taint, TaintReach, TaintRow } from "../../model/questions.js";
-import { describeRanges } from "../../model/ranges.js";
-import { counted } from "../../model/words.js";
+} from "../../questions/taint/words.js";
+import type { RepairStep, Taint, TaintReach, TaintRow } from "../../questions/trace/types.js";
+import { describeRanges } from "../../core/ranges.js";
+import { counted } from "../../core/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { userText } from "../../model/audit-words.js";
-import { typeText } from "../../model/question-words.js";
-import type { Hop, ObjectType, Suspect } from "../../model/questions.js";
+import { userText } from "../../questions/audit/words.js";
+import { typeText } from "../../questions/taint/words.js";
+import type { Hop, ObjectType, Suspect } from "../../questions/trace/types.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import type { Diff, FileRow } from "../../model/answers.js";
-import type { Int64 } from "../../model/json.js";
-import { counted, describeSchemaChange, grouped, shortBytes } from "../../model/words.js";
+import type { Diff, FileRow } from "../../core/answers.js";
+import type { Int64 } from "../../core/json.js";
+import { counted, describeSchemaChange, grouped, shortBytes } from "../../core/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
-import { describePropertyChange } from "../../model/audit-words.js";
+import { describePropertyChange } from "../../questions/audit/words.js";
 import { cardLines, paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert } from "../output/text.js";

@@ -1,4 +1,4 @@
-import type { Audit } from "../../model/answers.js";
+import type { Audit } from "../../core/answers.js";
 import {
   batchText,
   describePropertyChange,
@@ -12,8 +12,8 @@ import {
   sourceLines,
   TIME_SOURCES,
   whoLines,
-} from "../../model/audit-words.js";
-import { describeSchemaChange } from "../../model/words.js";
+} from "../../questions/audit/words.js";
+import { describeSchemaChange } from "../../core/words.js";
 import { cardLines, paragraph } from "./layout.js";
 import { inert, shortTime } from "./text.js";
 

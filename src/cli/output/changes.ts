@@ -1,5 +1,5 @@
-import type { Answer } from "../../model/answers.js";
-import { userText } from "../../model/audit-words.js";
+import type { Answer } from "../../core/answers.js";
+import { userText } from "../../questions/audit/words.js";
 import {
   actorText,
   type ChangeEventRow,
@@ -11,9 +11,9 @@ import {
   REFERS_WORDS,
   type RemainingReader,
   type UnapprovedChange,
-} from "../../model/changes.js";
-import { typeText } from "../../model/question-words.js";
-import { counted } from "../../model/words.js";
+} from "../../changes/types.js";
+import { typeText } from "../../questions/taint/words.js";
+import { counted } from "../../core/words.js";
 import { impactLines } from "../commands/impact.js";
 import { cardLines, paragraph, type TextColumn, tableLines } from "./layout.js";
 import { type Format, log, print } from "./print.js";

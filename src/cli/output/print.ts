@@ -1,6 +1,6 @@
-import type { Json } from "../../model/json.js";
+import type { Json } from "../../core/json.js";
 import { paragraph } from "./layout.js";
-import { valueText } from "../../model/words.js";
+import { valueText } from "../../core/words.js";
 import { inert } from "./text.js";
 
 export const FORMATS = ["table", "json", "csv"] as const;

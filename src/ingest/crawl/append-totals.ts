@@ -1,4 +1,4 @@
-import type { Action } from "../../model/action.js";
+import type { Action } from "../../core/action.js";
 import type { RawCommit } from "../derive/commit-row.js";
 
 /**

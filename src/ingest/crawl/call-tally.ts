@@ -1,7 +1,7 @@
-import type { StorageCall } from "../../model/access.js";
-import { getOrAdd } from "../../model/collections.js";
-import { DeltaLineageError } from "../../model/errors.js";
-import { isS3 } from "../../model/location.js";
+import type { StorageCall } from "../../core/access.js";
+import { getOrAdd } from "../../core/collections.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import { isS3 } from "../../core/location.js";
 import type { Storage, StoredFile } from "../../storage/storage.js";
 
 export interface CallCount extends Pick<StorageCall, "storage" | "call" | "status" | "milliseconds" | "bytes"> {

@@ -1,9 +1,9 @@
 /** One look at the lake. */
 import pLimit from "p-limit";
 import type { Database } from "../../duckdb/database.js";
-import { unique } from "../../model/collections.js";
-import type { CrawlProgress } from "../../model/crawl.js";
-import { isAtOrUnder, isS3 } from "../../model/location.js";
+import { unique } from "../../core/collections.js";
+import type { CrawlProgress } from "./types.js";
+import { isAtOrUnder, isS3 } from "../../core/location.js";
 import { findCopies } from "../merge/find-copies.js";
 import { inScope, type Scope, sharesBucket } from "./crawl-scope.js";
 import { findLocations, findStreamsInside, type Locations, type Search } from "./find-locations.js";

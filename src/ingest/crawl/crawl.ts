@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
-import type { RegistryPlace } from "../../model/access.js";
-import type { CrawlOptions, CrawlSummary } from "../../model/crawl.js";
-import { DeltaLineageError } from "../../model/errors.js";
-import { counted } from "../../model/words.js";
-import { takeLease } from "../../registry/lease.js";
+import type { RegistryPlace } from "../../core/access.js";
+import type { CrawlOptions, CrawlSummary } from "./types.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import { counted } from "../../core/words.js";
+import { takeLease } from "../../registry/locks/lease.js";
 import { explainFileError } from "../../registry/registry-file.js";
 import { openLakeStorage } from "../../storage/lake-storage.js";
 import { checkedSettings } from "../aliases.js";

@@ -1,6 +1,6 @@
 import type { Database } from "../../duckdb/database.js";
-import { contentId } from "../../model/content-id.js";
-import type { Range } from "../../model/ranges.js";
+import { contentId } from "../../core/content-id.js";
+import type { Range } from "../../core/ranges.js";
 
 export type Status = "active" | "replaced" | "missing";
 

@@ -1,4 +1,4 @@
-import type { WatchOptions } from "../../model/crawl.js";
+import type { WatchOptions } from "./types.js";
 
 const BUSY_SECONDS = 1;
 const LEAST_IDLE_SECONDS = 5;

@@ -1,5 +1,5 @@
-import { type DeltaLineageError, hasCode } from "../../model/errors.js";
-import { type Problem, warning } from "../../model/problem.js";
+import { type DeltaLineageError, hasCode } from "../../core/errors.js";
+import { type Problem, warning } from "../../core/problem.js";
 
 export function isReadFailure(error: unknown): error is DeltaLineageError {
   return hasCode(error, "bad-log-file", "not-found", "access-denied", "storage-failed", "bad-credentials");

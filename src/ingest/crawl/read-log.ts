@@ -10,8 +10,8 @@ import {
   oldestReplayable,
 } from "../../delta/log-listing.js";
 import { lineOf } from "../../duckdb/row-buffer.js";
-import { childOf, isS3 } from "../../model/location.js";
-import { type Problem, warning } from "../../model/problem.js";
+import { childOf, isS3 } from "../../core/location.js";
+import { type Problem, warning } from "../../core/problem.js";
 import {
   describeRanges,
   gapsBetween,
@@ -21,7 +21,7 @@ import {
   rangesOf,
   replayableRanges,
   withoutRanges,
-} from "../../model/ranges.js";
+} from "../../core/ranges.js";
 import { type PlainRows, RawRows } from "../../registry/raw-rows.js";
 import type { Storage } from "../../storage/storage.js";
 import type { CallTally } from "./call-tally.js";

@@ -1,7 +1,7 @@
 /** Publishes into a registry that another crawl has added logs to meanwhile, as happens in a bucket. */
 import type { Database } from "../../duckdb/database.js";
-import { groupBy } from "../../model/collections.js";
-import { mergeRanges, rangesOf } from "../../model/ranges.js";
+import { groupBy } from "../../core/collections.js";
+import { mergeRanges, rangesOf } from "../../core/ranges.js";
 import { LOG_TABLE_NAMES } from "../../registry/raw-rows.js";
 import type { Change } from "../derive/derive.js";
 import type { Findings } from "./findings.js";

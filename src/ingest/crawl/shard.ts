@@ -1,6 +1,6 @@
-import { contentId } from "../../model/content-id.js";
-import type { Shard } from "../../model/crawl.js";
-import { DeltaLineageError } from "../../model/errors.js";
+import { contentId } from "../../core/content-id.js";
+import type { Shard } from "./types.js";
+import { DeltaLineageError } from "../../core/errors.js";
 
 /** What an unsharded crawl is. */
 export const WHOLE: Shard = { index: 0, count: 1 };

@@ -1,5 +1,5 @@
 import type { Database } from "../../duckdb/database.js";
-import type { Range } from "../../model/ranges.js";
+import type { Range } from "../../core/ranges.js";
 import type { StreamChange } from "../derive/derive.js";
 
 export interface StreamCursor {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RegistryPlace } from "../../model/access.js";
-import type { CrawlSummary, WatchOptions } from "../../model/crawl.js";
-import { type DeltaLineageError, hasCode } from "../../model/errors.js";
-import { isS3 } from "../../model/location.js";
+import type { RegistryPlace } from "../../core/access.js";
+import type { CrawlSummary, WatchOptions } from "./types.js";
+import { type DeltaLineageError, hasCode } from "../../core/errors.js";
+import { isS3 } from "../../core/location.js";
 import { leftEvents } from "../events/left-events.js";
 import { requirePositive, withSetup } from "./crawl.js";
 import { checkOriginals, type Pass, pollTables, searchRoots } from "./crawl-pass.js";

@@ -1,8 +1,8 @@
 /** Confines a failure to the table that causes it. What could not be derived is listed, and tried again. */
 import type { Database } from "../../duckdb/database.js";
 import { MEMORY_VARIABLE, memoryLimit } from "../../duckdb/memory-limit.js";
-import { DeltaLineageError, messageOf, systemCode } from "../../model/errors.js";
-import { isOutOfMemory, withinLimit } from "../../registry/draft.js";
+import { DeltaLineageError, messageOf, systemCode } from "../../core/errors.js";
+import { isOutOfMemory, withinLimit } from "../../registry/publish/draft.js";
 
 const STAGES = {
   schemas: "schemas",

@@ -5,9 +5,9 @@ import { effectOf, type FileTotals, rowCountsOf } from "../../evidence/effect.js
 import { engineFactsOf, producerOf } from "../../evidence/engine-facts.js";
 import { hasPredicate } from "../../evidence/predicates.js";
 import { type SavedChange, savedChangeOf } from "../../evidence/saved-commit.js";
-import { hasStamp } from "../../evidence/stamp.js";
-import { parseCommitInfo } from "../../model/commit-info.js";
-import type { Int64, JsonObject } from "../../model/json.js";
+import { hasStamp } from "../../evidence/stamp/stamp.js";
+import { parseCommitInfo } from "../../core/commit-info.js";
+import type { Int64, JsonObject } from "../../core/json.js";
 
 export interface RawCommit extends FileTotals {
   readonly table_id: number;

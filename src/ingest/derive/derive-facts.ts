@@ -2,12 +2,12 @@
 import { hash } from "node:crypto";
 import { BulkWriter } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { allEnded, getOrAdd, unique } from "../../model/collections.js";
-import { DOCUMENT_KINDS, type DocumentKind, type DocumentReader, type Fact } from "../../model/imported.js";
-import { parseJson } from "../../model/json.js";
-import type { SqlAnalyzer } from "../../model/sql-lineage.js";
+import { allEnded, getOrAdd, unique } from "../../core/collections.js";
+import { DOCUMENT_KINDS, type DocumentKind, type DocumentReader, type Fact } from "../../core/imported.js";
+import { parseJson } from "../../core/json.js";
+import type { SqlAnalyzer } from "../../core/sql-lineage.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
-import { READERS } from "./readers.js";
+import { READERS } from "../../sources/index.js";
 
 interface Topic {
   readonly topic_id: string;

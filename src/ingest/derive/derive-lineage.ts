@@ -1,8 +1,8 @@
 import { prefetched } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
 import { Catalog, type CatalogName } from "../../lineage/catalog.js";
-import { inOnlyOne } from "../../model/collections.js";
-import type { LineageSettings } from "../../model/settings.js";
+import { inOnlyOne } from "../../core/collections.js";
+import type { LineageSettings } from "../../core/settings.js";
 import { INFO_LENGTHS, STORED_INFO, type StoredInfo, withCommitInfo } from "../../registry/texts/stored-texts.js";
 import { inParts, type Part } from "./backlog.js";
 import type { EvidenceCommit } from "./lake-view.js";
@@ -15,7 +15,7 @@ import { deriveStatements, extendRules, markForNames, markForNewCommits } from "
 import { deriveObjects, deriveReferents } from "./imported-names.js";
 import { storedTables } from "./advance-tables.js";
 import { LineageWriter } from "./lineage-writer.js";
-import { TableFacts } from "./table-facts.js";
+import { TableFacts } from "../../registry/table-facts.js";
 
 const HAS_EVIDENCE =
   "(d.has_evidence OR EXISTS (FROM _derived.statement_commits m WHERE m.table_id = d.table_id AND m.version = d.version))";

@@ -1,6 +1,6 @@
 import type { Database } from "../../duckdb/database.js";
 import type { RowBuffer } from "../../duckdb/row-buffer.js";
-import type { RebuildSummary } from "../../model/crawl.js";
+import type { RebuildSummary } from "../crawl/types.js";
 import { loadSettings } from "../../registry/settings.js";
 import { advanceTables } from "./advance-tables.js";
 import { type Held, hold, inParts, isNoTablesFault, takeBacklog } from "./backlog.js";

@@ -3,10 +3,10 @@ import { posix } from "node:path";
 import type { Database } from "../../duckdb/database.js";
 import type { Catalog } from "../../lineage/catalog.js";
 import type { Lender } from "../../lineage/copied-versions.js";
-import type { Reference } from "../../model/claim.js";
-import { getOrAdd, groupBy } from "../../model/collections.js";
-import { looksLikeLocation, normalizeLocation } from "../../model/location.js";
-import { pathReference } from "../../model/reference.js";
+import type { Reference } from "../../core/claim.js";
+import { getOrAdd, groupBy } from "../../core/collections.js";
+import { looksLikeLocation, normalizeLocation } from "../../core/location.js";
+import { pathReference } from "../../core/reference.js";
 import { KNOWN_FILE_ACTIONS } from "../../registry/pruned.js";
 
 /** True in SQL for an add whose path leads out of its table's folder. */

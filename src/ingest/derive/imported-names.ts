@@ -2,9 +2,9 @@
 import type { Database } from "../../duckdb/database.js";
 import { type Catalog, type CatalogName, NO_TABLE, nameKey } from "../../lineage/catalog.js";
 import { gatherObjects, type KnownObject, type Mention, objectKeys, Objects } from "../../lineage/objects.js";
-import type { Reference } from "../../model/claim.js";
-import { inOnlyOne } from "../../model/collections.js";
-import { describeReference } from "../../model/reference.js";
+import type { Reference } from "../../core/claim.js";
+import { inOnlyOne } from "../../core/collections.js";
+import { describeReference } from "../../core/reference.js";
 
 export interface ImportedNames {
   readonly names: CatalogName[];

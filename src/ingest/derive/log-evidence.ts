@@ -5,14 +5,14 @@ import { streamClaims } from "../../evidence/stream-offsets.js";
 import { createdKey } from "../../lineage/catalog.js";
 import { clonedFrom, type Lender, lentAt, restoredTo } from "../../lineage/copied-versions.js";
 import type { Edge, Write } from "../../lineage/edges.js";
-import type { Claim, ClaimedColumns, Reference } from "../../model/claim.js";
-import { getOrAdd } from "../../model/collections.js";
-import type { JsonObject } from "../../model/json.js";
-import { type Problem, warning } from "../../model/problem.js";
-import type { SqlAnalyzer } from "../../model/sql-lineage.js";
+import type { Claim, ClaimedColumns, Reference } from "../../core/claim.js";
+import { getOrAdd } from "../../core/collections.js";
+import type { JsonObject } from "../../core/json.js";
+import { type Problem, warning } from "../../core/problem.js";
+import type { SqlAnalyzer } from "../../core/sql-lineage.js";
 import { borrowedFiles, versionsWithSameFiles } from "./file-evidence.js";
 import type { EvidenceCommit, LakeView, PlannedOffsets } from "./lake-view.js";
-import type { Schema } from "./table-facts.js";
+import type { Schema } from "../../registry/table-facts.js";
 
 export interface LogReading {
   readonly claims: Claim[];

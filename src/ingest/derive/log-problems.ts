@@ -1,4 +1,4 @@
-import { type Problem, warning } from "../../model/problem.js";
+import { type Problem, warning } from "../../core/problem.js";
 import {
   describeRanges,
   gapsBetween,
@@ -7,7 +7,7 @@ import {
   type Range,
   rangesOf,
   replayableRanges,
-} from "../../model/ranges.js";
+} from "../../core/ranges.js";
 
 /** What the known parts of a log leave unknown. `described` is the newest version whose metadata is known. */
 export function logProblems(

@@ -1,4 +1,4 @@
-import { type Column, followColumns } from "../../model/schema.js";
+import { type Column, followColumns } from "../../core/schema.js";
 
 /** A name that a column had in these versions, and has lost. */
 export interface Rename {

@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { BulkWriter } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { contentId } from "../../model/content-id.js";
-import type { Column } from "../../model/schema.js";
+import { contentId } from "../../core/content-id.js";
+import type { Column } from "../../core/schema.js";
 
 const COLUMNS_A_BLOCK = 32;
 

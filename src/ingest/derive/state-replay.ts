@@ -4,9 +4,9 @@ import { type Metadata, type Protocol, parseMetadata, parseProtocol } from "../.
 import { protocolWarnings } from "../../delta/protocol-warnings.js";
 import { replayActions, type StateAction, type StateStep } from "../../delta/table-states.js";
 import type { BulkWriter } from "../../duckdb/bulk.js";
-import { type Problem, warning } from "../../model/problem.js";
-import { inRanges, mergeRanges, type Range, rangesOf } from "../../model/ranges.js";
-import { creationOf, diffSchemas, type SchemaChange } from "../../model/schema.js";
+import { type Problem, warning } from "../../core/problem.js";
+import { inRanges, mergeRanges, type Range, rangesOf } from "../../core/ranges.js";
+import { creationOf, diffSchemas, type SchemaChange } from "../../core/schema.js";
 import { logProblems } from "./log-problems.js";
 import { type LostNames, lostNames } from "./renames.js";
 import type { SchemaWriter } from "./schema-writer.js";

@@ -1,7 +1,7 @@
-import type { RegistryPlace } from "../../model/access.js";
-import type { CrawlOptions } from "../../model/crawl.js";
-import { explained, hasCode } from "../../model/errors.js";
-import { counted } from "../../model/words.js";
+import type { RegistryPlace } from "../../core/access.js";
+import type { CrawlOptions } from "../crawl/types.js";
+import { explained, hasCode } from "../../core/errors.js";
+import { counted } from "../../core/words.js";
 import { Inbox } from "../../registry/inbox.js";
 
 /**

@@ -2,18 +2,18 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import type { RegistryPlace } from "../../model/access.js";
-import { DeltaLineageError, messageOf } from "../../model/errors.js";
-import { isOutOfMemory } from "../../registry/draft.js";
-import { homeOf } from "../../registry/home.js";
+import type { RegistryPlace } from "../../core/access.js";
+import { DeltaLineageError, messageOf } from "../../core/errors.js";
+import { isOutOfMemory } from "../../registry/publish/draft.js";
+import { homeOf } from "../../registry/publish/home.js";
 import type { Inbox, InboxFile } from "../../registry/inbox.js";
-import { takeLock } from "../../registry/lock.js";
-import { writeRegistry } from "../../registry/publish.js";
+import { takeLock } from "../../registry/locks/lock.js";
+import { writeRegistry } from "../../registry/publish/publish.js";
 import { explainFileError } from "../../registry/registry-file.js";
 import { derive, refresh } from "../derive/derive.js";
-import { Intake } from "../imports/intake.js";
+import { Intake } from "../../sources/import-session.js";
 import { storeDocuments } from "../imports/store-documents.js";
-import { hasherFor, loadRedaction, saveRedaction } from "../redaction.js";
+import { hasherFor, loadRedaction, saveRedaction } from "../../redaction/redactor.js";
 import { Publisher } from "./publisher.js";
 import { documentOf } from "./waiting-event.js";
 

@@ -1,11 +1,11 @@
 /** Sees that whatever is in the inbox gets published, for as long as a server runs. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RegistryPlace } from "../../model/access.js";
-import { explained } from "../../model/errors.js";
-import { counted } from "../../model/words.js";
-import { homeOf } from "../../registry/home.js";
+import type { RegistryPlace } from "../../core/access.js";
+import { explained } from "../../core/errors.js";
+import { counted } from "../../core/words.js";
+import { homeOf } from "../../registry/publish/home.js";
 import type { Inbox, InboxFile, InboxListing } from "../../registry/inbox.js";
-import { clearDead } from "../../registry/lock.js";
+import { clearDead } from "../../registry/locks/lock.js";
 import { setAsideNotice } from "./left-events.js";
 import { Publisher, PublisherCrash } from "./publisher.js";
 

@@ -1,5 +1,5 @@
 /** The other end of publisher.ts. Each message asks for one round of publishing, or to store one batch. */
-import { explained } from "../../model/errors.js";
+import { explained } from "../../core/errors.js";
 import { Inbox } from "../../registry/inbox.js";
 import { isFaultElsewhere, publishEvents, storeEvents } from "./publish-events.js";
 import type { Reply, Request } from "./publisher.js";

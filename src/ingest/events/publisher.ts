@@ -4,8 +4,8 @@
  */
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
-import type { RegistryPlace } from "../../model/access.js";
-import { DeltaLineageError, type ErrorCode } from "../../model/errors.js";
+import type { RegistryPlace } from "../../core/access.js";
+import { DeltaLineageError, type ErrorCode } from "../../core/errors.js";
 import { OUT_OF_TIME } from "./watchdog.js";
 
 /** To publish all that waits, or to store these lines for the process that holds the inbox. */

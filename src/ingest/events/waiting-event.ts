@@ -1,8 +1,8 @@
 /** An event as it lies in the inbox: checked, cut down to what the registry keeps, and redacted if that is. */
-import { isObject, tryParseJson } from "../../model/json.js";
-import type { Hasher } from "../../model/redacted.js";
-import type { Document } from "../imports/intake.js";
-import { type CheckedEvent, checkEvent } from "../imports/sources/openlineage.js";
+import { isObject, tryParseJson } from "../../core/json.js";
+import type { Hasher } from "../../redaction/redacted.js";
+import type { Document } from "../../sources/import-session.js";
+import { type CheckedEvent, checkEvent } from "../../sources/openlineage/import.js";
 
 export function lineOfEvent(event: CheckedEvent, sender: string | null, redacted: boolean): string {
   return JSON.stringify({ origin: sender === null ? "http" : `http:${sender}`, redacted, ...event });

@@ -1,6 +1,6 @@
 /** Which edges an import adds, changes and removes. */
 import type { Database } from "../../duckdb/database.js";
-import type { EdgeChange, ImportSummary } from "../../model/imports.js";
+import type { EdgeChange, ImportSummary } from "../../sources/types.js";
 
 const CHANGES_KEPT = 100_000;
 const ENDS = "source_table_id, source_name, target_table_id, target_name, target_version, run";

@@ -1,7 +1,7 @@
 import { loadRows } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { DOCUMENT_KINDS } from "../../model/imported.js";
-import { INTAKE_COLUMNS, type Intake } from "./intake.js";
+import { DOCUMENT_KINDS } from "../../core/imported.js";
+import { INTAKE_COLUMNS, type Intake } from "../../sources/import-session.js";
 
 const EDITIONS = `kind IN (${Object.entries(DOCUMENT_KINDS)
   .flatMap(([kind, how]) => (how === "editions" ? [`'${kind}'`] : []))

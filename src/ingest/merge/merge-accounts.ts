@@ -1,6 +1,6 @@
 /** What each registry says of each of its tables, and whether two of them tell of one history. */
-import { compareText, getOrAdd, unique } from "../../model/collections.js";
-import type { Range } from "../../model/ranges.js";
+import { compareText, getOrAdd, unique } from "../../core/collections.js";
+import type { Range } from "../../core/ranges.js";
 import { comparableCheckpoint, contradictsCheckpoint, type FileChange } from "../../registry/live-files.js";
 import { everyRow, type Merge, OUTPUT, tableIn } from "./merge-sources.js";
 import type { TableEvent } from "./merge-timeline.js";

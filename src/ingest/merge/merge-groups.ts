@@ -1,5 +1,5 @@
 /** Accounts that have been found to be one table, and the joining of those that a move set apart. */
-import { getOrAdd, groupBy, unique } from "../../model/collections.js";
+import { getOrAdd, groupBy, unique } from "../../core/collections.js";
 import { type Account, type Comparison, inOutput, shareHolder } from "./merge-accounts.js";
 import { shardNamed, walks } from "./merge-runs.js";
 import { everyRow, type Merge } from "./merge-sources.js";

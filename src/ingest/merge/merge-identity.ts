@@ -1,6 +1,6 @@
 /** Decides which accounts are one table, and what its id is. A table_id says nothing across registries. */
-import { getOrAdd, groupBy, unique } from "../../model/collections.js";
-import { contentId } from "../../model/content-id.js";
+import { getOrAdd, groupBy, unique } from "../../core/collections.js";
+import { contentId } from "../../core/content-id.js";
 import {
   type Account,
   type Comparison,

@@ -1,6 +1,6 @@
 /** Copies the log files that the output lacks. Each comes whole from one registry, so no row is doubled. */
-import { unique } from "../../model/collections.js";
-import { inRanges, mergeRanges, type Range, rangesOf, replayableRanges, withoutRanges } from "../../model/ranges.js";
+import { unique } from "../../core/collections.js";
+import { inRanges, mergeRanges, type Range, rangesOf, replayableRanges, withoutRanges } from "../../core/ranges.js";
 import type { Change } from "../derive/derive.js";
 import { type Account, newestOf } from "./merge-accounts.js";
 import type { MergedTable } from "./merge-identity.js";

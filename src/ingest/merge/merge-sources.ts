@@ -3,10 +3,10 @@ import { chmodSync, constants, copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { Database } from "../../duckdb/database.js";
 import { limitedTo, memoryLimit } from "../../duckdb/memory-limit.js";
-import type { RegistryPlace } from "../../model/access.js";
-import { DeltaLineageError, hasCode } from "../../model/errors.js";
+import type { RegistryPlace } from "../../core/access.js";
+import { DeltaLineageError, hasCode } from "../../core/errors.js";
 import { migrate, readFormat } from "../../registry/migrate.js";
-import { publishedFile } from "../../registry/published-file.js";
+import { publishedFile } from "../../registry/publish/published-file.js";
 import { explainFileError, explainOpenError } from "../../registry/registry-file.js";
 import { refresh } from "../derive/derive.js";
 

@@ -1,7 +1,7 @@
 /** Where tables are, their cursors, and what could not be read. Here the registry that looked last is right. */
-import { groupBy } from "../../model/collections.js";
-import type { Problem } from "../../model/problem.js";
-import { inRanges } from "../../model/ranges.js";
+import { groupBy } from "../../core/collections.js";
+import type { Problem } from "../../core/problem.js";
+import { inRanges } from "../../core/ranges.js";
 import { type Account, newestOf, type StoredCursor } from "./merge-accounts.js";
 import type { MergedTable } from "./merge-identity.js";
 import type { LogPlan } from "./merge-logs.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../model/collections.js";
+import { groupBy } from "../../core/collections.js";
 import type { StreamChange } from "../derive/derive.js";
 import type { MergedTable } from "./merge-identity.js";
 import { type LastRuns, lookedAt } from "./merge-runs.js";

@@ -1,7 +1,7 @@
 /** Stores the long texts of a format 7 registry as a crawl now does. */
 import { BulkWriter, loadNewRows, scratchRows } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { compact } from "../compact.js";
+import { compact } from "../publish/compact.js";
 import { CHUNK_COLUMNS, ChunkWriter, SHORTEST_CHUNKED } from "./chunks.js";
 import { SHORTEST_TEMPLATED, TEMPLATE_COLUMNS, TemplateWriter } from "./templates.js";
 

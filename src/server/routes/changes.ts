@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Changes } from "../../api/changes.js";
-import type { ChangeRequest, StepOptions } from "../../model/changes.js";
-import { DeltaLineageError, hasCode } from "../../model/errors.js";
-import type { Caller } from "../../model/serving.js";
+import type { ChangeRequest, StepOptions } from "../../changes/types.js";
+import { DeltaLineageError, hasCode } from "../../core/errors.js";
+import type { Caller } from "../types.js";
 import { asPage, pageOf } from "../paging.js";
 import { PAGING, type Route, repeated, route, TABLE, TEXT, timeParameter } from "../route.js";
 import { CHANGE_REQUEST, CHANGE_REQUEST_ROW, CHANGE_STATE, UNAPPROVED_CHANGE } from "../schemas/changes.js";

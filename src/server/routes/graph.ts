@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SIDES } from "../../model/scene.js";
+import { SIDES } from "../../questions/scene/types.js";
 import { pageOf } from "../paging.js";
 import { PAGING, type Route, repeated, route, SWITCH, TEXT, WHOLE } from "../route.js";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { groupBy } from "../../model/collections.js";
-import type { SpreadPage, TagInUse } from "../../model/incidents.js";
-import type { TaintOptions, TaintOrigin } from "../../model/questions.js";
+import { groupBy } from "../../core/collections.js";
+import type { SpreadPage, TagInUse } from "../../questions/taint/types.js";
+import type { TaintOptions, TaintOrigin } from "../../questions/trace/types.js";
 import { pageOf, pageOfLists } from "../paging.js";
 import { PAGING, type Route, repeated, route, TEXT, WHOLE } from "../route.js";
 import { pageSchema } from "../schemas/common.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Hop, OBJECT_TYPES } from "../../model/questions.js";
+import { type Hop, OBJECT_TYPES } from "../../questions/trace/types.js";
 import { asPage, pageOf } from "../paging.js";
 import { DEPTH, MAX_DEPTH, PAGING, repeated, type Route, route, SWITCH, TEXT, timeParameter } from "../route.js";
 import { pageSchema } from "../schemas/common.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Batch } from "../../model/batches.js";
+import type { Batch } from "../../questions/batch/types.js";
 import { CAVEATS, component, INT64, INTEGER, STRING, TIME, USER_SOURCE } from "./common.js";
 
 const OF_BATCH = z.object({

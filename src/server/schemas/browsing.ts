@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type DescribedColumn, type Description, SEARCH_KINDS, type SearchRow } from "../../model/browsing.js";
+import { type DescribedColumn, type Description, SEARCH_KINDS, type SearchRow } from "../../questions/search/types.js";
 import { CAVEATS, component, INTEGER, OBJECT_TYPE, STRING, TIME } from "./common.js";
 
 const [text, whole] = [STRING.nullable(), INTEGER.nullable()];

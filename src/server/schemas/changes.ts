@@ -8,8 +8,8 @@ import {
   type ChangeRequestRow,
   type RemainingReader,
   type UnapprovedChange,
-} from "../../model/changes.js";
-import { IMPACT_LEVELS } from "../../model/questions.js";
+} from "../../changes/types.js";
+import { IMPACT_LEVELS } from "../../questions/trace/types.js";
 import { CAVEATS, CERTAINTY, component, INTEGER, OBJECT_TYPE, STRING, TIME, USER_SOURCE } from "./common.js";
 import { CHANGE_KIND, IMPACT } from "./incidents.js";
 

@@ -1,9 +1,9 @@
 /** The parts of response schemas. Answers are not parsed with these: they make the OpenAPI document. */
 import { z } from "zod";
-import { USER_SOURCES } from "../../model/claim.js";
-import { getOrAdd } from "../../model/collections.js";
-import { OBJECT_TYPES } from "../../model/object-types.js";
-import type { Failure, Page } from "../../model/serving.js";
+import { USER_SOURCES } from "../../core/claim.js";
+import { getOrAdd } from "../../core/collections.js";
+import { OBJECT_TYPES } from "../../core/object-types.js";
+import type { Failure, Page } from "../types.js";
 
 type Filled<Value> = Value extends object ? { [Key in keyof Value]-?: Filled<Value[Key]> } : Value;
 type Same<A, B> = [A, B] extends [B, A] ? unknown : never;

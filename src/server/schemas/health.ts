@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { ProblemRow } from "../../model/answers.js";
-import type { Coverage, Diagnosis } from "../../model/doctor.js";
-import type { RunRow, Status } from "../../model/status.js";
+import type { ProblemRow } from "../../core/answers.js";
+import type { Coverage, Diagnosis } from "../../questions/doctor/types.js";
+import type { RunRow, Status } from "../../questions/status/types.js";
 import { CAVEATS, component, INTEGER, STRING, TIME } from "./common.js";
 
 export const SEVERITY = z.enum(["error", "warning"]);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { TaintPage } from "../../model/incidents.js";
+import type { TaintPage } from "../../questions/taint/types.js";
 import {
   type Affected,
   CHANGE_KINDS,
@@ -13,7 +13,7 @@ import {
   type SpreadRow,
   type TaintReach,
   type TaintRow,
-} from "../../model/questions.js";
+} from "../../questions/trace/types.js";
 import { CAVEATS, CERTAINTY, component, INTEGER, OBJECT_TYPE, PAGE_FIELDS, STRING } from "./common.js";
 
 const TAINT_CERTAINTY = z.enum(["certain", "likely", "possible"]).meta({ id: "TaintCertainty" });

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { AliasRow } from "../../model/answers.js";
-import type { Hop, LabelRow, Suspect } from "../../model/questions.js";
+import type { AliasRow } from "../../core/answers.js";
+import type { Hop, LabelRow, Suspect } from "../../questions/trace/types.js";
 import { CERTAINTY, component, INTEGER, OBJECT_TYPE, PAGE_FIELDS, STRING, TIME, USER_SOURCE } from "./common.js";
 
 export const HOP = component<Hop>(

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type * as Model from "../../model/answers.js";
-import type { JsonObject } from "../../model/json.js";
-import type { SchemaChange } from "../../model/schema.js";
-import type { DiffPage } from "../../model/serving.js";
+import type * as Model from "../../core/answers.js";
+import type { JsonObject } from "../../core/json.js";
+import type { SchemaChange } from "../../core/schema.js";
+import type { DiffPage } from "../types.js";
 import { CAVEATS, CERTAINTY, component, INT64, INTEGER, PAGE_FIELDS, STRING, TIME, USER_SOURCE } from "./common.js";
 
 export const TABLE_ROW = component<Model.TableRow>(

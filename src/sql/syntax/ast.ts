@@ -1,5 +1,5 @@
 /** The syntax that bears on lineage. Table names are already bound: to a CTE, a temporary view or a dataset. */
-import type { SqlDataset, StatementKind } from "../../model/sql-lineage.js";
+import type { SqlDataset, StatementKind } from "../../core/sql-lineage.js";
 import type { Finding } from "../problems.js";
 
 /** Token indexes; `to` is exclusive. */

@@ -1,4 +1,4 @@
-import type { SqlDataset } from "../../model/sql-lineage.js";
+import type { SqlDataset } from "../../core/sql-lineage.js";
 import type { Finding } from "../problems.js";
 import type { Point, Readable, Routine, TableRead, Target, View } from "./ast.js";
 

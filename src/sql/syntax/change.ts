@@ -1,5 +1,5 @@
 /** MERGE, UPDATE and DELETE. */
-import type { SqlDataset } from "../../model/sql-lineage.js";
+import type { SqlDataset } from "../../core/sql-lineage.js";
 import type { Action, Assignment, Change, Expr, Factor, From } from "./ast.js";
 import type { Cursor } from "./cursor.js";
 import { aim, type Draft } from "./draft.js";

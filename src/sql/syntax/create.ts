@@ -1,5 +1,5 @@
 /** CREATE and REPLACE of tables and views, CLONE, and CACHE TABLE. */
-import type { SqlDataset } from "../../model/sql-lineage.js";
+import type { SqlDataset } from "../../core/sql-lineage.js";
 import type { Query, Readable, View } from "./ast.js";
 import type { Cursor } from "./cursor.js";
 import { aim, type Draft, load, touch } from "./draft.js";

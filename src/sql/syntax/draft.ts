@@ -1,4 +1,4 @@
-import type { SqlDataset, StatementKind } from "../../model/sql-lineage.js";
+import type { SqlDataset, StatementKind } from "../../core/sql-lineage.js";
 import type { Load, Query, Statement, Target } from "./ast.js";
 import type { Cursor } from "./cursor.js";
 

@@ -1,5 +1,5 @@
 /** One item of a FROM clause. */
-import type { SqlDataset } from "../../model/sql-lineage.js";
+import type { SqlDataset } from "../../core/sql-lineage.js";
 import type { Alias, Expr, Factor, Point, Query, Readable } from "./ast.js";
 import { readCall } from "./call.js";
 import type { Cursor } from "./cursor.js";

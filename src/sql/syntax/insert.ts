@@ -1,5 +1,5 @@
 /** INSERT in all its forms, COPY and LOAD DATA. */
-import type { SqlDataset } from "../../model/sql-lineage.js";
+import type { SqlDataset } from "../../core/sql-lineage.js";
 import type { Action, From, Load, Query, View } from "./ast.js";
 import { action, ownTable, readAssignments } from "./change.js";
 import type { Cursor } from "./cursor.js";

@@ -1,4 +1,4 @@
-import type { SqlDataset } from "../../model/sql-lineage.js";
+import type { SqlDataset } from "../../core/sql-lineage.js";
 import { GiveUp } from "../problems.js";
 import type { Point } from "./ast.js";
 import type { Cursor } from "./cursor.js";

@@ -1,4 +1,4 @@
-import type { SchemaField, SqlDataset } from "../../model/sql-lineage.js";
+import type { SchemaField, SqlDataset } from "../../core/sql-lineage.js";
 import type { Dialect } from "../dialects.js";
 import { type Finding, GiveUp, LIMITS } from "../problems.js";
 import type { Literals } from "../shape.js";

@@ -1,5 +1,5 @@
 /** Walks the graphs of values and rows back to the tables, which turns them into edges. */
-import type { ColumnMapping, Transformation } from "../../model/sql-lineage.js";
+import type { ColumnMapping, Transformation } from "../../core/sql-lineage.js";
 import { type Context, spend } from "./context.js";
 import type { Rows } from "./relation.js";
 import type { Text } from "./text.js";

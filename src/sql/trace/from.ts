@@ -1,4 +1,4 @@
-import type { Transformation } from "../../model/sql-lineage.js";
+import type { Transformation } from "../../core/sql-lineage.js";
 import { isSpark } from "../dialects.js";
 import type { Alias, Expr, Factor, From, Join } from "../syntax/ast.js";
 import { type Context, newScope, type Scope, type Source, spend } from "./context.js";

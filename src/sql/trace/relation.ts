@@ -1,4 +1,4 @@
-import type { Transformation } from "../../model/sql-lineage.js";
+import type { Transformation } from "../../core/sql-lineage.js";
 import type { Finding } from "../problems.js";
 import type { Span } from "../syntax/ast.js";
 import type { Text } from "./text.js";

@@ -1,4 +1,4 @@
-import type { ColumnMapping, SqlWrite } from "../../model/sql-lineage.js";
+import type { ColumnMapping, SqlWrite } from "../../core/sql-lineage.js";
 import type { Dialect } from "../dialects.js";
 import { type Finding, findingOf } from "../problems.js";
 import type { Literals } from "../shape.js";

@@ -1,4 +1,4 @@
-import type { Transformation } from "../../model/sql-lineage.js";
+import type { Transformation } from "../../core/sql-lineage.js";
 import { isSpark } from "../dialects.js";
 import type { Expr, Select, SelectItem } from "../syntax/ast.js";
 import { namesIn } from "../syntax/names-in.js";

@@ -2,7 +2,7 @@
  * Where a column's values come from, as a graph that shares what queries share. Nothing is copied from one CTE to the
  * next, so a long chain costs in proportion to its length, and a recursive CTE is simply a cycle.
  */
-import type { SchemaField } from "../../model/sql-lineage.js";
+import type { SchemaField } from "../../core/sql-lineage.js";
 import type { Finding } from "../problems.js";
 import { append, type Text } from "./text.js";
 

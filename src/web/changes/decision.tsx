@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { type ChangeRequest, nextStep, OPEN_STATES, sameName } from "../../model/changes.js";
+import { type ChangeRequest, nextStep, OPEN_STATES, sameName } from "../../changes/types.js";
 import { Card } from "../parts/frame.js";
 import { Sentence } from "../parts/states.js";
 import { Refusal, useStep, useWriter } from "./writing.js";

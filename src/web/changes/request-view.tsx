@@ -5,8 +5,8 @@ import {
   describeChange,
   REFERS_WORDS,
   type RemainingReader,
-} from "../../model/changes.js";
-import { typeText } from "../../model/question-words.js";
+} from "../../changes/types.js";
+import { typeText } from "../../questions/taint/words.js";
 import { Evidence, JobLink, ObjectLink, Owner } from "../incident/cells.js";
 import { ImpactReport } from "../incident/impact-report.js";
 import { Card, PageFrame } from "../parts/frame.js";

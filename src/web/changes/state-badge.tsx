@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { ChangeRequestRow, ChangeState } from "../../model/changes.js";
-import { counted } from "../../model/words.js";
+import type { ChangeRequestRow, ChangeState } from "../../changes/types.js";
+import { counted } from "../../core/words.js";
 import { Badge, type Tone, Unknown } from "../parts/values.js";
 
 const TONES: Record<ChangeState, Tone> = {

@@ -1,6 +1,6 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { ChangeRequest } from "../../model/changes.js";
+import type { ChangeRequest } from "../../changes/types.js";
 import { Sentence } from "../parts/states.js";
 import { answers, post, type RequestFailure } from "../requests.js";
 import { useSession } from "../shell/session.js";

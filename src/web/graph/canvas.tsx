@@ -10,8 +10,8 @@ import {
   useRef,
   useState,
 } from "react";
-import type { Scene } from "../../model/scene.js";
-import { filterOf } from "../../model/scene-text.js";
+import type { Scene } from "../../questions/scene/types.js";
+import { filterOf } from "../../questions/scene/words.js";
 import { useParameters } from "../address.js";
 import { EdgeLine, type RouteEdge } from "./edge-line.js";
 import { boundsOf, type Frame, type Layout, layOut } from "./layout.js";

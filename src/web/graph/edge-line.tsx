@@ -1,8 +1,8 @@
 import { type Edge, EdgeLabelRenderer, type EdgeProps } from "@xyflow/react";
 import type { ReactNode } from "react";
-import type { Certainty } from "../../model/claim.js";
-import type { SceneFlow } from "../../model/scene.js";
-import { edgeNotes, edgeText } from "../../model/scene-text.js";
+import type { Certainty } from "../../core/claim.js";
+import type { SceneFlow } from "../../questions/scene/types.js";
+import { edgeNotes, edgeText } from "../../questions/scene/words.js";
 import { type Line, LOOP_REACH, type Point, type Route } from "./layout.js";
 import { change, NO_PANEL } from "./view.js";
 

@@ -1,6 +1,6 @@
 /** An edge's evidence and certainty, in words. */
-import type { Evidence } from "../../model/claim.js";
-import type { EdgeWrite } from "../../model/scene.js";
+import type { Evidence } from "../../core/claim.js";
+import type { EdgeWrite } from "../../questions/scene/types.js";
 
 const EVIDENCE: Record<Evidence, string> = {
   declared: "The writer named this source in the commit's stamp.",

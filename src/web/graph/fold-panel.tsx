@@ -1,8 +1,8 @@
 import { Pin } from "lucide-react";
 import type { ReactNode } from "react";
-import type { NeighbourRow, Scene, SceneNode, Side } from "../../model/scene.js";
-import { kindText, nameText, neighboursText } from "../../model/scene-text.js";
-import type { Page } from "../../model/serving.js";
+import type { NeighbourRow, Scene, SceneNode, Side } from "../../questions/scene/types.js";
+import { kindText, nameText, neighboursText } from "../../questions/scene/words.js";
+import type { Page } from "../../server/types.js";
 import { type Parameters, useParameters } from "../address.js";
 import { TextFilter } from "../home/filters.js";
 import { TableLink } from "../parts/link.js";

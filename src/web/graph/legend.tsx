@@ -1,5 +1,5 @@
 import type { ComponentProps, ReactNode } from "react";
-import type { Scene } from "../../model/scene.js";
+import type { Scene } from "../../questions/scene/types.js";
 import { Stroke } from "./edge-line.js";
 
 type Look = Omit<ComponentProps<typeof Stroke>, "path" | "tip">;

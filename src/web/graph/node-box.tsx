@@ -1,7 +1,7 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { Columns3, List, Minus, Pin, Plus, Tag, User } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Scene, SceneNode, Side } from "../../model/scene.js";
+import type { Scene, SceneNode, Side } from "../../questions/scene/types.js";
 import {
   foldText,
   kindText,
@@ -10,9 +10,9 @@ import {
   sameName,
   unknownText,
   versionText,
-} from "../../model/scene-text.js";
-import { visible } from "../../model/visible.js";
-import { grouped } from "../../model/words.js";
+} from "../../questions/scene/words.js";
+import { visible } from "../../core/visible.js";
+import { grouped } from "../../core/words.js";
 import { addressOf } from "../address.js";
 import { Link } from "../parts/link.js";
 import { KindIcon } from "../parts/kind-icon.js";

@@ -1,6 +1,6 @@
 /** How large each part is. The layout needs this before anything is drawn, and graph.css keeps to it. */
-import type { SceneColumn, SceneNode } from "../../model/scene.js";
-import { kindText, MOST_ROWS, nameText, rowsOf, sameName, versionText } from "../../model/scene-text.js";
+import type { SceneColumn, SceneNode } from "../../questions/scene/types.js";
+import { kindText, MOST_ROWS, nameText, rowsOf, sameName, versionText } from "../../questions/scene/words.js";
 
 const [HEAD, LINE, ROW, FILTER, ROWS_PADDING] = [46, 18, 22, 32, 4];
 const [NAME_CHAR, NOTE_CHAR] = [7.6, 6.4];

@@ -1,9 +1,9 @@
 /** Chooses a version by step, slider or number, whatever the length of the history. */
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { userText } from "../../model/audit-words.js";
-import type { Range } from "../../model/ranges.js";
-import type { VersionStrip } from "../../model/scene.js";
+import { userText } from "../../questions/audit/words.js";
+import type { Range } from "../../core/ranges.js";
+import type { VersionStrip } from "../../questions/scene/types.js";
 import { addressOf, type Subject, useParameters, versionNumber } from "../address.js";
 import { Link } from "../parts/link.js";
 import { Time } from "../parts/values.js";

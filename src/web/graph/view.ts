@@ -1,5 +1,5 @@
 /** What the address says of the graph, and the changes that its controls make to it. */
-import type { SceneEdge, SceneNode, Side } from "../../model/scene.js";
+import type { SceneEdge, SceneNode, Side } from "../../questions/scene/types.js";
 import { addressWith, go, type Parameters, type Subject } from "../address.js";
 
 const SIDE_PARAMETER = { upstream: "up", downstream: "down" } as const;

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
-import type { ProblemRow } from "../../model/answers.js";
-import type { Activity, DirectoryRow } from "../../model/overview.js";
-import type { Page } from "../../model/serving.js";
-import type { Status } from "../../model/status.js";
-import { counted, grouped } from "../../model/words.js";
+import type { ProblemRow } from "../../core/answers.js";
+import type { Activity, DirectoryRow } from "../../questions/overview/types.js";
+import type { Page } from "../../server/types.js";
+import type { Status } from "../../questions/status/types.js";
+import { counted, grouped } from "../../core/words.js";
 import { addressOf } from "../address.js";
 import { Card, useTitle } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";

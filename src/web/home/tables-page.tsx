@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
-import type { DirectoryRow } from "../../model/overview.js";
-import { typeText } from "../../model/question-words.js";
-import type { Page } from "../../model/serving.js";
-import { visible } from "../../model/visible.js";
-import { grouped } from "../../model/words.js";
+import type { DirectoryRow } from "../../questions/overview/types.js";
+import { typeText } from "../../questions/taint/words.js";
+import type { Page } from "../../server/types.js";
+import { visible } from "../../core/visible.js";
+import { grouped } from "../../core/words.js";
 import { addressOf, useParameters } from "../address.js";
 import { KindIcon } from "../parts/kind-icon.js";
 import { Owner } from "../incident/cells.js";

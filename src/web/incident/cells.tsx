@@ -1,9 +1,9 @@
 /** Values that several of the incident views show. */
 import type { ReactNode } from "react";
-import type { Certainty } from "../../model/claim.js";
-import { isDataset } from "../../model/object-types.js";
-import type { ObjectType, TaintCertainty } from "../../model/questions.js";
-import { shortened, visible } from "../../model/visible.js";
+import type { Certainty } from "../../core/claim.js";
+import { isDataset } from "../../core/object-types.js";
+import type { ObjectType, TaintCertainty } from "../../questions/trace/types.js";
+import { shortened, visible } from "../../core/visible.js";
 import { addressOf } from "../address.js";
 import { Link, TableLink } from "../parts/link.js";
 import { CertaintyBadge, Unknown } from "../parts/values.js";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Description } from "../../model/browsing.js";
-import { grouped } from "../../model/words.js";
+import type { Description } from "../../questions/search/types.js";
+import { grouped } from "../../core/words.js";
 import { addressWith, go, useParameters } from "../address.js";
 
 interface ColumnFieldProps {

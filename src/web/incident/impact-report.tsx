@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { describeRisk, EFFECT_WORDS, typeText } from "../../model/question-words.js";
-import { IMPACT_LEVELS, type Impact } from "../../model/questions.js";
-import { visible } from "../../model/visible.js";
-import { counted } from "../../model/words.js";
+import { describeRisk, EFFECT_WORDS, typeText } from "../../questions/taint/words.js";
+import { IMPACT_LEVELS, type Impact } from "../../questions/trace/types.js";
+import { visible } from "../../core/visible.js";
+import { counted } from "../../core/words.js";
 import { useParameters } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { List, Pager, useOffset } from "../parts/list.js";

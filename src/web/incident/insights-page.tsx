@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { INSIGHT_HEADINGS } from "../../model/question-words.js";
-import { INSIGHT_KINDS, type Insight } from "../../model/questions.js";
-import type { Page, PageName } from "../../model/serving.js";
-import { counted } from "../../model/words.js";
+import { INSIGHT_HEADINGS } from "../../questions/taint/words.js";
+import { INSIGHT_KINDS, type Insight } from "../../questions/trace/types.js";
+import type { Page, PageName } from "../../server/types.js";
+import { counted } from "../../core/words.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";
 import { List, Pager, useOffset } from "../parts/list.js";

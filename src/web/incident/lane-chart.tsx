@@ -1,6 +1,6 @@
 /** One lane for each affected table, on a shared time axis. */
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
-import type { Lane, Stop } from "../../model/incidents.js";
+import type { Lane, Stop } from "../../questions/taint/types.js";
 import { Sureness } from "./cells.js";
 import { connectorsOf, LANE_HEIGHT, scaleOf, ticksOf } from "./lane-geometry.js";
 import { LaneRow } from "./lane-row.js";

@@ -1,5 +1,5 @@
 /** Where things go in the lanes, in pixels from the top left of the tracks. */
-import type { Lane, Stop } from "../../model/incidents.js";
+import type { Lane, Stop } from "../../questions/taint/types.js";
 
 export const LANE_HEIGHT = 58;
 /** From a lane's top to its line. */

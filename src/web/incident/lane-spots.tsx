@@ -1,10 +1,10 @@
 /** The places on a lane that can be pointed at, and what each tells. */
 import type { ReactNode } from "react";
-import { userText } from "../../model/audit-words.js";
-import type { Band, Lane, Mark } from "../../model/incidents.js";
-import { describeRanges } from "../../model/ranges.js";
-import { isoTime } from "../../model/time.js";
-import { counted } from "../../model/words.js";
+import { userText } from "../../questions/audit/words.js";
+import type { Band, Lane, Mark } from "../../questions/taint/types.js";
+import { describeRanges } from "../../core/ranges.js";
+import { isoTime } from "../../core/time.js";
+import { counted } from "../../core/words.js";
 import { Facts, Time } from "../parts/values.js";
 import { Sureness } from "./cells.js";
 

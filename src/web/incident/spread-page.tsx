@@ -1,9 +1,9 @@
 import { Tag } from "lucide-react";
 import type { ReactNode } from "react";
-import type { SpreadPage as Spread, TagInUse } from "../../model/incidents.js";
-import { SPREAD_WORDS, typeText } from "../../model/question-words.js";
-import { SPREAD_WAYS, type SpreadRow } from "../../model/questions.js";
-import { grouped } from "../../model/words.js";
+import type { SpreadPage as Spread, TagInUse } from "../../questions/taint/types.js";
+import { SPREAD_WORDS, typeText } from "../../questions/taint/words.js";
+import { SPREAD_WAYS, type SpreadRow } from "../../questions/trace/types.js";
+import { grouped } from "../../core/words.js";
 import { addressOf, go, useParameters } from "../address.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";

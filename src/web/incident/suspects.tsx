@@ -1,9 +1,9 @@
 /** Where to start when no version is marked yet. */
 import type { ReactNode } from "react";
-import type { HistoryRow } from "../../model/answers.js";
-import type { Description } from "../../model/browsing.js";
-import type { Suspect } from "../../model/questions.js";
-import type { Page } from "../../model/serving.js";
+import type { HistoryRow } from "../../core/answers.js";
+import type { Description } from "../../questions/search/types.js";
+import type { Suspect } from "../../questions/trace/types.js";
+import type { Page } from "../../server/types.js";
 import { addressOf } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";

@@ -15,8 +15,8 @@ import {
   Waves,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ObjectType } from "../../model/object-types.js";
-import type { NodeName } from "../../model/scene.js";
+import type { ObjectType } from "../../core/object-types.js";
+import type { NodeName } from "../../questions/scene/types.js";
 
 const ICONS: Record<ObjectType, LucideIcon> = {
   table: Table2,

@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import type { MouseEvent, ReactNode } from "react";
-import { grouped } from "../../model/words.js";
+import { grouped } from "../../core/words.js";
 import { addressWith, go, useParameters } from "../address.js";
 
 export interface ListColumn<Row> {

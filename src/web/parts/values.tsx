@@ -1,8 +1,8 @@
 /** One look for each kind of value. Null is unknown, and is shown as that. */
 import type { ReactNode } from "react";
-import type { Certainty } from "../../model/claim.js";
-import type { Int64 } from "../../model/json.js";
-import { grouped } from "../../model/words.js";
+import type { Certainty } from "../../core/claim.js";
+import type { Int64 } from "../../core/json.js";
+import { grouped } from "../../core/words.js";
 
 export function Unknown({ children = "unknown" }: { children?: ReactNode }): ReactNode {
   return <span className="unknown">{children}</span>;

@@ -1,5 +1,5 @@
 import { type ReactNode, Suspense } from "react";
-import type { PageName } from "../../model/serving.js";
+import type { PageName } from "../../server/types.js";
 import { addressOf, usePage } from "../address.js";
 import logo from "../logo.svg";
 import { Link } from "../parts/link.js";

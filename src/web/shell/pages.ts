@@ -1,5 +1,5 @@
 import { type ComponentType, lazy } from "react";
-import type { PageName } from "../../model/serving.js";
+import type { PageName } from "../../server/types.js";
 import { ChangesPage } from "../changes/changes-page.js";
 import { HomePage } from "../home/home-page.js";
 import { TablesPage } from "../home/tables-page.js";

@@ -2,7 +2,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { LogOut, UserRound } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
-import type { Caller, Session } from "../../model/serving.js";
+import type { Caller, Session } from "../../server/types.js";
 import { type Asked, answers, post, request } from "../requests.js";
 
 const POLL_MS = 4000;

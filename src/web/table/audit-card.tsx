@@ -1,6 +1,6 @@
 import { GitCompareArrows, Network, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Audit, PropertyChange, SourceRow } from "../../model/answers.js";
+import type { Audit, PropertyChange, SourceRow } from "../../core/answers.js";
 import {
   batchText,
   describePropertyChange,
@@ -16,10 +16,10 @@ import {
   TIME_SOURCES,
   versionsRead,
   whoLines,
-} from "../../model/audit-words.js";
-import type { SchemaChange } from "../../model/schema.js";
-import { shortened, visible } from "../../model/visible.js";
-import { counted, describeSchemaChange, valueText } from "../../model/words.js";
+} from "../../questions/audit/words.js";
+import type { SchemaChange } from "../../core/schema.js";
+import { shortened, visible } from "../../core/visible.js";
+import { counted, describeSchemaChange, valueText } from "../../core/words.js";
 import { addressOf, addressWith, type Subject } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link, TableLink } from "../parts/link.js";

@@ -1,9 +1,9 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { FileRow } from "../../model/answers.js";
-import type { Int64 } from "../../model/json.js";
-import type { ShortDiff } from "../../model/overview.js";
-import { counted, grouped, shortBytes } from "../../model/words.js";
+import type { FileRow } from "../../core/answers.js";
+import type { Int64 } from "../../core/json.js";
+import type { ShortDiff } from "../../questions/overview/types.js";
+import { counted, grouped, shortBytes } from "../../core/words.js";
 import { addressWith, go, type Subject } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";

@@ -1,9 +1,9 @@
 import { History, Tag, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Description, SearchRow } from "../../model/browsing.js";
-import { typeText } from "../../model/question-words.js";
-import { visible } from "../../model/visible.js";
-import type { Page, PageName } from "../../model/serving.js";
+import type { Description, SearchRow } from "../../questions/search/types.js";
+import { typeText } from "../../questions/taint/words.js";
+import { visible } from "../../core/visible.js";
+import type { Page, PageName } from "../../server/types.js";
 import { addressOf, addressWith, type Subject, usePage, useSubject, versionNumber } from "../address.js";
 import { KindIcon } from "../parts/kind-icon.js";
 import { useTitle } from "../parts/frame.js";

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import type { Description } from "../../model/browsing.js";
-import type { VersionTimeline } from "../../model/overview.js";
-import { counted } from "../../model/words.js";
+import type { Description } from "../../questions/search/types.js";
+import type { VersionTimeline } from "../../questions/overview/types.js";
+import { counted } from "../../core/words.js";
 import { addressWith, go, type Subject, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Pager, useOffset } from "../parts/list.js";

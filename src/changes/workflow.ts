@@ -1,0 +1,66 @@
+/** Each step is one write, so it is checked against the newest state, whoever else is writing. */
+import { createRequest } from "./create.js";
+import { findRequest } from "./requests.js";
+import { analyze, approve, reject, type Turn } from "./review.js";
+import { showRequest } from "./show.js";
+import { personOf } from "./steps.js";
+import { readForCrawl } from "../ingest/crawl/crawl-state.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { ChangeDraft, ChangeRequest, ChangeSettings, StepOptions } from "./types.js";
+import type { Reader } from "../registry/snapshots/read.js";
+import { deliverQuietly } from "./delivery.js";
+import { decide } from "../decisions/decisions.js";
+import { sqlTests } from "../questions/impact/traced-sql.js";
+import { systemUser } from "../decisions/system-user.js";
+
+const STEPS = { analyze, approve, reject };
+
+export async function create(
+  place: RegistryPlace,
+  settings: ChangeSettings,
+  table: string,
+  wanted: ChangeDraft,
+): Promise<ChangeRequest> {
+  const by = personOf(wanted, systemUser());
+  return decide(place, async (draft) => show(draft, await createRequest(draft, table, wanted, by), settings));
+}
+
+export async function review(
+  place: RegistryPlace,
+  settings: ChangeSettings,
+  step: keyof typeof STEPS,
+  id: string,
+  options: StepOptions,
+): Promise<ChangeRequest> {
+  const refused = await takeTurn(place, settings, id, options, STEPS[step]);
+  if (refused) throw refused;
+  return finish(place, settings, id, options);
+}
+
+export function takeTurn<Result>(
+  place: RegistryPlace,
+  settings: ChangeSettings,
+  id: string,
+  options: StepOptions,
+  work: (turn: Turn) => Promise<Result>,
+): Promise<Result> {
+  const by = personOf(options, systemUser());
+  return decide(place, async (draft) =>
+    work({ draft, request: await findRequest(draft, id), by, options, settings, tests: sqlTests(draft) }),
+  );
+}
+
+/** The step is published by now, so no fault of a webhook can undo it. */
+export async function finish(
+  place: RegistryPlace,
+  settings: ChangeSettings,
+  id: string,
+  { notify = true }: StepOptions,
+): Promise<ChangeRequest> {
+  if (notify) await deliverQuietly(place, settings);
+  return readForCrawl(place, (reader) => show(reader, id, settings));
+}
+
+function show(reader: Reader, id: string, settings: ChangeSettings): Promise<ChangeRequest> {
+  return showRequest(reader, sqlTests(reader), id, settings);
+}

@@ -1,0 +1,111 @@
+import type { Database } from "../duckdb/database.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { ProblemRow } from "../core/answers.js";
+import { DeltaLineageError, hasCode } from "../core/errors.js";
+import { isAtOrUnder } from "../core/location.js";
+import type { ProblemChoice } from "../questions/status/types.js";
+import { pointArgument } from "../graph/lookup/arguments.js";
+import { findTable } from "../graph/lookup/find-table.js";
+import { canonicalLocation } from "../storage/local-path.js";
+import { decide } from "./decisions.js";
+import { systemUser } from "./system-user.js";
+
+const keyOf = ({ location, version, code }: ProblemRow): string => JSON.stringify([location, version, code]);
+
+/** Covers the problems as they stand: one with another version or code is news again. */
+export function acknowledge(
+  place: RegistryPlace,
+  choice: ProblemChoice,
+  note: string | undefined,
+): Promise<ProblemRow[]> {
+  return decide(place, async (database) => {
+    const chosen = await choose(database, choice, () => true);
+    const rows = chosen.map((row) => ({
+      ...row,
+      acknowledged_at: Date.now(),
+      user_name: systemUser(),
+      note: note ?? row.note,
+    }));
+    await forget(database, chosen);
+    await database.insert(
+      "_decisions",
+      "acknowledgements",
+      new Map(chosen.map((row, at) => [keyOf(row), rows[at]])).values(),
+    );
+    const keys = new Set(chosen.map(keyOf));
+    return (await allProblems(database)).filter((row) => keys.has(keyOf(row)));
+  });
+}
+
+export function unacknowledge(place: RegistryPlace, choice: ProblemChoice): Promise<ProblemRow[]> {
+  return decide(place, async (database) => {
+    const chosen = await choose(database, choice, (row) => row.acknowledged_at !== null);
+    await forget(database, chosen);
+    return chosen.map((row) => ({ ...row, acknowledged_at: null, acknowledged_by: null, note: null }));
+  });
+}
+
+function allProblems(database: Database): Promise<ProblemRow[]> {
+  return database.rows<ProblemRow>("FROM problems ORDER BY severity, location, version, code");
+}
+
+async function forget(database: Database, rows: readonly ProblemRow[]): Promise<void> {
+  await database.run(
+    `DELETE FROM _decisions.acknowledgements a
+     USING (SELECT unnest(from_json($rows, '[{"location": "VARCHAR", "version": "BIGINT", "code": "VARCHAR"}]'), recursive := true)) p
+     WHERE a.location = p.location AND a.code = p.code AND a.version IS NOT DISTINCT FROM p.version`,
+    { rows: rows.map(({ location, version, code }) => ({ location, version, code })) },
+  );
+}
+
+async function choose(
+  database: Database,
+  { place, code, all }: ProblemChoice,
+  open: (row: ProblemRow) => boolean,
+): Promise<ProblemRow[]> {
+  const problems = (await allProblems(database)).filter(open);
+  const isAt = place === undefined ? () => true : await placeTest(database, place, problems);
+  const isNamed = place !== undefined || code !== undefined;
+  const chosen = problems.filter(
+    (row) => isAt(row) && (code ?? row.code) === row.code && (isNamed || row.severity === "error"),
+  );
+  if (chosen.length === 0)
+    throw new DeltaLineageError(
+      "not-found",
+      "No such problem is listed.",
+      "`delta-lineage problems` shows those there are.",
+    );
+  if (chosen.length > 1 && !isNamed && !all) {
+    throw new DeltaLineageError(
+      "usage",
+      `There are ${chosen.length} errors.`,
+      "Name a table, a location or a code, or give --all.",
+    );
+  }
+  return chosen;
+}
+
+async function placeTest(
+  database: Database,
+  text: string,
+  problems: readonly ProblemRow[],
+): Promise<(row: ProblemRow) => boolean> {
+  const { name, version } = pointArgument(text, {});
+  const inVersion = (row: ProblemRow): boolean => version === "latest" || row.version === version;
+  try {
+    const { table_id, location } = await findTable(database, name);
+    return (row) => (row.table_id === table_id || row.location === location) && inVersion(row);
+  } catch (error) {
+    if (!hasCode(error, "unknown-table")) throw error;
+    // A table that could never be listed is known only by its location.
+    const location = canonicalLocation(name);
+    const fits = (row: ProblemRow): boolean =>
+      (row.code === name ||
+        row.file === location ||
+        isAtOrUnder(row.location, location) ||
+        row.location.endsWith(`/${name}`)) &&
+      inVersion(row);
+    if (!problems.some(fits)) throw error;
+    return fits;
+  }
+}

@@ -1,0 +1,74 @@
+import { statSync } from "node:fs";
+import { readTableHead } from "../delta/table-head.js";
+import { withWorkbench } from "../duckdb/workbench.js";
+import { exportCypher } from "./cypher.js";
+import { exportDelta, type OpenBench } from "./delta-table/export-delta.js";
+import { exportParquet } from "./parquet.js";
+import { accessFinder, holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../core/access.js";
+import { DeltaLineageError } from "../core/errors.js";
+import type {
+  CypherExport,
+  DeltaExport,
+  DeltaExportOptions,
+  ParquetExportOptions,
+  ParquetFile,
+} from "./types.js";
+import { decodePath, hasScheme, isS3, normalizeLocation } from "../core/location.js";
+import { openLakeStorage } from "../storage/lake-storage.js";
+import { canonicalLocation } from "../storage/local-path.js";
+import { withNewFiles } from "../storage/new-files.js";
+import { writing } from "../storage/whole-file.js";
+import type { Read } from "../api/lineage-questions.js";
+import { localPath, writeOutput } from "./output-file.js";
+
+/** The reader knows which file to open: the published one, a bucket's cached copy, or a migrated copy. */
+function benchOf(read: Read): OpenBench {
+  return (work) =>
+    read(async (reader) => {
+      const [file] = await reader.rows<{ path: string }>(
+        "SELECT path FROM duckdb_databases() WHERE database_name = current_database()",
+      );
+      return withWorkbench(file?.path ?? "", work);
+    });
+}
+
+export async function toDelta(read: Read, given: string, { access }: DeltaExportOptions): Promise<DeltaExport> {
+  const location = tableLocation(given);
+  const storage = openLakeStorage({ concurrency: 16, access });
+  try {
+    return await withNewFiles(location, accessFinder(access)(location) ?? {}, (files) =>
+      exportDelta({ location, storage, files, readHead: () => readTableHead(storage, location) }, benchOf(read)),
+    );
+  } finally {
+    storage.close();
+  }
+}
+
+function tableLocation(given: string): string {
+  if (holdsCredentials(given))
+    throw new DeltaLineageError("usage", "The table's URL holds credentials.", WHERE_KEYS_GO);
+  const location = normalizeLocation(/^file:/i.test(given) ? decodePath(given) : given);
+  if (/^s3:\/\/[\w.-]+(?:\/|$)/.test(location)) return location;
+  if (location === "" || isS3(location) || hasScheme(given.replace(/^file:/i, "")))
+    throw new DeltaLineageError("usage", `"${given}" cannot be exported to.`, "Give a folder or s3://bucket/prefix.");
+  if (writing(given, () => statSync(location, { throwIfNoEntry: false }))?.isDirectory() === false)
+    throw new DeltaLineageError("bad-input", `${given} is a file.`, "Give a new or empty folder.");
+  return canonicalLocation(location);
+}
+
+export function toParquet(read: Read, folder: string, { views = [] }: ParquetExportOptions): Promise<ParquetFile[]> {
+  const path = localPath(folder);
+  return benchOf(read)((bench) => exportParquet(bench, path, views));
+}
+
+export function toCypher(
+  place: RegistryPlace,
+  read: Read,
+  output: string | ((text: string) => void | Promise<void>),
+): Promise<CypherExport> {
+  return benchOf(read)((bench) =>
+    typeof output === "string"
+      ? writeOutput(place, output, (write) => exportCypher(bench, write))
+      : exportCypher(bench, output),
+  );
+}

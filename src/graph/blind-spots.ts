@@ -1,0 +1,60 @@
+import { counted, oneOf } from "../core/words.js";
+import type { Reader } from "../registry/snapshots/read.js";
+import { loadedOnce } from "./cache/warm.js";
+import type { GraphCommit, GraphTable } from "./store.js";
+import type { TableSummary } from "./summaries.js";
+
+type Gaps = Pick<TableSummary, "name" | "has_unsourced" | "has_unseen">;
+
+function listed(tables: readonly Gaps[]): string {
+  return oneOf(tables.map((table) => table.name).sort(), 5).replace(/ or (?=[^,]*$)/, " and ");
+}
+
+export function gapsOf({ name, commits }: GraphTable, counts: (commit: GraphCommit) => boolean = () => true): Gaps {
+  return {
+    name,
+    has_unsourced: commits.some((commit) => !commit.has_source && counts(commit)),
+    has_unseen: commits.length !== (commits.at(-1)?.version ?? 0) + 1,
+  };
+}
+
+/** What a walk towards sources could not see in these tables. */
+export function describeGaps(tables: readonly Gaps[]): string[] {
+  const unsourced = tables.filter((table) => table.has_unsourced);
+  const incomplete = tables.filter((table) => table.has_unseen);
+  const some = (found: readonly Gaps[], what: string): string[] =>
+    found.length === 0
+      ? []
+      : [`${found.length} of these tables ${found.length === 1 ? "has" : "have"} ${what}: ${listed(found)}.`];
+  return [...some(unsourced, "commits with no recorded source"), ...some(incomplete, "commits that no crawl saw")];
+}
+
+/** What a walk towards sources could not see of what is not crawled. */
+export function unknownOrigins(names: readonly string[]): string[] {
+  const [all, it] = [oneOf(names.toSorted(), 5), names.length === 1 ? "it" : "them"];
+  return names.length === 0 ? [] : [`No source of ${all} is on record, so what is upstream of ${it} is unknown.`];
+}
+
+const countUnknown = loadedOnce((reader) =>
+  reader.rows<{ tables: number; ambiguous: number; imported: boolean }>(
+    `SELECT count(*) AS tables,
+       (SELECT count(DISTINCT table_id) FROM _derived.problems WHERE code = 'ambiguous-name') AS ambiguous,
+       EXISTS (SELECT 1 FROM _derived.object_edges WHERE target_table_id IS NULL) AS imported
+     FROM _derived.histories WHERE has_unsourced`,
+  ),
+);
+
+/** Any write that does not say what it read may be a reader. */
+export async function unknownReaders(reader: Reader): Promise<string[]> {
+  const [row] = await countUnknown(reader);
+  const writes = row?.tables
+    ? `${counted(row.tables, "table")} in the lake ${row.tables === 1 ? "has" : "have"} commits with no recorded source, and may be reached too. `
+    : "";
+  const unsure = row?.ambiguous
+    ? [
+        `Sources of ${counted(row.ambiguous, "table")} have ambiguous names, and are not followed; \`delta-lineage doctor\` lists them.`,
+      ]
+    : [];
+  const seen = row?.imported ? "are seen only where an import tells of them" : "are not seen";
+  return [...unsure, `${writes}Readers that write no Delta table ${seen}.`];
+}

@@ -1,0 +1,164 @@
+/** The graph with no versions: each link sums up the commits that had one edge. */
+import { statusByJob, statusOf } from "../lineage/link-status.js";
+import { groupBy, unique } from "../core/collections.js";
+import { Pace } from "./pace.js";
+import { flowKey, flowsOf, type Link, type Point } from "./link.js";
+import { ObjectEdges } from "./object-edges.js";
+import { withObjectEdges } from "./object-links.js";
+import {
+  type Flow,
+  type GraphEdge,
+  type GraphStore,
+  type GraphTable,
+  type LinkEdge,
+  type NodeId,
+  sourceOf,
+} from "./store.js";
+import type { End, LinkSummary } from "./summaries.js";
+
+export function historyOf(
+  table: GraphTable,
+  source: NodeId,
+  edges: readonly GraphEdge[],
+): Parameters<typeof statusOf>[0] {
+  const readsSource = (version: number): boolean =>
+    table.edgesAt.get(version)?.some((edge) => sourceOf(edge) === source) ?? false;
+  return { table, edges, readsSource };
+}
+
+/** The links at one end of points. `load` comes first, with as many points at once as are known. */
+export class LinkFinder {
+  private readonly objects: ObjectEdges | null = null;
+
+  constructor(
+    readonly store: GraphStore,
+    private readonly end: End,
+    private readonly withJobs = false,
+    /** Spares the histories of all other targets, which for a hub are thousands. */
+    private readonly among?: ReadonlySet<NodeId>,
+  ) {
+    if (store.hasImports)
+      this.objects = store.isToday ? ObjectEdges.ofToday(store.reader) : new ObjectEdges(store.at, false);
+  }
+
+  async load(points: readonly Point[]): Promise<void> {
+    const { store, end, objects } = this;
+    const nodes = points.map(({ node }) => node);
+    await store.loadLinks(nodes, end);
+    await objects?.load(store.reader, nodes, end);
+    const [histories, mapped]: [number[], LinkEdge[]] = [[], []];
+    for (const { node, column } of points) {
+      for (const summary of this.summariesAt(node)) {
+        if (!this.tellsAll(summary, column)) histories.push(summary.target_table_id);
+        else if (column !== null) mapped.push(summary);
+      }
+      if (objects && column !== null) for (const edge of objects.edgesAt(node, end)) mapped.push(edge);
+    }
+    await store.load(histories);
+    await store.loadMappings(mapped);
+  }
+
+  linksAt(point: Point): Link[] {
+    const { store, end, objects } = this;
+    const links = this.madeByCommits(point);
+    return objects ? withObjectEdges(store, links, objects.edgesAt(point.node, end), point.column, end) : links;
+  }
+
+  private summariesAt(node: NodeId): readonly LinkSummary[] {
+    const { store, end, among } = this;
+    const all = store.summaries.linksAt(node, end);
+    return among ? all.filter((summary) => among.has(summary.target_table_id)) : all;
+  }
+
+  private madeByCommits({ node, column }: Point): Link[] {
+    const { store, end } = this;
+    const summaries = this.summariesAt(node);
+    // The order of the links into a table is that of their first edges, so they all come from one place.
+    if (end === "target" && !summaries.every((summary) => this.tellsAll(summary, column))) {
+      const table = store.loaded(Number(node));
+      return this.fromHistory(table, table.edges, column);
+    }
+    const links: Link[] = [];
+    for (const summary of summaries) {
+      if (this.tellsAll(summary, column)) {
+        this.addSummed(links, summary, column);
+      } else {
+        const table = store.loaded(summary.target_table_id);
+        const edges = table.edges.filter((edge) => sourceOf(edge) === node);
+        links.push(...this.fromHistory(table, edges, column));
+      }
+    }
+    return links;
+  }
+
+  /** Whether the summary gives what its edges would. */
+  private tellsAll(summary: LinkSummary, column: string | null): boolean {
+    const { store } = this;
+    if (!store.isToday) return false;
+    if (column === null && summary.source_table_id === summary.target_table_id) return true;
+    if (summary.status === null || (this.withJobs && !summary.one_job)) return false;
+    return (
+      column === null ||
+      (summary.one_mapping && !store.hasRenames(summary.source_table_id) && !store.hasRenames(summary.target_table_id))
+    );
+  }
+
+  private addSummed(links: Link[], newest: LinkSummary, column: string | null): void {
+    const table = { id: newest.target_table_id, name: newest.target_table, type: "table" } as const;
+    const flows = flowsOf(this.store, newest, newest.has_gaps, column, this.end);
+    const distinct = flows.length > 1 ? new Map(flows.map((flow) => [flowKey(flow), flow])).values() : flows;
+    for (const flow of distinct) {
+      if (isLoop(newest, flow)) continue;
+      const { commits, status } = newest;
+      links.push({ table, newest, commit: newest, commits, status: status ?? "unknown", jobs: null, flow });
+    }
+  }
+
+  private fromHistory(table: GraphTable, all: readonly GraphEdge[], column: string | null): Link[] {
+    const steps = all.flatMap((edge) => {
+      const hasGaps = table.commitAt.get(edge.target_version)?.has_gaps ?? false;
+      return flowsOf(this.store, edge, hasGaps, column, this.end).map((flow) => ({ edge, flow }));
+    });
+    const groups = groupBy(steps, ({ edge, flow }) => JSON.stringify(sourceOf(edge)) + flowKey(flow));
+    return [...groups.values()].flatMap((group): Link[] => {
+      const last = group.at(-1);
+      const commit = table.commitAt.get(last?.edge.target_version ?? -1);
+      if (!last || !commit || isLoop(last.edge, last.flow)) return [];
+      const edges = unique(group.map(({ edge }) => edge));
+      const history = historyOf(table, sourceOf(last.edge), edges);
+      const commits = unique(edges.map((edge) => edge.target_version)).length;
+      const jobs = this.withJobs ? statusByJob(history) : null;
+      const target = { id: table.id, name: table.name, type: "table" } as const;
+      return [{ table: target, newest: last.edge, commit, commits, status: statusOf(history), jobs, flow: last.flow }];
+    });
+  }
+}
+
+function isLoop(edge: GraphEdge, flow: Flow | null): boolean {
+  return flow === null && edge.source_table_id === edge.target_table_id;
+}
+
+/** The items of a queue that grows as it is read, each with its links. Those that wait are loaded together. */
+export async function* withLinks<Item extends { readonly point: Point }>(
+  finder: LinkFinder,
+  queue: readonly Item[],
+  /** Hears of all that were loaded together, before any is given. */
+  prepare?: (links: Link[]) => Promise<void>,
+): AsyncGenerator<[Item, Link[]]> {
+  const pace = new Pace(finder.store.reader);
+  for (let done = 0; done < queue.length; ) {
+    const waiting = queue.slice(done);
+    done = queue.length;
+    await finder.load(waiting.map(({ point }) => point));
+    const wave: [Item, Link[]][] = [];
+    for (const item of waiting) {
+      if (pace.isDue()) await pace.pause();
+      wave.push([item, finder.linksAt(item.point)]);
+    }
+    await prepare?.(wave.flatMap(([, links]) => links));
+    for (const each of wave) {
+      if (pace.isDue()) await pace.pause();
+      yield each;
+    }
+  }
+}

@@ -1,0 +1,89 @@
+/** Joins the edges of definitions and runs to the links that commits made. */
+import type { Status } from "../lineage/link-status.js";
+import { groupBy, unique } from "../core/collections.js";
+import { flowKey, flowsOf, jobsOf, type Link } from "./link.js";
+import { type ObjectEdge, targetOf } from "./object-edges.js";
+import { type Flow, type GraphStore, type NodeId, sourceOf } from "./store.js";
+import type { End } from "./summaries.js";
+
+const LIVELIEST: readonly Status[] = ["current", "unknown", "stopped"];
+
+function livelier(a: Status, b: Status = a): Status {
+  return LIVELIEST.indexOf(a) <= LIVELIEST.indexOf(b) ? a : b;
+}
+
+export function linkOf(edge: ObjectEdge, flow: Flow | null): Link {
+  const table = { id: targetOf(edge), name: edge.target_table, type: edge.target_type };
+  const { runs: commits, status, statement_id: statementId } = edge;
+  return { table, newest: edge, commit: edge, commits, status, jobs: null, flow, statementId };
+}
+
+/** `links` and `edges` all have one node at `end`. Between two nodes there is one link for each way that a column flows. */
+export function withObjectEdges(
+  store: GraphStore,
+  links: readonly Link[],
+  edges: readonly ObjectEdge[],
+  column: string | null,
+  end: End,
+): Link[] {
+  const made = groupBy(links, (link): NodeId => (end === "target" ? sourceOf(link.newest) : link.table.id));
+  const stated = groupBy(edges, (edge) => (end === "target" ? sourceOf(edge) : targetOf(edge)));
+  return unique([...made.keys(), ...stated.keys()]).flatMap((far) =>
+    between(store, made.get(far) ?? [], stated.get(far) ?? [], column, end),
+  );
+}
+
+function between(
+  store: GraphStore,
+  made: readonly Link[],
+  edges: readonly ObjectEdge[],
+  column: string | null,
+  end: End,
+): Link[] {
+  const imported = edges.flatMap((edge) => {
+    const flows = new Map(flowsOf(store, edge, edge.has_gaps, column, end).map((flow) => [flowKey(flow), flow]));
+    return [...flows.values()].map((flow) => ({ edge, link: linkOf(edge, flow) }));
+  });
+  const rules = imported.flatMap(({ edge, link }) => (edge.is_run ? [] : link));
+  const runs = imported.flatMap(({ edge, link }) => (edge.is_run ? link : []));
+  const ruled = new Set(rules.map(({ flow }) => flowKey(flow)));
+  const hasRule = edges.some((edge) => !edge.is_run);
+
+  // A definition's columns stand in for those that its own job's writes, or nameless ones, did not record.
+  const mapped = edges.filter((edge) => !edge.is_run && edge.mapping_id !== null && !edge.has_gaps);
+  const isToldBetter = (link: Link): boolean =>
+    column !== null &&
+    link.flow === null &&
+    mapped.length > 0 &&
+    [...jobsOf(link).keys()].every((job) => job === null || mapped.some(({ job_id }) => job_id === job));
+  // The script or task that explained these commits has since been changed or removed.
+  const isWithdrawn = ({ newest: { evidence, source_table_id, target_table_id }, flow }: Link): boolean =>
+    store.isToday &&
+    source_table_id !== target_table_id &&
+    (evidence === "script" || evidence === "definition" || (evidence === "dbt" && hasRule)) &&
+    !ruled.has(flowKey(flow));
+
+  const seen = [...made.map((link) => (isWithdrawn(link) ? stopped(link) : link)), ...runs];
+  const groups = groupBy([...seen.filter((link) => !isToldBetter(link)), ...rules], ({ flow }) => flowKey(flow));
+  return [...groups.values()].map((group) => group.reduce(joined));
+}
+
+function stopped(link: Link): Link {
+  return { ...link, status: "stopped", jobs: new Map([...jobsOf(link).keys()].map((job) => [job, "stopped"])) };
+}
+
+/** The newer tells of the link, and a definition, which has no time, only where nothing else does. */
+function joined(a: Link, b: Link): Link {
+  const [newer, older] = (b.commit.time ?? -1) > (a.commit.time ?? -1) ? [b, a] : [a, b];
+  const jobs = new Map(jobsOf(a));
+  for (const [job, status] of jobsOf(b)) jobs.set(job, livelier(status, jobs.get(job)));
+  const { time, job_id, operation } = newer.commit;
+  return {
+    ...newer,
+    commit: { time, operation, job_id: job_id ?? (older.commits === 0 ? older.commit.job_id : null) },
+    commits: a.commits + b.commits,
+    status: livelier(a.status, b.status),
+    jobs,
+    statementId: newer.statementId ?? older.statementId,
+  };
+}

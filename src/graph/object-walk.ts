@@ -1,0 +1,144 @@
+/** The steps of a walk by version that begin or end at something with no commits. There it goes by time. */
+import { getOrAdd } from "../core/collections.js";
+import { flowKey, flowsOf, type Link, pointKey } from "./link.js";
+import { isStored } from "./nodes.js";
+import { isStanding, type ObjectEdge, ObjectEdges, targetOf } from "./object-edges.js";
+import { linkOf } from "./object-links.js";
+import { type GraphStore, sourceOf } from "./store.js";
+import type { End } from "./summaries.js";
+import { HistoryTrack } from "./track.js";
+import { pointWritten, readRange, type VersionPoint, type VersionWalk } from "./version-walk.js";
+
+export interface ObjectStep {
+  readonly link: Link;
+  readonly to: VersionPoint;
+}
+
+const NEVER = Number.MAX_SAFE_INTEGER;
+const ANY_VERSION = { first: 0, last: NEVER, holding: true };
+
+export class ObjectWalk {
+  private readonly edges: ObjectEdges;
+  private readonly tracks = new Map<string | number, HistoryTrack[]>();
+  /** A view is crossed again for each time at which it was read. */
+  private readonly taken = new Map<ObjectEdge, Set<string>>();
+
+  constructor(
+    private readonly store: GraphStore,
+    private readonly end: End,
+    private readonly versions: VersionWalk,
+  ) {
+    this.edges = new ObjectEdges(store.at, true);
+  }
+
+  async load(points: readonly VersionPoint[]): Promise<void> {
+    const { store, end } = this;
+    const nodes = [...new Set(points.map(({ node }) => node))];
+    await this.edges.load(store.reader, nodes, end);
+    const edges = nodes.flatMap((node) => this.edges.edgesAt(node, end));
+    const names = end === "source" ? nodes.filter((node) => typeof node === "string") : [];
+    await store.loadLinks(names, end);
+    await store.loadMappings(edges);
+    await store.load([
+      ...edges.flatMap((edge) => [edge.source_table_id ?? [], edge.target_table_id ?? []].flat()),
+      ...names.flatMap((name) => store.summaries.linksAt(name, end).map((link) => link.target_table_id)),
+    ]);
+  }
+
+  stepsAt(point: VersionPoint): ObjectStep[] {
+    const { store, end } = this;
+    // What a script or task gave a crawled table is on that table's commits.
+    const edges = this.edges.edgesAt(point.node, end).filter((edge) => edge.is_run || edge.target_table_id === null);
+    const steps = edges.flatMap((edge) => {
+      const far = end === "target" ? this.read(point, edge) : this.written(point, edge);
+      if (!far) return [];
+      const taken = getOrAdd(this.taken, edge, () => new Set());
+      return flowsOf(store, edge, edge.has_gaps, point.column, end).flatMap((flow): ObjectStep[] => {
+        const key = JSON.stringify(far) + flowKey(flow);
+        if (taken.size === taken.add(key).size) return [];
+        const [node, column] = end === "target" ? [sourceOf(edge), flow?.source] : [targetOf(edge), flow?.target];
+        return [{ link: linkOf(edge, flow), to: { ...far, node, column: column ?? null } }];
+      });
+    });
+    return end === "source" && typeof point.node === "string" ? [...steps, ...this.commitsReading(point)] : steps;
+  }
+
+  /** Where an edge into the point leads, unless the point holds nothing of it. */
+  private read(point: VersionPoint, edge: ObjectEdge): Omit<VersionPoint, "node" | "column"> | null {
+    const [oldest, since, until] = this.heldBy(point);
+    if (!isStanding(edge)) {
+      const { target_version: version } = edge;
+      const isHeld =
+        version !== null && point.last !== NEVER
+          ? oldest <= version && version <= point.last
+          : (edge.first_time ?? until) <= until && (edge.time ?? since) >= since;
+      if (!isHeld) return null;
+    }
+    const range = isStanding(edge) ? null : readRange(edge);
+    const time = isStanding(edge) ? until : Math.min(until, edge.time ?? until);
+    if (range) return { first: range[0], last: range[1], holding: edge.changes_from_version === null, until: time };
+    if (edge.source_table_id === null) return { ...ANY_VERSION, until: time };
+    const { timeline } = this.store.loaded(edge.source_table_id);
+    const last = timeline.lastKnownAt(time) ?? timeline.newestDatedBy(time);
+    // A view shows one version. A table may have been loaded from any before.
+    return last === null ? ANY_VERSION : { first: isStored(edge.target_type) ? 0 : last, last, holding: true };
+  }
+
+  /** The oldest version whose write the point holds, and the times of those writes. */
+  private heldBy(point: VersionPoint): [number, number, number] {
+    if (typeof point.node === "string") return [point.holding ? 0 : point.first, 0, point.until ?? NEVER];
+    const { timeline } = this.store.loaded(point.node);
+    const oldest = this.versions.heldFrom(point);
+    const until = point.last === NEVER ? NEVER : (timeline.timeAtOrBefore(point.last) ?? NEVER);
+    return [oldest, oldest === 0 ? 0 : (timeline.timeAtOrBefore(oldest) ?? 0), until];
+  }
+
+  /** Where an edge out of the point leads, unless it read nothing of the point's data. */
+  private written(point: VersionPoint, edge: ObjectEdge): Omit<VersionPoint, "node" | "column"> | null {
+    const [next, since, until] = this.holding(point);
+    // A view shows the data for as long as its source holds it.
+    if (isStanding(edge)) return { ...ANY_VERSION, since, until: isStored(edge.target_type) ? NEVER : until };
+    const range = readRange(edge);
+    const reads =
+      range && point.last !== NEVER
+        ? range[1] >= point.first && range[0] < (edge.changes_from_version === null ? next : point.first + 1)
+        : (edge.time ?? since) >= since && (edge.first_time ?? since) < until;
+    if (!reads) return null;
+    const time = Math.max(since, edge.first_time ?? since);
+    const version =
+      edge.target_version ??
+      (edge.target_table_id === null
+        ? null
+        : (this.store.loaded(edge.target_table_id).timeline.lastKnownAt(time) ?? -1) + 1);
+    return { ...ANY_VERSION, ...(version !== null && { first: version, last: version }), since: time };
+  }
+
+  /** The first version that no longer holds the point's data, and the times between which it was there. */
+  private holding(point: VersionPoint): [number, number, number] {
+    if (typeof point.node === "string") return [NEVER, point.since ?? 0, point.until ?? NEVER];
+    const { timeline } = this.store.loaded(point.node);
+    const next = this.versions.heldUntil(point);
+    const until = Number.isFinite(next) ? timeline.timeAtOrBefore(next) : null;
+    return [next, timeline.timeAtOrBefore(point.first) ?? 0, until ?? NEVER];
+  }
+
+  private commitsReading(point: VersionPoint): ObjectStep[] {
+    const { store } = this;
+    const { since = 0, until = NEVER } = point;
+    const tracks = getOrAdd(this.tracks, pointKey(point), () =>
+      store.summaries.linksAt(point.node, "source").map((link) => new HistoryTrack(link, store, "source")),
+    );
+    const links: Link[] = [];
+    for (const track of tracks) {
+      for (let at = track.waitingFrom(0); at !== -1; at = track.waitingFrom(at + 1)) {
+        const { source_version: read, changes_from_version: from } = track.edgeAt(at);
+        const reads =
+          read !== null && point.last !== NEVER
+            ? read >= point.first && (from ?? 0) <= point.first
+            : track.timeAt(at) >= since && track.begunAt(at) < until;
+        if (reads) track.take(links, at, point.column);
+      }
+    }
+    return links.map((link) => ({ link, to: pointWritten(link) }));
+  }
+}

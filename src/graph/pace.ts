@@ -1,0 +1,25 @@
+import { setImmediate } from "node:timers/promises";
+import type { Reader } from "../registry/snapshots/read.js";
+
+const TURN_MS = 4;
+
+/** Lets other questions run during a long loop, and ends it with its question: `if (pace.isDue()) await pace.pause()`. */
+export class Pace {
+  private steps = 0;
+  private due = performance.now() + TURN_MS;
+
+  constructor(
+    private readonly reader: Reader,
+    private readonly stepsBetweenLooks = 16,
+  ) {}
+
+  isDue(): boolean {
+    return ++this.steps % this.stepsBetweenLooks === 0 && performance.now() > this.due;
+  }
+
+  async pause(): Promise<void> {
+    await setImmediate();
+    this.reader.signal?.throwIfAborted();
+    this.due = performance.now() + TURN_MS;
+  }
+}

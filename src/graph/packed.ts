@@ -1,0 +1,338 @@
+/** A table's commits and incoming edges as arrays of numbers, so that ten million edges fit in memory. */
+import { totalmem } from "node:os";
+import { lastAtOrBelow } from "../lineage/timeline.js";
+import type { Effect } from "../core/claim.js";
+import { compareText, groupBy } from "../core/collections.js";
+import type { Reader } from "../registry/snapshots/read.js";
+import { Pace } from "./pace.js";
+import { SharedLoad } from "./cache/shared-load.js";
+import { kept, warming } from "./cache/warm.js";
+import { claimsFullOverwrite } from "./files.js";
+import type { GraphCommit, GraphEdge, GraphTable, NodeId } from "./store.js";
+import { allTables, type TableSummary, WANTED } from "./summaries.js";
+
+/** What many commits, or many edges of one link, have in common. */
+export type CommitKind = Pick<GraphCommit, "job_id" | "operation" | "effect"> & { readonly names_sources: boolean };
+export type EdgeKind = Pick<GraphEdge, "source_type" | "evidence" | "certainty" | "within_table">;
+
+type Numbers = Int16Array | Int32Array | Float64Array;
+
+/** The places of an edge's numbers. NONE stands for null. */
+export const TARGET = 0;
+export const SOURCE = 1;
+export const EARLIEST = 2;
+export const CHANGES_FROM = 3;
+export const KIND = 4;
+export const COMMIT = 5;
+const STRIDE = 6;
+export const NONE = -1;
+
+/** One link's edges, oldest first. */
+export class Strand {
+  readonly length: number;
+  /** Whether every edge has a source version, and neither end of what they read ever goes back. */
+  readonly readsInOrder: boolean = true;
+  readonly readsUnknown: boolean = false;
+  readonly readsSnapshots: boolean = false;
+
+  constructor(
+    private readonly numbers: Numbers,
+    readonly kinds: readonly EdgeKind[],
+  ) {
+    this.length = numbers.length / STRIDE;
+    for (let at = 0; at < this.length; at++) {
+      const goesBack =
+        at > 0 && (this.get(at, SOURCE) < this.get(at - 1, SOURCE) || this.readFrom(at) < this.readFrom(at - 1));
+      if (this.get(at, SOURCE) === NONE) this.readsUnknown = true;
+      if (this.get(at, CHANGES_FROM) === NONE) this.readsSnapshots = true;
+      if (goesBack || this.readsUnknown) this.readsInOrder = false;
+    }
+  }
+
+  get(at: number, place: number): number {
+    return this.numbers[at * STRIDE + place] ?? NONE;
+  }
+
+  orNull(at: number, place: number): number | null {
+    const value = this.get(at, place);
+    return value === NONE ? null : value;
+  }
+
+  /** The oldest version that an edge may have read. */
+  readFrom(at: number): number {
+    return this.orNull(at, CHANGES_FROM) ?? this.orNull(at, EARLIEST) ?? this.get(at, SOURCE);
+  }
+
+  joinSameVersions(at: number, other: number): boolean {
+    const isEdge = other >= 0 && other < this.length;
+    return (
+      isEdge && this.get(at, TARGET) === this.get(other, TARGET) && this.get(at, SOURCE) === this.get(other, SOURCE)
+    );
+  }
+
+  /** The first edge whose number at `place` is at least `value`, where those ascend. */
+  firstFrom(place: number, value: number): number {
+    let low = 0;
+    let high = this.length;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.get(middle, place) < value) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
+
+export interface PackedTable {
+  readonly isPartitioned: boolean;
+  /** These two are by commit, oldest first. */
+  readonly times: Numbers;
+  readonly kindIndexes: Numbers;
+  readonly kinds: readonly CommitKind[];
+  /** The versions that changed data, and do not say what they read. */
+  readonly unsourced: Numbers;
+  /** The versions that restore, truncate, or claim to overwrite the whole table. */
+  readonly resets: Numbers;
+  readonly strands: ReadonlyMap<NodeId, Strand>;
+}
+
+interface CommitGroup extends CommitKind {
+  readonly table_id: number;
+  /** JSON: version and time, for each commit. */
+  readonly numbers: string;
+}
+
+interface EdgeGroup extends EdgeKind {
+  readonly table_id: number;
+  readonly source_table_id: number | null;
+  readonly source_name: string | null;
+  /** JSON: the four versions, for each edge. */
+  readonly numbers: string;
+}
+
+const COMMITS = `
+  SELECT table_id, coalesce(c.job_id, CASE WHEN NOT s.stale THEN s.job_id END, c.txn_app_id) AS job_id, c.operation, c.effect,
+    coalesce(s.names_sources OR c.operation = 'CONVERT', false) AS names_sources,
+    '[' || string_agg(concat(version, ',', epoch_ms(c.committed_at)), ',') || ']' AS numbers
+  FROM (FROM _derived.commits WHERE table_id ${WANTED}) c
+  LEFT JOIN (FROM _derived.stamps WHERE table_id ${WANTED}) s USING (table_id, version)
+  GROUP BY 1, 2, 3, 4, 5`;
+const EDGES = `
+  SELECT target_table_id AS table_id, source_table_id, source_name, source_type, evidence, certainty, within_table,
+    '[' || string_agg(concat_ws(',', target_version, coalesce(source_version, ${NONE}),
+      coalesce(earliest_possible_version, ${NONE}), coalesce(changes_from_version, ${NONE})), ',') || ']' AS numbers
+  FROM _derived.edges WHERE target_table_id ${WANTED} GROUP BY 1, 2, 3, 4, 5, 6, 7`;
+const PARTITIONED = `SELECT DISTINCT table_id FROM _derived.states WHERE partition_columns <> '[]' AND table_id ${WANTED}`;
+
+export function isReset({ effect, operation }: { effect: Effect; operation: string | null }): boolean {
+  return effect === "restore" || operation === "TRUNCATE";
+}
+
+function narrow(values: readonly number[] | Float64Array): Numbers {
+  let most = 0;
+  for (let at = 0; at < values.length; at++) most = Math.max(most, Math.abs(values[at] ?? 0));
+  return most < 2 ** 15 ? new Int16Array(values) : most < 2 ** 31 ? new Int32Array(values) : new Float64Array(values);
+}
+
+/** The groups' records of `width` numbers, each followed by its group's index, `stride` apart and sorted by `keys`. */
+function sortedRecords(
+  groups: readonly { numbers: string }[],
+  width: number,
+  stride: number,
+  keys: readonly number[],
+): Float64Array {
+  const lists = groups.map((group) => JSON.parse(group.numbers) as number[]);
+  const count = lists.reduce((sum, list) => sum + list.length / width, 0);
+  const records = new Float64Array(count * stride);
+  let next = 0;
+  for (const [index, list] of lists.entries()) {
+    for (let at = 0; at < list.length; at += width, next += stride) {
+      for (let place = 0; place < width; place++) records[next + place] = list[at + place] ?? NONE;
+      records[next + width] = index;
+    }
+  }
+  const starts: number[] = [];
+  for (let at = 0; at < records.length; at += stride) starts.push(at);
+  starts.sort((a, b) => {
+    for (const key of keys)
+      if (records[a + key] !== records[b + key]) return nullLast(records[a + key]) - nullLast(records[b + key]);
+    return 0;
+  });
+  const sorted = new Float64Array(records.length);
+  for (let at = 0; at < count; at++) {
+    for (let place = 0; place < stride; place++)
+      sorted[at * stride + place] = records[(starts[at] ?? 0) + place] ?? NONE;
+  }
+  return sorted;
+}
+
+function pack(
+  commitGroups: readonly CommitGroup[],
+  edgeGroups: readonly EdgeGroup[],
+  isPartitioned: boolean,
+): PackedTable {
+  const commits = sortedRecords(commitGroups, 2, 3, [0]);
+  const column = (place: number): Numbers => {
+    const values = new Float64Array(commits.length / 3);
+    for (let at = 0; at < values.length; at++) values[at] = commits[at * 3 + place] ?? 0;
+    return narrow(values);
+  };
+  const [versions, kindIndexes] = [column(0), column(2)];
+  const kinds = commitGroups.map(({ job_id, operation, effect, names_sources }) => ({
+    job_id,
+    operation,
+    effect,
+    names_sources,
+  }));
+  const sourced = new Uint8Array(versions.length);
+  const strands = new Map<NodeId, Strand>();
+  for (const [source, groups] of groupBy(edgeGroups, (group) => group.source_table_id ?? group.source_name ?? "")) {
+    groups.sort((a, b) => compareText(a.certainty, b.certainty) || compareText(a.evidence, b.evidence));
+    const edges = sortedRecords(groups, KIND, STRIDE, [TARGET, SOURCE, CHANGES_FROM]);
+    for (let at = 0, commit = 0; at < edges.length; at += STRIDE) {
+      while ((versions[commit] ?? Number.POSITIVE_INFINITY) < (edges[at + TARGET] ?? 0)) commit++;
+      if (!groups[edges[at + KIND] ?? 0]?.within_table) sourced[commit] = 1;
+      edges[at + COMMIT] = commit;
+    }
+    const edgeKinds = groups.map(({ source_type, evidence, certainty, within_table }) => ({
+      source_type,
+      evidence,
+      certainty,
+      within_table,
+    }));
+    strands.set(source, new Strand(narrow(edges), edgeKinds));
+  }
+  const [unsourced, resets]: [number[], number[]] = [[], []];
+  for (let at = 0; at < versions.length; at++) {
+    const kind = kinds[kindIndexes[at] ?? 0];
+    if (!kind) continue;
+    if (kind.effect !== "none" && !kind.names_sources && !sourced[at]) unsourced.push(versions[at] ?? 0);
+    if (isReset(kind) || claimsFullOverwrite(kind)) resets.push(versions[at] ?? 0);
+  }
+  return {
+    isPartitioned,
+    times: column(1),
+    kindIndexes,
+    kinds,
+    unsourced: narrow(unsourced),
+    resets: narrow(resets),
+    strands,
+  };
+}
+
+function nullLast(value = NONE): number {
+  return value === NONE ? Number.MAX_SAFE_INTEGER : value;
+}
+
+/** For edges that are already in memory, and in order. Their kinds are the edges themselves. */
+export function strandOf(table: GraphTable, edges: readonly GraphEdge[]): Strand {
+  const versions = table.commits.map((commit) => commit.version);
+  const numbers = edges.flatMap((edge, at) => [
+    edge.target_version,
+    edge.source_version ?? NONE,
+    edge.earliest_possible_version ?? NONE,
+    edge.changes_from_version ?? NONE,
+    at,
+    lastAtOrBelow(versions, edge.target_version),
+  ]);
+  return new Strand(narrow(numbers), edges);
+}
+
+const BYTES_EACH = 22;
+// Commits and edges, in a sixth of the machine's or the container's memory.
+const MOST_KEPT = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 6 / BYTES_EACH;
+const READ_AT_ONCE = 500_000;
+
+interface Entry extends Pick<TableSummary, "digest" | "size"> {
+  readonly packed: PackedTable;
+}
+
+const cacheOf = kept(() => ({ entries: new Map<number, Entry>(), size: 0 }), "ofRegistry");
+
+function cached(cache: ReturnType<typeof cacheOf>, { id, digest, size }: TableSummary): PackedTable | undefined {
+  const entry = cache.entries.get(id);
+  return entry?.digest === digest && entry.size === size ? entry.packed : undefined;
+}
+
+function keep(reader: Reader, { id, digest, size }: TableSummary, packed: PackedTable): void {
+  const cache = cacheOf(reader);
+  cache.size += size - (cache.entries.get(id)?.size ?? 0);
+  cache.entries.delete(id);
+  cache.entries.set(id, { digest, size, packed });
+  if (cache.size <= MOST_KEPT) return;
+  for (const [oldest, entry] of cache.entries) {
+    if (cache.size <= MOST_KEPT) break;
+    cache.entries.delete(oldest);
+    cache.size -= entry.size;
+  }
+}
+
+const loadOf = kept(() => new SharedLoad<TableSummary>());
+
+/** Adds `tables` to `into`. A table that no crawl has touched since it was last read is not read again. */
+export async function loadPacked(
+  reader: Reader,
+  tables: readonly TableSummary[],
+  into: Map<number, PackedTable>,
+): Promise<void> {
+  const cache = cacheOf(reader);
+  const isMissing = (table: TableSummary): boolean => {
+    if (into.has(table.id)) return false;
+    const packed = cached(cache, table);
+    if (packed) into.set(table.id, packed);
+    return !packed;
+  };
+  await loadOf(reader).until(
+    () => tables.filter(isMissing),
+    (wanted) => readPacked(reader, firstBatch(wanted.filter(isMissing)), into),
+  );
+}
+
+async function readPacked(
+  reader: Reader,
+  batch: readonly TableSummary[],
+  into?: Map<number, PackedTable>,
+): Promise<void> {
+  const ids = batch.map(({ id }) => id);
+  const read = async <Row extends { table_id: number }>(sql: string): Promise<Map<number, Row[]>> =>
+    groupBy(await reader.rows<Row>(sql, { ids }), (row) => row.table_id);
+  const reading = read<CommitGroup>(COMMITS);
+  // What no question waits for takes one thread fewer.
+  if (!into) await reading;
+  const [commits, edges, partitioned] = await Promise.all([reading, read<EdgeGroup>(EDGES), read(PARTITIONED)]);
+  const pace = new Pace(reader, 1);
+  for (const table of batch) {
+    if (pace.isDue()) await pace.pause();
+    const packed = pack(commits.get(table.id) ?? [], edges.get(table.id) ?? [], partitioned.has(table.id));
+    keep(reader, table, packed);
+    into?.set(table.id, packed);
+  }
+}
+
+function firstBatch(tables: Iterable<TableSummary>): TableSummary[] {
+  const batch: TableSummary[] = [];
+  let size = 0;
+  for (const table of tables) {
+    batch.push(table);
+    if ((size += table.size) >= READ_AT_ONCE) break;
+  }
+  return batch;
+}
+
+/** Reads ahead, for as long as the cache has room. */
+export const warmPacked = warming(async (reader) => {
+  const tables = allTables(reader);
+  if (!tables) throw new Error("the list of tables is not in memory yet");
+  const cache = cacheOf(reader);
+  const [missing, pace] = [[] as TableSummary[], new Pace(reader)];
+  for (const [table] of tables) {
+    if (pace.isDue()) await pace.pause();
+    if (table && !cached(cache, table)) missing.push(table);
+  }
+  const batch = firstBatch(missing);
+  const { entries, size } = cache;
+  const after = batch.reduce((sum, table) => sum + table.size - (entries.get(table.id)?.size ?? 0), size);
+  if (batch.length === 0 || after > MOST_KEPT) return true;
+  await readPacked(reader, batch);
+  return batch.length === missing.length;
+});

@@ -1,0 +1,231 @@
+/** One link's edges in a walk by version, of which each is taken once. */
+import { type Status, statusOf } from "../lineage/link-status.js";
+import type { Certainty } from "../core/claim.js";
+import type { ObjectType } from "../questions/trace/types.js";
+import { flowsOf, type Link } from "./link.js";
+import { historyOf } from "./links.js";
+import {
+  CHANGES_FROM,
+  COMMIT,
+  type CommitKind,
+  EARLIEST,
+  type EdgeKind,
+  KIND,
+  type PackedTable,
+  SOURCE,
+  type Strand,
+  strandOf,
+  TARGET,
+} from "./packed.js";
+import {
+  begunAt,
+  type Flow,
+  type GraphCommit,
+  type GraphEdge,
+  type GraphStore,
+  type GraphTable,
+  sourceOf,
+} from "./store.js";
+import type { End, LinkSummary } from "./summaries.js";
+
+const SLAB_BYTES = 1 << 16;
+let [slab, slabUsed] = [new ArrayBuffer(0), 0];
+
+/** A walk needs thousands, and each with a buffer of its own is slow to make and to collect. */
+function zeros(length: number): Uint8Array {
+  if (slabUsed + length > slab.byteLength) [slab, slabUsed] = [new ArrayBuffer(Math.max(length, SLAB_BYTES)), 0];
+  slabUsed += length;
+  return new Uint8Array(slab, slabUsed - length, length);
+}
+
+export abstract class Track {
+  readonly table: Link["table"];
+  private readonly taken: Uint8Array;
+
+  constructor(
+    readonly summary: LinkSummary,
+    readonly strand: Strand,
+  ) {
+    this.table = { id: summary.target_table_id, name: summary.target_table, type: "table" };
+    this.taken = zeros(strand.length);
+  }
+
+  /** The first edge from `at` on that has not been taken, or -1. */
+  waitingFrom(at: number): number {
+    return at >= this.taken.length ? -1 : this.taken[at] === 0 ? at : this.taken.indexOf(0, at);
+  }
+
+  /** A step is one commit's, and has the status of the whole link that it is part of. */
+  take(links: Link[], at: number, column: string | null): void {
+    const before = links.length;
+    this.taken[at] = 1;
+    this.addLinks(links, at, column);
+    if (column !== null || links.length === before) return;
+    // Two reads of one version by one commit are one step.
+    for (let other = at - 1; this.strand.joinSameVersions(at, other); other--) this.taken[other] = 1;
+    for (let other = at + 1; this.strand.joinSameVersions(at, other); other++) this.taken[other] = 1;
+  }
+
+  abstract timeAt(at: number): number;
+
+  protected abstract addLinks(links: Link[], at: number, column: string | null): void;
+
+  /** A table that is rebuilt from itself, or restored, holds what the version that it read held. */
+  protected carriesOver({ evidence }: EdgeKind, { effect }: Pick<GraphCommit, "effect">): boolean {
+    const readsItself = this.summary.source_table_id === this.summary.target_table_id;
+    return readsItself && (evidence === "restore" || (evidence !== "generated" && effect === "overwrite"));
+  }
+}
+
+export class HistoryTrack extends Track {
+  private readonly edges: readonly GraphEdge[];
+  private readonly history: GraphTable;
+  private status: Status | undefined;
+
+  constructor(
+    summary: LinkSummary,
+    private readonly store: GraphStore,
+    private readonly end: End,
+  ) {
+    const history = store.loaded(summary.target_table_id);
+    const edges = history.edges.filter((edge) => sourceOf(edge) === sourceOf(summary));
+    super(summary, strandOf(history, edges));
+    [this.history, this.edges] = [history, edges];
+  }
+
+  timeAt(at: number): number {
+    return itemAt(this.history.commits, this.strand.get(at, COMMIT)).time;
+  }
+
+  begunAt(at: number): number {
+    return begunAt(this.history, itemAt(this.history.commits, this.strand.get(at, COMMIT)));
+  }
+
+  edgeAt(at: number): GraphEdge {
+    return itemAt(this.edges, at);
+  }
+
+  protected addLinks(links: Link[], at: number, column: string | null): void {
+    const [newest, commit] = [itemAt(this.edges, at), itemAt(this.history.commits, this.strand.get(at, COMMIT))];
+    const status = (this.status ??= statusOf(historyOf(this.history, sourceOf(newest), this.edges)));
+    let flows = flowsOf(this.store, newest, commit.has_gaps, column, this.end);
+    if (this.carriesOver(newest, commit)) flows = column === null ? [null] : [...flows, keptColumn(column)];
+    for (const flow of flows) links.push({ table: this.table, newest, commit, commits: 1, status, jobs: null, flow });
+  }
+}
+
+/** For whole tables only. */
+export class PackedTrack extends Track {
+  constructor(
+    summary: LinkSummary,
+    strand: Strand,
+    private readonly packed: PackedTable,
+  ) {
+    super(summary, strand);
+  }
+
+  timeAt(at: number): number {
+    return this.packed.times[this.strand.get(at, COMMIT)] ?? 0;
+  }
+
+  edgeKindAt(at: number): EdgeKind {
+    return itemAt(this.strand.kinds, this.strand.get(at, KIND));
+  }
+
+  commitKindAt(at: number): CommitKind {
+    return itemAt(this.packed.kinds, this.packed.kindIndexes[this.strand.get(at, COMMIT)] ?? -1);
+  }
+
+  protected addLinks(links: Link[], at: number): void {
+    const kind = this.edgeKindAt(at);
+    if (!kind.within_table || this.carriesOver(kind, this.commitKindAt(at))) links.push(new PackedLink(this, at));
+  }
+}
+
+/** A view of one packed edge, which is also its own edge and commit. Copies would keep the garbage collector busy. */
+class PackedLink implements Link, GraphEdge {
+  constructor(
+    private readonly track: PackedTrack,
+    private readonly at: number,
+  ) {}
+
+  get table(): Link["table"] {
+    return this.track.table;
+  }
+  get newest(): GraphEdge {
+    return this;
+  }
+  get commit(): Link["commit"] {
+    return this;
+  }
+  get commits(): number {
+    return 1;
+  }
+  get status(): Status {
+    return this.track.summary.status ?? "unknown";
+  }
+  get jobs(): null {
+    return null;
+  }
+  get flow(): null {
+    return null;
+  }
+  get time(): number {
+    return this.track.timeAt(this.at);
+  }
+  get job_id(): string | null {
+    return this.track.commitKindAt(this.at).job_id;
+  }
+  get operation(): string | null {
+    return this.track.commitKindAt(this.at).operation;
+  }
+  get target_table_id(): number {
+    return this.track.summary.target_table_id;
+  }
+  get target_version(): number {
+    return this.track.strand.get(this.at, TARGET);
+  }
+  get source_table_id(): number | null {
+    return this.track.summary.source_table_id;
+  }
+  get source_table(): string {
+    return this.track.summary.source_table;
+  }
+  get source_type(): ObjectType {
+    return this.track.edgeKindAt(this.at).source_type;
+  }
+  get source_version(): number | null {
+    return this.track.strand.orNull(this.at, SOURCE);
+  }
+  get earliest_possible_version(): number | null {
+    return this.track.strand.orNull(this.at, EARLIEST);
+  }
+  get changes_from_version(): number | null {
+    return this.track.strand.orNull(this.at, CHANGES_FROM);
+  }
+  get evidence(): string {
+    return this.track.edgeKindAt(this.at).evidence;
+  }
+  get certainty(): Certainty {
+    return this.track.edgeKindAt(this.at).certainty;
+  }
+  get within_table(): boolean {
+    return this.track.edgeKindAt(this.at).within_table;
+  }
+  get mapping_id(): null {
+    return null;
+  }
+  get expression_texts(): null {
+    return null;
+  }
+}
+
+function itemAt<Item>(items: readonly Item[], index: number): Item {
+  const item = items[index];
+  if (item === undefined) throw new Error("an edge has no commit");
+  return item;
+}
+
+function keptColumn(column: string): Flow {
+  return { source: column, target: column, kind: "direct", transformation: "identity", expression: column };
+}

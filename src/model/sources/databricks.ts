@@ -1,7 +1,0 @@
-import type { TimeOptions } from "../loose-time.js";
-
-export interface DatabricksSource extends TimeOptions {
-  readonly kind: "databricks";
-  /** Files, folders of files, or `-` for standard input. */
-  readonly paths: readonly string[];
-}

@@ -1,0 +1,144 @@
+import { type Audit, COMMIT_KEYS, type SourceRow } from "../../core/answers.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import { asObject, type Json, type JsonObject, tryParseJson } from "../../core/json.js";
+import { parseCommitInfo } from "../../core/commit-info.js";
+import { describeRanges, inRanges } from "../../core/ranges.js";
+import { creationOf, diffSchemas } from "../../core/schema.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import type { TablePoint } from "../../graph/lookup/arguments.js";
+import { redactionCaveats } from "../retention.js";
+import { diffProperties, stateAt } from "../states.js";
+import { findVersion, knownCommits } from "../../graph/lookup/versions.js";
+
+type StoredCommit = Omit<
+  Audit,
+  | "location"
+  | "unconfirmed_user"
+  | "parameters"
+  | "metrics"
+  | "schema_changes"
+  | "property_changes"
+  | "sources"
+  | "caveats"
+> & {
+  commit_info: string | null;
+};
+
+// Writers put these in as JSON inside a string. Any other string is plain text, whatever it looks like.
+const ENCODED_PARAMETERS =
+  /^(?:partitionBy|partitionedBy|clusterBy|zOrderBy|properties|predicate|columns?|fields|\w+Predicates)$/;
+
+/** Everything known about one commit. */
+export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
+  const { table, coverage, version, caveats } = await findVersion(reader, point);
+  if (!inRanges(knownCommits(coverage), version)) {
+    throw new DeltaLineageError(
+      "unknown-version",
+      `Who made ${table.table_name} v${version} is unknown: only its checkpoint was read, and that names nobody.`,
+      `The registry has the commits of ${describeRanges(knownCommits(coverage)) || "no version"}. \`delta-lineage import history\` takes others from saved DESCRIBE HISTORY output.`,
+    );
+  }
+  const key = { id: table.table_id, version };
+  const here = "table_id = $id AND version = $version";
+  const [[stored], [stamp], edges, problems, before, after] = await Promise.all([
+    reader.rows<StoredCommit>(
+      `SELECT ${COMMIT_KEYS.join(", ")}, modified_at, user_id, job_name, job_version, notebook, cluster_id, query_id, note,
+         txn_app_id, txn_version, commit_info
+       FROM commits WHERE ${here}`,
+      key,
+    ),
+    reader.rows<{ stale: boolean; user_name: string | null; names_sources: boolean }>(
+      `SELECT stale, user_name, names_sources FROM _derived.stamps WHERE ${here}`,
+      key,
+    ),
+    reader.rows<SourceRow & { unseen: boolean | null }>(
+      `SELECT source_table_id, source_table, source_version, earliest_possible_version, changes_from_version, evidence, certainty,
+         source_version > (SELECT latest_version FROM _derived.tables WHERE table_id = source_table_id) AS unseen
+       FROM _derived.named_edges WHERE target_table_id = $id AND target_version = $version AND NOT within_table
+       ORDER BY source_table, source_version`,
+      key,
+    ),
+    reader.rows<{ message: string }>(
+      `SELECT cause || ' ' || fix AS message FROM _derived.problems WHERE ${here} AND stage = 'lineage' ORDER BY code, cause`,
+      key,
+    ),
+    stateAt(reader, table.table_id, version - 1),
+    stateAt(reader, table.table_id, version),
+  ]);
+  if (!stored) throw new Error(`v${version} is covered but has no row`);
+
+  const { commit_info, ...commit } = stored;
+  const info = parseCommitInfo(commit_info);
+  if (commit_info === null)
+    caveats.push("This commit has no commitInfo, so the log says nothing of who made it or how.");
+  if (stamp?.stale) {
+    caveats.push("This commit has a stamp that is not known to be its own, so what that says is not counted.");
+  } else if (stamp?.user_name && stamp.user_name !== commit.user_name) {
+    caveats.push(`The stamp names ${stamp.user_name} as the user. The engine's record is shown.`);
+  }
+  for (const { source_table, source_version } of edges.filter((edge) => edge.unseen)) {
+    caveats.push(`No crawl has seen ${source_table} v${source_version}, which this commit says that it read.`);
+  }
+  const [readsItself] = await reader.rows(
+    "SELECT 1 FROM _derived.edges WHERE target_table_id = $id AND target_version = $version AND within_table AND evidence IN ('sql', 'declared')",
+    key,
+  );
+  if (readsItself && edges.length === 0 && (commit.effect === "append" || commit.effect === "overwrite")) {
+    caveats.push(
+      "Its only source has this table's name. That is taken for this table, but could be a namesake that is not crawled.",
+    );
+  }
+  const readsNoTable = commit.effect === "none" || commit.operation === "CONVERT" || stamp?.names_sources;
+  const changes = await changesAt(reader, key, before, after, commit.origin === "log");
+  return {
+    ...commit,
+    location: table.location,
+    parameters: decodeParameters(asObject(info["operationParameters"])),
+    metrics: asObject(info["operationMetrics"]),
+    ...changes,
+    unconfirmed_user: stamp?.stale ? stamp.user_name : null,
+    sources: edges.length > 0 || readsNoTable ? edges.map(({ unseen: _, ...source }) => source) : null,
+    caveats: [...caveats, ...problems.map((problem) => problem.message), ...(await redactionCaveats(reader))],
+  };
+}
+
+type MaybeState = Awaited<ReturnType<typeof stateAt>>;
+
+async function changesAt(
+  reader: Reader,
+  key: { id: number; version: number },
+  before: MaybeState,
+  after: MaybeState,
+  hasActions: boolean,
+): Promise<Pick<Audit, "schema_changes" | "property_changes">> {
+  if (key.version === 0 && after) {
+    const set = diffProperties({ columns: null, properties: new Map() }, after);
+    return {
+      schema_changes: [creationOf(after.columns)],
+      property_changes: set.filter(({ name }) => !name.startsWith("(")),
+    };
+  }
+  if (before && after) {
+    const comparable = before.columns !== null && after.columns !== null;
+    return {
+      schema_changes: comparable ? diffSchemas(before.columns ?? [], after.columns ?? []) : null,
+      property_changes: diffProperties(before, after),
+    };
+  }
+  // With no metaData action it changed neither, whatever they were.
+  const [rewritten] = await reader.rows(
+    "SELECT 1 FROM _raw.log_actions WHERE table_id = $id AND version = $version AND NOT from_checkpoint AND kind IN ('metaData', 'protocol')",
+    key,
+  );
+  return rewritten || !hasActions
+    ? { schema_changes: null, property_changes: null }
+    : { schema_changes: [], property_changes: [] };
+}
+
+function decodeParameters(parameters: JsonObject): JsonObject {
+  const decode = (name: string, value: Json): Json =>
+    typeof value === "string" && ENCODED_PARAMETERS.test(name) && /^[[{]/.test(value)
+      ? (tryParseJson(value) ?? value)
+      : value;
+  return Object.fromEntries(Object.entries(parameters).map(([name, value]) => [name, decode(name, value)]));
+}

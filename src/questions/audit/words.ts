@@ -1,0 +1,133 @@
+/** A commit's facts, and how each is known, in the words that the terminal and the explorer share. */
+import type { Audit, PropertyChange, SourceRow } from "../../core/answers.js";
+import type { UserSource } from "../../core/claim.js";
+import type { Int64, Json } from "../../core/json.js";
+import { describeRanges } from "../../core/ranges.js";
+import { grouped, shortBytes, valueText } from "../../core/words.js";
+
+const USER_WORDS: Partial<Record<UserSource, string>> = {
+  engine: "recorded by the engine",
+  stamp: "as stamped on the commit by the writer's own code",
+  "file-tag": "a hint only: the USER tag on the added files",
+};
+
+export const TIME_SOURCES = {
+  "in-commit": "in-commit timestamp",
+  writer: "the writer's clock",
+  file: "the log file's time, which copying changes",
+  history: "as the saved history lists it",
+};
+
+/** A tag on the files only hints at the user. */
+export function userText({ user_name, user_source }: Pick<Audit, "user_name" | "user_source">): string | null {
+  return user_name !== null && user_source === "file-tag" ? `perhaps ${user_name}` : user_name;
+}
+
+export function headline({ table_name, version, operation, committed_at, ...user }: Audit): string {
+  const by = userText(user) ?? "an unknown user";
+  return `${table_name} v${version}: ${operation ?? "a change"} by ${by} on ${committed_at.slice(0, 10)}`;
+}
+
+export function whoLines({ user_name, user_source, user_id, unconfirmed_user, engine, origin }: Audit): string[] {
+  const record = origin === "log" ? "the log" : "the saved history";
+  const id = user_id !== null && user_id !== user_name ? `user id ${user_id}` : null;
+  if (user_name !== null && user_source !== null) {
+    return [
+      `${user_name} (${[USER_WORDS[user_source] ?? `from an import, with ${user_source} as the evidence`, id].filter(Boolean).join("; ")})`,
+    ];
+  }
+  if (unconfirmed_user !== null)
+    return [`unknown: a stamp names ${unconfirmed_user}, but may be left over from another write`];
+  const how = engine?.startsWith("delta-rs")
+    ? 'pass commit_properties=CommitProperties(custom_metadata={"userName": "NAME"}).'
+    : 'set userMetadata on the write. In Spark: .option("userMetadata", \'{"user": "NAME"}\').';
+  return [
+    id ? `unknown: ${record} has only ${id}` : `unknown: ${record} names no user`,
+    `To record one from now on, ${how}`,
+  ];
+}
+
+export function parameterLines({ parameters }: Audit): string[] {
+  const textOf = (value: Json): string => (Array.isArray(value) ? value.map(valueText).join(", ") : valueText(value));
+  return Object.entries(parameters)
+    .filter(([, value]) => value !== null && !["", "{}"].includes(textOf(value)))
+    .map(([name, value]) => `${name}: ${textOf(value)}`);
+}
+
+export function jobText({ job_id, job_name, run_id, job_version }: Audit): string {
+  const job = job_name && job_id ? `${job_name} (${job_id})` : (job_name ?? job_id);
+  return (
+    [job, run_id && `run ${run_id}`, job_version && `code ${job_version}`].filter(Boolean).join(", ") || "not recorded"
+  );
+}
+
+export function rowsText(audit: Audit): string {
+  const counts: [Int64 | null, string][] = [
+    [audit.rows_added, "added"],
+    [audit.rows_updated, "updated"],
+    [audit.rows_deleted, "deleted"],
+  ];
+  if (counts.every(([count]) => count === null)) return "unknown";
+  const parts = counts
+    .filter(([n]) => n !== 0)
+    .map(([n, verb]) => `${n === null ? "an unknown number" : grouped(n)} ${verb}`);
+  return parts.join(", ") || "unchanged";
+}
+
+export function filesText({ files_added, files_removed, bytes_added, origin }: Audit): string {
+  if (files_added === null && files_removed === null) return "unknown";
+  const size = files_added && bytes_added !== null ? ` (${shortBytes(bytes_added)})` : "";
+  const count = (files: number | null): string => (files === null ? "an unknown number" : grouped(files));
+  return `${count(files_added)} added${size}, ${count(files_removed)} removed${origin === "log" ? "" : ", by its metrics"}`;
+}
+
+export function sourceLines({ sources, effect, operation }: Audit): string[] {
+  if (sources === null) return ["unknown: the commit does not record what it read"];
+  if (sources.length > 0) return sources.map(describeSource);
+  if (operation === "CONVERT") return ["the files that were already in this folder; what wrote them is unknown"];
+  return [effect === "none" ? "none: the commit changed no data" : "no other table, according to its stamp"];
+}
+
+const EVIDENCE: Readonly<Record<string, string>> = {
+  declared: "declared in the stamp",
+  sql: "named in the SQL",
+  clone: "cloned",
+  restore: "restored",
+  files: "its files were added",
+  stream: "from the stream's checkpoint",
+};
+
+function describeSource(source: SourceRow): string {
+  return `${[source.source_table, versionsRead(source)].filter(Boolean).join(" ")} (${howSourceIsKnown(source)})`;
+}
+
+export function versionsRead({ source_version: version, changes_from_version: from }: SourceRow): string | null {
+  return version === null ? null : describeRanges([[from ?? version, version]]);
+}
+
+export function howSourceIsKnown(source: SourceRow): string {
+  const { source_version: version, earliest_possible_version: earliest, changes_from_version: from } = source;
+  const sureness = {
+    exact: from === null ? "exact version" : "exactly these changes",
+    inferred: `version inferred${earliest !== null && earliest !== version ? `, may be as old as v${earliest}` : ""}`,
+    unknown: "version unknown",
+  }[source.certainty];
+  const external = source.source_table_id === null ? "; not a crawled table" : "";
+  return `${EVIDENCE[source.evidence] ?? source.evidence}; ${sureness}${external}`;
+}
+
+export function describePropertyChange({ name, before, after }: PropertyChange): string {
+  return `${name}: ${before ?? "not set"} → ${after ?? "not set"}`;
+}
+
+export function batchText({ txn_app_id, txn_version }: Audit): string | null {
+  return txn_app_id && `${txn_version ?? "unknown"} of ${txn_app_id}`;
+}
+
+export function readVersionText({ read_version }: Audit): string {
+  return read_version === null ? "not recorded" : `v${read_version} of this table`;
+}
+
+export function originText({ origin }: Audit): string | null {
+  return origin === "saved-history" ? "saved history; no crawl read this commit" : null;
+}

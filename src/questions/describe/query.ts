@@ -1,0 +1,149 @@
+import type { TableRow } from "../../core/answers.js";
+import type { DescribedColumn, Description } from "../search/types.js";
+import { groupBy, unique } from "../../core/collections.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import { looksLikeLocation } from "../../core/location.js";
+import { fold } from "../../core/reference.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import type { TablePoint } from "../../graph/lookup/arguments.js";
+import { findTable } from "../../graph/lookup/find-table.js";
+import { GraphStore } from "../../graph/store.js";
+import { findSubject, type Subject } from "../../graph/lookup/subject.js";
+import { stateAt } from "../states.js";
+import { versionOf } from "../../graph/lookup/versions.js";
+import { loadedOnce } from "../../graph/cache/warm.js";
+
+type Labels = Pick<Description, "owner" | "tags">;
+type LabelsOf = (column: string | null) => Labels;
+
+const allLabels = loadedOnce(async (reader) =>
+  groupBy(
+    await reader.all<{ node: string; column_name: string | null; kind: string; value: string }>(
+      `SELECT coalesce(table_id::VARCHAR, lower(table_name)) AS node, column_name, kind, value
+       FROM _derived.current_labels ORDER BY value`,
+    ),
+    (label) => `${fold(label.node)}\0${fold(label.column_name ?? "")}`,
+  ),
+);
+
+/** What a table or other object is, and its columns at one version. */
+export async function describe(reader: Reader, point: TablePoint): Promise<Description> {
+  const subject = await findSubject(await GraphStore.open(reader), point.name, undefined, point.at ?? undefined);
+  if (subject.column !== null) {
+    throw new DeltaLineageError("unknown-table", `"${point.name}" is a column.`, `Ask about ${subject.name}.`);
+  }
+  const labels = await allLabels(reader);
+  const labelsOf: LabelsOf = (column) => {
+    const own = labels.get(`${fold(String(subject.node))}\0${fold(column ?? "")}`) ?? [];
+    return {
+      owner: own.find(({ kind }) => kind === "owner")?.value ?? null,
+      tags: own.filter(({ kind }) => kind === "tag").map(({ value }) => value),
+    };
+  };
+  return typeof subject.node === "number"
+    ? describeTable(reader, subject, point, labelsOf)
+    : describeObject(reader, subject, point, labelsOf);
+}
+
+async function describeTable(
+  reader: Reader,
+  subject: Subject,
+  point: TablePoint,
+  labelsOf: LabelsOf,
+): Promise<Description> {
+  const [table] = await reader.rows<Omit<TableRow, "first_seen_at" | "gone_at">>(
+    "SELECT * EXCLUDE (first_seen_at, gone_at) FROM tables WHERE table_id = $id",
+    { id: subject.node },
+  );
+  if (!table) throw new Error(`table ${subject.node} is not in the registry`);
+  // A table whose newest commit cannot be read is still described, as it was last known.
+  const { version, caveats } =
+    point.version === "latest" && point.at === null
+      ? { version: table.latest_version, caveats: [] }
+      : await versionOf(reader, await findTable(reader, String(table.table_id)), point);
+  const columns = version === null ? null : await columnsAt(reader, table.table_id, version, labelsOf);
+  const unknown = `The registry does not know the schema of ${version === null ? "any version" : `v${version}`}.`;
+  return {
+    ...table,
+    type: "table",
+    ...labelsOf(null),
+    version,
+    columns,
+    caveats: unique([...subject.caveats, ...caveats, ...(columns ? [] : [unknown])]),
+  };
+}
+
+async function columnsAt(
+  reader: Reader,
+  id: number,
+  version: number,
+  labelsOf: LabelsOf,
+): Promise<DescribedColumn[] | null> {
+  const columns = (await stateAt(reader, id, version))?.columns;
+  if (!columns) return null;
+  const renames = await reader.rows<{ column_name: string; current_name: string | null }>(
+    `SELECT column_name, current_name FROM _derived.renames
+     WHERE table_id = $id AND $version BETWEEN from_version AND to_version`,
+    { id, version },
+  );
+  const today = new Map(renames.map((row) => [row.column_name, row.current_name]));
+  const names = new Map<number | null, string>(columns.map((column) => [column.position, column.column_name]));
+  return columns.map(({ column_name, ...column }) => {
+    const current_name = today.has(column_name) ? (today.get(column_name) ?? null) : column_name;
+    return {
+      column_name,
+      parent_column: names.get(column.parent_position) ?? null,
+      current_name,
+      data_type: column.data_type,
+      nullable: column.nullable,
+      is_partition: column.is_partition,
+      description: column.description,
+      default_value: column.default_value,
+      generated_from: column.generated_from,
+      ...(current_name === null ? { owner: null, tags: [] } : labelsOf(current_name)),
+    };
+  });
+}
+
+async function describeObject(
+  reader: Reader,
+  { name, type, caveats }: Subject,
+  point: TablePoint,
+  labelsOf: LabelsOf,
+): Promise<Description> {
+  const [object] = await reader.rows<{ location: string | null; description: string | null; columns: string[] | null }>(
+    `SELECT locations ->> '$[0]' AS location, description, columns::JSON::VARCHAR[] AS columns
+     FROM _derived.objects WHERE name = $name`,
+    { name },
+  );
+  const isToday = point.version === "latest" && point.at === null;
+  return {
+    table_id: null,
+    table_name: name,
+    type,
+    location: object?.location ?? (looksLikeLocation(name) ? name : null),
+    delta_id: null,
+    status: null,
+    first_version: null,
+    latest_version: null,
+    last_commit_at: null,
+    description: object?.description ?? null,
+    ...labelsOf(null),
+    version: null,
+    columns: object?.columns?.length
+      ? object.columns.map((column_name) => ({
+          column_name,
+          parent_column: null,
+          current_name: column_name,
+          data_type: null,
+          nullable: null,
+          is_partition: null,
+          description: null,
+          default_value: null,
+          generated_from: null,
+          ...labelsOf(column_name),
+        }))
+      : null,
+    caveats: [...caveats, ...(isToday ? [] : [`${name} is not a crawled table, so this is how it stands today.`])],
+  };
+}

@@ -1,0 +1,62 @@
+import type { Diff, VersionName, VersionTotals } from "../../core/answers.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import { type Int64, toInt64 } from "../../core/json.js";
+import { inRanges } from "../../core/ranges.js";
+import { diffSchemas } from "../../core/schema.js";
+import { horizonOf } from "../../registry/pruned.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { pointArgument, VERSIONED_TABLE } from "../../graph/lookup/arguments.js";
+import { fileRow, type LiveFile, liveFiles } from "../files/query.js";
+import { prunedBefore, redactionCaveats } from "../retention.js";
+import { diffProperties, stateAt } from "../states.js";
+import { findVersion } from "../../graph/lookup/versions.js";
+
+/** The net difference between two versions, in either order. */
+export async function diff(reader: Reader, name: string, from: VersionName, to: VersionName): Promise<Diff> {
+  if (VERSIONED_TABLE.test(name))
+    throw new DeltaLineageError("usage", `"${name}" names a version.`, "Give the table alone, and then both versions.");
+  const side = async (version: VersionName) => {
+    const found = await findVersion(reader, pointArgument(name, { version }));
+    const id = found.table.table_id;
+    const files = await liveFiles(reader, id, found.coverage, found.version);
+    const state = await stateAt(reader, id, found.version);
+    const horizon = await horizonOf(reader, id);
+    const pruned = found.version < horizon && inRanges(found.coverage.replayable, found.version);
+    if (pruned) found.caveats.push(prunedBefore(found.table.table_name, horizon));
+    const unknown = [...(files || pruned ? [] : ["files"]), ...(state?.columns ? [] : ["schema"])];
+    if (unknown.length > 0)
+      found.caveats.push(`The registry does not know the ${unknown.join(" or ")} of v${found.version}.`);
+    return { ...found, files, state };
+  };
+  const [before, after] = [await side(from), await side(to)];
+  const onlyIn = (files: LiveFile[] | null, others: LiveFile[] | null): Diff["files_added"] => {
+    if (!files || !others) return null;
+    const identities = new Set(others.map((file) => file.identity));
+    return files.filter((file) => !identities.has(file.identity)).map(fileRow);
+  };
+  return {
+    table_id: before.table.table_id,
+    table_name: before.table.table_name,
+    from: totalsOf(before.version, before.files),
+    to: totalsOf(after.version, after.files),
+    files_added: onlyIn(after.files, before.files),
+    files_removed: onlyIn(before.files, after.files),
+    schema_changes:
+      before.state?.columns && after.state?.columns ? diffSchemas(before.state.columns, after.state.columns) : null,
+    property_changes: before.state && after.state && diffProperties(before.state, after.state),
+    caveats: [...new Set([...before.caveats, ...after.caveats, ...(await redactionCaveats(reader))])],
+  };
+}
+
+function totalsOf(version: number, files: readonly LiveFile[] | null): VersionTotals {
+  const sum = (values: readonly (Int64 | null)[] | undefined): Int64 | null =>
+    !values || values.includes(null)
+      ? null
+      : toInt64(values.reduce((total: bigint, value) => total + BigInt(value ?? 0), 0n));
+  return {
+    version,
+    files: files?.length ?? null,
+    bytes: sum(files?.map((file) => file.size_bytes)),
+    rows: sum(files?.map((file) => file.live_rows)),
+  };
+}

@@ -1,0 +1,138 @@
+import type { Catalog, CatalogTable } from "../../lineage/catalog.js";
+import { unique } from "../../core/collections.js";
+import type { Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "./types.js";
+import { fold, parseReference } from "../../core/reference.js";
+import { DAY, intervalMillis, isoTime } from "../../core/time.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { adviceFor } from "./advice.js";
+import { aliasAdvice, downstreamFinder } from "./alias-advice.js";
+import { durationArgument } from "../../graph/lookup/arguments.js";
+import { loadCatalog } from "../../graph/lookup/catalog.js";
+import { nearest } from "../../graph/lookup/find-table.js";
+import { lakeGaps } from "../history/query.js";
+
+const DEFAULT_RETENTION = "interval 30 days";
+export const SUMS = ["commits", "with_user", "with_source", "with_exact_version", "with_columns"]
+  .map((count) => `coalesce(sum(${count}), 0) AS ${count}`)
+  .join(", ");
+export const NO_COMMITS: Coverage = {
+  commits: 0,
+  with_user: 0,
+  with_source: 0,
+  with_exact_version: 0,
+  with_columns: 0,
+};
+const [OF_WRITER, OF_TABLE, OF_LAKE] = [1, 2, 3];
+// Finding a misspelling compares a name with every table's, so only the most used names get that.
+const NAMES_SPELL_CHECKED = 200;
+
+/** How much of the lake's history is explained, what is about to be lost, and what would help most. */
+export async function doctor(reader: Reader, options: DoctorOptions): Promise<Diagnosis> {
+  const stated = options.interval === undefined ? null : durationArgument(options.interval);
+  // One pass over the commits gives all three.
+  const sums = await reader.all<Diagnosis["by_writer"][number] & Diagnosis["by_table"][number] & { level: number }>(
+    `FROM (
+       SELECT grouping(writer, table_id) AS level, writer, table_id, table_name, ${SUMS} FROM coverage
+       GROUP BY GROUPING SETS ((), (writer), (table_id, table_name)))
+     ORDER BY CASE level WHEN ${OF_WRITER} THEN commits ELSE commits - with_source END DESC, writer, commits - with_user DESC, table_name`,
+  );
+  const at = (level: number): typeof sums => sums.filter((row) => row.level === level);
+  const [total = NO_COMMITS] = at(OF_LAKE).map(({ level, writer, table_id, table_name, ...counts }) => counts);
+  const by_writer = at(OF_WRITER).map(({ level, table_id, table_name, ...row }) => row);
+  const by_table = at(OF_TABLE).map(({ level, writer, ...row }) => row);
+  const [runs] = await reader.rows<{ last: number | null; longest: number | null }>(
+    `SELECT max(time) AS last, max(time - before) AS longest
+     FROM (SELECT epoch_ms(started_at) AS time, lag(epoch_ms(started_at)) OVER (ORDER BY run_id) AS before
+       FROM _raw.crawl_runs ORDER BY run_id DESC LIMIT 10)`,
+  );
+  const lastCrawl = runs?.last ?? Date.now();
+  const interval = stated ?? Math.max(runs?.longest ?? 0, DAY);
+  const { names, circular } = await unresolvedNames(reader, await loadCatalog(reader));
+  return {
+    total,
+    by_writer,
+    by_table,
+    crawl_interval_seconds: Math.round(interval / 1000),
+    expiring: await expiringLogs(reader, lastCrawl, Math.max(lastCrawl + interval, Date.now())),
+    names,
+    advice: await adviceFor(reader, aliasAdvice(names, circular)),
+    caveats: await lakeGaps(reader, null),
+  };
+}
+
+async function expiringLogs(reader: Reader, lastCrawl: number, nextCrawl: number): Promise<ExpiringLog[]> {
+  const tables = await reader.all<{ table_id: number; table_name: string; properties: Record<string, string> | null }>(
+    `SELECT t.table_id, t.table_name, s.properties::JSON AS properties
+     FROM _derived.tables t LEFT JOIN _derived.states s ON s.table_id = t.table_id AND s.to_version = t.latest_version
+     WHERE t.status = 'active' ORDER BY t.table_name`,
+  );
+  const expiring = tables.flatMap(({ table_id, table_name, properties }) => {
+    const setting = (key: string): string | undefined =>
+      Object.entries(properties ?? {}).find(([name]) => name.toLowerCase() === key.toLowerCase())?.[1];
+    if (setting("delta.enableExpiredLogCleanup")?.toLowerCase() === "false") return [];
+    const retention = setting("delta.logRetentionDuration") ?? DEFAULT_RETENTION;
+    const deadline = lastCrawl + (intervalMillis(retention) ?? 30 * DAY);
+    return deadline <= nextCrawl ? [{ table_id, table_name, retention, crawl_by: isoTime(deadline) }] : [];
+  });
+  return expiring.sort((a, b) => Date.parse(a.crawl_by) - Date.parse(b.crawl_by));
+}
+
+/** `circular` has, for some names, the locations that the name's own readers feed. */
+async function unresolvedNames(
+  reader: Reader,
+  catalog: Catalog,
+): Promise<{ names: UnresolvedName[]; circular: Map<string, string[]> }> {
+  const sources = await reader.all<{ name: string; commits: number; readers: number[] }>(
+    `SELECT source_name AS name, count(*) AS commits, list(DISTINCT target_table_id) AS readers FROM _derived.edges
+     WHERE source_table_id IS NULL AND source_type IN ('table', 'location') GROUP BY 1 ORDER BY 2 DESC, 1`,
+  );
+  const active = catalog.all().filter((table) => table.status === "active");
+  const tableNames = active.map((table) => table.table_name);
+  const fedBy = sources.length > 0 ? await downstreamFinder(reader) : () => [];
+  const circular = new Map<string, string[]>();
+  const names = sources.map(({ name, commits, readers }, rank): UnresolvedName => {
+    const reference = parseReference(name);
+    const found = catalog.resolve(reference, Number.POSITIVE_INFINITY);
+    const describe = (tables: readonly CatalogTable[]): UnresolvedName["candidates"] =>
+      tables
+        .map(({ table_name, location }) => ({ table_name, location }))
+        .sort((a, b) => (a.location < b.location ? -1 : 1));
+    // A table made from the name, as a copy of a database table is, is not what the name means.
+    const noteFed = (tables: readonly CatalogTable[]): CatalogTable[] => {
+      const fed = fedBy(readers, tables);
+      if (fed.length > 0)
+        circular.set(
+          name,
+          fed.map((table) => table.location),
+        );
+      return fed;
+    };
+    if (found.kind === "ambiguous") {
+      noteFed(found.candidates);
+      return { name, kind: "ambiguous", commits, candidates: describe(found.candidates) };
+    }
+    const namesakes = closest(
+      name,
+      catalog.namesakes(reference).flatMap((id) => catalog.table(id) ?? []),
+    );
+    const spellings = namesakes.length === 0 && rank < NAMES_SPELL_CHECKED ? nearest(name, tableNames, "spelling") : [];
+    const similar = unique([
+      ...namesakes,
+      ...spellings.flatMap((near) => active.filter((table) => table.table_name === near)),
+    ]);
+    const fed = noteFed(similar);
+    const candidates = describe(similar.filter((table) => table.status === "active" && !fed.includes(table)));
+    return { name, kind: candidates.length > 0 ? "near-miss" : "external", commits, candidates };
+  });
+  return { names, circular };
+}
+
+/** The tables that have the most last folders in common with a name or path. */
+function closest(name: string, tables: readonly CatalogTable[]): CatalogTable[] {
+  const wordsOf = (text: string): string[] => fold(text).replaceAll(".db/", "/").split(/[./]/).reverse();
+  const wanted = wordsOf(name);
+  const shared = tables.map(({ location }) =>
+    [...wordsOf(location), null].findIndex((word, at) => word !== wanted[at]),
+  );
+  return tables.filter((_, at) => shared[at] === Math.max(...shared));
+}

@@ -1,0 +1,75 @@
+/** A page of commits. Joining a whole lake's commits to their stamps is costly, so the page is found first. */
+import { COMMIT_KEYS, type HistoryRow } from "../../core/answers.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+
+/** Null chooses all. */
+export type CommitChoice = Readonly<
+  Record<"id" | "since" | "until", number | null> & Record<"operation" | "user" | "job", string | null>
+>;
+
+interface Counts {
+  readonly matching: number;
+  /** Those that might match too, if their user or their job were known. */
+  readonly anonymous: number;
+  readonly jobless: number;
+}
+
+const IN_PERIOD = `($id IS NULL OR table_id = $id)
+  AND ($operation IS NULL OR upper(operation) = upper($operation))
+  AND ($since IS NULL OR epoch_ms(committed_at) >= $since) AND ($until IS NULL OR epoch_ms(committed_at) <= $until)`;
+export const BY_USER =
+  "($user IS NULL OR lower($user) IN (lower(user_name), lower(split_part(user_name, '@', 1)), lower(user_id)))";
+export const BY_JOB = "($job IS NULL OR lower($job) IN (lower(job_id), lower(job_name)))";
+const MATCHING = `${IN_PERIOD} AND ${BY_USER} AND ${BY_JOB}`;
+
+// The commits view would also read every commit's JSON.
+const NAMED = `
+  SELECT c.*, table_name, CASE WHEN is_saved THEN 'saved-history' ELSE 'log' END AS origin
+  FROM _derived.attributed_commits c JOIN _derived.tables USING (table_id)`;
+
+const OLDEST_WANTED = `(SELECT min(committed_at) FROM (
+  SELECT committed_at FROM _derived.commits WHERE ${IN_PERIOD} ORDER BY 1 DESC LIMIT $limit + $offset))`;
+
+const LONGEST_PAGE = 2000;
+
+export async function chosenCommits(
+  reader: Reader,
+  choice: CommitChoice,
+  limit: number | null,
+  offset: number,
+): Promise<{ rows: HistoryRow[]; counts: Counts }> {
+  const source = choice.user === null && choice.job === null ? "_derived.commits" : "_derived.attributed_commits";
+  const [counts = { matching: 0, anonymous: 0, jobless: 0 }] = await reader.rows<Counts>(
+    `SELECT count(*) FILTER (${BY_USER} AND ${BY_JOB}) AS matching,
+       count(*) FILTER ($user IS NOT NULL AND user_name IS NULL AND ${BY_JOB}) AS anonymous,
+       count(*) FILTER ($job IS NOT NULL AND job_id IS NULL AND job_name IS NULL AND ${BY_USER}) AS jobless
+     FROM ${source} WHERE ${IN_PERIOD}`,
+    choice,
+  );
+  if (offset >= counts.matching || limit === 0) return { rows: [], counts };
+
+  // Within a table the version is the order, since writers' clocks differ.
+  const order = choice.id === null ? "committed_at DESC, table_name, table_id, version DESC" : "version DESC";
+  const select = (where: string): string =>
+    `SELECT ${COMMIT_KEYS.join(", ")} FROM (${NAMED}) WHERE ${where} ORDER BY ${order}`;
+  const paged = { ...choice, limit, offset };
+  if (choice.id !== null || limit === null || limit > LONGEST_PAGE)
+    return { rows: await reader.rows(`${select(MATCHING)} LIMIT $limit OFFSET $offset`, paged), counts };
+
+  const keys = await reader.rows<{ table_id: number; version: number }>(
+    `SELECT table_id, version
+     FROM (SELECT table_id, version, committed_at FROM ${source} WHERE ${MATCHING}) JOIN _derived.tables USING (table_id)
+     WHERE committed_at >= ${source === "_derived.commits" ? OLDEST_WANTED : "'-infinity'"}
+     ORDER BY ${order} LIMIT $limit OFFSET $offset`,
+    paged,
+  );
+  // Only a list of constants reaches the scans on both sides of the join.
+  const among = (key: "table_id" | "version"): string =>
+    `${key} IN (${[...new Set(keys.map((row) => BigInt(row[key])))].join(", ")})`;
+  const rows = await reader.rows<HistoryRow>(
+    select(`${among("table_id")} AND ${among("version")}
+      AND table_id || '/' || version IN (SELECT unnest($keys::JSON::VARCHAR[]))`),
+    { keys: keys.map(({ table_id, version }) => `${table_id}/${version}`) },
+  );
+  return { rows, counts };
+}

@@ -1,0 +1,123 @@
+import type { Answer } from "../../core/answers.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import { type LabelRow, type ObjectType, SPREAD_WAYS, type SpreadRow } from "../trace/types.js";
+import { fold } from "../../core/reference.js";
+import { oneOf } from "../../core/words.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { unknownReaders } from "../../graph/blind-spots.js";
+import { type Link, linkTarget, type Point, pointKey } from "../../graph/link.js";
+import { LinkFinder, withLinks } from "../../graph/links.js";
+import { certaintyOf } from "../../graph/nodes.js";
+import { GraphStore, type NodeId, shownColumn } from "../../graph/store.js";
+import { findSubject } from "../../graph/lookup/subject.js";
+
+export type LabelKind = "tag" | "owner";
+
+/** Of the whole lake, of a table and its columns, or of one column. */
+export async function labels(reader: Reader, kind: LabelKind, text?: string): Promise<Answer<LabelRow>> {
+  const subject = text === undefined ? null : await findSubject(await GraphStore.open(reader), text);
+  const node = subject?.node;
+  const rows = await reader.rows<LabelRow>(
+    `SELECT table_id, table_name, column_name, value, origin FROM _derived.current_labels
+     WHERE kind = $kind AND ($id IS NULL OR table_id = $id) AND ($name IS NULL OR (table_id IS NULL AND table_name = $name))
+       AND ($column IS NULL OR lower(column_name) = lower($column))
+     ORDER BY table_name, column_name NULLS FIRST, value`,
+    {
+      kind,
+      id: typeof node === "number" ? node : null,
+      name: typeof node === "string" ? node : null,
+      column: subject?.column ?? null,
+    },
+  );
+  return { rows, caveats: [...(subject?.caveats ?? [])] };
+}
+
+export type OwnerOf = (node: NodeId, column?: string | null) => string | null;
+
+/** A column with no owner of its own has its table's. */
+export async function ownersOf(reader: Reader): Promise<OwnerOf> {
+  const { rows } = await labels(reader, "owner");
+  const keyOf = (node: NodeId, column: string | null): string | number =>
+    pointKey({ node: typeof node === "string" ? fold(node) : node, column });
+  const owners = new Map(rows.map((row) => [keyOf(row.table_id ?? row.table_name, row.column_name), row.value]));
+  return (node, column = null) => owners.get(keyOf(node, column)) ?? owners.get(keyOf(node, null)) ?? null;
+}
+
+// A tag on a whole table or object counts for each of its columns, where those are known.
+const TAGGED = `
+  WITH tagged AS (FROM _derived.current_labels WHERE kind = 'tag' AND lower(value) = lower($tag))
+  SELECT l.table_id, l.table_name, 'table' AS type, coalesce(l.column_name, c.column_name) AS column_name
+  FROM tagged l JOIN _derived.tables t USING (table_id)
+  LEFT JOIN _derived.states s ON s.table_id = t.table_id AND s.to_version = t.latest_version AND l.column_name IS NULL
+  LEFT JOIN _derived.schema_columns c ON c.schema_id = s.schema_id AND c.parent_position IS NULL
+  UNION
+  SELECT NULL, l.table_name,
+    coalesce(o.type, (SELECT min(source_type) FROM _derived.object_edges WHERE source_name = l.table_name), 'table'),
+    unnest(CASE WHEN l.column_name IS NULL AND o.columns <> '[]' THEN o.columns::JSON::VARCHAR[] ELSE [l.column_name] END)
+  FROM tagged l LEFT JOIN _derived.objects o ON o.name = l.table_name WHERE l.table_id IS NULL
+  ORDER BY ALL`;
+
+const WAY_OF: Readonly<Record<string, SpreadRow["how"]>> = {
+  identity: "copy",
+  transformation: "transformed",
+  aggregation: "aggregated",
+  unknown: "unknown",
+};
+
+/** Every column that a tagged one flows into, also by jobs that have stopped: their data may still be there. */
+export async function spread(reader: Reader, tag: string): Promise<Answer<SpreadRow>> {
+  const store = await GraphStore.open(reader);
+  const ownerOf = await ownersOf(reader);
+  const tagged = await reader.rows<Pick<SpreadRow, "table_id" | "table_name" | "type" | "column_name">>(TAGGED, {
+    tag,
+  });
+  if (tagged.length === 0) {
+    const known = [...new Set((await labels(reader, "tag")).rows.map((row) => row.value))];
+    const hint = known.length > 0 ? `Use ${oneOf(known)}.` : "Tag a column with `delta-lineage tag TABLE.column TAG`.";
+    throw new DeltaLineageError("not-found", `Nothing has the tag "${tag}".`, hint);
+  }
+
+  const best = new Map<string | number, SpreadRow>();
+  const queue: { point: Point; row: SpreadRow }[] = [];
+  const reach = (
+    point: Point,
+    { name: table_name, type }: { name: string; type: ObjectType },
+    how: SpreadRow["how"],
+    from: SpreadRow | null,
+    link: Link | null,
+  ): void => {
+    const known = best.get(pointKey(point));
+    if (known && SPREAD_WAYS.indexOf(known.how) <= SPREAD_WAYS.indexOf(how)) return;
+    const column_name = point.column && shownColumn(point.column);
+    const path = [...(from?.path ?? []), column_name === null ? table_name : `${table_name}.${column_name}`];
+    const row = {
+      table_id: typeof point.node === "number" ? point.node : null,
+      table_name,
+      type,
+      column_name,
+      how,
+      distance: path.length - 1,
+      path,
+      evidence: link?.newest.evidence ?? null,
+      certainty: link && certaintyOf(link.newest),
+      owner: ownerOf(point.node, point.column),
+    };
+    best.set(pointKey(point), row);
+    // A filter shapes a table's rows, but puts the value in none of its columns.
+    if (point.column !== null || how !== "condition") queue.push({ point, row });
+  };
+  for (const { table_id, table_name: name, type, column_name } of tagged)
+    reach({ node: table_id ?? name, column: column_name }, { name, type }, "tagged", null, null);
+  for await (const [{ row }, links] of withLinks(new LinkFinder(store, "source"), queue)) {
+    for (const link of links) {
+      const step = link.flow === null ? "unknown" : (WAY_OF[link.flow.transformation] ?? "condition");
+      // A way is as revealing as its weakest step.
+      const how = SPREAD_WAYS[Math.max(SPREAD_WAYS.indexOf(step), SPREAD_WAYS.indexOf(row.how))] ?? step;
+      reach(linkTarget(link), link.table, how, row, link);
+    }
+  }
+  const rows = [...best.values()].sort(
+    (a, b) => SPREAD_WAYS.indexOf(a.how) - SPREAD_WAYS.indexOf(b.how) || a.distance - b.distance,
+  );
+  return { rows, caveats: await unknownReaders(reader) };
+}

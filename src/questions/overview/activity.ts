@@ -1,0 +1,148 @@
+/** Pages of commits, of the lake or of one table. A page is chosen by its keys alone, since a lake has millions. */
+import type { Answer } from "../../core/answers.js";
+import { groupBy, unique } from "../../core/collections.js";
+import {
+  type Activity,
+  type ActivityChoice,
+  type CommitLine,
+  LINE_KEYS,
+  type NoticedChange,
+  type SchemaHistoryRow,
+  type TimelineChoice,
+  type VersionTimeline,
+} from "./types.js";
+import { describeRanges, gapsBetween, mergeRanges, type Range } from "../../core/ranges.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { timeArgument, versionArgument } from "../../graph/lookup/arguments.js";
+import { findTable, tableCaveats } from "../../graph/lookup/find-table.js";
+import { BY_JOB, BY_USER } from "../history/chosen-commits.js";
+import { lakeGaps, missingCommits } from "../history/query.js";
+import { loadedOnDemand } from "../../graph/cache/warm.js";
+
+type Key = Pick<CommitLine, "table_id" | "version">;
+
+const CHANGES = "_derived.schema_changes WHERE change <> 'create'";
+
+const NEWEST = "SELECT table_id, latest_version AS version FROM _derived.tables";
+
+const allOperations = loadedOnDemand(async (reader) => {
+  const rows = await reader.all<{ operation: string }>(
+    "SELECT DISTINCT operation FROM _derived.commits WHERE operation IS NOT NULL ORDER BY 1",
+  );
+  return rows.map((row) => row.operation);
+});
+
+// Every name that could be a commit's, before the engine's record and the stamp are put together.
+const NAMES = `
+  SELECT DISTINCT table_id, user_name, user_id, job_id, job_name FROM _derived.commits
+  UNION SELECT table_id, tagged_user, NULL, txn_app_id, NULL FROM _derived.commits WHERE coalesce(tagged_user, txn_app_id) IS NOT NULL
+  UNION FROM (SELECT DISTINCT table_id, user_name, NULL, job_id, NULL FROM _derived.stamps)`;
+const MOST_TABLES_LISTED = 500;
+
+/** A condition that spares the join of commits and stamps the tables that a user or job never wrote. */
+async function writtenBy(reader: Reader, user: string | null, job: string | null): Promise<string> {
+  const tables = await reader.all<{ table_id: number }>(
+    `SELECT DISTINCT table_id FROM (${NAMES}) WHERE ${BY_USER} AND ${BY_JOB} LIMIT ${MOST_TABLES_LISTED}`,
+    { user: job === null ? user : null, job },
+  );
+  if (tables.length === MOST_TABLES_LISTED) return "true";
+  return tables.length === 0 ? "false" : `table_id IN (${tables.map((table) => table.table_id).join(", ")})`;
+}
+
+export async function activity(reader: Reader, choice: ActivityChoice): Promise<Activity> {
+  const { user = null, job = null, operation = null, limit, offset } = choice;
+  const since = choice.since === undefined ? null : timeArgument(choice.since);
+  const source =
+    user === null && job === null
+      ? "_derived.commits"
+      : `(FROM _derived.attributed_commits WHERE ${await writtenBy(reader, user, job)})`;
+  const commits = `${source} ${choice.schema ? `SEMI JOIN (FROM ${CHANGES}) USING (table_id, version)` : ""}
+    ${choice.per_table ? `SEMI JOIN (${NEWEST}) USING (table_id, version)` : ""}
+    WHERE ($operation IS NULL OR upper(operation) = upper($operation)) AND ($since IS NULL OR epoch_ms(committed_at) >= $since)
+      AND ${BY_USER} AND ${BY_JOB}`;
+  const parameters = { operation, since, user, job };
+  const [keys, [count]] = await Promise.all([
+    reader.rows<Key>(
+      `SELECT table_id, version FROM ${commits} ORDER BY committed_at DESC, table_id, version DESC LIMIT $limit OFFSET $offset`,
+      { ...parameters, limit, offset },
+    ),
+    reader.rows<{ total: number }>(`SELECT count(*) AS total FROM ${commits}`, parameters),
+  ]);
+  const unnamed = (name: string | null, noun: string): string[] =>
+    name === null ? [] : [`Any commit with no recorded ${noun} may also be this ${noun}'s.`];
+  const total = count?.total ?? 0;
+  return {
+    rows: await linesOf(reader, keys),
+    total,
+    next_offset: offset + limit < total ? offset + limit : null,
+    operations: await allOperations(reader),
+    caveats: [...unnamed(user, "user"), ...unnamed(job, "job"), ...(await lakeGaps(reader, since))],
+  };
+}
+
+export async function timeline(reader: Reader, choice: TimelineChoice): Promise<VersionTimeline> {
+  const table = await findTable(reader, choice.table);
+  const [id, { limit }] = [table.table_id, choice];
+  const version = versionArgument(choice.version ?? "latest");
+  const [{ total, newer } = { total: 0, newer: 0 }] = await reader.rows<{ total: number; newer: number }>(
+    "SELECT count(*) AS total, count(*) FILTER (version > $version) AS newer FROM _derived.commits WHERE table_id = $id",
+    { id, version: version === "latest" ? null : version },
+  );
+  const offset = choice.offset ?? Math.floor(Math.max(0, Math.min(newer, total - 1)) / limit) * limit;
+  const keys = await reader.rows<Key>(
+    "SELECT table_id, version FROM _derived.commits WHERE table_id = $id ORDER BY version DESC LIMIT $limit OFFSET $offset",
+    { id, limit, offset },
+  );
+  // A gap is on the page of the commit that follows it, or else on the first.
+  const gaps = (await missingCommits(reader, table)).filter(
+    ([, to]) => keys.some((key) => key.version === to + 1) || (offset === 0 && to > (keys[0]?.version ?? -1)),
+  );
+  return {
+    rows: await linesOf(reader, keys),
+    total,
+    offset,
+    next_offset: offset + limit < total ? offset + limit : null,
+    gaps,
+    caveats: await tableCaveats(reader, table),
+  };
+}
+
+async function linesOf(reader: Reader, keys: readonly Key[]): Promise<CommitLine[]> {
+  if (keys.length === 0) return [];
+  // Only lists that are written out let DuckDB skip the other rows. These are the registry's own numbers.
+  const among = (name: keyof Key): string => `${name} IN (${unique(keys.map((key) => key[name])).join(", ")})`;
+  const chosen = `${among("table_id")} AND ${among("version")}`;
+  const [commits, changes] = await Promise.all([
+    reader.rows<Omit<CommitLine, "schema_changes">>(
+      `SELECT ${LINE_KEYS.join(", ")}, table_name
+       FROM (FROM _derived.attributed_commits WHERE ${chosen}) JOIN _derived.tables USING (table_id)`,
+    ),
+    reader.all<Key & NoticedChange>(`SELECT * EXCLUDE (position) FROM ${CHANGES} AND ${chosen} ORDER BY position`),
+  ]);
+  const keyOf = ({ table_id, version }: Key): string => `${table_id}/${version}`;
+  const [byKey, changesOf] = [groupBy(commits, keyOf), groupBy(changes, keyOf)];
+  return keys
+    .flatMap((key) => byKey.get(keyOf(key)) ?? [])
+    .map((commit) => ({ ...commit, schema_changes: changesOf.get(keyOf(commit)) ?? [] }));
+}
+
+/** Newest first. */
+export async function schemaHistory(reader: Reader, name: string): Promise<Answer<SchemaHistoryRow>> {
+  const table = await findTable(reader, name);
+  const id = table.table_id;
+  const rows = await reader.rows<SchemaHistoryRow>(
+    `SELECT s.* EXCLUDE (table_id, position), c.committed_at, c.user_name, c.user_source
+     FROM _derived.schema_changes s LEFT JOIN (FROM _derived.attributed_commits WHERE table_id = $id) c
+       ON c.version = CASE WHEN s.earliest_possible_version IS NULL THEN s.version END
+     WHERE s.table_id = $id ORDER BY s.version DESC, s.position`,
+    { id },
+  );
+  const known = await reader.all<{ range: Range }>(
+    "SELECT [from_version, to_version] AS range FROM _derived.states WHERE table_id = $id AND schema_id IS NOT NULL",
+    { id },
+  );
+  const end = (table.latest_version ?? 0) + 1;
+  const unknown = gapsBetween(mergeRanges([[-1, -1], ...known.map(({ range }) => range), [end, end]]));
+  const caveat = `The schema of ${describeRanges(unknown)} is unknown, so changes may be missing.`;
+  return { rows, caveats: unknown.length > 0 ? [caveat] : [] };
+}

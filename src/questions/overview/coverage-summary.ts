@@ -1,0 +1,28 @@
+import type { Coverage } from "../doctor/types.js";
+import type { CoverageSummary } from "./types.js";
+import { counted, grouped } from "../../core/words.js";
+import { adviceFor } from "../doctor/advice.js";
+import { NO_COMMITS, SUMS } from "../doctor/query.js";
+import { lakeGaps } from "../history/query.js";
+import { loadedOnDemand } from "../../graph/cache/warm.js";
+
+const MOST_COMMITS = 100_000;
+
+// A table's id is a hash, so a range of ids is a fair sample, and one that DuckDB can read without the rest.
+const SAMPLE = `
+  SELECT max(table_id) FILTER (before < ${MOST_COMMITS}) AS last, count(*) FILTER (before < ${MOST_COMMITS}) AS chosen, count(*) AS tables
+  FROM (
+    SELECT table_id, sum(count(*)) OVER (ORDER BY table_id) - count(*) AS before FROM _derived.commits GROUP BY table_id)`;
+
+/** The head of what `doctor` says. It is of a sample of the tables where all would take many seconds. */
+export const coverageSummary = loadedOnDemand(async (reader): Promise<CoverageSummary> => {
+  const [sample] = await reader.rows<{ last: number | null; chosen: number; tables: number }>(SAMPLE);
+  const { last = null, chosen = 0, tables = 0 } = sample ?? {};
+  const [[total = NO_COMMITS], advice, gaps] = await Promise.all([
+    reader.rows<Coverage>(`SELECT ${SUMS} FROM coverage WHERE table_id <= $last`, { last }),
+    adviceFor(reader, [], last ?? 0),
+    lakeGaps(reader, null),
+  ]);
+  const caveat = `This is a sample: ${grouped(chosen)} of ${counted(tables, "table")}. \`delta-lineage doctor\` counts them all.`;
+  return { total, advice, is_sample: chosen < tables, caveats: [...(chosen < tables ? [caveat] : []), ...gaps] };
+});

@@ -1,0 +1,89 @@
+/** What a node says of itself: its version, labels, columns, and whether its sources are known. */
+import { groupBy, unique } from "../../core/collections.js";
+import type { LabelRow } from "../trace/types.js";
+import { fold } from "../../core/reference.js";
+import type { SceneColumn } from "./types.js";
+import { sameName } from "./words.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { gapsOf } from "../../graph/blind-spots.js";
+import { type GraphStore, type NodeId, shownColumn } from "../../graph/store.js";
+import { type TableSummary, WANTED } from "../../graph/summaries.js";
+import { loadedOnce } from "../../graph/cache/warm.js";
+
+const labelKey = (node: NodeId): NodeId => (typeof node === "string" ? fold(node) : node);
+
+const loadLabels = loadedOnce(async (reader) => {
+  const rows = await reader.all<LabelRow & { kind: string }>("FROM _derived.current_labels ORDER BY value");
+  return groupBy(rows, (row) => labelKey(row.table_id ?? row.table_name));
+});
+
+export type LabelsOf = (kind: "tag" | "owner", node: NodeId, column?: string | null) => string[];
+
+export async function labelsOf(reader: Reader): Promise<LabelsOf> {
+  const labels = await loadLabels(reader);
+  return (kind, node, column = null) =>
+    (labels.get(labelKey(node)) ?? [])
+      .filter((row) => row.kind === kind && sameName(row.column_name, column))
+      .map((row) => row.value);
+}
+
+export interface TableThen extends Pick<TableSummary, "name" | "status" | "has_unsourced" | "has_unseen"> {
+  readonly version: number | null;
+}
+
+export async function tablesThen(store: GraphStore, ids: readonly number[]): Promise<Map<NodeId, TableThen>> {
+  if (!store.isToday) {
+    await store.load(ids);
+    const tables = ids.map((id) => store.loaded(id));
+    return new Map(
+      tables.map((table) => [
+        table.id,
+        { ...gapsOf(table), status: table.status, version: table.commits.at(-1)?.version ?? null },
+      ]),
+    );
+  }
+  const { reader, summaries } = store;
+  const [rows] = await Promise.all([
+    reader.all<{ id: number; version: number | null }>(
+      `SELECT table_id AS id, latest_version AS version FROM _derived.tables WHERE table_id ${WANTED}`,
+      { ids },
+    ),
+    summaries.loadTables(reader, ids),
+  ]);
+  return new Map(rows.map(({ id, version }) => [id, { ...summaries.table(id), version }]));
+}
+
+const SCHEMA = `
+  SELECT column_name AS name, CASE WHEN outer_type = 'struct' THEN outer_type ELSE data_type END AS type
+  FROM _derived.states JOIN _derived.schema_columns USING (schema_id)
+  WHERE table_id = $id AND $version BETWEEN from_version AND to_version ORDER BY position`;
+
+// What is not crawled has the columns that it declares, and those that its edges name.
+const DECLARED = "SELECT unnest(columns::JSON::VARCHAR[]) AS name FROM _derived.objects WHERE objects.name = $name";
+const MAPPED = `
+  SELECT DISTINCT CASE WHEN is_target THEN target_column ELSE source_column END AS name FROM (
+    SELECT mapping_id, coalesce(target_name = $name, false) AS is_target FROM _derived.object_edges WHERE $name IN (source_name, target_name)
+    UNION SELECT mapping_id, false FROM _derived.links WHERE source_name = $name
+  ) JOIN _derived.mappings USING (mapping_id) ORDER BY 1`;
+
+/** Walks and labels know a column by its name `today`. */
+export type ColumnThen = SceneColumn & { today: string };
+
+export async function columnsThen(store: GraphStore, node: NodeId, version: number | null): Promise<ColumnThen[]> {
+  const { reader } = store;
+  const labels = await labelsOf(reader);
+  const described = (name: string, type: string | null): ColumnThen => {
+    const today = typeof node === "number" ? shownColumn(store.nameToday(node, version, name)) : name;
+    return { name, type, today, tags: labels("tag", node, today) };
+  };
+  if (typeof node === "number") {
+    const rows =
+      version === null ? [] : await reader.all<{ name: string; type: string }>(SCHEMA, { id: node, version });
+    return rows.map(({ name, type }) => described(name, type));
+  }
+  const lists = await Promise.all(
+    [DECLARED, MAPPED].map((sql) => reader.all<{ name: string | null }>(sql, { name: node })),
+  );
+  const names = unique(lists.flat().flatMap(({ name }) => name ?? []));
+  return [...groupBy(names, fold).values()].map(([name = ""]) => described(name, null));
+}

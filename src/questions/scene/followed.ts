@@ -1,0 +1,107 @@
+/** The ways of one version's data, summed up as runs of versions between tables. */
+import type { Certainty } from "../../core/claim.js";
+import { compareText, getOrAdd } from "../../core/collections.js";
+import type { Range } from "../../core/ranges.js";
+import { type Runs, type SceneEdge, SIDES, type Side } from "./types.js";
+import type { Link } from "../../graph/link.js";
+import { certaintyOf } from "../../graph/nodes.js";
+import { type GraphStore, type NodeId, sourceOf } from "../../graph/store.js";
+import type { Subject } from "../../graph/lookup/subject.js";
+import { readRange } from "../../graph/version-walk.js";
+import { visitSteps } from "../trace/query.js";
+import { edgeOf, only, type Place, runsOf, type Terrain } from "./terrain.js";
+
+interface Bundle {
+  readonly source: Place;
+  readonly target: Place;
+  readonly link: Link;
+  readonly sides: Set<Side>;
+  readonly read: (Range | null)[];
+  readonly written: Set<number | null>;
+  readonly certainties: Set<Certainty>;
+}
+
+const LEAST_SURE_FIRST: readonly Certainty[] = ["unknown", "inferred", "exact"];
+
+export class Followed implements Terrain {
+  private readonly among = new Set<NodeId>();
+  private bundles: Bundle[] = [];
+  caveats: string[] = [];
+
+  constructor(
+    private readonly store: GraphStore,
+    private readonly subject: Subject,
+  ) {}
+
+  /** Walks anew, since a new table may bring more versions to the old ones. */
+  async load(nodes: readonly NodeId[]): Promise<void> {
+    const { among } = this;
+    if (nodes.every((node) => among.has(node))) return;
+    for (const node of nodes) among.add(node);
+    const byTarget = new Map<NodeId, Map<NodeId, Bundle>>();
+    const add = (link: Link, side: Side): void => {
+      const { newest, table } = link;
+      const bundle = getOrAdd(
+        getOrAdd(byTarget, table.id, () => new Map()),
+        sourceOf(newest),
+        () => emptyBundle(link),
+      );
+      bundle.sides.add(side);
+      bundle.read.push(readRange(newest));
+      bundle.written.add(newest.target_version);
+      bundle.certainties.add(certaintyOf(newest));
+    };
+    this.caveats = [];
+    for (const side of SIDES)
+      this.caveats.push(
+        ...(await visitSteps(this.store, this.subject, side, { depth: "all", among }, ({ link }) => add(link, side))),
+      );
+    this.bundles = [...byTarget.values()].flatMap((bundles) => [...bundles.values()]);
+  }
+
+  neighbours(node: NodeId, side: Side): readonly Place[] {
+    const [near, far] = side === "upstream" ? (["target", "source"] as const) : (["source", "target"] as const);
+    return this.bundles
+      .filter((bundle) => bundle[near].node === node && bundle[far].node !== node && bundle.sides.has(side))
+      .map((bundle) => bundle[far])
+      .sort((a, b) => compareText(a.name, b.name));
+  }
+
+  async edgesAmong(nodes: ReadonlySet<NodeId>): Promise<SceneEdge[]> {
+    return this.bundles
+      .filter(({ source, target }) => nodes.has(source.node) && nodes.has(target.node))
+      .map(({ link, read, written, certainties }) => ({
+        ...edgeOf(link),
+        // These writes took place, whatever has become of the job since.
+        status: "unknown",
+        certainty: LEAST_SURE_FIRST.find((certainty) => certainties.has(certainty)) ?? "unknown",
+        commits: [...written].filter((version) => version !== null).length,
+        read: runsOf(read),
+        written: runsOf([...written].map(only)),
+      }));
+  }
+
+  /** Upstream, the versions that were read, and downstream, those that were written. */
+  runsAt(node: NodeId): Runs | null {
+    if (node === this.subject.node) return runsOf([only(this.subject.version)]);
+    return runsOf(
+      this.bundles.flatMap(({ source, target, sides, read, written }) => [
+        ...(source.node === node && sides.has("upstream") ? read : []),
+        ...(target.node === node && sides.has("downstream") ? [...written].map(only) : []),
+      ]),
+    );
+  }
+}
+
+function emptyBundle(link: Link): Bundle {
+  const { newest, table } = link;
+  return {
+    source: { node: sourceOf(newest), name: newest.source_table, type: newest.source_type },
+    target: { node: table.id, name: table.name, type: table.type },
+    link,
+    sides: new Set(),
+    read: [],
+    written: new Set(),
+    certainties: new Set(),
+  };
+}

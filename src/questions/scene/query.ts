@@ -1,0 +1,177 @@
+import { unique } from "../../core/collections.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import type { Answer } from "../../core/answers.js";
+import type { NeighbourRow, Reach, Scene, SceneEdge, SceneNode, SceneRequest, Side } from "./types.js";
+import { counted } from "../../core/words.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { versionArgument } from "../../graph/lookup/arguments.js";
+import { describeGaps, unknownOrigins, unknownReaders } from "../../graph/blind-spots.js";
+import { typedName } from "../../graph/lookup/find-object.js";
+import { GraphStore, type NodeId } from "../../graph/store.js";
+import { findSubject, type Subject } from "../../graph/lookup/subject.js";
+import { timeText } from "../time-text.js";
+import { UNDATED_DEFINITIONS } from "../trace/query.js";
+import { lightPath } from "./column-path.js";
+import { columnsThen, labelsOf, tablesThen } from "./details.js";
+import { type Extent, extentOf, MOST_NODES } from "./extent.js";
+import { Followed } from "./followed.js";
+import { Standing } from "./standing.js";
+import { keyOf, nameOf, type Terrain } from "./terrain.js";
+import { commitOf } from "./version-strip.js";
+
+const MOST_EDGES = 400;
+
+interface Stage extends Extent {
+  readonly store: GraphStore;
+  readonly subject: Subject;
+  readonly terrain: Terrain;
+}
+
+async function stageOf(reader: Reader, request: SceneRequest): Promise<Stage> {
+  const today = await GraphStore.open(reader);
+  const found = await findSubject(
+    today,
+    request.subject + (request.version ? `@${versionArgument(request.version)}` : ""),
+  );
+  const subject = { ...found, column: null };
+  const isFollowed = Boolean(request.follow) && subject.version !== null;
+  const store =
+    isFollowed || subject.version === null ? today : await GraphStore.open(reader, await timeOf(reader, subject));
+  const terrain = isFollowed ? new Followed(store, subject) : new Standing(store);
+  return { store, subject: found, terrain, ...(await extentOf(terrain, subject, request)) };
+}
+
+async function timeOf(reader: Reader, { node, name, version, writtenAt }: Subject): Promise<number | undefined> {
+  if (typeof node === "string" || version === null) return writtenAt;
+  const commit = await commitOf(reader, node, version);
+  if (commit) return Date.parse(commit.committed_at);
+  throw new DeltaLineageError(
+    "unknown-version",
+    `${name} v${version} is known only from a checkpoint, so its time is unknown.`,
+    "Choose another version.",
+  );
+}
+
+export async function scene(reader: Reader, request: SceneRequest): Promise<Scene> {
+  const stage = await stageOf(reader, request);
+  const { store, subject, terrain, places } = stage;
+  const { nodes, gaps } = await nodesOf(stage, request);
+  const all = await terrain.edgesAmong(new Set(places.keys()));
+  const edges = all.length > MOST_EDGES ? nearestEdges(all, [...nodes.values()]) : [...all];
+  const cuts = [
+    ...(stage.leftOut > 0 ? [counted(stage.leftOut, "node")] : []),
+    ...(all.length > edges.length ? [counted(all.length - edges.length, "edge")] : []),
+  ];
+
+  const start = await columnStart(stage, request, nodes);
+  const path = start && (await lightPath(store, start, Boolean(request.direct), nodes, edges));
+  const isFollowed = terrain instanceof Followed;
+  const isPartial = [...nodes.values()].some((node) => node.upstream.hidden + node.downstream.hidden > 0);
+  return {
+    nodes: [...nodes.values()],
+    edges,
+    at: store.isToday ? null : timeText(store.at),
+    is_followed: isFollowed,
+    column: start && path && { node: keyOf(start.node), name: path.name },
+    left_out:
+      cuts.length === 0
+        ? null
+        : `Left out: ${cuts.join(" and ")}. The graph holds ${MOST_NODES} nodes and ${MOST_EDGES} edges; collapse a branch, or centre on another table.`,
+    caveats: unique([
+      ...subject.caveats,
+      ...(start?.caveats ?? []),
+      ...(path?.caveats ?? []),
+      ...(isFollowed && start?.version === null ? ["This column's path is that of all versions."] : []),
+      ...(isFollowed && isPartial ? ["More versions may be reached through the nodes that are not on the graph."] : []),
+      ...(isFollowed ? terrain.caveats : [...gaps, ...(await unknownReaders(reader))]),
+      ...(store.hasImports && !store.isToday ? [UNDATED_DEFINITIONS] : []),
+    ]),
+  };
+}
+
+async function nodesOf(
+  { store, subject, terrain, places, expanded }: Stage,
+  request: SceneRequest,
+): Promise<{ nodes: Map<NodeId, SceneNode>; gaps: string[] }> {
+  const ids = [...places.keys()].filter((node) => typeof node === "number");
+  const [tables, labels] = await Promise.all([tablesThen(store, ids), labelsOf(store.reader)]);
+  // Whether anything at all feeds a node does not depend on the version that is followed.
+  const standing = terrain instanceof Standing ? terrain : new Standing(store);
+  await standing.load([...places.keys()]);
+  const nodes = new Map<NodeId, SceneNode>();
+  for (const [node, place] of places) {
+    const reach = (side: Side): Reach => {
+      const all = terrain.neighbours(node, side);
+      const hidden = all.filter((neighbour) => !places.has(neighbour.node)).length;
+      return { total: all.length, hidden, is_expanded: expanded[side].has(node) };
+    };
+    const [name, table] = [nameOf(place), tables.get(node)];
+    const runs = terrain instanceof Followed ? terrain.runsAt(node) : null;
+    const version = (node === subject.node ? subject.version : runs?.last) ?? table?.version ?? null;
+    const hasSources = standing.neighbours(node, "upstream").length > 0;
+    const hasGaps = table ? table.has_unsourced || table.has_unseen : !hasSources;
+    const isOpen = request.open.includes(name.key);
+    const columns = isOpen ? await columnsThen(store, node, version) : [];
+    nodes.set(node, {
+      ...name,
+      status: table?.status ?? "active",
+      version,
+      runs,
+      owner: labels("owner", node)[0] ?? null,
+      tags: labels("tag", node),
+      unknown_sources: hasGaps ? (hasSources ? "some" : "all") : null,
+      upstream: reach("upstream"),
+      downstream: reach("downstream"),
+      is_open: isOpen,
+      is_pinned: request.pin.includes(name.key),
+      columns: columns.map(({ today, ...column }) => column),
+      lit: [],
+    });
+  }
+  const origins = [...nodes.values()].filter((node) => node.id === null && node.unknown_sources);
+  return { nodes, gaps: [...describeGaps([...tables.values()]), ...unknownOrigins(origins.map(({ name }) => name))] };
+}
+
+/** Each node keeps the edge to its nearest neighbour, so that none floats. */
+function nearestEdges(edges: readonly SceneEdge[], nodes: readonly SceneNode[]): SceneEdge[] {
+  const order = new Map(nodes.map(({ key }, at) => [key, at]));
+  const ends = ({ source, target }: SceneEdge): number[] => [order.get(source) ?? 0, order.get(target) ?? 0];
+  const sorted = edges.toSorted((a, b) => Math.min(...ends(a)) - Math.min(...ends(b)));
+  const needed = new Map(sorted.toReversed().map((edge) => [Math.max(...ends(edge)), edge]));
+  return unique([...needed.values(), ...sorted]).slice(0, MOST_EDGES);
+}
+
+/** Null where no column is chosen, or its node has left the scene. */
+async function columnStart(
+  { store, subject, terrain }: Stage,
+  { column, of = keyOf(subject.node) }: SceneRequest,
+  nodes: ReadonlyMap<NodeId, SceneNode>,
+): Promise<(Subject & { column: string }) | null> {
+  const node = [...nodes.values()].find(({ key }) => key === of);
+  const wanted = column ?? subject.column;
+  if (!node || wanted === null) return null;
+  const version = node.version === null ? "" : `@v${node.version}`;
+  const found = await findSubject(store, `${node.id ?? typedName(node)}${version}`, wanted);
+  // Only the subject has one version to follow.
+  const isFollowed = terrain instanceof Followed && found.node === subject.node;
+  return { ...found, column: found.column ?? wanted, version: isFollowed ? subject.version : null };
+}
+
+/** All of a node's neighbours on one side, which a fold stands for. */
+export async function neighbours(
+  reader: Reader,
+  request: SceneRequest,
+  { node, side, filter = "" }: { node: string; side: Side; filter?: string },
+): Promise<Answer<NeighbourRow>> {
+  const { terrain, places } = await stageOf(reader, request);
+  const labels = await labelsOf(reader);
+  const hub = [...places.keys()].find((each) => keyOf(each) === node);
+  const rows = (hub === undefined ? [] : terrain.neighbours(hub, side)).map((place) => ({
+    ...nameOf(place),
+    owner: labels("owner", place.node)[0] ?? null,
+    is_shown: places.has(place.node),
+  }));
+  const wanted = filter.trim().toLowerCase();
+  const matches = ({ name, owner }: NeighbourRow): boolean => `${name}\n${owner ?? ""}`.toLowerCase().includes(wanted);
+  return { rows: rows.filter(matches), caveats: [] };
+}

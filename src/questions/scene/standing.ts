@@ -1,0 +1,91 @@
+/** The graph as it stood at the store's time. Neighbours come from the summaries, so only what is drawn costs a history. */
+import { compareText, getOrAdd, unique } from "../../core/collections.js";
+import type { SceneEdge, Side } from "./types.js";
+import { LinkFinder } from "../../graph/links.js";
+import { ObjectEdges, targetOf } from "../../graph/object-edges.js";
+import { type GraphEdge, type GraphStore, type NodeId, sourceOf } from "../../graph/store.js";
+import { type LinkSummary, WANTED } from "../../graph/summaries.js";
+import { edgeOf, type Place, type Terrain } from "./terrain.js";
+
+const NEWEST_THEN = `
+  SELECT table_id AS id, max(version) AS version FROM _derived.commits
+  WHERE table_id ${WANTED} AND epoch_ms(committed_at) <= $at GROUP BY 1`;
+
+// A table reads itself when it goes back to an older version, or is rebuilt from its own rows.
+const SELF_READS = `
+  SELECT e.* EXCLUDE (expression_texts, expression_template, expression_values), t.table_name AS source_table, count(DISTINCT target_version) OVER (PARTITION BY target_table_id) AS commits
+  FROM (FROM _derived.edges WHERE target_table_id ${WANTED} AND source_table_id = target_table_id) e
+  JOIN (FROM _derived.commits WHERE table_id ${WANTED} AND epoch_ms(committed_at) <= $at) c
+    ON c.table_id = e.target_table_id AND c.version = e.target_version
+  JOIN _derived.tables t ON t.table_id = e.target_table_id
+  WHERE NOT within_table OR (effect = 'overwrite' AND evidence NOT IN ('generated', 'predicate'))
+  QUALIFY row_number() OVER (PARTITION BY target_table_id ORDER BY target_version DESC, source_version DESC) = 1`;
+
+const ENDS = ["source", "target"] as const;
+
+export class Standing implements Terrain {
+  private readonly objects: ObjectEdges | null = null;
+  /** Each table's version at the store's time, which is -1 before its first commit. */
+  private readonly versions = new Map<number, number>();
+  private readonly found = { upstream: new Map<NodeId, Place[]>(), downstream: new Map<NodeId, Place[]>() };
+
+  constructor(private readonly store: GraphStore) {
+    if (store.hasImports)
+      this.objects = store.isToday ? ObjectEdges.ofToday(store.reader) : new ObjectEdges(store.at, false);
+  }
+
+  async load(nodes: readonly NodeId[]): Promise<void> {
+    const { store, objects, versions } = this;
+    for (const end of ENDS) await Promise.all([store.loadLinks(nodes, end), objects?.load(store.reader, nodes, end)]);
+    if (store.isToday) return;
+    const links = ENDS.flatMap((end) => nodes.flatMap((node) => store.summaries.linksAt(node, end)));
+    const ids = unique(links.map((link) => link.target_table_id)).filter((id) => !versions.has(id));
+    if (ids.length === 0) return;
+    const rows = await store.reader.all<{ id: number; version: number }>(NEWEST_THEN, { ids, at: store.at });
+    for (const id of ids) versions.set(id, -1);
+    for (const { id, version } of rows) versions.set(id, version);
+  }
+
+  neighbours(node: NodeId, side: Side): readonly Place[] {
+    return getOrAdd(this.found[side], node, () => {
+      const end = side === "upstream" ? "target" : "source";
+      const edges = [
+        ...this.store.summaries.linksAt(node, end).filter((link) => this.hasBegun(link)),
+        ...(this.objects?.edgesAt(node, end) ?? []),
+      ];
+      const places = edges.map((edge): Place & { hasStopped: boolean } => ({
+        hasStopped: this.store.isToday && edge.status === "stopped",
+        ...(side === "upstream"
+          ? { node: sourceOf(edge), name: edge.source_table, type: edge.source_type }
+          : "target_type" in edge
+            ? { node: targetOf(edge), name: edge.target_table, type: edge.target_type }
+            : { node: edge.target_table_id, name: edge.target_table, type: "table" }),
+      }));
+      places.sort((a, b) => Number(a.hasStopped) - Number(b.hasStopped) || compareText(a.name, b.name));
+      return [...new Map(places.map((place) => [place.node, place])).values()].filter((place) => place.node !== node);
+    });
+  }
+
+  async edgesAmong(nodes: ReadonlySet<NodeId>): Promise<SceneEdge[]> {
+    const finder = new LinkFinder(this.store, "target");
+    const points = [...nodes].map((node) => ({ node, column: null }));
+    await finder.load(points);
+    const links = points.flatMap((point) => finder.linksAt(point)).filter((link) => nodes.has(sourceOf(link.newest)));
+    return [...links.map(edgeOf), ...(await this.selfReads([...nodes]))];
+  }
+
+  private hasBegun({ target_table_id, first_version }: LinkSummary): boolean {
+    return this.store.isToday || first_version <= (this.versions.get(target_table_id) ?? -1);
+  }
+
+  /** A walk by table passes over these, since they lead nowhere new. */
+  private async selfReads(nodes: readonly NodeId[]): Promise<SceneEdge[]> {
+    const { reader, summaries, at } = this.store;
+    const ids = nodes.filter((node) => summaries.linksAt(node, "target").some((link) => link.source_table_id === node));
+    const rows = ids.length === 0 ? [] : await reader.all<GraphEdge & { commits: number }>(SELF_READS, { ids, at });
+    return rows.map((newest) => {
+      const table = { id: newest.target_table_id, name: newest.source_table, type: "table" } as const;
+      return edgeOf({ table, newest, commits: newest.commits, status: "unknown" });
+    });
+  }
+}

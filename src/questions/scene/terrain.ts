@@ -1,0 +1,65 @@
+/** What a scene is cut from: the graph at one time, or the ways of one version's data. */
+import { createHash } from "node:crypto";
+import type { ObjectType } from "../../core/object-types.js";
+import { mergeRanges, type Range } from "../../core/ranges.js";
+import type { NodeName, Runs, SceneEdge, Side } from "./types.js";
+import type { Link } from "../../graph/link.js";
+import { certaintyOf } from "../../graph/nodes.js";
+import { type NodeId, sourceOf } from "../../graph/store.js";
+import { readRange } from "../../graph/version-walk.js";
+
+export interface Place {
+  readonly node: NodeId;
+  readonly name: string;
+  readonly type: ObjectType;
+}
+
+export interface Terrain {
+  load(nodes: readonly NodeId[]): Promise<void>;
+  /** Of a loaded node, and never the node itself. Those that should be shown first come first. */
+  neighbours(node: NodeId, side: Side): readonly Place[];
+  /** The edges between loaded nodes. */
+  edgesAmong(nodes: ReadonlySet<NodeId>): Promise<SceneEdge[]>;
+}
+
+export function keyOf(node: NodeId): string {
+  return typeof node === "number"
+    ? node.toString(36)
+    : `_${createHash("sha256").update(node).digest("hex").slice(0, 10)}`;
+}
+
+export function nameOf({ node, name, type }: Place): NodeName {
+  return { key: keyOf(node), id: typeof node === "number" ? node : null, name, type };
+}
+
+const MOST_RANGES = 20;
+
+export function runsOf(versions: readonly (Range | null)[]): Runs | null {
+  const all = mergeRanges(versions.filter((range) => range !== null));
+  const [first, last] = [all[0]?.[0], all.at(-1)?.[1]];
+  if (first === undefined || last === undefined) return null;
+  return { first, last, ranges: all.slice(0, MOST_RANGES), more_ranges: Math.max(0, all.length - MOST_RANGES) };
+}
+
+export function only(version: number | null): Range | null {
+  return version === null ? null : [version, version];
+}
+
+export function edgeOf({
+  table,
+  newest,
+  commits,
+  status,
+}: Pick<Link, "table" | "newest" | "commits" | "status">): SceneEdge {
+  return {
+    source: keyOf(sourceOf(newest)),
+    target: keyOf(table.id),
+    evidence: newest.evidence,
+    certainty: certaintyOf(newest),
+    status,
+    commits,
+    read: runsOf([readRange(newest)]),
+    written: runsOf([only(newest.target_version)]),
+    flows: [],
+  };
+}

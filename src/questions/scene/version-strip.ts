@@ -1,0 +1,24 @@
+import type { VersionStrip } from "./types.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { versionArgument } from "../../graph/lookup/arguments.js";
+import { GraphStore } from "../../graph/store.js";
+import { findSubject } from "../../graph/lookup/subject.js";
+import { coverageOf, knownCommits } from "../../graph/lookup/versions.js";
+
+export async function commitOf(reader: Reader, id: number, version: number): Promise<VersionStrip["commit"]> {
+  const [commit] = await reader.rows<NonNullable<VersionStrip["commit"]>>(
+    `SELECT version, committed_at, operation, user_name, user_source FROM _derived.attributed_commits
+     WHERE table_id = $id AND version = $version`,
+    { id, version },
+  );
+  return commit ?? null;
+}
+
+/** The versions that can be chosen, and the commit of one of them. */
+export async function versionStrip(reader: Reader, subject: string, version = "latest"): Promise<VersionStrip> {
+  const { node } = await findSubject(await GraphStore.open(reader), subject);
+  if (typeof node === "string") return { ranges: [], commit: null };
+  const ranges = knownCommits(await coverageOf(reader, node));
+  const wanted = versionArgument(version);
+  return { ranges, commit: await commitOf(reader, node, wanted === "latest" ? (ranges.at(-1)?.[1] ?? 0) : wanted) };
+}

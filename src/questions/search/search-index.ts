@@ -1,0 +1,106 @@
+/** All that can be searched for, kept for each published file. Each list is in the order that breaks a tie. */
+import type { SearchRow } from "./types.js";
+import { compareText, groupBy, unique } from "../../core/collections.js";
+import type { DirectoryRow } from "../overview/types.js";
+import { fold } from "../../core/reference.js";
+import { counted } from "../../core/words.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { allNodes } from "../overview/directory.js";
+import { bareName } from "../../graph/nodes.js";
+import { loadedOnDemand } from "../../graph/cache/warm.js";
+
+export interface Entry {
+  readonly row: Omit<SearchRow, "match" | "matched">;
+  /** Its name, folded. */
+  readonly key: string;
+  /** What else it answers to. */
+  readonly others: readonly { readonly text: string; readonly key: string }[];
+}
+
+/** A column's name, and everything that has it, the most read first. */
+export interface ColumnEntry {
+  readonly key: string;
+  readonly places: readonly { readonly name: string; readonly type: string | null; readonly node: Entry }[];
+}
+
+export interface SearchIndex {
+  readonly nodes: readonly Entry[];
+  readonly columns: readonly ColumnEntry[];
+}
+
+const OTHER_NAMES = `
+  SELECT DISTINCT table_id::VARCHAR AS node, name FROM _derived.names WHERE kind NOT IN ('delta-id', 'created')
+  UNION ALL SELECT name, unnest(spellings::JSON::VARCHAR[]) FROM _derived.objects
+  ORDER BY ALL`;
+
+const COLUMNS = `
+  SELECT column_name AS name, data_type AS type, list(t.table_id::VARCHAR) AS nodes
+  FROM _derived.tables t
+  JOIN _derived.states s ON s.table_id = t.table_id AND s.to_version = t.latest_version
+  JOIN _derived.schema_columns USING (schema_id) GROUP BY ALL
+  UNION ALL
+  SELECT column_name, NULL, list(name) FROM (SELECT name, unnest(columns::JSON::VARCHAR[]) AS column_name FROM _derived.objects)
+  GROUP BY ALL`;
+
+const WRITERS = `
+  SELECT user_name, job_id, job_name, count(*) AS commits FROM _derived.attributed_commits GROUP BY ALL ORDER BY job_name`;
+
+function entryOf(row: Entry["row"], name: string, others: readonly (string | null)[]): Entry {
+  const key = fold(name);
+  const texts = unique(others).flatMap((text) => (text ? [{ text, key: fold(text) }] : []));
+  return { row, key, others: texts.filter((other) => other.key !== key) };
+}
+
+function shortestFirst(a: { key: string }, b: { key: string }): number {
+  return a.key.length - b.key.length || compareText(a.key, b.key);
+}
+
+export const searchIndex = loadedOnDemand(async (reader: Reader): Promise<SearchIndex> => {
+  const [rows, names, columns] = await Promise.all([
+    allNodes(reader),
+    reader.all<{ node: string; name: string }>(OTHER_NAMES),
+    reader.all<{ name: string; type: string | null; nodes: string[] }>(COLUMNS),
+  ]);
+  const namesOf = groupBy(names, ({ node }) => node);
+  const isGone = ({ status }: DirectoryRow): boolean => status !== null && status !== "active";
+  const nodes = rows
+    .toSorted((a, b) => Number(isGone(a)) - Number(isGone(b)) || b.readers - a.readers)
+    .map((node, order) => {
+      const { table_id, table_name, type, location, status } = node;
+      const [id, name] = [String(table_id ?? table_name), bareName(table_name, type)];
+      const detail = isGone(node) ? `${status}, was at ${location}` : location;
+      const row = { kind: table_id === null ? "object" : "table", name, table_id, table_name, type, detail } as const;
+      const others = [table_name, ...(namesOf.get(id) ?? []).map((other) => other.name), location];
+      return { id, order, isGone: isGone(node), entry: entryOf(row, name, others) };
+    });
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  return {
+    nodes: nodes
+      .toSorted((a, b) => Number(a.isGone) - Number(b.isGone) || shortestFirst(a.entry, b.entry))
+      .map(({ entry }) => entry),
+    columns: [...groupBy(columns, ({ name }) => fold(name))]
+      .map(([key, spellings]) => ({
+        key,
+        places: spellings
+          .flatMap(({ name, type, nodes: ids }) =>
+            ids.flatMap((id) => byId.get(id) ?? []).map(({ entry, order }) => ({ name, type, node: entry, order })),
+          )
+          .sort((a, b) => a.order - b.order),
+      }))
+      .sort(shortestFirst),
+  };
+});
+
+/** Jobs and users. */
+export const writerIndex = loadedOnDemand(async (reader: Reader): Promise<Entry[]> => {
+  type Writer = { user_name: string | null; job_id: string | null; job_name: string | null; commits: number };
+  const writers = await reader.all<Writer>(WRITERS);
+  const entries = (kind: "job" | "user", nameOf: (writer: Writer) => string | null): Entry[] =>
+    [...groupBy(writers, nameOf)].flatMap(([name, parts]) => {
+      if (!name) return [];
+      const commits = parts.reduce((sum, part) => sum + part.commits, 0);
+      const row = { kind, name, table_id: null, table_name: null, type: null, detail: counted(commits, "commit") };
+      return [entryOf(row, name, kind === "job" ? parts.map((part) => part.job_name) : [])];
+    });
+  return [...entries("job", (w) => w.job_id), ...entries("user", (w) => w.user_name)].sort(shortestFirst);
+});

@@ -1,0 +1,75 @@
+/** What the files of affected tables show. */
+import { groupBy } from "../../core/collections.js";
+import { parseCommitInfo } from "../../core/commit-info.js";
+import { asObject, asText } from "../../core/json.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { type FileChange, fullOverwrites, loadFiles, type PrunedCommit, type TableFiles } from "../../graph/files.js";
+import type { GraphCommit, GraphTable } from "../../graph/store.js";
+import { WANTED } from "../../graph/summaries.js";
+import type { Replay } from "./replay.js";
+
+export type ReplayFiles = Pick<Replay, "files" | "pruned" | "wholePartitions" | "fullOverwrites">;
+
+interface PartialOverwrite {
+  readonly table_id: number;
+  readonly version: number;
+  readonly commit_info: string | null;
+  readonly data_columns: string[] | null;
+}
+
+const PARTIAL_OVERWRITES = `
+  SELECT c.table_id, c.version, _derived.info_of(commit_info, info_template, info_values) AS commit_info, (
+    SELECT list(column_name) FROM _derived.states s JOIN _derived.schema_columns USING (schema_id)
+    WHERE s.table_id = c.table_id AND c.version BETWEEN s.from_version AND s.to_version AND NOT is_partition) AS data_columns
+  FROM _derived.commits c JOIN _raw.commits r USING (table_id, version) WHERE c.table_id ${WANTED} AND effect = 'partial-overwrite'`;
+
+export async function replayFiles(reader: Reader, tables: readonly GraphTable[]): Promise<Map<number, ReplayFiles>> {
+  const filesOf = await loadFiles(
+    reader,
+    tables.map(({ id }) => id),
+  );
+  const ids = tables
+    .filter(({ commits }) => commits.some(({ effect }) => effect === "partial-overwrite"))
+    .map(({ id }) => id);
+  const partials = groupBy(
+    ids.length === 0 ? [] : await reader.all<PartialOverwrite>(PARTIAL_OVERWRITES, { ids }),
+    (row) => row.table_id,
+  );
+  return new Map(
+    tables.map((table) => {
+      const files = filesOf(table.id);
+      const whole = (partials.get(table.id) ?? []).filter((partial) => replacesWholePartitions(table, files, partial));
+      const wholePartitions = new Set(whole.map(({ version }) => version));
+      return [table.id, { ...files, wholePartitions, fullOverwrites: new Set(fullOverwrites(table, files)) }];
+    }),
+  );
+}
+
+function replacesWholePartitions(
+  table: GraphTable,
+  { files, pruned }: TableFiles,
+  { version, commit_info, data_columns }: PartialOverwrite,
+): boolean {
+  if (copiedNoRow(table.commitAt.get(version), files.get(version) ?? [], pruned.commits.get(version))) return true;
+  const predicate = asText(asObject(parseCommitInfo(commit_info)["operationParameters"])["predicate"]) ?? "";
+  const words = new Set(predicate.toLowerCase().split(/[^\p{L}\p{N}_]+/u));
+  return (
+    table.isPartitioned &&
+    data_columns !== null &&
+    !data_columns.some((name) =>
+      name
+        .toLowerCase()
+        .split(/[^\p{L}\p{N}_]+/u)
+        .every((word) => words.has(word)),
+    )
+  );
+}
+
+function copiedNoRow(commit: GraphCommit | undefined, changes: readonly FileChange[], pruned?: PrunedCommit): boolean {
+  const counts = pruned
+    ? [pruned.records_added]
+    : changes
+        .filter((change) => change.action === "add" && !change.from_checkpoint)
+        .map((change) => change.num_records);
+  return !counts.includes(null) && commit?.rows_added === counts.reduce((sum: number, count) => sum + Number(count), 0);
+}

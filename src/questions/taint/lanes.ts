@@ -1,0 +1,103 @@
+/** A page of a taint's tables, laid out on one time axis. */
+import { groupBy, unique } from "../../core/collections.js";
+import type { Lane, Lanes, Mark, Moment } from "./types.js";
+import type { TaintCertainty, TaintRow } from "../trace/types.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { WANTED } from "../../graph/summaries.js";
+import type { Course, Dated } from "./course.js";
+import type { TracedTaint } from "./query.js";
+import { TimeAxis } from "./time-axis.js";
+
+export interface LaneChoice {
+  readonly limit: number;
+  readonly offset: number;
+  /** Only the tables with this in their name. */
+  readonly find?: string;
+}
+
+const SLOTS = 90;
+
+// As in Timeline, no commit counts as older than the one before it. A version at which a band begins or ends is never folded.
+const MARKS = `
+  WITH own AS (
+    SELECT table_id, version, operation, coalesce(c.user_name, s.user_name, c.tagged_user) AS user_name,
+      CASE WHEN c.user_name IS NOT NULL THEN 'engine' WHEN s.user_name IS NOT NULL THEN s.user_source
+        WHEN c.tagged_user IS NOT NULL THEN 'file-tag' END AS user_source,
+      coalesce(c.job_id, s.job_id, c.txn_app_id) AS job_id,
+      max(epoch_ms(committed_at)) OVER (PARTITION BY table_id ORDER BY version) AS time
+    FROM (FROM _derived.commits WHERE table_id ${WANTED}) c
+    LEFT JOIN (FROM _derived.stamps WHERE table_id ${WANTED} AND NOT stale) s USING (table_id, version))
+  SELECT table_id, min(version) AS version, max(version) AS last_version, count(*) AS commits, min(time) AS time, max(time) AS last_time,
+    arg_min_null(operation, version) AS operation, arg_min_null(user_name, version) AS user_name,
+    arg_min_null(user_source, version) AS user_source, arg_min_null(job_id, version) AS job_id
+  FROM own ASOF JOIN (SELECT unnest($slots::JSON::BIGINT[]) AS slot) ON time >= slot
+  LEFT JOIN (SELECT unnest($keys::JSON::VARCHAR[]) AS key) ON key = table_id || '/' || version
+  GROUP BY table_id, slot, key ORDER BY 2`;
+
+export async function taintLanes(
+  reader: Reader,
+  { taint, courses }: TracedTaint,
+  { limit, offset, find = "" }: LaneChoice,
+): Promise<Lanes> {
+  const found = courses.filter((course) => course.table_name.toLowerCase().includes(find.toLowerCase()));
+  const page = found.slice(offset, offset + limit);
+  // Away from the first page, the bad table is still what the others are read against.
+  const shown = page.length === 0 ? [] : unique([...courses.slice(0, 1), ...page]);
+  const axis = axisOf(shown);
+  const ids = shown.map((course) => course.table_id);
+  const rows = await reader.all<Omit<Mark, "x"> & { table_id: number }>(MARKS, {
+    ids,
+    slots: axis.slots(SLOTS),
+    keys: unique(shown.flatMap(keyVersions)),
+  });
+  const marks = groupBy(rows, (row) => row.table_id);
+  const placed = ({ version, time, near }: Dated): Moment => ({ version, time, x: axis.x(near ?? 0) });
+  return {
+    rows: shown.map(
+      ({ stretches, before, newest, ...course }): Lane => ({
+        ...course,
+        bands: stretches.map(({ from, next, carrier, ...band }) => ({
+          ...band,
+          from: placed(from),
+          next: next && placed(next),
+          carrier: carrier && { table_id: carrier.table_id, version: carrier.version, x: placed(carrier).x },
+        })),
+        marks: (marks.get(course.table_id) ?? []).map(({ table_id, ...mark }) => ({ ...mark, x: axis.x(mark.time) })),
+      }),
+    ),
+    total: found.length,
+    next_offset: offset + limit < found.length ? offset + limit : null,
+    caveats: taint.caveats,
+    stops: axis.stops,
+    tables: countTables(taint.rows),
+    still_affected: taint.plan.length,
+    reached: taint.reached.length,
+  };
+}
+
+function axisOf(courses: readonly Course[]): TimeAxis {
+  const ids = new Set(courses.map((course) => course.table_id));
+  const events = courses.flatMap(({ stretches }) =>
+    stretches.flatMap(({ from, next, carrier }) => [from, next, carrier && ids.has(carrier.table_id) ? carrier : null]),
+  );
+  const newest = courses.flatMap((course) => course.newest ?? []);
+  const ends = [courses[0]?.before ?? null, newest.length > 0 ? Math.max(...newest) : null];
+  return new TimeAxis([...ends, ...events.map((event) => event?.near ?? null)].filter((time) => time !== null));
+}
+
+function keyVersions({ table_id, stretches }: Course): string[] {
+  return stretches.flatMap(({ from, next, carrier }) => [
+    `${table_id}/${from.version}`,
+    ...(next ? [`${table_id}/${next.version}`] : []),
+    ...(carrier ? [`${carrier.table_id}/${carrier.version}`] : []),
+  ]);
+}
+
+function countTables(rows: readonly TaintRow[]): Record<TaintCertainty, number> {
+  const counts = { certain: 0, likely: 0, possible: 0 };
+  for (const runs of groupBy(rows, (row) => row.table_id).values()) {
+    const has = (certainty: TaintCertainty): boolean => runs.some((run) => run.certainty === certainty);
+    counts[has("certain") ? "certain" : has("likely") ? "likely" : "possible"]++;
+  }
+  return counts;
+}

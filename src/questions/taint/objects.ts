@@ -1,0 +1,216 @@
+/** Carries bad data through what has no commits: views, reports and other systems' tables. There it goes by time. */
+import { CLOCK_SLACK_MS } from "../../lineage/run-commits.js";
+import { getOrAdd } from "../../core/collections.js";
+import type { ObjectType } from "../trace/types.js";
+import type { Range } from "../../core/ranges.js";
+import { isStored } from "../../graph/nodes.js";
+import { isStanding, type ObjectEdge, ObjectEdges } from "../../graph/object-edges.js";
+import {
+  type GraphCommit,
+  type GraphStore,
+  type GraphTable,
+  type LinkEdge,
+  type NodeId,
+  sourceOf,
+} from "../../graph/store.js";
+import { carrierIn, edgeIntake, levelIn, type Tainted } from "./reads.js";
+import { CLEAN, type Intake, LIKELY, POSSIBLE, worst } from "./replay.js";
+
+const NEVER = Number.POSITIVE_INFINITY;
+
+export interface TaintedObject {
+  readonly name: string;
+  readonly type: ObjectType;
+  intake: Intake;
+  /** The affected nodes that it got the data from. */
+  readonly sources: Set<NodeId>;
+  /** The affected tables that it shows as they stand, and the most that it passes on of each. */
+  readonly shows: Map<number, number>;
+  /** From when it keeps a copy, which nothing is known to end, and from which of its versions where every run states one. */
+  keptSince: number;
+  keptFrom: number | null;
+}
+
+/** Marks the columns of `target` that an edge reaches at `level`, and gives the most that it passes on. */
+export type Pass = (target: NodeId, edge: LinkEdge, hasGaps: boolean, level: number) => number;
+
+export class ObjectTaint {
+  readonly objects = new Map<string, TaintedObject>();
+  private readonly edges = new ObjectEdges(Number.MAX_SAFE_INTEGER, true);
+  /** By crawled table: the scripts, tasks and unmatched runs that write it from something affected. */
+  private readonly into = new Map<number, Set<ObjectEdge>>();
+
+  constructor(
+    private readonly store: GraphStore,
+    private readonly tables: ReadonlyMap<number, Tainted>,
+    private readonly pass: Pass,
+  ) {}
+
+  async load(nodes: readonly NodeId[]): Promise<void> {
+    await this.edges.load(this.store.reader, nodes, "source");
+    await this.store.loadMappings(nodes.flatMap((node) => this.edges.edgesAt(node, "source")));
+  }
+
+  /** Passes on what a loaded node holds, and gives the nodes that may have gained from it. */
+  spreadFrom(node: NodeId): NodeId[] {
+    return this.edges.edgesAt(node, "source").flatMap((edge): NodeId[] => {
+      const { target_table_id: id } = edge;
+      if (id === null) return this.reach(edge) ? [edge.target_table] : [];
+      getOrAdd(this.into, id, () => new Set()).add(edge);
+      return [id];
+    });
+  }
+
+  /** What a read between two times takes from an object. A view's tables are read at inferred versions. */
+  read(name: string, [since, until]: Range, version: number | null = null): Intake {
+    const object = this.objects.get(name);
+    if (!object) return worst();
+    const isKept =
+      version !== null && object.keptFrom !== null ? version >= object.keptFrom : until >= object.keptSince;
+    const shown = [...object.shows].flatMap(([id, most]): Intake[] => {
+      const source = this.tables.get(id);
+      if (!source) return [];
+      const { timeline, latest } = source.table;
+      const [known, newest] = [timeline.lastKnownAt(until), timeline.versionAt(until)];
+      const last =
+        newest === null ? Math.min(latest, (known ?? -1) + 1) : Math.max(newest, timeline.newestDatedBy(until) ?? 0);
+      if (known === null && source.table.commitAt.has(0) && timeline.newestDatedBy(until + CLOCK_SLACK_MS) === null)
+        return [];
+      const first = Math.min(last, timeline.lastVisibleAt(since) ?? 0);
+      const likely = newest === null || until === NEVER ? CLEAN : Math.min(LIKELY, levelIn(source, [last, last]));
+      const level = Math.min(most, Math.max(likely, Math.min(POSSIBLE, levelIn(source, [first, last]))));
+      const versions = likely === level || first === last ? `v${last}` : `v${first} to v${last}`;
+      const reason = `read ${name}, which showed ${source.table.name} ${versions} (inferred)`;
+      return [{ level, reason, carrier: carrierIn(source, [first, last], level) }];
+    });
+    return worst(...shown, ...(isKept ? [{ level: POSSIBLE, reason: `read ${name}, which may have held it` }] : []));
+  }
+
+  /** The affected nodes that imports say a table is written from. */
+  sourcesOf(tableId: number): NodeId[] {
+    return [...(this.into.get(tableId) ?? [])].map(sourceOf);
+  }
+
+  /** The tables among these nodes, and those that the objects among them got the data from. */
+  tablesBehind(nodes: readonly NodeId[]): number[] {
+    const found = new Set(nodes);
+    for (const node of found) {
+      if (typeof node === "string") for (const source of this.objects.get(node)?.sources ?? []) found.add(source);
+    }
+    return [...found].filter((node) => typeof node === "number");
+  }
+
+  /**
+   * What a run that has no commit may have left in its table: in the version that it states, or else in the first write from
+   * its time on. A null commit stands for those in `period` that no crawl saw.
+   */
+  unmatched(table: GraphTable, commit: GraphCommit | null, [since, until]: Range): Intake {
+    const edges = this.into.get(table.id);
+    if (!edges) return worst();
+    let previous = commit && table.commitAt.get(commit.version - 1);
+    while (previous?.effect === "none" && table.commitAt.has(previous.version - 1))
+      previous = table.commitAt.get(previous.version - 1);
+    const runs = [...edges].filter((edge) => {
+      if (!edge.is_run) return false;
+      const { target_version: version, first_time: first, time } = edge;
+      if (version !== null) {
+        const before = table.timeline.timeAtOrBefore(version) ?? 0;
+        return commit === null && version <= table.latest && since <= before && before <= until;
+      }
+      if (first === null || time === null) return commit !== null && commit.time >= this.badSince(sourceOf(edge));
+      // A full overwrite that says what it read has replaced whatever the run wrote before it.
+      if (commit?.effect === "overwrite" && commit.has_source) return false;
+      return first <= until && time > (previous?.time ?? since);
+    });
+    return this.unmatchedRuns(table.id, runs);
+  }
+
+  /** The crawled tables that an affected run wrote after their newest known write. */
+  *beyondCrawl(): Generator<[GraphTable, Intake]> {
+    for (const [id, edges] of this.into) {
+      const table = this.store.loaded(id);
+      const newest = table.commits.findLast(({ effect }) => effect !== "none")?.time ?? 0;
+      const late = [...edges].filter(
+        ({ is_run, target_version: version, time }) =>
+          is_run && (version === null ? (time ?? NEVER) > newest : version > table.latest),
+      );
+      const intake = this.unmatchedRuns(id, late);
+      if (intake.level > CLEAN) yield [table, intake];
+    }
+  }
+
+  private unmatchedRuns(tableId: number, edges: readonly ObjectEdge[]): Intake {
+    return edges.reduce((most, edge) => {
+      const { level, reason } = this.byRun(edge);
+      const passed = this.pass(tableId, edge, edge.has_gaps, Math.min(POSSIBLE, level));
+      return worst(most, { level: passed, reason: `a run that matches no commit ${reason}` });
+    }, worst());
+  }
+
+  private byRun(edge: ObjectEdge): Intake {
+    const [source, until] = [sourceOf(edge), edge.time ?? NEVER];
+    if (typeof source === "number") {
+      const table = this.tables.get(source);
+      return table ? edgeIntake(table, edge, until) : worst();
+    }
+    // Only a run's end is on its edges, so one that kept the data may have read it at any time before.
+    const since = isStored(edge.target_type) ? 0 : (edge.first_time ?? 0);
+    return this.read(source, [since, until], edge.source_version);
+  }
+
+  /** The first time at which a node may have shown the data. */
+  private badSince(node: NodeId): number {
+    if (typeof node === "string") {
+      const { keptSince = NEVER, shows } = this.objects.get(node) ?? {};
+      return Math.min(keptSince, ...[...(shows?.keys() ?? [])].map((id) => this.badSince(id)));
+    }
+    const { table, runs } = this.tables.get(node) ?? {};
+    return table && runs?.[0] ? (table.timeline.timeAtOrBefore(runs[0].from) ?? 0) : NEVER;
+  }
+
+  /** Tells whether the edge's target gained anything that it passes on. */
+  private reach(edge: ObjectEdge): boolean {
+    const { target_table: name, target_type: type } = edge;
+    const source = sourceOf(edge);
+    const from = typeof source === "string" ? this.objects.get(source) : undefined;
+    const table = typeof source === "number" ? this.tables.get(source) : undefined;
+    const isLive = isStanding(edge) && !isStored(type);
+    const held = table ? levelIn(table, [0, NEVER]) : (from?.intake.level ?? CLEAN);
+    const { level: offered, reason } = isStanding(edge)
+      ? {
+          level: Math.min(held, isLive ? LIKELY : POSSIBLE),
+          reason: `${isLive ? "reads" : "is loaded from"} ${edge.source_table} (${edge.evidence})`,
+        }
+      : this.byRun(edge);
+    const level = this.pass(name, edge, edge.has_gaps, offered);
+    if (level === CLEAN) return false;
+
+    const object = getOrAdd(this.objects, name, () => ({
+      name,
+      type,
+      intake: worst(),
+      sources: new Set<NodeId>(),
+      shows: new Map<number, number>(),
+      keptSince: NEVER,
+      keptFrom: NEVER,
+    }));
+    const summary = (): string => [object.intake.level, ...object.shows, object.keptSince, object.keptFrom].join();
+    const before = summary();
+    object.sources.add(source);
+    object.intake = worst(object.intake, { level, reason });
+    if (isLive) {
+      for (const [id, most] of table ? [[table.table.id, level] as const] : (from?.shows ?? []))
+        object.shows.set(id, Math.max(object.shows.get(id) ?? CLEAN, Math.min(most, level)));
+      object.keptSince = Math.min(object.keptSince, from?.keptSince ?? NEVER);
+      object.keptFrom = null;
+    } else {
+      const ended = isStanding(edge) ? 0 : (edge.first_time ?? 0) - CLOCK_SLACK_MS;
+      object.keptSince = Math.min(object.keptSince, Math.max(ended, this.badSince(source)));
+      object.keptFrom =
+        edge.target_version === null || object.keptFrom === null
+          ? null
+          : Math.min(object.keptFrom, edge.target_version);
+    }
+    return summary() !== before;
+  }
+}

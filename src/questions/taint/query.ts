@@ -1,0 +1,200 @@
+import { compareText, getOrAdd } from "../../core/collections.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import {
+  OBJECT_TYPES,
+  type Taint,
+  type TaintOptions,
+  type TaintOrigin,
+  type TaintReach,
+  type TaintRow,
+} from "../trace/types.js";
+import { counted } from "../../core/words.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { pointArgument } from "../../graph/lookup/arguments.js";
+import { describeGaps, gapsOf, unknownReaders } from "../../graph/blind-spots.js";
+import { bareName } from "../../graph/nodes.js";
+import { GraphStore } from "../../graph/store.js";
+import { findSubject, requireTable } from "../../graph/lookup/subject.js";
+import { type OwnerOf, ownersOf } from "../labels/query.js";
+import { Pace } from "../../graph/pace.js";
+import { inDependencyOrder, repairPlan } from "./repair-plan.js";
+import { prunedTaintCaveats } from "../retention.js";
+import { type Course, coursesOf } from "./course.js";
+import type { ObjectTaint } from "./objects.js";
+import { certaintyAt } from "./replay.js";
+import { type Incident, sourcesOf, spreadTaint } from "./spread.js";
+import { findVersion } from "../../graph/lookup/versions.js";
+
+export interface TableVersion {
+  readonly table_id: number;
+  readonly version: number;
+}
+
+export interface FoundIncident {
+  readonly bad: readonly TableVersion[];
+  readonly fixed: readonly TableVersion[];
+  readonly column: string | null;
+  readonly caveats: readonly string[];
+}
+
+export interface TracedTaint {
+  readonly taint: Taint;
+  readonly courses: readonly Course[];
+}
+
+/** Which versions of which tables hold a bad write's data, and how to be rid of it. */
+export async function taint(reader: Reader, origin: TaintOrigin, options: TaintOptions): Promise<Taint> {
+  return (await traceTaint(reader, origin, options)).taint;
+}
+
+export async function traceTaint(reader: Reader, origin: TaintOrigin, options: TaintOptions): Promise<TracedTaint> {
+  const store = await GraphStore.open(reader);
+  const found = await findIncident(store, origin, options);
+  const recorded = await recordedRepairs(reader, found.bad);
+  const incident: Incident = {
+    bad: byTable(found.bad),
+    fixed: byTable([...found.fixed, ...recorded]),
+    column: found.column,
+  };
+  const { tables, objects } = await spreadTaint(store, incident);
+  const tainted = await inDependencyOrder(tables, new Pace(reader), ({ id }) => {
+    const sources = sourcesOf(store, objects, id);
+    return objects ? objects.tablesBehind(sources) : sources.filter((node) => typeof node === "number");
+  });
+  await store.summaries.loadTables(reader, [...tables.keys()]);
+  const ownerOf = await ownersOf(reader);
+
+  const rows = tainted.flatMap(({ table, runs }) =>
+    runs.map(
+      (run): TaintRow => ({
+        table_id: table.id,
+        table_name: table.name,
+        from_version: run.from,
+        to_version: run.to === table.latest ? null : run.to,
+        certainty: certaintyAt(run.level),
+        reason: run.reason,
+        owner: ownerOf(table.id),
+      }),
+    ),
+  );
+  const plan = await repairPlan(reader, tainted, ownerOf);
+  const reached = objects ? reachedBy(objects, ownerOf) : [];
+  const firstBad = new Map(tainted.map(({ table, runs }) => [table.id, runs[0]?.from ?? 0]));
+  const caveats = [
+    ...found.caveats,
+    ...(recorded.length > 0 ? [`${counted(recorded.length, "recorded repair")} taken into account.`] : []),
+    ...describeGaps(
+      tainted.map(({ table }) => ({
+        ...gapsOf(
+          table,
+          ({ version }) => version >= (firstBad.get(table.id) ?? 0) && !incident.bad.get(table.id)?.has(version),
+        ),
+        ...(table.start > 0 && { has_unseen: store.summaries.table(table.id).has_unseen }),
+      })),
+    ),
+    ...(reached.some(({ type }) => type === "view")
+      ? ["Views are followed as they are defined today, which may not be how they were when they were read."]
+      : []),
+    ...(await prunedTaintCaveats(reader, firstBad)),
+    ...(await unknownReaders(reader)),
+  ];
+  return { taint: { rows, reached, plan, caveats }, courses: coursesOf(tainted, incident) };
+}
+
+function reachedBy(taint: ObjectTaint, ownerOf: OwnerOf): TaintReach[] {
+  const all = [
+    ...[...taint.objects.values()].map((object) => ({ ...object, table_id: null })),
+    ...[...taint.beyondCrawl()].map(
+      ([{ id, name }, intake]) => ({ type: "table", name, table_id: id, intake }) as const,
+    ),
+  ];
+  return all
+    .map(
+      ({ type, name, table_id, intake: { level, reason } }): TaintReach => ({
+        type,
+        name: bareName(name, type),
+        table_id,
+        certainty: certaintyAt(level),
+        reason,
+        owner: ownerOf(table_id ?? name),
+      }),
+    )
+    .sort((a, b) => OBJECT_TYPES.indexOf(a.type) - OBJECT_TYPES.indexOf(b.type) || compareText(a.name, b.name));
+}
+
+export async function findIncident(
+  store: GraphStore,
+  { table, run, job }: TaintOrigin,
+  options: TaintOptions,
+): Promise<FoundIncident> {
+  const { reader } = store;
+  const usage = (cause: string): DeltaLineageError =>
+    new DeltaLineageError("usage", cause, "Give TABLE@v2, TABLE@v2..v5, --run ID or --job ID.");
+  const [, name = table, from, to] =
+    /^(.+?)(?:@(v?\d+|latest)(?:(?:\.\.|-|:)(v?\d+|latest))?)?$/is.exec(table ?? "") ?? [];
+  const byWriter = run !== undefined || job !== undefined;
+  if (!byWriter && from === undefined) throw usage("No bad version is named.");
+  if (name === undefined && options.column !== undefined) throw usage("A column needs its table.");
+
+  const subject =
+    name === undefined ? null : await findSubject(store, from === undefined ? name : `${name}@${from}`, options.column);
+  const id = subject && requireTable(subject);
+  const last =
+    to === undefined
+      ? (subject?.version ?? null)
+      : (await findVersion(reader, pointArgument(String(id), { version: to }))).version;
+  if (last !== null && last < (subject?.version ?? 0)) throw usage("The range ends before it begins.");
+  const bad = await reader.rows<TableVersion>(
+    `SELECT table_id, version FROM _derived.attributed_commits
+     WHERE ($id IS NULL OR table_id = $id) AND ($first IS NULL OR version BETWEEN $first AND $last)
+       AND ($run IS NULL OR run_id = $run) AND ($job IS NULL OR job_id = $job) AND (effect <> 'none' OR $first = $last)
+     ORDER BY committed_at, table_id, version`,
+    { id, first: subject?.version ?? null, last, run: run ?? null, job: job ?? null },
+  );
+  // A version that is known only from a checkpoint has no commit.
+  if (bad.length === 0 && !byWriter && id !== null && last !== null && last === subject?.version)
+    bad.push({ table_id: id, version: last });
+  if (bad.length === 0) {
+    throw new DeltaLineageError(
+      "unknown-version",
+      "No commit that changed data matches.",
+      "The load_history view lists the runs and jobs, and `history` the versions.",
+    );
+  }
+
+  const fixed: TableVersion[] = [];
+  for (const text of options.fixedIn ?? []) {
+    if (id === null && !text.includes("@"))
+      throw new DeltaLineageError("usage", `"${text}" names no table.`, "Write the repair as TABLE@v5.");
+    const repair = await findVersion(
+      reader,
+      text.includes("@") ? pointArgument(text, {}) : pointArgument(String(id), { version: text }),
+    );
+    const table_id = repair.table.table_id;
+    if (table_id === id && repair.version <= (bad[0]?.version ?? 0)) {
+      throw new DeltaLineageError(
+        "usage",
+        `The repair, v${repair.version}, is not after the bad version.`,
+        "Give the first version that is right again.",
+      );
+    }
+    fixed.push({ table_id, version: repair.version });
+  }
+  return { bad, fixed, column: subject?.column ?? null, caveats: subject?.caveats ?? [] };
+}
+
+/** A repair of one bad write says nothing about another, so it counts only where it was recorded for all of them. */
+function recordedRepairs(reader: Reader, bad: readonly TableVersion[]): Promise<TableVersion[]> {
+  return reader.rows<TableVersion>(
+    `SELECT table_id, version FROM (SELECT DISTINCT * FROM _decisions.repairs)
+     SEMI JOIN (SELECT unnest($ids::JSON::BIGINT[]) AS bad_table_id, unnest($versions::JSON::BIGINT[]) AS bad_version) USING (bad_table_id, bad_version)
+     GROUP BY ALL HAVING count(*) = $count`,
+    { ids: bad.map((entry) => entry.table_id), versions: bad.map((entry) => entry.version), count: bad.length },
+  );
+}
+
+function byTable(entries: readonly TableVersion[]): Map<number, Set<number>> {
+  const versions = new Map<number, Set<number>>();
+  for (const { table_id, version } of entries) getOrAdd(versions, table_id, () => new Set()).add(version);
+  return versions;
+}

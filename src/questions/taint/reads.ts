@@ -1,0 +1,83 @@
+/** How much bad data one read takes in. */
+import type { Carrier } from "./types.js";
+import { describeRanges, type Range } from "../../core/ranges.js";
+import type { GraphTable, LinkEdge } from "../../graph/store.js";
+import { readRange } from "../../graph/version-walk.js";
+import { CERTAIN, CLEAN, type Intake, LIKELY, POSSIBLE, type VersionTaint } from "./replay.js";
+
+/** Versions in a row with one level. */
+export interface Run extends Intake {
+  readonly from: number;
+  to: number;
+}
+
+export interface Tainted {
+  readonly table: GraphTable;
+  readonly versions: ReadonlyMap<number, VersionTaint>;
+  readonly runs: readonly Run[];
+}
+
+export function levelIn({ runs }: Tainted, [from, to]: Range): number {
+  return runs.reduce((most, run) => (run.from <= to && run.to >= from ? Math.max(most, run.level) : most), CLEAN);
+}
+
+/** The newest version in the range that is affected at least this surely. */
+export function carrierIn({ table, runs }: Tainted, [from, to]: Range, level: number): Carrier | undefined {
+  const run = runs.findLast((each) => each.from <= to && each.to >= from && each.level >= level);
+  return run && { table_id: table.id, version: Math.min(run.to, to) };
+}
+
+function newestAt({ timeline, start, firstTime, latest }: GraphTable, time: number): number {
+  // Where older commits were left unloaded, it is one of those.
+  return timeline.lastKnownAt(time) ?? (start > 0 && time >= (firstTime ?? 0) ? start - 1 : latest);
+}
+
+/** `time` is when the reader committed or ended. */
+export function edgeIntake(source: Tainted, edge: LinkEdge, time: number): Intake {
+  const range = readRange(edge);
+  const read =
+    range === null
+      ? "at an unknown version"
+      : edge.changes_from_version === null
+        ? `v${range[1]}`
+        : describeRanges([range]);
+  const reason = `read ${source.table.name} ${read} (${edge.evidence}, ${edge.certainty})`;
+  if (range === null)
+    return {
+      level: Math.min(POSSIBLE, levelIn(source, [0, newestAt(source.table, time) + 1])),
+      reason,
+    };
+  const most = edge.certainty === "exact" ? CERTAIN : LIKELY;
+  // A version newer than any crawled may still hold what the newest does.
+  const unseen =
+    range[1] > source.table.latest
+      ? Math.min(POSSIBLE, levelIn(source, [source.table.latest, source.table.latest]))
+      : CLEAN;
+  if (edge.changes_from_version === null) {
+    const level = Math.max(
+      Math.min(most, levelIn(source, [range[1], range[1]])),
+      Math.min(POSSIBLE, levelIn(source, range)),
+      unseen,
+    );
+    return {
+      level,
+      carrier: carrierIn(source, range, level),
+      reason: level === POSSIBLE && range[0] < range[1] ? `${reason}, which may be as old as v${range[0]}` : reason,
+    };
+  }
+  let level = unseen;
+  let carrier: Carrier | undefined;
+  for (let version = range[0]; version <= Math.min(range[1], source.table.latest); version++) {
+    const taint = source.versions.get(version) ?? {
+      added: Math.min(POSSIBLE, levelIn(source, [version, version])),
+      removed: CLEAN,
+    };
+    // A change feed also delivers the rows that a commit removed.
+    const met = Math.max(
+      Math.min(most, taint.added),
+      edge.evidence === "stream" ? CLEAN : Math.min(POSSIBLE, taint.removed),
+    );
+    if (met > level) [level, carrier] = [met, { table_id: source.table.id, version }];
+  }
+  return { level, reason, carrier };
+}

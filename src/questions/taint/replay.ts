@@ -1,0 +1,317 @@
+/** Follows bad data through one table's history, file by file. */
+import type { Carrier } from "./types.js";
+import type { TaintCertainty } from "../trace/types.js";
+import type { Range } from "../../core/ranges.js";
+import { claimsFullOverwrite, type FileChange, type PrunedCommit, type PrunedFiles } from "../../graph/files.js";
+import type { GraphCommit, GraphEdge, GraphTable } from "../../graph/store.js";
+import { readRange } from "../../graph/version-walk.js";
+import type { Pace } from "../../graph/pace.js";
+
+export const CLEAN = 0;
+export const POSSIBLE = 1;
+export const LIKELY = 2;
+export const CERTAIN = 3;
+
+export function certaintyAt(level: number): TaintCertainty {
+  return level === CERTAIN ? "certain" : level === LIKELY ? "likely" : "possible";
+}
+
+export interface Intake {
+  readonly level: number;
+  readonly reason: string;
+  readonly carrier?: Carrier;
+}
+
+export interface VersionTaint extends Intake {
+  /** Of the files that the commit added as new data, and of those that it removed: what an incremental reader meets. */
+  readonly added: number;
+  readonly removed: number;
+}
+
+export interface Replay {
+  readonly table: GraphTable;
+  readonly pace: Pace;
+  readonly files: ReadonlyMap<number, readonly FileChange[]>;
+  readonly pruned: PrunedFiles;
+  readonly bad: ReadonlySet<number>;
+  readonly fixed: ReadonlySet<number>;
+  readonly fullOverwrites: ReadonlySet<number>;
+  /** Partial overwrites that replaced whole partitions, and so copied no old row. */
+  readonly wholePartitions: ReadonlySet<number>;
+  /** What a commit takes in from other tables, or with a null commit, what unseen commits before `time` may have. */
+  intake(commit: GraphCommit | null, period: Range): Intake;
+  /** Whether an edge puts values in the target, and does not only test them. */
+  copiesRows(edge: GraphEdge): boolean;
+}
+
+interface BadFile {
+  readonly level: number;
+  readonly partition: string | null;
+}
+
+type BadFiles = Map<string, BadFile>;
+
+// Stands for damage that is in no known file: rows that a bad delete took, or commits that nobody saw.
+const SOMEWHERE = "\0";
+// Where file actions were pruned, a batch stands for all the files that one commit added.
+const BATCH = "\0batch ";
+// Stands for bad rows that a pruned compaction moved, and certainly kept.
+const COMPACTED = `${BATCH}compacted`;
+// Stands for bad rows in the files of a commit from saved history, which lists none.
+const UNLISTED = "\0unlisted";
+const PERHAPS: BadFile = { level: POSSIBLE, partition: null };
+const NOTHING: Intake = { level: CLEAN, reason: "" };
+
+export function worst(...intakes: Intake[]): Intake {
+  return intakes.reduce((a, b) => (b.level > a.level ? b : a), NOTHING);
+}
+
+function highest(files: Iterable<BadFile>): number {
+  let level = CLEAN;
+  for (const file of files) if ((level = Math.max(level, file.level)) === CERTAIN) break;
+  return level;
+}
+
+/** The taint of every version, by version. Clean ones are there too. */
+export async function replayTaint(replay: Replay): Promise<Map<number, VersionTaint>> {
+  const { table, pace } = replay;
+  const restored = table.edges.flatMap((edge) =>
+    edge.evidence === "restore" ? [readRange(edge) ?? ([0, edge.target_version] as const)] : [],
+  );
+  const snapshots = new Map<number, BadFiles>();
+  const result = new Map<number, VersionTaint>();
+  let live: BadFiles = new Map();
+  let previous: GraphCommit | undefined;
+
+  const crossGap = (to: number, until: number): void => {
+    const from = (previous?.version ?? -1) + 1;
+    if (from > to) return;
+    const bad = [...replay.bad].some((version) => from <= version && version <= to);
+    const unseen = replay.intake(null, [previous?.time ?? 0, until]).level > CLEAN;
+    const level = bad || unseen || live.size > 0 ? POSSIBLE : CLEAN;
+    live = new Map(level === CLEAN ? [] : [[SOMEWHERE, { level, partition: null }]]);
+    const taint = { level, reason: "commits that no crawl saw", added: level, removed: level };
+    // A run needs only its two ends.
+    for (const version of previous || bad ? [from, to] : []) result.set(version, taint);
+  };
+
+  for (const commit of table.commits) {
+    if (pace.isDue()) await pace.pause();
+    const { version } = commit;
+    crossGap(version - 1, commit.time);
+    const before = highest(live.values());
+    const { horizon } = replay.pruned;
+    const meetsPruned = (previous?.version ?? version) <= horizon;
+    if (meetsPruned && version > horizon) live = unbatched(live, replay.pruned);
+    const changes = (replay.files.get(version) ?? []).filter((change) => !change.from_checkpoint);
+    const step =
+      commit.effect === "restore"
+        ? restore(replay, commit, changes, snapshots, live)
+        : write(replay, commit, changes, live, result, previous);
+    live = replay.fixed.has(version) ? new Map() : step.live;
+    const level = highest(live.values());
+    const doubt = meetsPruned ? "the file actions that would tell were pruned" : "its files do not prove that";
+    const weakened =
+      level < before ? `the ${commit.operation ?? "change"} in v${version} may have removed it, but ${doubt}` : "";
+    result.set(version, {
+      level,
+      reason: step.reason || weakened,
+      carrier: step.carrier,
+      added: Math.min(step.added, level),
+      removed: step.removed,
+    });
+    if (restored.some(([from, to]) => from <= version && version <= to)) snapshots.set(version, new Map(live));
+    previous = commit;
+  }
+  crossGap(table.latest, Number.MAX_SAFE_INTEGER);
+  return result;
+}
+
+interface Outcome {
+  readonly live: BadFiles;
+  readonly added: number;
+  readonly removed: number;
+  readonly reason: string;
+  readonly carrier?: Carrier;
+}
+
+function write(
+  replay: Replay,
+  commit: GraphCommit,
+  changes: readonly FileChange[],
+  live: BadFiles,
+  earlier: ReadonlyMap<number, VersionTaint>,
+  previous: GraphCommit | undefined,
+): Outcome {
+  const { version, effect } = commit;
+  const before = highest(live.values());
+  const intake = worst(
+    replay.bad.has(version) ? { level: CERTAIN, reason: "the bad write" } : NOTHING,
+    effect === "none" ? NOTHING : replay.intake(commit, [previous?.time ?? 0, commit.time]),
+    fromItself(replay, commit, earlier, before),
+  );
+  const pruned = replay.pruned.commits.get(version);
+  const gone = pruned
+    ? perhapsRemoved(live, pruned, effect === "none")
+    : changes.flatMap(({ action, file }) => {
+        const bad = action === "remove" ? live.get(file) : undefined;
+        if (bad) live.delete(file);
+        return bad ?? [];
+      });
+  gone.push(...unlistedRemoves(commit, changes, live));
+  const removed = highest(gone);
+  const keepsOldRows = effect !== "overwrite" && !replay.wholePartitions.has(version);
+  if (commit.operation === "TRUNCATE" || replay.fullOverwrites.has(version)) live.clear();
+
+  // Compaction keeps every row. Any other rewrite may have dropped or mended the bad ones.
+  const inheritable = effect === "none" ? CERTAIN : POSSIBLE;
+  const rowsStayPut = effect === "none" || effect === "delete" || effect === "partial-overwrite";
+  const byPartition = new Map<string | null, number>();
+  for (const { partition, level } of keepsOldRows ? gone : []) {
+    const key = rowsStayPut ? partition : null;
+    byPartition.set(key, Math.max(byPartition.get(key) ?? CLEAN, Math.min(level, inheritable)));
+  }
+  let added = CLEAN;
+  const adds = pruned?.files_added
+    ? [{ file: BATCH + version, partition_values: null }]
+    : commit.is_saved
+      ? [{ file: UNLISTED, partition_values: null }]
+      : changes.filter(({ action }) => action === "add");
+  for (const { file, partition_values: partition } of adds) {
+    const inherited = Math.max(byPartition.get(partition) ?? CLEAN, byPartition.get(null) ?? CLEAN);
+    const level = Math.max(intake.level, inherited, live.get(file)?.level ?? CLEAN);
+    if (level > CLEAN) live.set(file, { level, partition });
+    added = Math.max(added, file === UNLISTED ? Math.max(intake.level, inherited) : level);
+  }
+  if (intake.level > CLEAN && (adds.length === 0 || effect === "delete")) {
+    live.set(SOMEWHERE, { level: Math.max(intake.level, live.get(SOMEWHERE)?.level ?? CLEAN), partition: null });
+  }
+  // Incremental readers skip a commit that only rearranges files.
+  if (effect === "none") return { live, added: intake.level, removed: CLEAN, reason: intake.reason };
+  const decides = intake.level > CLEAN && intake.level >= highest(live.values());
+  const { reason, carrier } = decides ? intake : NOTHING;
+  return { live, added: Math.max(added, intake.level), removed, reason, carrier };
+}
+
+/** Bad rows may be in what a commit removed, where either its files or theirs are not listed. */
+function unlistedRemoves(commit: GraphCommit, changes: readonly FileChange[], live: BadFiles): BadFile[] {
+  const removes = commit.is_saved
+    ? commit.effect !== "append" && (commit.effect !== "none" || /^(?:OPTIMIZE|REORG)/.test(commit.operation ?? ""))
+    : changes.some(({ action }) => action === "remove");
+  if (!removes) return [];
+  const names = [...(commit.is_saved ? live.keys() : [UNLISTED])].filter(
+    (name) => name !== SOMEWHERE && live.has(name),
+  );
+  if (names.length === 0) return [];
+  const level = commit.effect === "none" ? highest(names.flatMap((name) => live.get(name) ?? [])) : POSSIBLE;
+  for (const name of names) live.delete(name);
+  live.set(UNLISTED, { level, partition: null });
+  return [PERHAPS];
+}
+
+/** Any bad file may be among those that a pruned commit removed, and none is known to be. */
+function perhapsRemoved(live: BadFiles, { files_removed }: PrunedCommit, keepsRows: boolean): BadFile[] {
+  const batches = files_removed === 0 ? [] : [...live].filter(([name]) => name !== SOMEWHERE);
+  if (batches.length === 0) return [];
+  for (const [name] of batches) live.set(name, PERHAPS);
+  if (keepsRows) live.set(COMPACTED, { level: highest(batches.map(([, batch]) => batch)), partition: null });
+  return [PERHAPS];
+}
+
+/** Past the horizon, the files that are left of each batch take its place. */
+function unbatched(live: BadFiles, pruned: PrunedFiles): BadFiles {
+  const files: BadFiles = new Map([...live].filter(([name]) => !name.startsWith(BATCH)));
+  const bad = [...pruned.commits.keys()].filter((version) => live.has(BATCH + version));
+  for (const { file, partition_values: partition, first_added, last_added } of pruned.live) {
+    const earlier = first_added < last_added && bad.some((version) => first_added <= version && version < last_added);
+    const level = live.get(BATCH + last_added)?.level ?? (earlier ? POSSIBLE : CLEAN);
+    if (level > CLEAN) files.set(file, { level, partition });
+  }
+  return files;
+}
+
+/** A load that reads its own table, and a stream whose state outlives its overwrites. */
+function fromItself(
+  replay: Replay,
+  commit: GraphCommit,
+  earlier: ReadonlyMap<number, VersionTaint>,
+  before: number,
+): Intake {
+  const { table } = replay;
+  const loads = ({ effect }: GraphCommit): boolean =>
+    effect === "append" || effect === "overwrite" || effect === "partial-overwrite";
+  if (commit.effect === "overwrite" && !claimsFullOverwrite(commit))
+    return { level: before, reason: "the stream's state lives on" };
+  const readsItself = (edge: GraphEdge, reader: GraphCommit | undefined): boolean =>
+    edge.source_table_id === table.id &&
+    !["generated", "predicate", "restore"].includes(edge.evidence) &&
+    // REPLACE WHERE only tests the table's own columns.
+    (!edge.within_table || (reader !== undefined && loads(reader) && replay.copiesRows(edge)));
+  if (
+    !commit.has_source &&
+    loads(commit) &&
+    before > CLEAN &&
+    table.edges.some((edge) => readsItself(edge, table.commitAt.get(edge.target_version)))
+  ) {
+    return { level: POSSIBLE, reason: "a write with no recorded source, in a table that is known to read itself" };
+  }
+  const reads = (table.edgesAt.get(commit.version) ?? []).filter((edge) => readsItself(edge, commit));
+  return worst(
+    ...reads.map((edge) => {
+      const level =
+        edge.source_version === null ? Math.min(before, POSSIBLE) : (earlier.get(edge.source_version)?.level ?? CLEAN);
+      return {
+        level: Math.min(level, edge.certainty === "exact" ? CERTAIN : LIKELY),
+        reason: `read its own v${edge.source_version ?? "?"} (${edge.evidence}, ${edge.certainty})`,
+      };
+    }),
+  );
+}
+
+function restore(
+  replay: Replay,
+  commit: GraphCommit,
+  changes: readonly FileChange[],
+  snapshots: ReadonlyMap<number, BadFiles>,
+  before: BadFiles,
+): Outcome {
+  const edge = replay.table.edgesAt.get(commit.version)?.find(({ evidence }) => evidence === "restore");
+  const [from, to] = (edge && readRange(edge)) ?? [0, commit.version];
+  const live: BadFiles = new Map();
+  for (const [version, files] of snapshots) {
+    const cap = version !== edge?.source_version ? POSSIBLE : edge.certainty === "exact" ? CERTAIN : LIKELY;
+    for (const [name, file] of from <= version && version <= to ? files : []) {
+      live.set(name, { ...file, level: Math.max(Math.min(file.level, cap), live.get(name)?.level ?? CLEAN) });
+    }
+  }
+  const pruned = replay.pruned.commits.get(commit.version);
+  const batches = [...live.keys()].filter((name) => name.startsWith(BATCH));
+  // Which files came back of a bad batch is not known, so any that the restore added, or left in place, may be.
+  if (batches.length > 0 && pruned) live.set(BATCH + commit.version, PERHAPS);
+  else if (batches.length > 0) {
+    const removed = new Set(changes.flatMap(({ action, file }) => (action === "remove" ? [file] : [])));
+    const added = changes.flatMap(({ action, file }) => (action === "add" ? [file] : []));
+    for (const name of batches) live.delete(name);
+    for (const name of [...added, ...[...before.keys()].filter((file) => !removed.has(file))])
+      if (!live.has(name)) live.set(name, PERHAPS);
+  }
+  // Those are all of them only if the restore's version is known, and no repair has cleared a file since.
+  if (batches.length > 0 && (from < to || replay.fixed.size > 0) && !live.has(SOMEWHERE)) live.set(SOMEWHERE, PERHAPS);
+  // A version that no crawl saw may be as bad as its neighbours.
+  if (!snapshots.has(to) && to < commit.version && before.size > 0 && to > (replay.table.commits[0]?.version ?? 0))
+    live.set(SOMEWHERE, { level: POSSIBLE, partition: null });
+  if (replay.bad.has(commit.version)) live.set(SOMEWHERE, { level: CERTAIN, partition: null });
+  const levelOf = (files: BadFiles, wanted: string): number =>
+    pruned || commit.is_saved || files.has(UNLISTED)
+      ? Math.min(POSSIBLE, highest(files.values()))
+      : highest(changes.flatMap(({ action, file }) => (action === wanted ? (files.get(file) ?? []) : [])));
+  const reason = replay.bad.has(commit.version)
+    ? "the bad write"
+    : `restored to v${edge?.source_version ?? "?"} (${edge?.certainty ?? "unknown"})`;
+  return {
+    live,
+    added: replay.bad.has(commit.version) ? CERTAIN : levelOf(live, "add"),
+    removed: levelOf(before, "remove"),
+    reason,
+  };
+}

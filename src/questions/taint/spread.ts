@@ -1,0 +1,195 @@
+/** Carries bad data from table to table until nothing changes. */
+import { getOrAdd, unique } from "../../core/collections.js";
+import type { Range } from "../../core/ranges.js";
+import {
+  begunAt,
+  type GraphCommit,
+  type GraphStore,
+  type GraphTable,
+  type NodeId,
+  narrowed,
+  sameColumn,
+  sourceOf,
+} from "../../graph/store.js";
+import { Pace } from "../../graph/pace.js";
+import { type ReplayFiles, replayFiles } from "./files.js";
+import { TaintHistory } from "./history.js";
+import { ObjectTaint, type Pass } from "./objects.js";
+import { edgeIntake, levelIn, type Run, type Tainted } from "./reads.js";
+import { CERTAIN, CLEAN, type Intake, POSSIBLE, replayTaint, type VersionTaint, worst } from "./replay.js";
+
+export interface Incident {
+  /** Versions by table. */
+  readonly bad: ReadonlyMap<number, ReadonlySet<number>>;
+  readonly fixed: ReadonlyMap<number, ReadonlySet<number>>;
+  /** Only this column of the bad versions is wrong. */
+  readonly column: string | null;
+}
+
+export interface Spread {
+  readonly tables: Map<number, Tainted>;
+  /** Null where there are no imports. */
+  readonly objects: ObjectTaint | null;
+}
+
+const EVERY_COLUMN = "";
+
+export async function spreadTaint(store: GraphStore, incident: Incident): Promise<Spread> {
+  const tainted = new Map<number, Tainted>();
+  const files = new Map<number, ReplayFiles>();
+  /** How surely each column is affected, by node. */
+  const columns = new Map<NodeId, Map<string, number>>(
+    [...incident.bad.keys()].map((id) => [id, new Map([[incident.column ?? EVERY_COLUMN, CERTAIN]])]),
+  );
+  const queue = new Set<NodeId>(incident.bad.keys());
+  const [history, pace] = [new TaintHistory(store, tainted, incident.bad.keys()), new Pace(store.reader)];
+
+  const pass: Pass = (target, edge, hasGaps, level) => {
+    if (incident.column === null || level === CLEAN) return level;
+    const sources = [...(columns.get(sourceOf(edge)) ?? [])];
+    const flows = store.flows(edge);
+    // What a table's own UPDATE only tested spoils no other column.
+    const reached = (flows ?? [])
+      .filter((flow) => !edge.within_table || flow.target !== null)
+      .flatMap((flow) =>
+        sources
+          .filter(([name]) => name === EVERY_COLUMN || sameColumn(name, flow.source))
+          .map(
+            ([name, most]) => [narrowed(flow, name, "source").target ?? EVERY_COLUMN, Math.min(level, most)] as const,
+          ),
+      );
+    if ((flows === null || hasGaps) && !edge.within_table) reached.push([EVERY_COLUMN, POSSIBLE]);
+    const own = getOrAdd(columns, target, () => new Map<string, number>());
+    for (const [name, most] of reached) {
+      if (most <= (own.get(name) ?? CLEAN)) continue;
+      own.set(name, most);
+      // An object has no replay that would notice its new column.
+      if (typeof target === "string") queue.add(target);
+    }
+    return reached.reduce((most, [, reachedAt]) => Math.max(most, reachedAt), CLEAN);
+  };
+  const objects = store.hasImports ? new ObjectTaint(store, tainted, pass) : null;
+
+  const intakeOf = (
+    table: GraphTable,
+    sources: readonly NodeId[],
+    commit: GraphCommit | null,
+    period: Range,
+  ): Intake => {
+    const unmatched = objects?.unmatched(table, commit, period) ?? worst();
+    if (commit === null || !commit.has_source) {
+      const intake = unrecordedIntake({ tables: tainted, objects }, sources, commit, period);
+      if (intake.level > CLEAN) {
+        const own = getOrAdd(columns, table.id, () => new Map<string, number>());
+        own.set(EVERY_COLUMN, Math.max(POSSIBLE, own.get(EVERY_COLUMN) ?? CLEAN));
+      }
+      return worst(unmatched, intake);
+    }
+    const intakes = (table.edgesAt.get(commit.version) ?? []).flatMap((edge) => {
+      const node = sourceOf(edge);
+      const source = typeof node === "string" || node === table.id ? undefined : tainted.get(node);
+      const intake =
+        typeof node === "string"
+          ? objects?.read(node, [begunAt(table, commit), commit.time], edge.source_version)
+          : source && edgeIntake(source, edge, commit.time);
+      return intake ? [{ ...intake, level: pass(table.id, edge, commit.has_gaps, intake.level) }] : [];
+    });
+    return worst(...intakes, unmatched);
+  };
+
+  /** Tells whether the table holds more than was known. */
+  const replay = async (table: GraphTable, tableFiles: ReplayFiles): Promise<boolean> => {
+    const { id } = table;
+    const summary = (): string =>
+      JSON.stringify([
+        [...(tainted.get(id)?.versions.values() ?? [])].map((v) => [v.level, v.added, v.removed]),
+        [...(columns.get(id) ?? [])],
+      ]);
+    const before = summary();
+    const sources = sourcesOf(store, objects, id);
+    const versions = await replayTaint({
+      table,
+      pace,
+      ...tableFiles,
+      bad: incident.bad.get(id) ?? new Set(),
+      fixed: incident.fixed.get(id) ?? new Set(),
+      copiesRows: (edge) => store.flows(edge)?.some((flow) => flow.target !== null) ?? true,
+      intake: (commit, period) => intakeOf(table, sources, commit, period),
+    });
+    // A generated or updated column takes what the table's other columns hold.
+    for (const edge of table.edges) {
+      if (edge.within_table) pass(id, edge, false, versions.get(edge.target_version)?.level ?? CLEAN);
+    }
+    const runs = runsOf(versions);
+    if (runs.length > 0) tainted.set(id, { table, versions, runs });
+    return summary() !== before;
+  };
+
+  // All that wait are loaded together, so that the queries go by the depth of the graph and not by its size.
+  while (queue.size > 0) {
+    const waiting = [...queue];
+    const tables = waiting.filter((node) => typeof node === "number");
+    const ids = unique([...(await history.load(tables)), ...tables.filter((id) => !files.has(id))]);
+    await store.loadLinks(tables, "target");
+    await store.loadLinks(waiting, "source");
+    await objects?.load(waiting);
+    for (const [id, loaded] of await replayFiles(
+      store.reader,
+      ids.map((each) => store.loaded(each)),
+    ))
+      files.set(id, loaded);
+    for (const node of waiting) {
+      if (pace.isDue()) await pace.pause();
+      const tableFiles = typeof node === "number" && files.get(node);
+      // A source that has just been affected may call for more of its history, so it waits for the next round.
+      if (tableFiles && !history.covers(node, sourcesOf(store, objects, node))) continue;
+      queue.delete(node);
+      if (tableFiles && !(await replay(store.loaded(node), tableFiles))) continue;
+      for (const { target_table_id: id } of store.summaries.linksAt(node, "source")) {
+        queue.add(id);
+        if (typeof node === "string") history.needsAll(id);
+      }
+      for (const target of objects?.spreadFrom(node) ?? []) queue.add(target);
+    }
+  }
+  return { tables: tainted, objects };
+}
+
+/** All that a table has read, itself aside, in the order that it first did. */
+export function sourcesOf(store: GraphStore, objects: ObjectTaint | null, id: number): NodeId[] {
+  const read = store.summaries.linksAt(id, "target").map(sourceOf);
+  return unique([...read, ...(objects?.sourcesOf(id) ?? [])]).filter((node) => node !== id);
+}
+
+function runsOf(versions: ReadonlyMap<number, VersionTaint>): Run[] {
+  const runs: Run[] = [];
+  for (const [version, { level, reason, carrier }] of versions) {
+    const last = runs.at(-1);
+    if (last?.level === level) last.to = version;
+    else runs.push({ level, reason: reason || "what an earlier write left", carrier, from: version, to: version });
+  }
+  return runs.filter((run) => run.level > CLEAN);
+}
+
+/** A write that does not say what it read may have read what the table's other writes do. */
+function unrecordedIntake(
+  { tables, objects }: Spread,
+  sources: readonly NodeId[],
+  commit: GraphCommit | null,
+  [since, until]: Range,
+): Intake {
+  const held = (node: NodeId): boolean => {
+    if (typeof node === "string") return (objects?.read(node, [since, until]).level ?? CLEAN) > CLEAN;
+    const source = tables.get(node);
+    const newest = source?.table.timeline.lastKnownAt(until) ?? null;
+    return (
+      source !== undefined &&
+      newest !== null &&
+      levelIn(source, [source.table.timeline.lastKnownAt(since) ?? 0, newest]) > CLEAN
+    );
+  };
+  const source = commit?.effect === "delete" ? undefined : sources.find(held);
+  if (source === undefined) return worst();
+  const name = typeof source === "string" ? source : tables.get(source)?.table.name;
+  return { level: POSSIBLE, reason: `a write with no recorded source, in a table that reads ${name}` };
+}

@@ -1,0 +1,91 @@
+import type { Answer } from "../../core/answers.js";
+import { groupBy, unique } from "../../core/collections.js";
+import type { Hop, TraceOptions } from "./types.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { timeArgument } from "../../graph/lookup/arguments.js";
+import { pointKey } from "../../graph/link.js";
+import { type GraphEdge, GraphStore, sameColumn, shownColumn, sourceOf } from "../../graph/store.js";
+import { findSubject, type Subject } from "../../graph/lookup/subject.js";
+import { hopOf, type Step, walk } from "./query.js";
+
+export type PathOptions = Pick<TraceOptions, "at" | "directOnly">;
+
+/** Every step on any way from one table, column or version to the other. */
+export async function path(
+  reader: Reader,
+  fromText: string,
+  toText: string,
+  options: PathOptions,
+): Promise<Answer<Hop>> {
+  const at = options.at === undefined ? undefined : timeArgument(options.at);
+  const store = await GraphStore.open(reader, at);
+  const [a, b] = [await findSubject(store, fromText, undefined, at), await findSubject(store, toText, undefined, at)];
+  const forward = await between(store, a, b, options);
+  const backward = forward.rows.length > 0 ? null : await between(store, b, a, options);
+  const caveats = [...a.caveats, ...b.caveats];
+  if (backward?.rows.length)
+    return { rows: backward.rows, caveats: [`It is ${toText} that reaches ${fromText}.`, ...caveats] };
+  return { rows: forward.rows, caveats: forward.rows.length > 0 ? caveats : [...caveats, ...forward.caveats] };
+}
+
+async function between(
+  store: GraphStore,
+  source: Subject,
+  target: Subject,
+  options: PathOptions,
+): Promise<Answer<Hop>> {
+  // The walk starts at the end that says more.
+  const fromTarget =
+    source.column === null && source.version === null && (target.column !== null || target.version !== null);
+  const [start, goal] = fromTarget ? [target, source] : [source, target];
+  const { steps, caveats } = await walk(store, start, fromTarget ? "upstream" : "downstream", {
+    ...options,
+    depth: "all",
+  });
+  const arrives = ({ to, link }: Step): boolean =>
+    to.node === goal.node &&
+    (goal.column === null || to.column === null || sameColumn(to.column, goal.column)) &&
+    (goal.version === null || fromTarget || (link.newest.target_version ?? 0) <= goal.version);
+
+  const leadingTo = groupBy(steps, (step) => pointKey(step.to));
+  const kept = new Set(steps.filter(arrives));
+  for (const step of kept) {
+    const key = pointKey(step.from);
+    if (key !== pointKey(start)) for (const earlier of leadingTo.get(key) ?? []) kept.add(earlier);
+    leadingTo.delete(key);
+  }
+  const farthest = [...kept].reduce((most, step) => Math.max(most, step.distance), 0);
+  const way = steps
+    .filter((step) => kept.has(step))
+    .map((step) => ({ ...step, distance: fromTarget ? farthest + 1 - step.distance : step.distance }));
+  const links = way.map(({ link }) => link);
+  // The edges of a walk by version come without their columns.
+  await store.loadMappings(links.map(({ newest }) => newest));
+  if (start.version !== null) await store.load(links.flatMap(({ newest }) => newest.target_table_id ?? []));
+  const rows = way.map((step) => {
+    const hop = hopOf(step, "downstream");
+    return step.link.flow ? hop : { ...hop, expression: computedColumns(store, step, start.version !== null) };
+  });
+  return { rows: rows.sort((x, y) => x.distance - y.distance), caveats: [...caveats] };
+}
+
+function computedColumns(store: GraphStore, { link: { newest } }: Step, byVersion: boolean): string | null {
+  const isSame = (edge: GraphEdge): boolean =>
+    sourceOf(edge) === sourceOf(newest) &&
+    edge.source_version === newest.source_version &&
+    edge.changes_from_version === newest.changes_from_version &&
+    edge.certainty === newest.certainty;
+  const { target_table_id: id, target_version: version } = newest;
+  const edge =
+    byVersion && id !== null
+      ? store
+          .loaded(id)
+          .edgesAt.get(version ?? -1)
+          ?.find(isSame)
+      : newest;
+  const items = store.flows(edge ?? newest)?.flatMap(({ target, expression }) => {
+    const name = target && shownColumn(target);
+    return name === null ? [] : [expression === name || expression === "" ? name : `${expression} AS ${name}`];
+  });
+  return items?.length ? unique(items).join(", ") : null;
+}

@@ -1,0 +1,42 @@
+import type { Database } from "../../duckdb/database.js";
+import { inTurn } from "../../duckdb/turns.js";
+
+/** Fills a part of memory. It is called until it returns true. */
+export type Warmer = (reader: Reader) => Promise<boolean>;
+
+/** What outlasts one question. */
+export interface Memory {
+  /** Holds for this published file alone. */
+  readonly ofFile: Map<symbol, unknown>;
+  /** Passes to the registry's next published file, so its entries must be checked against that. */
+  readonly ofRegistry: Map<symbol, unknown>;
+  /** What has filled this memory, and can fill the next file's. */
+  readonly warmers: Set<Warmer>;
+  /** Runs work that no question waits for. False if it failed, or the file had been let go. */
+  inBackground(work: (reader: Reader) => Promise<void>): Promise<boolean>;
+}
+
+export interface Asker {
+  /** Ends the question, which then fails with its reason. */
+  readonly signal?: AbortSignal;
+  /** One of a server's many clients, whose paths are not this machine's. */
+  readonly isRemote?: boolean;
+}
+
+/** What a question may do with the registry. */
+export interface Reader extends Pick<Database, "rows" | "all" | "select">, Asker {
+  readonly memory?: Memory;
+}
+
+export function readerOn(database: Database, { signal, isRemote }: Asker, memory?: Memory): Reader {
+  const run = <Result>(query: (signal?: AbortSignal) => Promise<Result>): Promise<Result> =>
+    isRemote ? inTurn(query, signal) : query(signal);
+  return {
+    rows: (sql, parameters) => run((stop) => database.rows(sql, parameters, stop)),
+    all: (sql, parameters) => run((stop) => database.all(sql, parameters, stop)),
+    select: (sql) => run((stop) => database.select(sql, stop)),
+    signal,
+    isRemote,
+    memory,
+  };
+}

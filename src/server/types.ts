@@ -1,0 +1,103 @@
+/** What the server is told, and what it tells the page. */
+import type { Diff } from "../core/answers.js";
+import type { SecretPlace } from "../core/access.js";
+
+export const DEFAULT_PORT = 7410;
+
+export interface Token extends SecretPlace {
+  /** Who uses it. It is the name on whatever they do. */
+  readonly name: string;
+  /** The token's hash in hexadecimal, in place of the token itself. */
+  readonly sha256?: string;
+  readonly readOnly: boolean;
+}
+
+export interface SignOnProxy {
+  readonly userHeader: string;
+  /** The addresses and networks that the proxy connects from. */
+  readonly addresses: readonly string[];
+  /** The users who may write. `*` is all. */
+  readonly writers: readonly string[];
+}
+
+export interface ServerSettings {
+  readonly host?: string;
+  readonly port?: number;
+  /** The names by which people reach the server. */
+  readonly allowedHosts?: readonly string[];
+  readonly tokens?: readonly Token[];
+  readonly proxy?: SignOnProxy;
+  /** In seconds. */
+  readonly queryTimeout?: number;
+}
+
+export interface Caller {
+  /** Null on a loopback server that asks for no sign-in. */
+  readonly name: string | null;
+  readonly can_write: boolean;
+  readonly via: "loopback" | "token" | "cookie" | "proxy";
+}
+
+export type Session =
+  | {
+      readonly caller: Caller;
+      /** Changes with each publish. Null while there is no registry. */
+      readonly edition: string | null;
+    }
+  | { readonly caller: null; readonly takes_tokens: boolean };
+
+/** Which rows of a list are wanted. */
+export interface Paging {
+  readonly limit: number;
+  readonly offset: number;
+}
+
+export interface TableFilter {
+  /** A part of the name or location, in any letter case. */
+  readonly q?: string;
+  readonly sort?: "name" | "newest";
+}
+
+/** Some rows of a list of `total`. */
+export interface Part<Row> {
+  rows: Row[];
+  total: number;
+  caveats: string[];
+}
+
+/** Some rows of a list that may not have been counted. Then `total` is null, and more rows follow. */
+export type OpenPart<Row> = Omit<Part<Row>, "total"> & { total: number | null };
+
+/** One page of a list. */
+export interface Page<Row> extends Part<Row> {
+  /** Null on the last page. */
+  next_offset: number | null;
+}
+
+/** A diff with one page of each list of files. */
+export interface DiffPage extends Diff {
+  files_added_total: number | null;
+  files_removed_total: number | null;
+  next_offset: number | null;
+}
+
+export interface Failure {
+  error: { code: string; message: string; hint: string };
+}
+
+/** The explorer's pages. Each is one path segment, so that relative addresses work on all. */
+export const PAGES = [
+  "",
+  "tables",
+  "activity",
+  "problems",
+  "graph",
+  "versions",
+  "schema",
+  "taint",
+  "impact",
+  "spread",
+  "insights",
+  "changes",
+] as const;
+export type PageName = (typeof PAGES)[number];

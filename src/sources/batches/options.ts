@@ -1,0 +1,7 @@
+import type { TimeOptions } from "../../io/loose-time.js";
+
+export interface BatchesSource extends TimeOptions {
+  readonly kind: "batches";
+  /** Files, folders of files, or `-` for standard input. */
+  readonly paths: readonly string[];
+}

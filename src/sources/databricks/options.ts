@@ -1,0 +1,7 @@
+import type { TimeOptions } from "../../io/loose-time.js";
+
+export interface DatabricksSource extends TimeOptions {
+  readonly kind: "databricks";
+  /** Files, folders of files, or `-` for standard input. */
+  readonly paths: readonly string[];
+}

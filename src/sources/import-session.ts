@@ -1,0 +1,77 @@
+import { hash } from "node:crypto";
+import type { Database } from "../duckdb/database.js";
+import { lineOf, RowBuffer } from "../duckdb/row-buffer.js";
+import type { DocumentKind } from "../core/imported.js";
+import type { Rejection } from "./types.js";
+import type { Json } from "../core/json.js";
+import type { Hasher } from "../redaction/redacted.js";
+import type { Change } from "../ingest/derive/derive.js";
+
+export interface Document {
+  readonly kind: DocumentKind;
+  /** What it is about: a run's id, a file's name, a table's full name. */
+  readonly topic: string;
+  /** For an edition, null says that the thing is gone. */
+  readonly body: Json;
+  /** The file or service, as a person would recognize it. It holds no secret. */
+  readonly origin: string;
+}
+
+/** Reads a source into the intake. It fails where nothing can be read, and rejects single records. */
+export type Importer<Source> = (source: Source, intake: Intake) => Promise<void>;
+
+/** Stores facts that are no documents. It may run twice, on different copies of the registry. */
+export type OwnStore = (
+  database: Database,
+) => Promise<{ readonly newRecords: number; readonly changes: readonly Change[] }>;
+
+export const INTAKE_COLUMNS = ["sequence", "topic_id", "kind", "topic", "body", "origin"];
+const REJECTIONS_KEPT = 1000;
+
+/** What one import has read. It waits outside the registry, so that no lock is held meanwhile. */
+export class Intake {
+  readonly rows: RowBuffer;
+  readonly rejections: Rejection[] = [];
+  readonly caveats = new Set<string>();
+  readonly scopes: { kind: DocumentKind; prefix: string; origin: string }[] = [];
+  readonly stores: OwnStore[] = [];
+  records = 0;
+  rejected = 0;
+  private sequence = 0;
+
+  /** With `hasher`, the registry is redacted, and a body may hold only what is known to be no data value. */
+  constructor(
+    folder: string,
+    readonly hasher: Hasher | null,
+  ) {
+    this.rows = new RowBuffer(folder);
+  }
+
+  add({ kind, topic, body, origin }: Document): void {
+    this.records++;
+    // DuckDB refuses JSON that holds half a surrogate pair.
+    const text = JSON.stringify(body).replace(/\\\\|\\ud[89a-f][\da-f]{2}/g, (escape) =>
+      escape === "\\\\" ? escape : "\ufffd",
+    );
+    this.put(kind, topic, text, origin);
+  }
+
+  /** This import has seen all editions whose topic starts with `prefix`, so the registry's others are gone. */
+  covers(kind: DocumentKind, prefix: string, origin: string): void {
+    this.scopes.push({ kind, prefix, origin });
+  }
+
+  /** Keeps a topic as it is, though this import covers it and could not read it. */
+  spare(kind: DocumentKind, topic: string): void {
+    this.put(kind, topic, null, "");
+  }
+
+  /** `message` gives the cause and the fix, and no data value. */
+  reject(file: string, line: number | null, message: string): void {
+    if (this.rejected++ < REJECTIONS_KEPT) this.rejections.push({ file, line, message });
+  }
+
+  private put(kind: DocumentKind, topic: string, body: string | null, origin: string): void {
+    this.rows.add(lineOf([this.sequence++, hash("md5", `${kind}/${topic}`), kind, topic, body, origin]));
+  }
+}

@@ -1,0 +1,66 @@
+import { hasCodeCells, plainSql, withValues } from "./read-text.js";
+import { type ScriptBody, scriptFacts, scriptSteps } from "./read.js";
+import type { SqlSource } from "./options.js";
+import type { SqlProblem } from "../../core/sql-lineage.js";
+import { counted } from "../../core/words.js";
+import { loadSqlAnalyzer } from "../../sql/analyzer.js";
+import { checkDialect } from "../../sql/dialects.js";
+import { MB } from "../../io/input.js";
+import type { Importer } from "../import-session.js";
+import { checkouts, filesOf } from "./files.js";
+import { keptSql } from "../../redaction/sql-privacy.js";
+
+const SQL_FILES = { extensions: [".sql", ".ddl", ".hql"], limit: 3 * MB };
+
+export const importSql: Importer<SqlSource> = async ({ paths, name, variables = {}, ...source }, intake) => {
+  checkDialect(source.dialect);
+  const dialect = source.dialect ?? null;
+  const all = await checkouts(paths, name);
+  for (const { prefix, path } of all) if (prefix !== null) intake.covers("sql", prefix, path);
+  const analyzer = await loadSqlAnalyzer();
+  const values = new Map(Object.entries(variables));
+  const [silent, mixed, templated]: [string[], string[], string[]] = [[], [], []];
+
+  for await (const { origin, topic, label, text } of filesOf(all, SQL_FILES, intake)) {
+    if (text === null) {
+      intake.spare("sql", topic);
+      continue;
+    }
+    const filled = withValues(text, values);
+    // Redaction drops comments, and with them the breaks between a notebook's cells.
+    const sql = keptSql(intake.hasher ? plainSql(filled) : filled, dialect, intake.hasher);
+    const body: ScriptBody = { file: label, dialect, sql };
+    const steps = scriptSteps(body, analyzer);
+    const faults = steps.flatMap(({ fault }) => fault ?? []);
+    for (const fault of faults) intake.reject(origin, fault.line, explained(fault));
+    const facts = scriptFacts(body, steps);
+    if (faults.length > 0 && !facts.some(({ type }) => type === "statement")) {
+      intake.spare("sql", topic);
+      continue;
+    }
+    intake.add({ kind: "sql", topic, body, origin });
+    if (facts.length === 0) silent.push(origin);
+    if (hasCodeCells(text)) mixed.push(origin);
+    if (/\}`?\.[\w`]/.test(plainSql(sql))) templated.push(origin);
+  }
+
+  const note = (files: readonly string[], what: string): void => {
+    if (files.length > 0) intake.caveats.add(`In ${counted(files.length, "file")}, such as ${files[0]}, ${what}`);
+  };
+  note(silent, "no view, query or write was found.");
+  note(mixed, "cells that are not SQL were passed over, so what they read and write is unknown.");
+  note(
+    templated,
+    "a placeholder stands for a schema or catalog, so the rest of the name decides. Give --var NAME=VALUE.",
+  );
+};
+
+function explained({ code, column, message }: SqlProblem): string {
+  if (code === "variable-name")
+    return "A placeholder stands for the name of a table, so the statement is left out. Give --var NAME=VALUE.";
+  const cause = message
+    .replace(/^Line \d+, column \d+: /, "")
+    .replace("Column lineage is missing for this part;", "The statement is left out;")
+    .replace("Declare the sources in the commit's stamp.", "List what it reads and writes for `import definitions`.");
+  return column === null ? cause : `At column ${column}, ${cause}`;
+}
