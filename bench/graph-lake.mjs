@@ -4,8 +4,8 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { deriveLinks } from "../dist/ingest/derive/derive-links.js";
 import { refresh } from "../dist/ingest/derive/derive.js";
+import { deriveLinks } from "../dist/ingest/derive/derive-links.js";
 import { writeRegistry } from "../dist/registry/publish/publish.js";
 
 export const DAYS = 170;

@@ -1,25 +1,20 @@
 export { openRegistry, type ParseOptions, type Registry, type RegistryOptions } from "./api/registry.js";
+export type { AliasRow, SqlResult, TableRow } from "./questions/listings/types.js";
 export type {
-  AliasRow,
   Answer,
-  Audit,
   CommitRow,
-  Diff,
-  FileActionRow,
-  FileRow,
-  HistoryFilter,
-  HistoryRow,
   ProblemRow,
   PropertyChange,
-  SourceRow,
-  SqlResult,
-  TableRow,
   TimeName,
   VersionChoice,
   VersionName,
-  VersionTotals,
 } from "./core/answers.js";
-export type { DescribedColumn, Description, Matches, SearchKind, SearchOptions, SearchRow } from "./questions/search/types.js";
+export type { Audit, SourceRow } from "./questions/audit/types.js";
+export type { Diff, VersionTotals } from "./questions/diff/types.js";
+export type { FileActionRow, HistoryFilter, HistoryRow } from "./questions/history/types.js";
+export type { FileRow } from "./questions/files/types.js";
+export type { DescribedColumn, Description } from "./questions/describe/types.js";
+export type { Matches, SearchKind, SearchOptions, SearchRow } from "./questions/search/types.js";
 export type {
   ChangeDraft,
   ChangeEventRow,
@@ -47,7 +42,7 @@ export type { GlueSource } from "./sources/glue/options.js";
 export type { HistorySource } from "./sources/history/options.js";
 export type { SqlSource } from "./sources/sql/options.js";
 export type { UnitySource } from "./sources/unity/options.js";
-export type { DateOrder } from "./io/loose-time.js";
+export type { DateOrder } from "./core/time.js";
 export type { Duration } from "./core/duration.js";
 export type { EdgeChange, ImportOptions, ImportSummary, Rejection } from "./sources/types.js";
 export type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "./questions/batch/types.js";
@@ -57,14 +52,12 @@ export type {
   DeltaExportOptions,
   Graph,
   GraphOptions,
+  OpenLineageExportOptions,
+  OpenLineageExportSummary,
   ParquetExportOptions,
   ParquetFile,
 } from "./export/types.js";
-export type {
-  OpenLineageExportOptions,
-  OpenLineageExportSummary,
-  OpenLineageSource,
-} from "./sources/openlineage/options.js";
+export type { OpenLineageSource } from "./sources/openlineage/options.js";
 export type { MergeOptions, MergeSummary } from "./ingest/merge/types.js";
 export type { PruneOptions, PruneSummary } from "./ingest/prune/types.js";
 export type { S3Access } from "./core/access.js";
@@ -78,40 +71,38 @@ export type {
   WatchOptions,
 } from "./ingest/crawl/types.js";
 export type { ProblemChoice, RunRow, Status, StatusOptions, StorageCallRow } from "./questions/status/types.js";
-export type { Advice, Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "./questions/doctor/types.js";
+export type {
+  Advice,
+  Coverage,
+  Diagnosis,
+  DoctorOptions,
+  ExpiringLog,
+  UnresolvedName,
+} from "./questions/doctor/types.js";
 export { DeltaLineageError, type ErrorCode } from "./core/errors.js";
 export type { Int64, Json, JsonObject } from "./core/json.js";
 export type { SchemaChange } from "./core/schema.js";
+export type { ObjectType } from "./core/object-types.js";
+export type { Affected, ChangeKind, Impact, ImpactLevel, ImpactOptions, Risk } from "./questions/impact/types.js";
+export type { BlameOptions, Suspect } from "./questions/blame/types.js";
+export type { Hop, PathOptions, TraceOptions } from "./questions/trace/types.js";
+export type { Insight } from "./questions/insights/types.js";
+export type { LabelRow, SpreadRow } from "./questions/labels/types.js";
 export type {
-  Affected,
-  BlameOptions,
-  ChangeKind,
-  Hop,
-  Impact,
-  ImpactLevel,
-  ImpactOptions,
-  Insight,
-  LabelRow,
-  ObjectType,
-  PathOptions,
   RepairStep,
-  Risk,
-  SpreadRow,
-  Suspect,
   Taint,
   TaintCertainty,
   TaintOptions,
   TaintOrigin,
   TaintReach,
   TaintRow,
-  TraceOptions,
-} from "./questions/trace/types.js";
+} from "./questions/taint/types.js";
 export type { LineageSettings } from "./core/settings.js";
 export type { ColumnKind, SqlProblem, Transformation } from "./core/sql-lineage.js";
 export {
   type ExtractedSqlLineage,
-  type ExtractSqlOptions,
   extractSqlLineage,
+  type ExtractSqlOptions,
   type SqlColumnEdge,
   type SqlTableEdge,
 } from "./sql/extract.js";

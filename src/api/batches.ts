@@ -1,5 +1,5 @@
 import type { Batch } from "../questions/batch/types.js";
-import type { Read } from "./lineage-questions.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 export interface Batches {
   /** One run's loads, events and API calls, and the versions that it wrote. */

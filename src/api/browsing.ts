@@ -1,7 +1,8 @@
 import type { VersionChoice, VersionName } from "../core/answers.js";
-import type { Description, Matches, SearchOptions } from "../questions/search/types.js";
 import { pointArgument } from "../graph/lookup/arguments.js";
-import type { Read } from "./lineage-questions.js";
+import type { Description } from "../questions/describe/types.js";
+import type { Matches, SearchOptions } from "../questions/search/types.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 export interface Browsing {
   /** What a table or other object is, with its columns at a version. `table` may end in `@v2`. */

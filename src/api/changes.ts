@@ -1,5 +1,3 @@
-import type { RegistryPlace } from "../core/access.js";
-import type { Answer } from "../core/answers.js";
 import type {
   ChangeDraft,
   ChangeFilter,
@@ -12,9 +10,11 @@ import type {
   Unapproved,
   UnapprovedOptions,
 } from "../changes/types.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { Answer } from "../core/answers.js";
 import type { SqlTests } from "../questions/impact/sql-tests.js";
 import type { Reader } from "../registry/snapshots/read.js";
-import type { Read } from "./lineage-questions.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 /** Change requests. A step out of order, or one that is not the caller's to take, fails with `step-refused`. */
 export interface Changes {
@@ -33,7 +33,8 @@ export interface Changes {
   notifyChanges(): Promise<Answer<ChangeMessageRow>>;
 }
 
-const testsOf = async (reader: Reader): Promise<SqlTests> => (await import("../questions/impact/traced-sql.js")).sqlTests(reader);
+const testsOf = async (reader: Reader): Promise<SqlTests> =>
+  (await import("../questions/impact/traced-sql.js")).sqlTests(reader);
 
 export function changes(place: RegistryPlace, read: Read, settings: ChangeSettings): Changes {
   const steps = (): Promise<typeof import("../changes/workflow.js")> => import("../changes/workflow.js");

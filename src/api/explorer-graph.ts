@@ -1,10 +1,18 @@
-import { scenePicture } from "../export/pictures/scene-picture.js";
 import type { Answer } from "../core/answers.js";
-import type { EdgeRequest, EdgeStory, NeighbourRow, Scene, SceneRequest, Side, VersionStrip } from "../questions/scene/types.js";
+import { scenePicture } from "../export/pictures/scene-picture.js";
 import { edgeStory } from "../questions/scene/edge-story.js";
 import { neighbours, scene } from "../questions/scene/query.js";
+import type {
+  EdgeRequest,
+  EdgeStory,
+  NeighbourRow,
+  Scene,
+  SceneRequest,
+  Side,
+  VersionStrip,
+} from "../questions/scene/types.js";
 import { versionStrip } from "../questions/scene/version-strip.js";
-import type { Read } from "./lineage-questions.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 export interface GraphViews {
   scene(request: SceneRequest): Promise<Scene>;

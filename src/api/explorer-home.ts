@@ -1,4 +1,7 @@
 import type { Answer } from "../core/answers.js";
+import { activity, schemaHistory, timeline } from "../questions/overview/activity.js";
+import { coverageSummary } from "../questions/overview/coverage-summary.js";
+import { directory } from "../questions/overview/directory.js";
 import type {
   Activity,
   ActivityChoice,
@@ -9,10 +12,7 @@ import type {
   TimelineChoice,
   VersionTimeline,
 } from "../questions/overview/types.js";
-import { activity, schemaHistory, timeline } from "../questions/overview/activity.js";
-import { coverageSummary } from "../questions/overview/coverage-summary.js";
-import { directory } from "../questions/overview/directory.js";
-import type { Read } from "./lineage-questions.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 export interface HomeViews {
   directory(choice: DirectoryChoice): Promise<Answer<DirectoryRow>>;

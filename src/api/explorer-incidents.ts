@@ -1,17 +1,11 @@
 import type { Answer } from "../core/answers.js";
-import type { Lanes } from "../questions/taint/types.js";
-import type {
-  ChangeKind,
-  Impact,
-  Insight,
-  SpreadRow,
-  Suspect,
-  Taint,
-  TaintOptions,
-  TaintOrigin,
-} from "../questions/trace/types.js";
+import type { Suspect } from "../questions/blame/types.js";
+import type { ChangeKind, Impact } from "../questions/impact/types.js";
+import type { Insight } from "../questions/insights/types.js";
+import type { SpreadRow } from "../questions/labels/types.js";
 import type { LaneChoice } from "../questions/taint/lanes.js";
-import type { Read } from "./lineage-questions.js";
+import type { Lanes, Taint, TaintOptions, TaintOrigin } from "../questions/taint/types.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 /** The library's answers, kept for each published file. Callers share them, and must not change them. */
 export interface IncidentViews {

@@ -1,8 +1,8 @@
 /** Answers that are shaped for the explorer's pages. They are no part of the library, and may change. */
+import type { Read } from "../registry/snapshots/reader.js";
 import { type GraphViews, graphViews } from "./explorer-graph.js";
 import { type HomeViews, homeViews } from "./explorer-home.js";
 import { type IncidentViews, incidentViews } from "./explorer-incidents.js";
-import type { Read } from "./lineage-questions.js";
 
 export type Explorer = GraphViews & HomeViews & IncidentViews;
 

@@ -1,6 +1,6 @@
 import type { RegistryPlace } from "../core/access.js";
-import type { OpenLineageExportOptions, OpenLineageExportSummary } from "../sources/openlineage/options.js";
-import type { Read } from "./lineage-questions.js";
+import type { OpenLineageExportOptions, OpenLineageExportSummary } from "../export/types.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 export interface OpenLineageExport {
   /** Delivers a run event for each commit that changed data, oldest first. */
@@ -9,6 +9,7 @@ export interface OpenLineageExport {
 
 export function openLineageExport(place: RegistryPlace, read: Read): OpenLineageExport {
   return {
-    exportOpenLineage: async (options) => (await import("../export/openlineage/deliver.js")).deliverEvents(place, read, options),
+    exportOpenLineage: async (options) =>
+      (await import("../export/openlineage/deliver.js")).deliverEvents(place, read, options),
   };
 }

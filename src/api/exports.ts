@@ -8,7 +8,7 @@ import type {
   ParquetExportOptions,
   ParquetFile,
 } from "../export/types.js";
-import type { Read } from "./lineage-questions.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 export interface Exports {
   /** Makes the Delta table in a folder or at an `s3://` URL equal to `data_lineage`, and creates it if need be. */

@@ -1,13 +1,13 @@
-import { dotOf } from "../export/pictures/dot.js";
-import { mermaidOf } from "../export/pictures/mermaid.js";
-import { type Picture, pictureOf } from "../export/pictures/picture.js";
 import type { RegistryPlace } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
-import { GRAPH_DIRECTIONS, GRAPH_FORMATS, GRAPH_LEVELS, type Graph, type GraphOptions } from "../export/types.js";
 import { oneOf } from "../core/words.js";
-import { lineageToDraw } from "../export/pictures/lineage.js";
-import type { Read } from "./lineage-questions.js";
 import { writeOutput } from "../export/output-file.js";
+import { dotOf } from "../export/pictures/dot.js";
+import { lineageToDraw } from "../export/pictures/lineage.js";
+import { mermaidOf } from "../export/pictures/mermaid.js";
+import { type Picture, pictureOf } from "../export/pictures/picture.js";
+import { type Graph, GRAPH_DIRECTIONS, GRAPH_FORMATS, GRAPH_LEVELS, type GraphOptions } from "../export/types.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 const DRAW: Record<NonNullable<GraphOptions["format"]>, (picture: Picture) => string | Promise<string>> = {
   svg: async (picture) => (await import("../export/pictures/svg.js")).svgOf(picture),

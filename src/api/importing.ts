@@ -1,15 +1,15 @@
-import type { Intake } from "../sources/import-session.js";
 import type { RegistryPlace } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
-import type { ImportOptions, ImportSummary } from "../sources/types.js";
-import type { OpenLineageSource } from "../sources/openlineage/options.js";
-import type { DatabricksSource } from "../sources/databricks/options.js";
-import type { HistorySource } from "../sources/history/options.js";
 import type { BatchesSource } from "../sources/batches/options.js";
+import type { DatabricksSource } from "../sources/databricks/options.js";
 import type { DbtSource } from "../sources/dbt/options.js";
-import type { SqlSource } from "../sources/sql/options.js";
 import type { DefinitionsSource } from "../sources/definitions/options.js";
 import type { GlueSource } from "../sources/glue/options.js";
+import type { HistorySource } from "../sources/history/options.js";
+import type { Intake } from "../sources/import-session.js";
+import type { OpenLineageSource } from "../sources/openlineage/options.js";
+import type { SqlSource } from "../sources/sql/options.js";
+import type { ImportOptions, ImportSummary } from "../sources/types.js";
 import type { UnitySource } from "../sources/unity/options.js";
 
 export type ImportSource =

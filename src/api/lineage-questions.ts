@@ -1,22 +1,12 @@
 import type { RegistryPlace } from "../core/access.js";
 import type { Answer } from "../core/answers.js";
-import type {
-  BlameOptions,
-  ChangeKind,
-  Hop,
-  Impact,
-  ImpactOptions,
-  Insight,
-  LabelRow,
-  PathOptions,
-  SpreadRow,
-  Suspect,
-  Taint,
-  TaintOptions,
-  TaintOrigin,
-  TraceOptions,
-} from "../questions/trace/types.js";
-import type { Reader } from "../registry/snapshots/read.js";
+import type { BlameOptions, Suspect } from "../questions/blame/types.js";
+import type { ChangeKind, Impact, ImpactOptions } from "../questions/impact/types.js";
+import type { Insight } from "../questions/insights/types.js";
+import type { LabelRow, SpreadRow } from "../questions/labels/types.js";
+import type { Taint, TaintOptions, TaintOrigin } from "../questions/taint/types.js";
+import type { Hop, PathOptions, TraceOptions } from "../questions/trace/types.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 /** A subject is `TABLE`, `TABLE@v2` or `TABLE.column`, or an object such as `report:Sales`. Every answer's caveats say what it could not see. */
 export interface LineageQuestions {
@@ -45,8 +35,6 @@ export interface LineageQuestions {
   insights(): Promise<Answer<Insight>>;
 }
 
-export type Read = <Result>(work: (reader: Reader) => Promise<Result>) => Promise<Result>;
-
 /** Each question loads on demand, so that it does not slow the others' start. */
 export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuestions {
   const tracing =
@@ -73,7 +61,10 @@ export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuest
       read(async (reader) => (await import("../questions/blame/query.js")).blame(reader, subject, options)),
     impact: (table, change, options = {}) =>
       read(async (reader) => {
-        const [{ impact }, { sqlTests }] = await Promise.all([import("../questions/impact/query.js"), import("../questions/impact/traced-sql.js")]);
+        const [{ impact }, { sqlTests }] = await Promise.all([
+          import("../questions/impact/query.js"),
+          import("../questions/impact/traced-sql.js"),
+        ]);
         return impact(reader, sqlTests(reader), table, change, options.column);
       }),
     tags: labels("tag"),

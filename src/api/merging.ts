@@ -1,7 +1,7 @@
-import type { RegistryPlace } from "../core/access.js";
 import type { ChangeSettings } from "../changes/types.js";
-import type { MergeOptions, MergeSummary } from "../ingest/merge/types.js";
 import { withUpkeep } from "../changes/upkeep.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { MergeOptions, MergeSummary } from "../ingest/merge/types.js";
 
 export interface Merging {
   /** Adds what other registries hold, such as the shards of a crawl. They are files or `s3://` URLs, and stay unchanged. */

@@ -1,10 +1,10 @@
-import type { RegistryPlace } from "../core/access.js";
-import type { CrawlOptions, CrawlSummary, RebuildSummary, WatchOptions } from "../ingest/crawl/types.js";
-import type { ProblemChoice, Status, StatusOptions } from "../questions/status/types.js";
-import type { ProblemRow } from "../core/answers.js";
 import type { ChangeSettings } from "../changes/types.js";
 import { withUpkeep } from "../changes/upkeep.js";
-import type { Read } from "./lineage-questions.js";
+import type { RegistryPlace } from "../core/access.js";
+import type { ProblemRow } from "../core/answers.js";
+import type { CrawlOptions, CrawlSummary, RebuildSummary, WatchOptions } from "../ingest/crawl/types.js";
+import type { ProblemChoice, Status, StatusOptions } from "../questions/status/types.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 /** Keeping a registry up to date. */
 export interface Operations {
@@ -61,8 +61,10 @@ export function operations(place: RegistryPlace, read: Read, settings: ChangeSet
       ]);
       return read((reader) => status(reader, { roots: roots?.map(canonicalLocation), maxAge }));
     },
-    acknowledge: async (problems, note) => (await import("../decisions/acknowledgements.js")).acknowledge(place, problems, note),
-    unacknowledge: async (problems) => (await import("../decisions/acknowledgements.js")).unacknowledge(place, problems),
+    acknowledge: async (problems, note) =>
+      (await import("../decisions/acknowledgements.js")).acknowledge(place, problems, note),
+    unacknowledge: async (problems) =>
+      (await import("../decisions/acknowledgements.js")).unacknowledge(place, problems),
     async rebuild() {
       const startedAt = Date.now();
       const [{ rebuild }, { writeRegistry }] = await Promise.all([

@@ -1,10 +1,11 @@
-import type { HistoryFilter, HistoryRow, TableRow } from "../core/answers.js";
-import type { Hop, TraceOptions } from "../questions/trace/types.js";
-import type { OpenPart, Paging, Part, TableFilter } from "../server/types.js";
+import type { OpenPart, Paging, Part } from "../core/paging.js";
 import { historyFrom } from "../questions/history/query.js";
+import type { HistoryFilter, HistoryRow } from "../questions/history/types.js";
 import { someTables } from "../questions/listings/query.js";
+import type { TableFilter, TableRow } from "../questions/listings/types.js";
 import { type Direction, someHops } from "../questions/trace/query.js";
-import type { Read } from "./lineage-questions.js";
+import type { Hop, TraceOptions } from "../questions/trace/types.js";
+import type { Read } from "../registry/snapshots/reader.js";
 
 /** The facade's longest lists, for a server, which should build only the page that it was asked for. */
 export interface Parts {

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
-import type { Database } from "../duckdb/database.js";
 import type { RegistryPlace } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
-import type { PruneOptions, PruneSummary } from "../ingest/prune/types.js";
 import { isoTime } from "../core/time.js";
+import type { Database } from "../duckdb/database.js";
 import { timeArgument } from "../graph/lookup/arguments.js";
+import type { PruneOptions, PruneSummary } from "../ingest/prune/types.js";
 import { compact, fileOf } from "../registry/publish/compact.js";
 import { noRegistry, writeRegistry } from "../registry/publish/publish.js";
 import { publishedFile } from "../registry/publish/published-file.js";

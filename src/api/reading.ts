@@ -1,7 +1,6 @@
 import type { RegistryPlace } from "../core/access.js";
 import { readRegistry } from "../registry/snapshots/read.js";
-import type { Asker } from "../registry/snapshots/reader.js";
-import type { Read } from "./lineage-questions.js";
+import type { Asker, Read } from "../registry/snapshots/reader.js";
 
 /** Ingestion loads on demand, so that a question starts quickly. */
 export function readerOf(place: RegistryPlace, asker: Asker = {}): Read {

@@ -1,36 +1,29 @@
-import type {
-  AliasRow,
-  Answer,
-  Audit,
-  Diff,
-  FileRow,
-  HistoryFilter,
-  HistoryRow,
-  ProblemRow,
-  SqlResult,
-  TableRow,
-  VersionChoice,
-  VersionName,
-} from "../core/answers.js";
+import type { ChangeSettings } from "../changes/types.js";
 import type { RegistryPlace, S3Access } from "../core/access.js";
-import type { Diagnosis, DoctorOptions } from "../questions/doctor/types.js";
-import { type LineageQuestions, lineageQuestions, type Read } from "./lineage-questions.js";
-import type { ExtractedSqlLineage } from "../sql/extract.js";
+import type { Answer, ProblemRow, VersionChoice, VersionName } from "../core/answers.js";
 import { pointArgument } from "../graph/lookup/arguments.js";
 import { audit } from "../questions/audit/query.js";
+import type { Audit } from "../questions/audit/types.js";
+import type { Diff } from "../questions/diff/types.js";
+import type { Diagnosis, DoctorOptions } from "../questions/doctor/types.js";
+import type { FileRow } from "../questions/files/types.js";
+import type { HistoryFilter, HistoryRow } from "../questions/history/types.js";
 import { aliases, problems, select, tables } from "../questions/listings/query.js";
-import { type OpenLineageExport, openLineageExport } from "./export-openlineage.js";
-import { type Exports, fileExports } from "./exports.js";
-import { type Batches, batches } from "./batches.js";
+import type { AliasRow, SqlResult, TableRow } from "../questions/listings/types.js";
+import type { Reader } from "../registry/snapshots/read.js";
+import type { Read } from "../registry/snapshots/reader.js";
+import type { ExtractedSqlLineage } from "../sql/extract.js";
+import { batches, type Batches } from "./batches.js";
 import { type Browsing, browsing } from "./browsing.js";
 import { type Changes, changes } from "./changes.js";
-import type { ChangeSettings } from "../changes/types.js";
+import { openLineageExport, type OpenLineageExport } from "./export-openlineage.js";
+import { type Exports, fileExports } from "./exports.js";
 import { type Importing, importing } from "./importing.js";
-import { type Merging, merging } from "./merging.js";
-import { type Operations, operations } from "./operations.js";
+import { type LineageQuestions, lineageQuestions } from "./lineage-questions.js";
+import { merging, type Merging } from "./merging.js";
+import { operations, type Operations } from "./operations.js";
 import type { Pruning } from "./pruning.js";
 import { readerOf } from "./reading.js";
-import type { Reader } from "../registry/snapshots/read.js";
 
 /**
  * One registry file. Each call sees the file as last published, and the file is let go within a moment of the last call.
@@ -117,14 +110,17 @@ export function registryAt(place: RegistryPlace, read: Read, settings: ChangeSet
     file: place.file,
     who: (table, version) => readAt(audit, table, version),
     tables: () => read(tables),
-    history: (filter = {}) => read(async (reader) => (await import("../questions/history/query.js")).history(reader, filter)),
-    diff: (table, from, to) => read(async (reader) => (await import("../questions/diff/query.js")).diff(reader, table, from, to)),
+    history: (filter = {}) =>
+      read(async (reader) => (await import("../questions/history/query.js")).history(reader, filter)),
+    diff: (table, from, to) =>
+      read(async (reader) => (await import("../questions/diff/query.js")).diff(reader, table, from, to)),
     files: async (table, version) => readAt((await import("../questions/files/query.js")).files, table, version),
     problems: () => read(problems),
     sql: (query) => read((reader) => select(reader, query)),
     parse: (sql, options = {}) =>
       read(async (reader) => (await import("../questions/parse/query.js")).parseSql(reader, sql, options.dialect)),
-    doctor: (options = {}) => read(async (reader) => (await import("../questions/doctor/query.js")).doctor(reader, options)),
+    doctor: (options = {}) =>
+      read(async (reader) => (await import("../questions/doctor/query.js")).doctor(reader, options)),
     aliases: () => read(aliases),
     addAlias: async (name, target) => (await import("../decisions/aliases.js")).addAlias(place, name, target),
     removeAlias: async (name) => (await import("../decisions/aliases.js")).removeAlias(place, name),

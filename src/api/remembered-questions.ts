@@ -1,12 +1,12 @@
 /** The questions that the server keeps the answers of, while it pages through them. */
-import type { ChangeKind } from "../questions/trace/types.js";
+import { remembered } from "../graph/cache/remembered.js";
 import { blame } from "../questions/blame/query.js";
 import { impact } from "../questions/impact/query.js";
+import { sqlTests } from "../questions/impact/traced-sql.js";
+import type { ChangeKind } from "../questions/impact/types.js";
 import { insights } from "../questions/insights/query.js";
 import { spread } from "../questions/labels/query.js";
-import { remembered } from "../graph/cache/remembered.js";
 import { traceTaint } from "../questions/taint/query.js";
-import { sqlTests } from "../questions/impact/traced-sql.js";
 
 export const REMEMBERED = {
   taint: remembered(traceTaint),

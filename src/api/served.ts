@@ -1,5 +1,5 @@
-import type { RegistryPlace } from "../core/access.js";
 import type { ChangeSettings } from "../changes/types.js";
+import type { RegistryPlace } from "../core/access.js";
 import { type Explorer, openExplorer } from "./explorer.js";
 import { type Parts, partsOf } from "./parts.js";
 import { readerOf } from "./reading.js";

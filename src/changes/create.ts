@@ -1,18 +1,18 @@
 import { randomBytes } from "node:crypto";
-import type { ChangeDraft } from "./types.js";
 import { DeltaLineageError } from "../core/errors.js";
-import { CHANGE_KINDS, type ChangeKind } from "../questions/trace/types.js";
 import { fold, splitName } from "../core/reference.js";
 import type { Column } from "../core/schema.js";
 import { oneOf } from "../core/words.js";
-import { GraphStore, shownColumn } from "../graph/store.js";
 import { findSubject, requireTable } from "../graph/lookup/subject.js";
+import { GraphStore, shownColumn } from "../graph/store.js";
+import { CHANGE_KINDS, type ChangeKind } from "../questions/impact/types.js";
 import type { Draft } from "../registry/publish/draft.js";
 import { columnType, unquoted } from "./column-type.js";
 import { columnCalled, columnsToday, pathInto, pathOf } from "./columns.js";
 import { obstacleTo } from "./obstacles.js";
 import { findRequest } from "./requests.js";
 import { checkedText, type Person, recordStep } from "./steps.js";
+import type { ChangeDraft } from "./types.js";
 
 const usage = (cause: string, fix: string): DeltaLineageError => new DeltaLineageError("usage", cause, fix);
 

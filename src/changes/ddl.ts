@@ -1,9 +1,9 @@
 /** A request as one statement of Spark SQL. */
-import type { ChangeSettings } from "./types.js";
 import { splitName } from "../core/reference.js";
 import type { Reader } from "../registry/snapshots/read.js";
 import { columnType, quoted } from "./column-type.js";
 import type { StoredRequest } from "./requests.js";
+import type { ChangeSettings } from "./types.js";
 
 export type Ddl = { readonly text: string } | { readonly text: null; readonly why: string };
 

@@ -1,19 +1,19 @@
 /** Sends the messages that wait. One that was sent just before a crash is sent again, with the same message_id. */
-import { bodyOf } from "./messages.js";
-import { type WaitingMessage, waitingMessages } from "./outbox.js";
-import { type Attempt, mayPass, postMessage } from "./webhook.js";
-import { readForCrawl } from "../ingest/crawl/crawl-state.js";
+import { readSecret } from "../config/secrets.js";
 import type { RegistryPlace } from "../core/access.js";
 import type { Answer } from "../core/answers.js";
-import type { ChangeMessageRow, ChangeSettings, Webhook } from "./types.js";
 import { unique } from "../core/collections.js";
 import { DeltaLineageError, messageOf } from "../core/errors.js";
 import { oneOf } from "../core/words.js";
-import { queueOf } from "../registry/publish/home.js";
-import { takeLock } from "../registry/locks/lock.js";
-import { explainFileError } from "../registry/registry-file.js";
 import { decide } from "../decisions/decisions.js";
-import { readSecret } from "../config/secrets.js";
+import { readForCrawl } from "../ingest/crawl/crawl-state.js";
+import { takeLock } from "../registry/locks/lock.js";
+import { queueOf } from "../registry/publish/home.js";
+import { explainFileError } from "../registry/registry-file.js";
+import { bodyOf } from "./messages.js";
+import { type WaitingMessage, waitingMessages } from "./outbox.js";
+import type { ChangeMessageRow, ChangeSettings, Webhook } from "./types.js";
+import { type Attempt, mayPass, postMessage } from "./webhook.js";
 
 const FIRST_TRIES = 3;
 const WAIT_SECONDS = 120;

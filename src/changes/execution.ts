@@ -2,6 +2,14 @@
  * Executes a request. `started` is published before the executor gets the DDL, and a request that has it is only ever
  * settled from the log. So a crash can cost a run, but never cause a second.
  */
+import type { RegistryPlace } from "../core/access.js";
+import { DeltaLineageError, hasCode } from "../core/errors.js";
+import { systemUser } from "../decisions/system-user.js";
+import { refreshTable } from "../ingest/crawl/crawl.js";
+import { readForCrawl } from "../ingest/crawl/crawl-state.js";
+import { takeLock } from "../registry/locks/lock.js";
+import { queueOf } from "../registry/publish/home.js";
+import { explainFileError } from "../registry/registry-file.js";
 import { ddlOf } from "./ddl.js";
 import { gistOf, requireProgram, runExecutor } from "./executor.js";
 import { requirePossible } from "./obstacles.js";
@@ -9,16 +17,8 @@ import { findRequest, lastEvent, type StoredRequest } from "./requests.js";
 import { sendBackIfGrown, type Turn } from "./review.js";
 import { settle } from "./settle.js";
 import { checkedText, personOf, recordStep, refusal, requireTurn } from "./steps.js";
-import { refreshTable } from "../ingest/crawl/crawl.js";
-import { readForCrawl } from "../ingest/crawl/crawl-state.js";
-import type { RegistryPlace } from "../core/access.js";
 import type { ChangeRequest, ChangeSettings, ExecuteOptions } from "./types.js";
-import { DeltaLineageError, hasCode } from "../core/errors.js";
-import { queueOf } from "../registry/publish/home.js";
-import { takeLock } from "../registry/locks/lock.js";
-import { explainFileError } from "../registry/registry-file.js";
 import { finish, takeTurn } from "./workflow.js";
-import { systemUser } from "../decisions/system-user.js";
 
 const DEFAULT_TIMEOUT = 30 * 60;
 

@@ -3,10 +3,10 @@ import type { UserSource } from "../core/claim.js";
 import { groupBy } from "../core/collections.js";
 import { parseCommitInfo } from "../core/commit-info.js";
 import { asText, isObject } from "../core/json.js";
-import type { ChangeKind } from "../questions/trace/types.js";
 import { fold } from "../core/reference.js";
 import type { SchemaChange } from "../core/schema.js";
 import { describeSchemaChange } from "../core/words.js";
+import type { ChangeKind } from "../questions/impact/types.js";
 import type { Reader } from "../registry/snapshots/read.js";
 import { NAMES_COLUMNS, savedSchemaChanges } from "./saved-changes.js";
 

@@ -1,4 +1,10 @@
 /** What a webhook is sent. */
+import { counted } from "../core/words.js";
+import type { Affected, Impact } from "../questions/impact/types.js";
+import { EFFECT_WORDS } from "../questions/impact/words.js";
+import type { Reader } from "../registry/snapshots/read.js";
+import type { WaitingMessage } from "./outbox.js";
+import { approvedReport, findRequest, storedJson } from "./requests.js";
 import {
   type ChangeSettings,
   describeChange,
@@ -7,12 +13,6 @@ import {
   sameName,
   type Webhook,
 } from "./types.js";
-import { EFFECT_WORDS } from "../questions/taint/words.js";
-import type { Affected, Impact } from "../questions/trace/types.js";
-import { counted } from "../core/words.js";
-import type { Reader } from "../registry/snapshots/read.js";
-import type { WaitingMessage } from "./outbox.js";
-import { approvedReport, findRequest, storedJson } from "./requests.js";
 
 const [MOST_IN_JSON, MOST_IN_SLACK] = [500, 15];
 

@@ -1,10 +1,10 @@
 /** Who is to hear of a step. Messages wait here until a webhook has taken them. */
-import { type ChangeSettings, sameName } from "./types.js";
 import { unique } from "../core/collections.js";
 import { ownersOf } from "../questions/labels/query.js";
 import type { Draft } from "../registry/publish/draft.js";
 import type { Reader } from "../registry/snapshots/read.js";
 import type { StoredRequest } from "./requests.js";
+import { type ChangeSettings, sameName } from "./types.js";
 
 type Owned = { readonly owner: string | null };
 

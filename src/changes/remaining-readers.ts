@@ -1,13 +1,13 @@
-import type { RemainingReader } from "./types.js";
 import { unique } from "../core/collections.js";
 import { isVague, jobsOf } from "../graph/link.js";
 import { LinkFinder } from "../graph/links.js";
 import { bareName, certaintyOf } from "../graph/nodes.js";
 import { GraphStore } from "../graph/store.js";
-import { ownersOf } from "../questions/labels/query.js";
 import { idleMentions, type SqlTests } from "../questions/impact/sql-tests.js";
+import { ownersOf } from "../questions/labels/query.js";
 import type { Reader } from "../registry/snapshots/read.js";
 import { lastEvent, reportOf, type StoredRequest } from "./requests.js";
+import type { RemainingReader } from "./types.js";
 
 /** The direct readers of what `version` removed, less those that have since run without it. Null where it removed nothing. */
 export async function remainingReaders(

@@ -1,11 +1,11 @@
 /** Reading requests. */
-import { type ChangeEventRow, type ChangeFilter, CHANGE_STATES, type ChangeRequestRow } from "./types.js";
 import { groupBy } from "../core/collections.js";
 import { DeltaLineageError } from "../core/errors.js";
-import type { Impact } from "../questions/trace/types.js";
 import { oneOf } from "../core/words.js";
 import { findTable } from "../graph/lookup/find-table.js";
+import type { Impact } from "../questions/impact/types.js";
 import type { Reader } from "../registry/snapshots/read.js";
+import { CHANGE_STATES, type ChangeEventRow, type ChangeFilter, type ChangeRequestRow } from "./types.js";
 
 export interface StoredEvent extends ChangeEventRow {
   readonly event_id: string;

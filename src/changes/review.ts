@@ -1,16 +1,16 @@
 /** Analysis, approval and rejection. */
-import { type ChangeSettings, nextStep, sameName, type StepOptions } from "./types.js";
 import type { DeltaLineageError } from "../core/errors.js";
-import { type Affected, EFFECTS, type Impact } from "../questions/trace/types.js";
 import { fold } from "../core/reference.js";
 import { counted, oneOf } from "../core/words.js";
 import { impact } from "../questions/impact/query.js";
 import type { SqlTests } from "../questions/impact/sql-tests.js";
+import { type Affected, EFFECTS, type Impact } from "../questions/impact/types.js";
 import type { Draft } from "../registry/publish/draft.js";
 import { requirePossible } from "./obstacles.js";
 import { queueMessages } from "./outbox.js";
 import { approvedReport, reportOf, type StoredRequest } from "./requests.js";
 import { checkedText, type Person, recordStep, refusal, requireTurn } from "./steps.js";
+import { type ChangeSettings, nextStep, sameName, type StepOptions } from "./types.js";
 
 /** One step on one request, inside one write. */
 export interface Turn {

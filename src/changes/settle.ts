@@ -1,10 +1,9 @@
 /** Completes the requests whose change the log shows. */
 import { randomUUID } from "node:crypto";
-import { userText } from "../questions/audit/words.js";
-import type { ChangeSettings, RemainingReader } from "./types.js";
 import { groupBy, unique } from "../core/collections.js";
-import type { Affected } from "../questions/trace/types.js";
+import { userText } from "../questions/audit/words.js";
 import type { SqlTests } from "../questions/impact/sql-tests.js";
+import type { Affected } from "../questions/impact/types.js";
 import type { Draft } from "../registry/publish/draft.js";
 import { type LoggedChange, loggedChanges } from "./logged.js";
 import { APPROVED, matchOf } from "./matching.js";
@@ -13,6 +12,7 @@ import { remainingReaders } from "./remaining-readers.js";
 import { approvedReport, loadRequests, type StoredRequest } from "./requests.js";
 import { objectKey } from "./review.js";
 import { type Actor, CRAWL, recordStep } from "./steps.js";
+import type { ChangeSettings, RemainingReader } from "./types.js";
 
 interface Match {
   readonly request: StoredRequest;

@@ -1,15 +1,8 @@
 /** A request with all that belongs to it. */
-import {
-  type ChangeMessageRow,
-  type ChangeRequest,
-  type ChangeSettings,
-  OPEN_STATES,
-  sameName,
-} from "./types.js";
-import type { Impact } from "../questions/trace/types.js";
 import { counted, oneOf } from "../core/words.js";
 import { unknownReaders } from "../graph/blind-spots.js";
 import type { SqlTests } from "../questions/impact/sql-tests.js";
+import type { Impact } from "../questions/impact/types.js";
 import type { Reader } from "../registry/snapshots/read.js";
 import { columnCalled, columnsToday } from "./columns.js";
 import { type Ddl, ddlOf } from "./ddl.js";
@@ -17,6 +10,7 @@ import { obstacleTo } from "./obstacles.js";
 import { ownersToTell } from "./outbox.js";
 import { remainingReaders } from "./remaining-readers.js";
 import { findRequest, lastEvent, reportOf, type StoredRequest } from "./requests.js";
+import { type ChangeMessageRow, type ChangeRequest, type ChangeSettings, OPEN_STATES, sameName } from "./types.js";
 
 export async function showRequest(
   reader: Reader,

@@ -1,5 +1,10 @@
 /** The order of steps, and keeping each. */
 import { randomUUID } from "node:crypto";
+import { DeltaLineageError } from "../core/errors.js";
+import { grouped } from "../core/words.js";
+import type { Impact } from "../questions/impact/types.js";
+import type { Draft } from "../registry/publish/draft.js";
+import type { StoredRequest } from "./requests.js";
 import {
   type ChangeEventRow,
   type ChangeState,
@@ -8,11 +13,6 @@ import {
   type RemainingReader,
   type StepOptions,
 } from "./types.js";
-import { DeltaLineageError } from "../core/errors.js";
-import type { Impact } from "../questions/trace/types.js";
-import { grouped } from "../core/words.js";
-import type { Draft } from "../registry/publish/draft.js";
-import type { StoredRequest } from "./requests.js";
 
 export type Actor = Pick<ChangeEventRow, "actor" | "actor_source">;
 export type Person = Actor & { readonly actor: string };

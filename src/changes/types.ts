@@ -2,7 +2,8 @@
 import type { S3Access, SecretPlace } from "../core/access.js";
 import type { Answer, TimeName } from "../core/answers.js";
 import type { Certainty, UserSource } from "../core/claim.js";
-import type { ChangeKind, Impact, ImpactLevel, ObjectType } from "../questions/trace/types.js";
+import type { ObjectType } from "../core/object-types.js";
+import type { ChangeKind, Impact, ImpactLevel } from "../questions/impact/types.js";
 
 export const CHANGE_STATES = [
   "pending-analysis",

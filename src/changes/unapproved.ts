@@ -1,12 +1,11 @@
 /** Breaking changes in the log that no approved request accounts for. */
-import type { Unapproved, UnapprovedChange, UnapprovedOptions } from "./types.js";
 import { compareText, groupBy, unique } from "../core/collections.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { isoTime } from "../core/time.js";
 import { counted } from "../core/words.js";
+import { unknownReaders } from "../graph/blind-spots.js";
 import { timeArgument } from "../graph/lookup/arguments.js";
 import { findTable } from "../graph/lookup/find-table.js";
-import { unknownReaders } from "../graph/blind-spots.js";
 import { lakeGaps } from "../questions/history/query.js";
 import { impactBefore } from "../questions/impact/query.js";
 import type { SqlTests } from "../questions/impact/sql-tests.js";
@@ -14,6 +13,7 @@ import type { Reader } from "../registry/snapshots/read.js";
 import { type LoggedChange, loggedChanges } from "./logged.js";
 import { APPROVED, askedFor, matchOf } from "./matching.js";
 import { loadRequests } from "./requests.js";
+import type { Unapproved, UnapprovedChange, UnapprovedOptions } from "./types.js";
 
 /** An added column, or another default or nullability, leaves every reader's SQL valid. */
 function isBreaking({ kind, schema }: LoggedChange): boolean {

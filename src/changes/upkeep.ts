@@ -1,9 +1,9 @@
 /** A crawl or a merge completes the requests that it finds carried out, in the same publish, and then sends what waits. */
 import type { RegistryPlace } from "../core/access.js";
-import type { ChangeSettings } from "./types.js";
 import { messageOf } from "../core/errors.js";
 import type { Draft } from "../registry/publish/draft.js";
 import type { TendedPlace } from "../registry/publish/publish.js";
+import type { ChangeSettings } from "./types.js";
 
 // It reads no view and loads no code, so a crawl pays next to nothing until the table of an open request has changed.
 const IS_OPEN = `
@@ -27,7 +27,10 @@ export async function withUpkeep<Result>(
   let retryAt = 0;
   const tend = async (draft: Draft): Promise<void> => {
     if ((await draft.rows(IS_OPEN)).length === 0) return;
-    const [{ settle }, { sqlTests }] = await Promise.all([import("./settle.js"), import("../questions/impact/traced-sql.js")]);
+    const [{ settle }, { sqlTests }] = await Promise.all([
+      import("./settle.js"),
+      import("../questions/impact/traced-sql.js"),
+    ]);
     // Commits expire and requests do not, so no fault in a request may cost the crawl its publish.
     const onFault = (id: string, error: unknown): void =>
       onNotice?.(`warning: ${id} was not checked against the log, and stays as it is. ${messageOf(error)}`);

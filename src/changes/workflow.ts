@@ -1,17 +1,17 @@
 /** Each step is one write, so it is checked against the newest state, whoever else is writing. */
+import type { RegistryPlace } from "../core/access.js";
+import { decide } from "../decisions/decisions.js";
+import { systemUser } from "../decisions/system-user.js";
+import { readForCrawl } from "../ingest/crawl/crawl-state.js";
+import { sqlTests } from "../questions/impact/traced-sql.js";
+import type { Reader } from "../registry/snapshots/read.js";
 import { createRequest } from "./create.js";
+import { deliverQuietly } from "./delivery.js";
 import { findRequest } from "./requests.js";
 import { analyze, approve, reject, type Turn } from "./review.js";
 import { showRequest } from "./show.js";
 import { personOf } from "./steps.js";
-import { readForCrawl } from "../ingest/crawl/crawl-state.js";
-import type { RegistryPlace } from "../core/access.js";
 import type { ChangeDraft, ChangeRequest, ChangeSettings, StepOptions } from "./types.js";
-import type { Reader } from "../registry/snapshots/read.js";
-import { deliverQuietly } from "./delivery.js";
-import { decide } from "../decisions/decisions.js";
-import { sqlTests } from "../questions/impact/traced-sql.js";
-import { systemUser } from "../decisions/system-user.js";
 
 const STEPS = { analyze, approve, reject };
 

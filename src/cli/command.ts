@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { openRegistry, type Registry } from "../api/registry.js";
-import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../core/access.js";
 import type { ChangeSettings } from "../changes/types.js";
 import { type Configuration, variable } from "../config/variables.js";
+import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { hasScheme } from "../core/location.js";
 import { FORMATS, type Format, log, setLogFormat } from "./output/print.js";

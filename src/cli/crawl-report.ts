@@ -1,8 +1,8 @@
 /** What a crawl tells while it runs, and when it ends. */
 import { unique } from "../core/collections.js";
-import type { CrawlEvent, CrawlOptions, CrawlProgress, CrawlSummary } from "../ingest/crawl/types.js";
 import { isoTime } from "../core/time.js";
 import { counted, grouped } from "../core/words.js";
+import type { CrawlEvent, CrawlOptions, CrawlProgress, CrawlSummary } from "../ingest/crawl/types.js";
 import { paragraph } from "./output/layout.js";
 import { log, logsJson } from "./output/print.js";
 

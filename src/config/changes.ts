@@ -1,8 +1,8 @@
 /** The `changes` part of the configuration file. */
 import { z } from "zod";
 import type { ChangeSettings } from "../changes/types.js";
-import { given } from "./variables.js";
 import { issue, listOf, mapping, matching, secretPlace, text, timeout, webAddress } from "./values.js";
+import { given } from "./variables.js";
 
 const webhook = mapping({
   name: text.optional(),

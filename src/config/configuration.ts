@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { accessFinder, type RegistryPlace, type S3Access } from "../core/access.js";
-import { type Configuration, given, variable } from "./variables.js";
 import { hasScheme, isS3, normalizeLocation } from "../core/location.js";
+import { readYamlFile } from "../io/yaml-file.js";
 import { changeSettings } from "./changes.js";
 import { CONFIGURATION, type Place } from "./schema.js";
 import { serverSettings } from "./server.js";
-import { readYamlFile } from "../io/yaml-file.js";
+import { type Configuration, given, variable } from "./variables.js";
 
 export type { Configuration };
 

@@ -1,3 +1,6 @@
+import { DeltaLineageError } from "../core/errors.js";
+import { oneOf } from "../core/words.js";
+import { DIALECTS, knownDialect } from "../sql/dialects.js";
 import {
   CONCURRENCY,
   type Configuration,
@@ -8,9 +11,6 @@ import {
   type ValueKind,
   variable,
 } from "./variables.js";
-import { DeltaLineageError } from "../core/errors.js";
-import { oneOf } from "../core/words.js";
-import { DIALECTS, knownDialect } from "../sql/dialects.js";
 
 export const DIALECT: ValueKind<string> = {
   expected: `a known dialect: ${oneOf(DIALECTS, DIALECTS.length)}`,

@@ -1,20 +1,10 @@
 import { z } from "zod";
-import { CONCURRENCY, DURATION, LOG_FORMAT, SWITCH } from "./variables.js";
 import { hasScheme, isS3, looksLikeLocation, normalizeLocation } from "../core/location.js";
 import { CHANGES } from "./changes.js";
-import { SERVER } from "./server.js";
-import {
-  issue,
-  listOf,
-  location,
-  mapping,
-  matching,
-  text,
-  timeout,
-  valueOf,
-  webAddress,
-} from "./values.js";
 import { DIALECT } from "./environment.js";
+import { SERVER } from "./server.js";
+import { issue, listOf, location, mapping, matching, text, timeout, valueOf, webAddress } from "./values.js";
+import { CONCURRENCY, DURATION, LOG_FORMAT, SWITCH } from "./variables.js";
 
 const reachable = location.refine(
   (path) => !hasScheme(normalizeLocation(path)) || isS3(normalizeLocation(path)),

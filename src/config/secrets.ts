@@ -1,7 +1,7 @@
 import type { SecretPlace } from "../core/access.js";
-import { variable } from "./variables.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { readText } from "../io/text-input.js";
+import { variable } from "./variables.js";
 
 /** Only the command that needs a secret reads it, so a crawl can share the configuration without it. */
 export async function readSecret({ env = "", file }: SecretPlace, what: string): Promise<string> {

@@ -1,9 +1,9 @@
 /** The `server` part of the configuration file. */
 import { isIP } from "node:net";
 import type { z } from "zod";
-import { given, PORT, SWITCH } from "./variables.js";
 import type { ServerSettings } from "../server/types.js";
 import { issue, listOf, mapping, matching, secretPlace, text, timeout, valueOf } from "./values.js";
+import { given, PORT, SWITCH } from "./variables.js";
 
 const token = mapping({
   name: text,

@@ -1,8 +1,8 @@
 /** The kinds of value that the configuration file holds. */
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { DURATION, type ValueKind } from "./variables.js";
 import { isMapping, plainKey } from "../io/yaml-file.js";
+import { DURATION, type ValueKind } from "./variables.js";
 
 /** Each issue's message is a cause, and after a line break its fix. Every scalar arrives as text. */
 export const issue = (cause: string, fix: string): { error: string } => ({ error: `${cause}\n${fix}` });

@@ -1,7 +1,7 @@
-import type { RegistryPlace } from "../core/access.js";
 import type { ChangeSettings } from "../changes/types.js";
-import type { CrawlOptions } from "../ingest/crawl/types.js";
+import type { RegistryPlace } from "../core/access.js";
 import { secondsIn } from "../core/duration.js";
+import type { CrawlOptions } from "../ingest/crawl/types.js";
 import type { ServerSettings } from "../server/types.js";
 
 /** What the configuration file and the environment say. A key that neither gives is absent. */

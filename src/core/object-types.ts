@@ -18,3 +18,7 @@ export type ObjectType = (typeof OBJECT_TYPES)[number];
 export function isDataset(type: ObjectType): boolean {
   return ["table", "view", "location", "topic", "stream"].includes(type);
 }
+
+export function typeText(type: ObjectType, tableId: number | null): string {
+  return type === "table" && tableId === null ? "external table" : type;
+}

@@ -46,3 +46,12 @@ export function intervalMillis(text: string): number | null {
     ? null
     : parts.reduce((sum, [, count, unit]) => sum + Number(count) * (UNIT_MILLIS[unit ?? ""] ?? 0), 0);
 }
+
+export type DateOrder = "dmy" | "mdy";
+
+export interface TimeOptions {
+  /** For times that name no zone: `Europe/Berlin` or `+02:00`. The default is UTC. */
+  readonly timeZone?: string;
+  /** How to read 01/02/2024, where the file itself does not show it. */
+  readonly dateOrder?: DateOrder;
+}

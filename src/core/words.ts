@@ -1,5 +1,5 @@
-import type { SchemaChange } from "./schema.js";
 import type { Int64, Json } from "./json.js";
+import type { SchemaChange } from "./schema.js";
 
 // By hand, because loading Intl would cost a short command a tenth of its time.
 export function grouped(value: Int64): string {

@@ -1,11 +1,11 @@
-import type { Database } from "../duckdb/database.js";
 import type { RegistryPlace } from "../core/access.js";
 import type { ProblemRow } from "../core/answers.js";
 import { DeltaLineageError, hasCode } from "../core/errors.js";
 import { isAtOrUnder } from "../core/location.js";
-import type { ProblemChoice } from "../questions/status/types.js";
+import type { Database } from "../duckdb/database.js";
 import { pointArgument } from "../graph/lookup/arguments.js";
 import { findTable } from "../graph/lookup/find-table.js";
+import type { ProblemChoice } from "../questions/status/types.js";
 import { canonicalLocation } from "../storage/local-path.js";
 import { decide } from "./decisions.js";
 import { systemUser } from "./system-user.js";

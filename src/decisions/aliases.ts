@@ -1,9 +1,9 @@
-import { aliasName, setAlias } from "../ingest/aliases.js";
 import type { RegistryPlace } from "../core/access.js";
-import type { AliasRow } from "../core/answers.js";
 import { hasCode } from "../core/errors.js";
 import { looksLikeLocation } from "../core/location.js";
 import { findTable } from "../graph/lookup/find-table.js";
+import { aliasName, setAlias } from "../ingest/aliases.js";
+import type { AliasRow } from "../questions/listings/types.js";
 import { canonicalLocation } from "../storage/local-path.js";
 import { decide } from "./decisions.js";
 

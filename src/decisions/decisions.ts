@@ -1,14 +1,14 @@
 /** Writes of what people decide about tables: tags, owners and repairs. */
-import type { Database } from "../duckdb/database.js";
-import { refresh } from "../ingest/derive/derive.js";
-import { rememberDecisions } from "../ingest/merge/merge-decisions.js";
 import type { RegistryPlace } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
-import type { TaintOptions, TaintOrigin } from "../questions/trace/types.js";
-import { DROPPED, GraphStore } from "../graph/store.js";
+import type { Database } from "../duckdb/database.js";
 import { findSubject } from "../graph/lookup/subject.js";
+import { DROPPED, GraphStore } from "../graph/store.js";
+import { refresh } from "../ingest/derive/derive.js";
+import { rememberDecisions } from "../ingest/merge/merge-decisions.js";
 import type { LabelKind } from "../questions/labels/query.js";
 import { findIncident } from "../questions/taint/query.js";
+import type { TaintOptions, TaintOrigin } from "../questions/taint/types.js";
 import { writeRegistry } from "../registry/publish/publish.js";
 
 export function decide<Result>(place: RegistryPlace, work: (database: Database) => Promise<Result>): Promise<Result> {

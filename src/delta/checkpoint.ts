@@ -1,11 +1,11 @@
 import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Projection, readParquet } from "../duckdb/parquet.js";
 import type { Action } from "../core/action.js";
 import { DeltaLineageError, messageOf } from "../core/errors.js";
 import { asObject, asText, isObject } from "../core/json.js";
 import { childOf, decodePath } from "../core/location.js";
+import { type Projection, readParquet } from "../duckdb/parquet.js";
 import type { Storage, StoredFile } from "../storage/storage.js";
 import { fileAction } from "./actions.js";
 import { badLogFile, readJsonActions } from "./commit.js";

@@ -1,7 +1,7 @@
 import { isAscii } from "node:buffer";
-import { encodingOf } from "../io/encoding.js";
 import { messageOf } from "../core/errors.js";
 import { endOfString, isObject, type JsonObject, jsonDepth } from "../core/json.js";
+import { encodingOf } from "../io/encoding.js";
 
 export const MAX_ACTION_LENGTH = 64 << 20;
 export const MAX_NESTING = 200;

@@ -1,9 +1,9 @@
 /** Reads the files of a Spark Structured Streaming checkpoint folder. */
-import { encodingOf } from "../io/encoding.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { asObject, asText } from "../core/json.js";
 import { commonFolder, decodePath, normalizeLocation, withoutPartitions } from "../core/location.js";
 import { asTime } from "../core/time.js";
+import { encodingOf } from "../io/encoding.js";
 import type { Listing, StoredFile } from "../storage/storage.js";
 
 const MAX_FILE_BYTES = 64 << 20;

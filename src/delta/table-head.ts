@@ -1,16 +1,16 @@
 /** Replays a log to its newest version (PROTOCOL.md, Action Reconciliation), keeping the actions as they were written. */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Projection, readParquet } from "../duckdb/parquet.js";
-import { scratchFolder } from "../duckdb/scratch-folder.js";
 import { allEnded } from "../core/collections.js";
 import { DeltaLineageError, hasCode, messageOf } from "../core/errors.js";
 import { asText, isObject, type Json, type JsonObject, tryParseJson } from "../core/json.js";
 import { childOf, decodePath } from "../core/location.js";
-import type { TableHead } from "./types.js";
+import { type Projection, readParquet } from "../duckdb/parquet.js";
+import { scratchFolder } from "../duckdb/scratch-folder.js";
 import type { Storage, StoredFile } from "../storage/storage.js";
 import { saveCopy } from "../storage/whole-file.js";
 import { isEmptyLog, type LogListing, listLog, newestVersion } from "./log-listing.js";
+import type { TableHead } from "./types.js";
 
 const ACTIONS: Projection = {
   metaData: null,

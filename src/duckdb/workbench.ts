@@ -8,9 +8,9 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { DeltaLineageError } from "../core/errors.js";
+import type { Parameters } from "./database.js";
 import { memoryLimit, MEMORY_VARIABLE } from "./memory-limit.js";
 import { scratchFolder } from "./scratch-folder.js";
-import type { Parameters } from "./database.js";
 
 export type Request =
   | { readonly call: "open"; readonly file: string; readonly megabytes: number }

@@ -1,7 +1,7 @@
 /** The table-level and column-level graph as a script for Neo4j 5. */
+import type { Json, JsonObject } from "../core/json.js";
 import type { Workbench } from "../duckdb/workbench.js";
 import type { CypherExport } from "./types.js";
-import type { Json, JsonObject } from "../core/json.js";
 
 const ROWS_PER_STATEMENT = 500;
 

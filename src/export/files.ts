@@ -1,25 +1,19 @@
 import { statSync } from "node:fs";
-import { readTableHead } from "../delta/table-head.js";
-import { withWorkbench } from "../duckdb/workbench.js";
-import { exportCypher } from "./cypher.js";
-import { exportDelta, type OpenBench } from "./delta-table/export-delta.js";
-import { exportParquet } from "./parquet.js";
 import { accessFinder, holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
-import type {
-  CypherExport,
-  DeltaExport,
-  DeltaExportOptions,
-  ParquetExportOptions,
-  ParquetFile,
-} from "./types.js";
 import { decodePath, hasScheme, isS3, normalizeLocation } from "../core/location.js";
+import { readTableHead } from "../delta/table-head.js";
+import { withWorkbench } from "../duckdb/workbench.js";
+import type { Read } from "../registry/snapshots/reader.js";
 import { openLakeStorage } from "../storage/lake-storage.js";
 import { canonicalLocation } from "../storage/local-path.js";
 import { withNewFiles } from "../storage/new-files.js";
 import { writing } from "../storage/whole-file.js";
-import type { Read } from "../api/lineage-questions.js";
+import { exportCypher } from "./cypher.js";
+import { exportDelta, type OpenBench } from "./delta-table/export-delta.js";
 import { localPath, writeOutput } from "./output-file.js";
+import { exportParquet } from "./parquet.js";
+import type { CypherExport, DeltaExport, DeltaExportOptions, ParquetExportOptions, ParquetFile } from "./types.js";
 
 /** The reader knows which file to open: the published one, a bucket's cached copy, or a migrated copy. */
 function benchOf(read: Read): OpenBench {

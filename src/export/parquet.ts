@@ -1,12 +1,12 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { sqlName, sqlText, type Workbench } from "../duckdb/workbench.js";
 import { unique } from "../core/collections.js";
 import { DeltaLineageError } from "../core/errors.js";
-import type { ParquetFile } from "./types.js";
 import { oneOf } from "../core/words.js";
+import { sqlName, sqlText, type Workbench } from "../duckdb/workbench.js";
 import { draftBeside, putInPlace, writing } from "../storage/whole-file.js";
 import { edgeTable } from "./edge-table.js";
+import type { ParquetFile } from "./types.js";
 
 /** The files take their places only when all are written, so a failure leaves the last export as it was. */
 export async function exportParquet(

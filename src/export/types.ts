@@ -1,6 +1,7 @@
 /** What the exports take and return. */
 import type { S3Access } from "../core/access.js";
-import type { Answer } from "../core/answers.js";
+import type { Answer, TimeName } from "../core/answers.js";
+import type { JsonObject } from "../core/json.js";
 import type { Hop, TraceOptions } from "../questions/trace/types.js";
 
 export interface DeltaExportOptions {
@@ -59,4 +60,32 @@ export interface Graph extends Answer<Hop> {
   text: string;
   /** What the picture had no room for, in words. */
   left_out: string | null;
+}
+
+/** Give `url` or `onEvent`. */
+export interface OpenLineageExportOptions {
+  /** A server's base URL, or its whole endpoint. */
+  readonly url?: string;
+  /** Sent as a bearer token. The default is OPENLINEAGE_API_KEY. */
+  readonly token?: string;
+  /** How often a post is repeated after a failure that may pass. The default is 5. */
+  readonly retries?: number;
+  /** An event counts as delivered once this has returned. */
+  readonly onEvent?: (event: JsonObject) => void | Promise<void>;
+  /** Only commits made at or after this time. */
+  readonly since?: TimeName;
+  /** Only commits that no export with this name has delivered. It is kept in the registry. */
+  readonly cursor?: string;
+  /** The jobs' namespace. The default is OPENLINEAGE_NAMESPACE, else delta-lineage. */
+  readonly namespace?: string;
+  /** Ends the export early, with the cursor saved. */
+  readonly signal?: AbortSignal;
+}
+
+export interface OpenLineageExportSummary {
+  delivered: number;
+  /** Events that the server would not take. A cursor offers them again. */
+  refused: number;
+  /** Events that were not tried, or not confirmed, because the export was stopped. */
+  remaining: number;
 }

@@ -1,7 +1,7 @@
 /** One step of a walk, and how it carries a column. */
+import type { ObjectType } from "../core/object-types.js";
 import type { Status } from "../lineage/link-status.js";
-import type { ObjectType } from "../questions/trace/types.js";
-import { type Flow, type GraphStore, type LinkEdge, type NodeId, narrowed, sameColumn } from "./store.js";
+import { type Flow, type GraphStore, type LinkEdge, narrowed, type NodeId, sameColumn } from "./store.js";
 import type { End } from "./summaries.js";
 
 /** A null column is the whole table. */

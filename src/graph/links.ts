@@ -1,10 +1,10 @@
 /** The graph with no versions: each link sums up the commits that had one edge. */
-import { statusByJob, statusOf } from "../lineage/link-status.js";
 import { groupBy, unique } from "../core/collections.js";
-import { Pace } from "./pace.js";
+import { statusByJob, statusOf } from "../lineage/link-status.js";
 import { flowKey, flowsOf, type Link, type Point } from "./link.js";
 import { ObjectEdges } from "./object-edges.js";
 import { withObjectEdges } from "./object-links.js";
+import { Pace } from "./pace.js";
 import {
   type Flow,
   type GraphEdge,

@@ -1,7 +1,7 @@
 /** The edges that imports give and no commit has: definitions, and runs summed up. */
-import type { Status } from "../lineage/link-status.js";
 import { groupBy, unique } from "../core/collections.js";
-import type { ObjectType } from "../questions/trace/types.js";
+import type { ObjectType } from "../core/object-types.js";
+import type { Status } from "../lineage/link-status.js";
 import type { Reader } from "../registry/snapshots/read.js";
 import { kept } from "./cache/warm.js";
 import { STORED_TYPES } from "./nodes.js";

@@ -1,6 +1,6 @@
 /** Joins the edges of definitions and runs to the links that commits made. */
-import type { Status } from "../lineage/link-status.js";
 import { groupBy, unique } from "../core/collections.js";
+import type { Status } from "../lineage/link-status.js";
 import { flowKey, flowsOf, jobsOf, type Link } from "./link.js";
 import { type ObjectEdge, targetOf } from "./object-edges.js";
 import { type Flow, type GraphStore, type NodeId, sourceOf } from "./store.js";

@@ -1,12 +1,12 @@
-import type { StatusCommit } from "../lineage/link-status.js";
-import { Timeline } from "../lineage/timeline.js";
 import type { UserSource } from "../core/claim.js";
 import { groupBy } from "../core/collections.js";
-import type { Int64 } from "../core/json.js";
 import type { EdgeSource } from "../core/edge.js";
+import type { Int64 } from "../core/json.js";
+import type { StatusCommit } from "../lineage/link-status.js";
+import { Timeline } from "../lineage/timeline.js";
 import type { Reader } from "../registry/snapshots/read.js";
-import { Pace } from "./pace.js";
 import { loadedOnce } from "./cache/warm.js";
+import { Pace } from "./pace.js";
 import { type End, Summaries, WANTED } from "./summaries.js";
 
 export interface GraphCommit extends StatusCommit {

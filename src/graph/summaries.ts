@@ -1,6 +1,6 @@
 /** The tables and links as the crawl summed them up. */
-import type { Status } from "../lineage/link-status.js";
 import { compareText, groupBy } from "../core/collections.js";
+import type { Status } from "../lineage/link-status.js";
 import type { Reader } from "../registry/snapshots/read.js";
 import { carriedRows, type Groups } from "./cache/carried-rows.js";
 import { SharedLoad } from "./cache/shared-load.js";

@@ -1,7 +1,7 @@
 /** One link's edges in a walk by version, of which each is taken once. */
-import { type Status, statusOf } from "../lineage/link-status.js";
 import type { Certainty } from "../core/claim.js";
-import type { ObjectType } from "../questions/trace/types.js";
+import type { ObjectType } from "../core/object-types.js";
+import { type Status, statusOf } from "../lineage/link-status.js";
 import { flowsOf, type Link } from "./link.js";
 import { historyOf } from "./links.js";
 import {

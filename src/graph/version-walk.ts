@@ -1,7 +1,7 @@
 /** The steps from one version: the writes whose data it holds, and the writes that read its data. */
-import { lastAtOrBelow } from "../lineage/timeline.js";
 import { getOrAdd } from "../core/collections.js";
 import { inRanges, mergeRanges, type Range } from "../core/ranges.js";
+import { lastAtOrBelow } from "../lineage/timeline.js";
 import { kept } from "./cache/warm.js";
 import { claimsFullOverwrite, fullOverwrites, loadFiles, type TableFiles } from "./files.js";
 import { type Link, type Point, pointKey } from "./link.js";

@@ -1,8 +1,8 @@
-import type { Database } from "../duckdb/database.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { looksLikeLocation, normalizeLocation } from "../core/location.js";
 import { describeReference, fold, parseReference } from "../core/reference.js";
 import type { LineageSettings } from "../core/settings.js";
+import type { Database } from "../duckdb/database.js";
 import { checkDialect } from "../sql/dialects.js";
 import { canonicalLocation } from "../storage/local-path.js";
 import { derive, rebuild } from "./derive/derive.js";

@@ -1,15 +1,8 @@
 /** One record of an input file, with its values read as people and exports write them. */
 import { getOrAdd } from "../core/collections.js";
-import {
-  asInt64,
-  type Int64,
-  isObject,
-  type Json,
-  type JsonObject,
-  jsonDepth,
-  tryParseJson,
-} from "../core/json.js";
-import { dateOrderOf, parseLooseTime, type TimeOptions } from "./loose-time.js";
+import { asInt64, type Int64, isObject, type Json, jsonDepth, type JsonObject, tryParseJson } from "../core/json.js";
+import type { TimeOptions } from "../core/time.js";
+import { dateOrderOf, parseLooseTime } from "./loose-time.js";
 
 export const MAX_DEPTH = 100;
 

@@ -2,16 +2,7 @@
 import { getOrAdd } from "../core/collections.js";
 import { DeltaLineageError } from "../core/errors.js";
 import type { Json } from "../core/json.js";
-import { DAY } from "../core/time.js";
-
-export type DateOrder = "dmy" | "mdy";
-
-export interface TimeOptions {
-  /** For times that name no zone: `Europe/Berlin` or `+02:00`. The default is UTC. */
-  readonly timeZone?: string;
-  /** How to read 01/02/2024, where the file itself does not show it. */
-  readonly dateOrder?: DateOrder;
-}
+import { type DateOrder, DAY, type TimeOptions } from "../core/time.js";
 
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 /** Hours from UTC. CST, IST and BST are left out, since each names several zones. */

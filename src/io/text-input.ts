@@ -3,8 +3,8 @@ import { isAscii } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { pipeline } from "node:stream";
-import { encodingOf } from "./encoding.js";
 import { DeltaLineageError, messageOf, systemCode } from "../core/errors.js";
+import { encodingOf } from "./encoding.js";
 
 export interface InputOptions {
   /** In bytes, after unpacking. */

@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import { holdsCredentials, WHERE_KEYS_GO } from "../core/access.js";
-import { encodingOf } from "./encoding.js";
 import { DeltaLineageError, messageOf } from "../core/errors.js";
+import { encodingOf } from "./encoding.js";
 import { unreadable } from "./text-input.js";
 
 export interface YamlFile {

@@ -1,9 +1,9 @@
 /** What is stored of actions and stream offsets in a redacted registry. What no rule names is hashed. */
 import type { Action, FileAction } from "../core/action.js";
 import { asObject, isObject, tryParseJson } from "../core/json.js";
+import { hidden, names, nested, numeric, type Rule, rules, scalar, text } from "./json.js";
 import { type Hasher, redactedText, redactFilePath } from "./redacted.js";
 import { redactSql } from "./sql.js";
-import { hidden, names, nested, numeric, type Rule, rules, scalar, text } from "./json.js";
 
 export const expression: Rule = text((sql, hash) => redactSql(sql, "spark", hash));
 

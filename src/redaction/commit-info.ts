@@ -1,14 +1,14 @@
 /** What is stored of commitInfo in a redacted registry. What no rule names is hashed. */
 import { parseCommitInfo } from "../core/commit-info.js";
 import { type JsonObject, tryParseJson } from "../core/json.js";
-import { type Hasher, redactedText, redactLocation } from "./redacted.js";
-import { looksLikeSql } from "../sql/looks-like-sql.js";
-import { redactSql } from "./sql.js";
 import { dialectOf } from "../evidence/engine-facts.js";
+import { readStamp } from "../evidence/stamp/stamp.js";
+import { looksLikeSql } from "../sql/looks-like-sql.js";
 import { expression, properties, schema } from "./actions.js";
 import { hidden, keysOf, names, nested, numeric, type Rule, rules, scalar, stringIn, text } from "./json.js";
 import { redactPredicate } from "./predicate.js";
-import { readStamp } from "../evidence/stamp/stamp.js";
+import { type Hasher, redactedText, redactLocation } from "./redacted.js";
+import { redactSql } from "./sql.js";
 
 const STARTS_AS_SQL =
   /^(?:[\s(;\uFEFF]|--[^\n]*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?:select|with|from|table|values|insert|upsert|replace|merge|update|delete|create|alter|drop|truncate|copy|load|set|use|declare|begin|call|exec|execute|cache|apply|auto|optimize|vacuum|restore|pivot|unpivot|if|while|explain)\b/i;

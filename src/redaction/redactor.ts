@@ -1,9 +1,9 @@
 import { createHmac } from "node:crypto";
+import type { Action } from "../core/action.js";
+import { DeltaLineageError } from "../core/errors.js";
 import type { Database } from "../duckdb/database.js";
 import { redactAction, redactOffset } from "./actions.js";
 import { redactCommitInfo } from "./commit-info.js";
-import type { Action } from "../core/action.js";
-import { DeltaLineageError } from "../core/errors.js";
 import type { Hasher } from "./redacted.js";
 
 /** A registry's redaction, as plain data that a worker thread can be given. It holds the key, so it is never stored or logged. */

@@ -1,8 +1,8 @@
 /** What may be kept of SQL from a repository. Its lines stay where they are, since warnings name them. */
-import type { Hasher } from "./redacted.js";
 import { dialectNamed, knownDialect } from "../sql/dialects.js";
-import { redactSql } from "./sql.js";
 import { COMMENT_MARK, shapeOf } from "../sql/shape.js";
+import type { Hasher } from "./redacted.js";
+import { redactSql } from "./sql.js";
 
 const SECRET = String.raw`(?:passw(?:or)?d|pwd|secret|token|credentials?|(?:access|account|private|api|master|secret)[._-]?key|key_id)`;
 const STRING = String.raw`'(?:[^'\\\n]|\\.|'')*'|"(?:[^"\\\n]|\\.)*"`;

@@ -1,7 +1,5 @@
 /** Takes the data values out of SQL and leaves its shape as it is, so that it parses and traces as before. */
-import { type Hasher, redactedText, redactLocation } from "./redacted.js";
 import { type Dialect, dialectNamed, knownDialect, withQuotedNames } from "../sql/dialects.js";
-import { neededSlots } from "./needed-literals.js";
 import { LIMITS } from "../sql/problems.js";
 import {
   COMMENT_MARK,
@@ -14,6 +12,8 @@ import {
   UNCLOSED_MARK,
 } from "../sql/shape.js";
 import { type Token, tokenize } from "../sql/syntax/tokens.js";
+import { neededSlots } from "./needed-literals.js";
+import { type Hasher, redactedText, redactLocation } from "./redacted.js";
 
 const MARK = new RegExp(`[${STRING_MARK}${NUMBER_MARK}${COMMENT_MARK}${UNCLOSED_MARK}]`, "g");
 

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import type { Database } from "../duckdb/database.js";
 import { contentId, idOfText } from "../core/content-id.js";
 import { DeltaLineageError } from "../core/errors.js";
+import type { Database } from "../duckdb/database.js";
 
 function scriptsIn(path: string): { name: string; read: () => string }[] {
   const folder = new URL(path, import.meta.url);

@@ -1,5 +1,5 @@
-import { cell, lineOf, RowBuffer, type Rows, SEPARATOR as S } from "../duckdb/row-buffer.js";
 import type { Action } from "../core/action.js";
+import { cell, lineOf, RowBuffer, type Rows, SEPARATOR as S } from "../duckdb/row-buffer.js";
 import { CHUNK_COLUMNS, ChunkWriter } from "./texts/chunks.js";
 import { TEMPLATE_COLUMNS, TemplateWriter } from "./texts/templates.js";
 

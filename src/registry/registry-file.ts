@@ -1,8 +1,8 @@
 import { closeSync, lstatSync, openSync, readlinkSync, readSync, realpathSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { lockHolder } from "../duckdb/database.js";
 import { DeltaLineageError, messageOf, systemCode } from "../core/errors.js";
+import { lockHolder } from "../duckdb/database.js";
 import { newerRegistry, notARegistry } from "./migrate.js";
 
 export interface RegistryFile {

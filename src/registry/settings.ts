@@ -1,7 +1,7 @@
-import type { Database } from "../duckdb/database.js";
 import { looksLikeLocation } from "../core/location.js";
 import { fold } from "../core/reference.js";
 import type { LineageSettings } from "../core/settings.js";
+import type { Database } from "../duckdb/database.js";
 
 interface Setting {
   readonly kind: string;

@@ -1,9 +1,9 @@
-import type { Database } from "../duckdb/database.js";
-import { NO_TABLE } from "../lineage/catalog.js";
-import { lastAtOrBelow, Timeline } from "../lineage/timeline.js";
 import { groupBy, slices } from "../core/collections.js";
 import { type Column, fieldsByParent } from "../core/schema.js";
 import type { SchemaField } from "../core/sql-lineage.js";
+import type { Database } from "../duckdb/database.js";
+import { NO_TABLE } from "../lineage/catalog.js";
+import { lastAtOrBelow, Timeline } from "../lineage/timeline.js";
 
 interface StateSpan {
   readonly from: number;

@@ -2,13 +2,13 @@
 import type { Context, Hono } from "hono";
 import { z } from "zod";
 import { editionOf } from "../api/edition.js";
-import type { Caller, ServerSettings, Session, Token } from "./types.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { refuse } from "./failures.js";
 import { limitBody } from "./guards.js";
 import { SignIns } from "./sign-ins.js";
 import { proxyCallers } from "./sign-on-proxy.js";
 import { loadTokens } from "./tokens.js";
+import type { Caller, ServerSettings, Session, Token } from "./types.js";
 
 const SIGN_IN = z.object({ token: z.string().trim() });
 

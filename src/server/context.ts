@@ -1,6 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
-import type { RegistryPlace } from "../core/access.js";
 import type { ChangeSettings } from "../changes/types.js";
+import type { RegistryPlace } from "../core/access.js";
 import type { Caller, ServerSettings } from "./types.js";
 
 export interface Environment {

@@ -1,9 +1,9 @@
 /** The two routes of OpenLineage's HTTP API. */
 import type { Context, Hono } from "hono";
-import { gauge, metric } from "../questions/status/words.js";
 import { Receiver, type Refusal } from "../api/receiving.js";
 import { DeltaLineageError, explained } from "../core/errors.js";
 import { counted, grouped } from "../core/words.js";
+import { gauge, metric } from "../api/metrics.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { readEventBody } from "./event-body.js";
 import { EventRoom, type Seat } from "./event-room.js";

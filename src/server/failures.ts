@@ -4,9 +4,9 @@ import type { RouterRoute } from "hono/types";
 import type { ContentfulStatusCode, StatusCode } from "hono/utils/http-status";
 import { unique } from "../core/collections.js";
 import { DeltaLineageError, type ErrorCode, explained } from "../core/errors.js";
-import type { Failure } from "./types.js";
 import { oneOf } from "../core/words.js";
 import type { Environment } from "./context.js";
+import type { Failure } from "./types.js";
 
 /** As nginx logs it. Only the metrics see it. */
 export const CLIENT_LEFT = 499 as StatusCode;

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import type { Handler, Hono } from "hono";
 import { getMimeType } from "hono/utils/mime";
-import { PAGES } from "./types.js";
 import type { Environment } from "./context.js";
+import { PAGES } from "./types.js";
 
 const FOLDER = new URL("../../dist/web/", import.meta.url);
 

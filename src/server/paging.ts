@@ -1,5 +1,5 @@
 import type { Answer } from "../core/answers.js";
-import type { OpenPart, Page, Paging } from "./types.js";
+import type { OpenPart, Page, Paging } from "../core/paging.js";
 
 /** Cuts a page from a whole answer. */
 export function pageOf<Row>({ rows, caveats }: Answer<Row>, paging: Paging): Page<Row> {

@@ -7,11 +7,11 @@ import { getRequestListener } from "@hono/node-server";
 import { keepReadingAhead } from "../api/reading-ahead.js";
 import { openRegistry } from "../api/registry.js";
 import { DeltaLineageError, hasCode, messageOf, systemCode } from "../core/errors.js";
-import { DEFAULT_PORT } from "./types.js";
 import { needsSignIn } from "./access.js";
 import { createApp } from "./app.js";
 import type { ServerOptions } from "./context.js";
 import { isLoopback } from "./guards.js";
+import { DEFAULT_PORT } from "./types.js";
 
 export interface RunningServer {
   readonly url: string;

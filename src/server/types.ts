@@ -1,6 +1,6 @@
 /** What the server is told, and what it tells the page. */
-import type { Diff } from "../core/answers.js";
 import type { SecretPlace } from "../core/access.js";
+import type { Diff } from "../questions/diff/types.js";
 
 export const DEFAULT_PORT = 7410;
 
@@ -45,34 +45,6 @@ export type Session =
       readonly edition: string | null;
     }
   | { readonly caller: null; readonly takes_tokens: boolean };
-
-/** Which rows of a list are wanted. */
-export interface Paging {
-  readonly limit: number;
-  readonly offset: number;
-}
-
-export interface TableFilter {
-  /** A part of the name or location, in any letter case. */
-  readonly q?: string;
-  readonly sort?: "name" | "newest";
-}
-
-/** Some rows of a list of `total`. */
-export interface Part<Row> {
-  rows: Row[];
-  total: number;
-  caveats: string[];
-}
-
-/** Some rows of a list that may not have been counted. Then `total` is null, and more rows follow. */
-export type OpenPart<Row> = Omit<Part<Row>, "total"> & { total: number | null };
-
-/** One page of a list. */
-export interface Page<Row> extends Part<Row> {
-  /** Null on the last page. */
-  next_offset: number | null;
-}
 
 /** A diff with one page of each list of files. */
 export interface DiffPage extends Diff {

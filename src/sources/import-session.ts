@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
+import type { DocumentKind } from "../core/imported.js";
+import type { Json } from "../core/json.js";
 import type { Database } from "../duckdb/database.js";
 import { lineOf, RowBuffer } from "../duckdb/row-buffer.js";
-import type { DocumentKind } from "../core/imported.js";
-import type { Rejection } from "./types.js";
-import type { Json } from "../core/json.js";
+import type { Change } from "../ingest/derive/types.js";
 import type { Hasher } from "../redaction/redacted.js";
-import type { Change } from "../ingest/derive/derive.js";
+import type { Rejection } from "./types.js";
 
 export interface Document {
   readonly kind: DocumentKind;

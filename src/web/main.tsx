@@ -3,8 +3,8 @@ import "./styles/base.css";
 import "./styles/parts.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
-import { App } from "./shell/app.js";
 import { answers } from "./requests.js";
+import { App } from "./shell/app.js";
 
 const root = document.getElementById("root");
 if (root) {

@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { decide } from "../../src/decisions/decisions.js";
 import { columnType } from "../../src/changes/column-type.js";
 import { createRequest } from "../../src/changes/create.js";
 import { ddlOf } from "../../src/changes/ddl.js";
 import { findRequest } from "../../src/changes/requests.js";
 import { personOf } from "../../src/changes/steps.js";
+import { decide } from "../../src/decisions/decisions.js";
 import type { Draft } from "../../src/registry/publish/draft.js";
 import { changeLake, crawledLake, DROP_CODE, now, ordersWith } from "../support/changes.js";
 import { cli } from "../support/cli.js";

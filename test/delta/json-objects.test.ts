@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { JsonObjectStream, MAX_ACTION_LENGTH } from "../../src/delta/json-objects.js";
 import { parseJson } from "../../src/core/json.js";
+import { JsonObjectStream, MAX_ACTION_LENGTH } from "../../src/delta/json-objects.js";
 
 function split(bytes: Uint8Array, size: number) {
   const objects: unknown[] = [];

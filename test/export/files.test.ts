@@ -2,12 +2,12 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { parseReference } from "../../src/core/reference.js";
 import { Database } from "../../src/duckdb/database.js";
 import { withWorkbench } from "../../src/duckdb/workbench.js";
 import { edgeTable } from "../../src/export/edge-table.js";
 import { pictureOf } from "../../src/export/pictures/picture.js";
 import { svgOf } from "../../src/export/pictures/svg.js";
-import { parseReference } from "../../src/core/reference.js";
 import { readRegistry } from "../../src/registry/snapshots/read.js";
 import { cli, FIXTURE_LAKE, ROOT, run, shell } from "../support/cli.js";
 import { AWKWARD_NAMES, chainOf } from "../support/export-lake.js";

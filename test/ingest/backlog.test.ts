@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
+import { contentId } from "../../src/core/content-id.js";
 import { Database } from "../../src/duckdb/database.js";
 import { LineageWriter } from "../../src/ingest/derive/lineage-writer.js";
 import { StateReplay } from "../../src/ingest/derive/state-replay.js";
-import { contentId } from "../../src/core/content-id.js";
 import { cli } from "../support/cli.js";
 import { add, info, metaData, remove, stamp, testLake } from "../support/lake.js";
 import { viewRows } from "../support/views.js";

@@ -12,12 +12,12 @@ import {
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { expect, test, vi } from "vitest";
+import { compareText } from "../../src/core/collections.js";
 import { openRegistry } from "../../src/index.js";
 import { resolveScope } from "../../src/ingest/crawl/crawl-scope.js";
 import { findLocations } from "../../src/ingest/crawl/find-locations.js";
-import { MERGE_RULES } from "../../src/ingest/merge/merge-rules.js";
 import { owns } from "../../src/ingest/crawl/shard.js";
-import { compareText } from "../../src/core/collections.js";
+import { MERGE_RULES } from "../../src/ingest/merge/merge-rules.js";
 import { diskStorage } from "../../src/storage/disk/disk.js";
 import { cli, ROOT } from "../support/cli.js";
 import { add, hour, info, lines, metaData, protocol, remove } from "../support/lake.js";

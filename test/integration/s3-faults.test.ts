@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { DeleteObjectCommand, PutObjectCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { openRegistry } from "../../src/index.js";
 import type { StorageCall } from "../../src/core/access.js";
+import { openRegistry } from "../../src/index.js";
 import { type LakeOptions, openLakeStorage } from "../../src/storage/lake-storage.js";
 import type { StoredFile } from "../../src/storage/storage.js";
 import { padded, testLake } from "../support/lake.js";

@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
 import { createHash } from "node:crypto";
+import { expect, test } from "vitest";
 import { extractSqlLineage } from "../../src/index.js";
 import { redactSql } from "../../src/redaction/sql.js";
 import { CASES } from "../sql/case-files.js";

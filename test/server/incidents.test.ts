@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { openRegistry } from "../../src/index.js";
 import { shellWord } from "../../src/core/shell-word.js";
+import { openRegistry } from "../../src/index.js";
 import { TimeAxis } from "../../src/questions/taint/time-axis.js";
 import { startServer } from "../support/server.js";
 

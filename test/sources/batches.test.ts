@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { type BatchRecord, readBatches } from "../../src/sources/batches/read.js";
 import type { RowFact } from "../../src/core/imported.js";
 import type { Json } from "../../src/core/json.js";
+import { type BatchRecord, readBatches } from "../../src/sources/batches/read.js";
 import { loadSqlAnalyzer } from "../../src/sql/analyzer.js";
 import { cli } from "../support/cli.js";
 import { add, info, stamp, testLake } from "../support/lake.js";

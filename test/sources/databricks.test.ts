@@ -1,13 +1,13 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Database } from "../../src/duckdb/database.js";
-import { readDatabricks } from "../../src/sources/databricks/read.js";
-import { Intake } from "../../src/sources/import-session.js";
-import { importDatabricks } from "../../src/sources/databricks/import.js";
 import { groupBy } from "../../src/core/collections.js";
 import type { Statement } from "../../src/core/imported.js";
 import type { Json } from "../../src/core/json.js";
+import { Database } from "../../src/duckdb/database.js";
+import { importDatabricks } from "../../src/sources/databricks/import.js";
+import { readDatabricks } from "../../src/sources/databricks/read.js";
+import { Intake } from "../../src/sources/import-session.js";
 import { loadSqlAnalyzer } from "../../src/sql/analyzer.js";
 import { add, hour, info, lines, scratchFolder, testLake } from "../support/lake.js";
 import { viewRows } from "../support/views.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { parseReference } from "../../src/core/reference.js";
 import { RunMatcher } from "../../src/lineage/run-commits.js";
 import { whoLines } from "../../src/questions/audit/words.js";
-import { parseReference } from "../../src/core/reference.js";
 import { add, hour, info, stamp, testLake } from "../support/lake.js";
 import { importFacts, statement, view } from "../support/statements.js";
 import { viewRows } from "../support/views.js";

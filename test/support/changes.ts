@@ -3,14 +3,14 @@ import { existsSync, readFileSync, realpathSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { deliverQuietly } from "../../src/changes/delivery.js";
-import { decide } from "../../src/decisions/decisions.js";
-import { sqlTests } from "../../src/questions/impact/traced-sql.js";
 import { createRequest } from "../../src/changes/create.js";
+import { deliverQuietly } from "../../src/changes/delivery.js";
 import { findRequest } from "../../src/changes/requests.js";
 import { analyze, approve } from "../../src/changes/review.js";
 import { personOf } from "../../src/changes/steps.js";
+import { decide } from "../../src/decisions/decisions.js";
 import { type ChangeDraft, type ChangeSettings, openRegistry } from "../../src/index.js";
+import { sqlTests } from "../../src/questions/impact/traced-sql.js";
 import { jsonServer, type Reply } from "./json-server.js";
 import { add, field, info, lines, metaData, protocol, stamp, testLake } from "./lake.js";
 

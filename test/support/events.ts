@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, onTestFinished } from "vitest";
-import { otherProcess } from "./other-process.js";
 import { ROOT } from "./cli.js";
+import { otherProcess } from "./other-process.js";
 import { startServer } from "./server.js";
 
 export const SOON = { timeout: 60_000, interval: 100 };

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { READERS } from "../../src/sources/index.js";
-import { type Document, type Importer, Intake } from "../../src/sources/import-session.js";
 import type { Fact } from "../../src/core/imported.js";
+import { type Document, type Importer, Intake } from "../../src/sources/import-session.js";
+import { READERS } from "../../src/sources/index.js";
 import { loadSqlAnalyzer } from "../../src/sql/analyzer.js";
 import { scratchFolder } from "./lake.js";
 

@@ -1,9 +1,9 @@
 import { vi } from "vitest";
-import { READERS } from "../../src/sources/index.js";
-import { runImport } from "../../src/ingest/imports/run-import.js";
 import type { Fact, Statement } from "../../src/core/imported.js";
 import type { Json } from "../../src/core/json.js";
 import { parseReference } from "../../src/core/reference.js";
+import { runImport } from "../../src/ingest/imports/run-import.js";
+import { READERS } from "../../src/sources/index.js";
 
 /**
  * Imports facts as they are, for tests of what follows any importer. Runs add up; the facts of any other topic replace

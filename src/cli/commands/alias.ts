@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { AliasRow } from "../../core/answers.js";
+import type { AliasRow } from "../../questions/listings/types.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";

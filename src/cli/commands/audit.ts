@@ -1,10 +1,11 @@
 import type { Command } from "commander";
-import { COMMIT_KEYS, type HistoryRow } from "../../core/answers.js";
+import { COMMIT_KEYS } from "../../core/answers.js";
 import type { Int64 } from "../../core/json.js";
 import { grouped, shortBytes } from "../../core/words.js";
+import type { HistoryRow } from "../../questions/history/types.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { auditLines } from "../output/audit-card.js";
-import { paragraph, type TextColumn, tableLines } from "../output/layout.js";
+import { paragraph, tableLines, type TextColumn } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { shortTime } from "../output/text.js";
 import { TABLE, TIME, VERSION, VERSION_AT, wholeNumber } from "../values.js";

@@ -1,16 +1,11 @@
 import type { Command } from "commander";
-import {
-  type DescribedColumn,
-  type Description,
-  SEARCH_KINDS,
-  type SearchKind,
-  type SearchRow,
-} from "../../questions/search/types.js";
-import { typeText } from "../../questions/taint/words.js";
+import { typeText } from "../../core/object-types.js";
 import { describeRanges } from "../../core/ranges.js";
 import { grouped, oneOf } from "../../core/words.js";
+import type { DescribedColumn, Description } from "../../questions/describe/types.js";
+import { SEARCH_KINDS, type SearchKind, type SearchRow } from "../../questions/search/types.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
-import { cardLines, paragraph, type TextColumn, tableLines } from "../output/layout.js";
+import { cardLines, paragraph, tableLines, type TextColumn } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert, shortTime } from "../output/text.js";
 import { commaList, TABLE, VERSION, VERSION_AT, wholeNumber } from "../values.js";

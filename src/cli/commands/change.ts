@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Registry } from "../../api/registry.js";
 import { CHANGE_STATES, type ChangeDraft, type ChangeState, type StepOptions } from "../../changes/types.js";
-import { CHANGE_KINDS, IMPACT_LEVELS, type ImpactLevel } from "../../questions/trace/types.js";
 import { oneOf } from "../../core/words.js";
+import { CHANGE_KINDS, IMPACT_LEVELS, type ImpactLevel } from "../../questions/impact/types.js";
 import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
 import { stopOnSignals } from "../signals.js";
 

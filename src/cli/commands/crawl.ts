@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Registry } from "../../api/registry.js";
 import { variable } from "../../config/variables.js";
-import type { CrawlSummary, Shard, WatchOptions } from "../../ingest/crawl/types.js";
 import { DeltaLineageError, explained, hasCode } from "../../core/errors.js";
 import { counted } from "../../core/words.js";
+import type { CrawlSummary, Shard, WatchOptions } from "../../ingest/crawl/types.js";
 import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
 import { paragraph } from "../output/layout.js";
 import { log, print, setLogFormat } from "../output/print.js";
@@ -157,7 +157,7 @@ function metricsExporter(
 ): (succeeded: boolean) => Promise<void> {
   return async (succeeded) => {
     if (file === undefined) return;
-    const { metricsText, writeMetrics } = await import("../../questions/status/words.js");
+    const { metricsText, writeMetrics } = await import("../../api/metrics.js");
     const status = (await registry?.status({ roots }).catch(() => null)) ?? null;
     // One shard's registry is never whole, so its freshness is that of its own run.
     const shown = status && isShard ? { ...status, checked_at: status.last_run?.checked_at ?? null } : status;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { Advice, Coverage, Diagnosis, UnresolvedName } from "../../questions/doctor/types.js";
 import { counted, grouped, oneOf } from "../../core/words.js";
+import type { Advice, Coverage, Diagnosis, UnresolvedName } from "../../questions/doctor/types.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { paragraph, type TextColumn, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";

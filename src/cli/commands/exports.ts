@@ -1,13 +1,13 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import type { CypherExport, DeltaExport } from "../../export/types.js";
 import { isS3, normalizeLocation } from "../../core/location.js";
 import { counted, grouped, shortBytes } from "../../core/words.js";
+import type { CypherExport, DeltaExport } from "../../export/types.js";
 import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
 import { paragraph, tableLines } from "../output/layout.js";
 import { log, print } from "../output/print.js";
-import { addOpenLineageExport } from "./openlineage.js";
 import { commaList } from "../values.js";
+import { addOpenLineageExport } from "./openlineage.js";
 
 export function addCommands(program: Command): void {
   const exports = program.command("export").description("write lineage out as OpenLineage, Delta, Parquet or Cypher");

@@ -1,16 +1,17 @@
 import { type Command, Option } from "commander";
-import { describeRisk, EFFECT_WORDS, typeText } from "../../questions/taint/words.js";
+import { typeText } from "../../core/object-types.js";
+import { counted } from "../../core/words.js";
 import {
   type Affected,
   CHANGE_KINDS,
   type ChangeKind,
-  IMPACT_LEVELS,
   type Impact,
+  IMPACT_LEVELS,
   type ImpactLevel,
-} from "../../questions/trace/types.js";
-import { counted } from "../../core/words.js";
+} from "../../questions/impact/types.js";
+import { describeRisk, EFFECT_WORDS } from "../../questions/impact/words.js";
 import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
-import { paragraph, type TextColumn, tableLines } from "../output/layout.js";
+import { paragraph, tableLines, type TextColumn } from "../output/layout.js";
 import { FORMATS, print } from "../output/print.js";
 import { inert } from "../output/text.js";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { TimeOptions } from "../../io/loose-time.js";
+import type { TimeOptions } from "../../core/time.js";
 import { defineImport, type ImportFlags, runImport } from "../import-command.js";
 import { dateOrderOption, TABLE, TIME_ZONE } from "../values.js";
 import { addCatalogCommands } from "./catalogs.js";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import type { SqlResult, TableRow } from "../../core/answers.js";
 import { describeRanges } from "../../core/ranges.js";
 import { counted, valueText } from "../../core/words.js";
-import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { readText } from "../../io/text-input.js";
-import { type TextColumn, tableLines } from "../output/layout.js";
+import type { SqlResult, TableRow } from "../../questions/listings/types.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
+import { tableLines, type TextColumn } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { shortTime } from "../output/text.js";
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { MergeSummary } from "../../ingest/merge/types.js";
 import { counted, grouped } from "../../core/words.js";
+import type { MergeSummary } from "../../ingest/merge/types.js";
 import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
 import { paragraph } from "../output/layout.js";
 import { log, print } from "../output/print.js";

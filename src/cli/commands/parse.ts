@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { Registry } from "../../api/registry.js";
 import { DeltaLineageError } from "../../core/errors.js";
-import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
 import { readText } from "../../io/text-input.js";
+import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
 import { tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 
@@ -46,7 +46,7 @@ export function addCommands(program: Command): void {
       const lineage =
         flags.db !== undefined || existsSync(registry.file) || registry.file.startsWith("s3:")
           ? await registry.parse(sql, { dialect })
-          : await (await import("../../questions/parse/query.js")).parseSql(null, sql, dialect);
+          : await (await import("../../api/parse.js")).parseSql(null, sql, dialect);
       const rows = edgeRows(lineage);
       const caveats = lineage.problems.map(({ code, message }) => `${message} (${code})`);
       print(flags.format, { rows, columns, caveats, lines: () => edgeLines(rows, caveats.length > 0) });

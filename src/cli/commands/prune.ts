@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { PruneSummary } from "../../ingest/prune/types.js";
 import { counted, shortBytes } from "../../core/words.js";
+import type { PruneSummary } from "../../ingest/prune/types.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { paragraph } from "../output/layout.js";
 import { print } from "../output/print.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { Status } from "../../questions/status/types.js";
 import { counted } from "../../core/words.js";
+import type { Status } from "../../questions/status/types.js";
 import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
 import { cardLines, paragraph } from "../output/layout.js";
 import { print } from "../output/print.js";
@@ -30,7 +30,7 @@ export function addCommands(program: Command): void {
         lines: () => statusLines(status, flags.maxAge),
       });
       if (flags.metricsFile !== undefined) {
-        const { metricsText, writeMetrics } = await import("../../questions/status/words.js");
+        const { metricsText, writeMetrics } = await import("../../api/metrics.js");
         writeMetrics(flags.metricsFile, metricsText(status));
       }
       if (status.stale) process.exitCode = EXIT.condition;

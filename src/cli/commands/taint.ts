@@ -1,15 +1,15 @@
 import type { Command } from "commander";
+import { typeText } from "../../core/object-types.js";
+import { describeRanges } from "../../core/ranges.js";
+import { counted } from "../../core/words.js";
+import type { RepairStep, Taint, TaintReach, TaintRow } from "../../questions/taint/types.js";
 import {
   NO_CLEAN_VERSION,
   NO_DATA_CHANGED,
   NONE_STILL_AFFECTED,
   RESTORE_WORDS,
   UNNAMED_WRITES,
-  typeText,
 } from "../../questions/taint/words.js";
-import type { RepairStep, Taint, TaintReach, TaintRow } from "../../questions/trace/types.js";
-import { describeRanges } from "../../core/ranges.js";
-import { counted } from "../../core/words.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
+import { type ObjectType, typeText } from "../../core/object-types.js";
 import { userText } from "../../questions/audit/words.js";
-import { typeText } from "../../questions/taint/words.js";
-import type { Hop, ObjectType, Suspect } from "../../questions/trace/types.js";
+import type { Suspect } from "../../questions/blame/types.js";
+import type { Hop } from "../../questions/trace/types.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
-import type { Diff, FileRow } from "../../core/answers.js";
 import type { Int64 } from "../../core/json.js";
 import { counted, describeSchemaChange, grouped, shortBytes } from "../../core/words.js";
-import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { describePropertyChange } from "../../questions/audit/words.js";
-import { cardLines, paragraph, type TextColumn, tableLines } from "../output/layout.js";
+import type { Diff } from "../../questions/diff/types.js";
+import type { FileRow } from "../../questions/files/types.js";
+import { type CommonOptions, defineCommand, registryOf } from "../command.js";
+import { cardLines, paragraph, tableLines, type TextColumn } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert } from "../output/text.js";
 import { TABLE, VERSION, VERSION_AT } from "../values.js";

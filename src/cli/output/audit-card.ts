@@ -1,4 +1,5 @@
-import type { Audit } from "../../core/answers.js";
+import { describeSchemaChange } from "../../core/words.js";
+import type { Audit } from "../../questions/audit/types.js";
 import {
   batchText,
   describePropertyChange,
@@ -13,7 +14,6 @@ import {
   TIME_SOURCES,
   whoLines,
 } from "../../questions/audit/words.js";
-import { describeSchemaChange } from "../../core/words.js";
 import { cardLines, paragraph } from "./layout.js";
 import { inert, shortTime } from "./text.js";
 

@@ -1,7 +1,7 @@
-import { userText } from "../../questions/audit/words.js";
-import type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "../../questions/batch/types.js";
 import type { Int64 } from "../../core/json.js";
 import { grouped } from "../../core/words.js";
+import { userText } from "../../questions/audit/words.js";
+import type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "../../questions/batch/types.js";
 import { paragraph, type TextColumn, tableLines } from "./layout.js";
 import { shortTime } from "./text.js";
 

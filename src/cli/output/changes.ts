@@ -1,5 +1,3 @@
-import type { Answer } from "../../core/answers.js";
-import { userText } from "../../questions/audit/words.js";
 import {
   actorText,
   type ChangeEventRow,
@@ -12,10 +10,12 @@ import {
   type RemainingReader,
   type UnapprovedChange,
 } from "../../changes/types.js";
-import { typeText } from "../../questions/taint/words.js";
+import type { Answer } from "../../core/answers.js";
+import { typeText } from "../../core/object-types.js";
 import { counted } from "../../core/words.js";
+import { userText } from "../../questions/audit/words.js";
 import { impactLines } from "../commands/impact.js";
-import { cardLines, paragraph, type TextColumn, tableLines } from "./layout.js";
+import { cardLines, paragraph, tableLines, type TextColumn } from "./layout.js";
 import { type Format, log, print } from "./print.js";
 import { inert, shortTime } from "./text.js";
 

@@ -1,6 +1,6 @@
 import type { Json } from "../../core/json.js";
-import { paragraph } from "./layout.js";
 import { valueText } from "../../core/words.js";
+import { paragraph } from "./layout.js";
 import { inert } from "./text.js";
 
 export const FORMATS = ["table", "json", "csv"] as const;

@@ -1,8 +1,8 @@
 import { groupBy, unique } from "../../core/collections.js";
-import { typeText } from "../../questions/taint/words.js";
-import type { Hop } from "../../questions/trace/types.js";
+import { typeText } from "../../core/object-types.js";
 import { describeRanges, mergeRanges, type Range } from "../../core/ranges.js";
 import { counted } from "../../core/words.js";
+import type { Hop } from "../../questions/trace/types.js";
 import { inert, screenWidth, widthOf, wrap } from "./text.js";
 
 export const HOP_KEYS: readonly (keyof Hop)[] = [

@@ -1,10 +1,10 @@
 /** What a location holds before an export. */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Workbench } from "../../duckdb/workbench.js";
 import { hasCode } from "../../core/errors.js";
 import { asObject, asText, isObject, type JsonObject } from "../../core/json.js";
 import { childOf, decodePath, looksLikeLocation } from "../../core/location.js";
+import type { Workbench } from "../../duckdb/workbench.js";
 import type { Storage } from "../../storage/storage.js";
 import { DRAFT_NAME, saveCopy } from "../../storage/whole-file.js";
 import { type Content, contentOfFile, DATA_FILE_NAME } from "./partitions.js";

@@ -1,10 +1,10 @@
 /** What the registry holds of the commits to export, and which of them a cursor has dealt with. */
-import type { Database } from "../../duckdb/database.js";
 import type { Effect } from "../../core/claim.js";
 import { groupBy, unique } from "../../core/collections.js";
 import type { EdgeSource } from "../../core/edge.js";
 import type { Int64 } from "../../core/json.js";
 import type { ColumnMapping } from "../../core/sql-lineage.js";
+import type { Database } from "../../duckdb/database.js";
 
 type Reader = Pick<Database, "all">;
 

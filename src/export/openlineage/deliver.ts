@@ -1,15 +1,15 @@
 /** Runs one OpenLineage export, and keeps its cursor behind what has been delivered. */
+import { variable } from "../../config/variables.js";
+import type { RegistryPlace } from "../../core/access.js";
+import { DeltaLineageError } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import { counted } from "../../core/words.js";
+import { timeArgument } from "../../graph/lookup/arguments.js";
+import type { Read } from "../../registry/snapshots/reader.js";
+import type { OpenLineageExportOptions, OpenLineageExportSummary } from "../types.js";
 import { advanceCursor, type CommitKey, loadCommits, pendingCommits } from "./commits.js";
 import { commitEvent } from "./events.js";
 import { Poster } from "./post.js";
-import type { RegistryPlace } from "../../core/access.js";
-import { variable } from "../../config/variables.js";
-import { DeltaLineageError } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
-import type { OpenLineageExportOptions, OpenLineageExportSummary } from "../../sources/openlineage/options.js";
-import { counted } from "../../core/words.js";
-import { timeArgument } from "../../graph/lookup/arguments.js";
-import type { Read } from "../../api/lineage-questions.js";
 
 const PAGE = 5000;
 /** Each save publishes the registry, and a kill repeats what came after the last. */

@@ -1,8 +1,8 @@
 /** A commit as an OpenLineage run event. The same registry content gives the same event. */
 import { getOrAdd, groupBy } from "../../core/collections.js";
 import type { Int64, Json, JsonObject } from "../../core/json.js";
-import { COMMIT_FACET, type ExportedRead, READ_INDEX } from "../../sources/openlineage/options.js";
 import { isoTime } from "../../core/time.js";
+import { COMMIT_FACET, type ExportedRead, READ_INDEX } from "../../sources/openlineage/types.js";
 import type { CommitPage, CommitRow, EdgeRow, SchemaColumn } from "./commits.js";
 import { type DatasetName, externalName, jobRunId, locationName, stableId } from "./names.js";
 

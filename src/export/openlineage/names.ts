@@ -1,7 +1,7 @@
 /** Dataset names by https://openlineage.io/docs/spec/naming, and run ids. */
 import { createHash } from "node:crypto";
 import type { ObjectType } from "../../core/object-types.js";
-import { UUID } from "../../sources/openlineage/options.js";
+import { UUID } from "../../sources/openlineage/types.js";
 
 export interface DatasetName {
   readonly namespace: string;

@@ -1,15 +1,15 @@
 /** Asks the lineage questions for what a picture needs. */
-import { type End, type Lineage, nodeOf, sourceEnd, targetEnd } from "./picture.js";
 import type { Answer } from "../../core/answers.js";
 import { unique } from "../../core/collections.js";
-import type { GraphOptions } from "../types.js";
-import type { Hop } from "../../questions/trace/types.js";
 import { timeArgument } from "../../graph/lookup/arguments.js";
 import { typedName } from "../../graph/lookup/find-object.js";
-import { GraphStore, shownColumn } from "../../graph/store.js";
 import { findSubject } from "../../graph/lookup/subject.js";
+import { GraphStore, shownColumn } from "../../graph/store.js";
 import { trace } from "../../questions/trace/query.js";
+import type { Hop } from "../../questions/trace/types.js";
 import type { Reader } from "../../registry/snapshots/read.js";
+import type { GraphOptions } from "../types.js";
+import { type End, type Lineage, nodeOf, sourceEnd, targetEnd } from "./picture.js";
 
 export async function lineageToDraw(reader: Reader, text: string, options: GraphOptions): Promise<Lineage> {
   const { direction = "both", depth, at, directOnly } = options;

@@ -1,11 +1,11 @@
 /** What a picture shows, whatever its format: boxes, which may have rows, and arrows. All its text is safe to display. */
 import type { Certainty } from "../../core/claim.js";
 import { compareText, getOrAdd, unique } from "../../core/collections.js";
-import type { GraphOptions } from "../types.js";
 import { isDataset, type ObjectType } from "../../core/object-types.js";
-import type { Hop } from "../../questions/trace/types.js";
-import { counted } from "../../core/words.js";
 import { shortened, visible } from "../../core/visible.js";
+import { counted } from "../../core/words.js";
+import type { Hop } from "../../questions/trace/types.js";
+import type { GraphOptions } from "../types.js";
 
 type Level = NonNullable<GraphOptions["level"]>;
 

@@ -1,5 +1,6 @@
 /** The explorer's scene as a picture, with the same nodes, rows and edges. */
 import { isDataset } from "../../core/object-types.js";
+import { shortened, visible } from "../../core/visible.js";
 import { type Scene, type SceneNode, SIDES } from "../../questions/scene/types.js";
 import {
   edgeNotes,
@@ -15,7 +16,6 @@ import {
   versionText,
 } from "../../questions/scene/words.js";
 import type { Arrow, Box, Picture, Port, Row } from "./picture.js";
-import { shortened, visible } from "../../core/visible.js";
 
 const safe = (text: string): string => shortened(visible(text));
 

@@ -1,7 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { distance } from "fastest-levenshtein";
-import { Catalog, type CatalogName, type CatalogTable, nameKey } from "../../lineage/catalog.js";
 import type { Reference } from "../../core/claim.js";
 import { compareText, groupBy, unique } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
@@ -9,9 +8,10 @@ import { isS3, looksLikeLocation } from "../../core/location.js";
 import { fold, nameReference, parseReference, pathReference } from "../../core/reference.js";
 import { isoTime } from "../../core/time.js";
 import { oneOf } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
-import { loadSettings } from "../../registry/settings.js";
+import { Catalog, type CatalogName, type CatalogTable, nameKey } from "../../lineage/catalog.js";
 import { CATALOG_TABLES } from "../../registry/catalog-tables.js";
+import { loadSettings } from "../../registry/settings.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import { carriedRows } from "../cache/carried-rows.js";
 import { whenWarm } from "../cache/warm.js";
 

@@ -2,12 +2,12 @@ import { DeltaLineageError, hasCode } from "../../core/errors.js";
 import type { ObjectType } from "../../core/object-types.js";
 import { fold, splitName } from "../../core/reference.js";
 import { oneOf } from "../../core/words.js";
-import { versionArgument } from "./arguments.js";
-import { type FoundTable, findTable, nearest, tableCaveats } from "./find-table.js";
-import { versionOf } from "./versions.js";
-import { type FoundObject, nearestNodes, objectsCalled, onlyObject, typedName } from "./find-object.js";
 import { bareName, isStored } from "../nodes.js";
 import { type GraphStore, type NodeId, sameColumn } from "../store.js";
+import { versionArgument } from "./arguments.js";
+import { type FoundObject, nearestNodes, objectsCalled, onlyObject, typedName } from "./find-object.js";
+import { type FoundTable, findTable, nearest, tableCaveats } from "./find-table.js";
+import { versionOf } from "./versions.js";
 
 /** What a question is about: a table or any other node, perhaps at a version, perhaps one column of it. */
 export interface Subject {

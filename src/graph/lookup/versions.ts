@@ -1,12 +1,12 @@
-import { Timeline } from "../../lineage/timeline.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { describeRanges, inRanges, mergeRanges, type Range, rangesOf, replayableRanges } from "../../core/ranges.js";
 import { isoTime } from "../../core/time.js";
+import { Timeline } from "../../lineage/timeline.js";
 import type { Reader } from "../../registry/snapshots/read.js";
-import type { TablePoint } from "./arguments.js";
 import { carriedRows } from "../cache/carried-rows.js";
-import { type FoundTable, findTable, tableCaveats } from "./find-table.js";
 import { whenWarm } from "../cache/warm.js";
+import type { TablePoint } from "./arguments.js";
+import { type FoundTable, findTable, tableCaveats } from "./find-table.js";
 
 /** Which of a table's versions the registry holds. */
 export interface Coverage {

@@ -1,13 +1,13 @@
+import { asObject, asText } from "../../core/json.js";
+import type { Problem } from "../../core/problem.js";
 import { readCommit } from "../../delta/commit.js";
 import type { CommitFile } from "../../delta/log-listing.js";
 import { lineOf } from "../../duckdb/row-buffer.js";
-import { asObject, asText } from "../../core/json.js";
-import type { Problem } from "../../core/problem.js";
-import { RawRows } from "../../registry/raw-rows.js";
-import { AppendTotals } from "./append-totals.js";
-import { commitLine, type RawCommit } from "../derive/commit-row.js";
-import { isReadFailure, problemOf } from "./read-failure.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { RawRows } from "../../registry/raw-rows.js";
+import { commitLine, type RawCommit } from "../derive/commit-row.js";
+import { AppendTotals } from "./append-totals.js";
+import { isReadFailure, problemOf } from "./read-failure.js";
 
 export interface BatchContext {
   /** Where rows wait that do not fit in memory. */

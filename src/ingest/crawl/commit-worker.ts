@@ -1,13 +1,13 @@
 /** A worker thread that reads commits from disk. */
 import { parentPort, workerData } from "node:worker_threads";
-import { commitName } from "../../delta/log-listing.js";
 import { messageOf, systemCode } from "../../core/errors.js";
 import { childOf } from "../../core/location.js";
+import { commitName } from "../../delta/log-listing.js";
+import { type Redaction, redactorOf } from "../../redaction/redactor.js";
 import { type PlainRows, RawRows } from "../../registry/raw-rows.js";
 import { DiskFile } from "../../storage/disk/disk.js";
 import { type CallCount, CallTally } from "./call-tally.js";
 import { type BatchResult, emptyResult, takeCommit } from "./commit-batch.js";
-import { type Redaction, redactorOf } from "../../redaction/redactor.js";
 
 export interface WorkerSetup {
   readonly folder: string;

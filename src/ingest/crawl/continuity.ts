@@ -1,17 +1,17 @@
-import { deltaIdOf, readCheckpoint, readCheckpointId } from "../../delta/checkpoint.js";
-import { Digest, readCommit } from "../../delta/commit.js";
-import { type CommitFile, coverageOf, type LogListing, newestVersion } from "../../delta/log-listing.js";
-import type { Database } from "../../duckdb/database.js";
 import type { Action } from "../../core/action.js";
 import { parseCommitInfo } from "../../core/commit-info.js";
 import { type DeltaLineageError, hasCode } from "../../core/errors.js";
 import { asText } from "../../core/json.js";
 import { inRanges } from "../../core/ranges.js";
+import { deltaIdOf, readCheckpoint, readCheckpointId } from "../../delta/checkpoint.js";
+import { Digest, readCommit } from "../../delta/commit.js";
+import { type CommitFile, coverageOf, type LogListing, newestVersion } from "../../delta/log-listing.js";
+import type { Database } from "../../duckdb/database.js";
+import type { Redactor } from "../../redaction/redactor.js";
 import { comparableCheckpoint, contradictsCheckpoint, type FileChange } from "../../registry/live-files.js";
 import { horizonOf } from "../../registry/pruned.js";
-import type { LogReader } from "./read-log.js";
 import { type Cursor, type KnownTable, newestKnown } from "./known-tables.js";
-import type { Redactor } from "../../redaction/redactor.js";
+import type { LogReader } from "./read-log.js";
 
 // How many commits are tried when the first ones turn out to be damaged.
 const TRIES = 3;

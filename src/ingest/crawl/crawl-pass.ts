@@ -1,9 +1,8 @@
 /** One look at the lake. */
 import pLimit from "p-limit";
-import type { Database } from "../../duckdb/database.js";
 import { unique } from "../../core/collections.js";
-import type { CrawlProgress } from "./types.js";
 import { isAtOrUnder, isS3 } from "../../core/location.js";
+import type { Database } from "../../duckdb/database.js";
 import { findCopies } from "../merge/find-copies.js";
 import { inScope, type Scope, sharesBucket } from "./crawl-scope.js";
 import { findLocations, findStreamsInside, type Locations, type Search } from "./find-locations.js";
@@ -12,6 +11,7 @@ import { problemOf } from "./read-failure.js";
 import type { LogReader } from "./read-log.js";
 import type { ReadProblem, Visited } from "./read-problems.js";
 import type { StreamArchive } from "./read-streams.js";
+import type { CrawlProgress } from "./types.js";
 import { checkOutsiders, revisitTables, type Visit, visitTables } from "./visit-tables.js";
 
 export interface Pass {

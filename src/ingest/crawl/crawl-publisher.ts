@@ -1,19 +1,19 @@
 import { randomInt } from "node:crypto";
-import type { Database } from "../../duckdb/database.js";
 import type { RegistryPlace } from "../../core/access.js";
-import type { CrawlOptions, CrawlSummary } from "./types.js";
 import type { LineageSettings } from "../../core/settings.js";
+import type { Database } from "../../duckdb/database.js";
+import { type Redaction, saveRedaction } from "../../redaction/redactor.js";
 import { writeRegistry } from "../../registry/publish/publish.js";
 import { saveConfigured } from "../../registry/settings.js";
-import type { CrawlRun, RunCounts, RunSnapshot } from "./crawl-run.js";
 import { countEdges, derive, rebuild, refresh } from "../derive/derive.js";
 import { joinCopies } from "../merge/join-copies.js";
+import type { CrawlRun, RunCounts, RunSnapshot } from "./crawl-run.js";
 import type { Findings } from "./findings.js";
 import { saveTables, type TableChanges } from "./known-tables.js";
 import { lapseAcknowledgements, replaceProblems, type Visited } from "./read-problems.js";
 import { reconcile } from "./reconcile.js";
-import { type Redaction, saveRedaction } from "../../redaction/redactor.js";
 import { type StreamFindings, saveStreams } from "./stream-state.js";
+import type { CrawlOptions, CrawlSummary } from "./types.js";
 
 /** All that one publish adds, taken at one instant. */
 export interface Delivery {

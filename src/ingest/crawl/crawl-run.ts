@@ -1,12 +1,12 @@
 /** What a crawl leaves behind about itself: its row in crawl_runs, its events and its storage calls. */
 import { randomUUID } from "node:crypto";
-import type { Database } from "../../duckdb/database.js";
 import type { StorageCall } from "../../core/access.js";
 import type { ProblemRow } from "../../core/answers.js";
-import type { CrawlEvent, CrawlOptions, CrawlSummary } from "./types.js";
 import { isoTime } from "../../core/time.js";
 import { counted } from "../../core/words.js";
+import type { Database } from "../../duckdb/database.js";
 import { type CallCount, CallTally } from "./call-tally.js";
+import type { CrawlEvent, CrawlOptions, CrawlSummary } from "./types.js";
 
 export type RunMode = "once" | "watch" | "table";
 export type RunState = "running" | "finished" | "interrupted";

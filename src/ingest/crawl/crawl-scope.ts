@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
-import { pathBelow } from "../../delta/discovery.js";
-import { type PathFilter, pathFilter } from "../../delta/path-filter.js";
 import { unique } from "../../core/collections.js";
-import type { CrawlOptions, Shard } from "./types.js";
 import { DeltaLineageError, hasCode } from "../../core/errors.js";
 import { isAtOrUnder, isS3, normalizeLocation } from "../../core/location.js";
+import { pathBelow } from "../../delta/discovery.js";
+import { type PathFilter, pathFilter } from "../../delta/path-filter.js";
 import type { Storage } from "../../storage/storage.js";
 import { checkedShard, owns, WHOLE } from "./shard.js";
+import type { CrawlOptions, Shard } from "./types.js";
 
 export interface Root {
   readonly location: string;

@@ -1,16 +1,16 @@
 import type { RegistryPlace } from "../../core/access.js";
-import type { CrawlOptions } from "./types.js";
 import { hasCode } from "../../core/errors.js";
+import { loadRedaction, type Redaction } from "../../redaction/redactor.js";
+import { writeRegistry } from "../../registry/publish/publish.js";
 import { publishedFile, startingFile } from "../../registry/publish/published-file.js";
 import { readCopy } from "../../registry/snapshots/private-copy.js";
-import { writeRegistry } from "../../registry/publish/publish.js";
 import { isOutdated, type Reader, readRegistry } from "../../registry/snapshots/read.js";
-import { generationOf } from "./crawl-publisher.js";
 import { refresh } from "../derive/derive.js";
+import { generationOf } from "./crawl-publisher.js";
 import { KnownTables } from "./known-tables.js";
 import type { ReadProblem } from "./read-problems.js";
-import { loadRedaction, type Redaction } from "../../redaction/redactor.js";
 import { loadStreams, type StreamState } from "./stream-state.js";
+import type { CrawlOptions } from "./types.js";
 
 /** What a crawl starts from. */
 export interface CrawlState {

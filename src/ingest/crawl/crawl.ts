@@ -1,6 +1,5 @@
 import { setMaxListeners } from "node:events";
 import type { RegistryPlace } from "../../core/access.js";
-import type { CrawlOptions, CrawlSummary } from "./types.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { counted } from "../../core/words.js";
 import { takeLease } from "../../registry/locks/lease.js";
@@ -14,6 +13,7 @@ import { CrawlRun, type RunMode } from "./crawl-run.js";
 import { resolveScope } from "./crawl-scope.js";
 import { loadState } from "./crawl-state.js";
 import { type CrawlSetup, Crawler } from "./crawler.js";
+import type { CrawlOptions, CrawlSummary } from "./types.js";
 
 const DEFAULT_CONCURRENCY = 64;
 const SERVER_WAIT_SECONDS = 30;

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { RegistryPlace } from "../../core/access.js";
 import { getOrAdd } from "../../core/collections.js";
-import type { CrawlOptions, CrawlProgress, CrawlSummary } from "./types.js";
+import { type Redactor, redactorOf } from "../../redaction/redactor.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
 import type { Storage } from "../../storage/storage.js";
 import { CommitWorkers } from "./commit-workers.js";
@@ -15,7 +15,7 @@ import type { KnownTable, KnownTables } from "./known-tables.js";
 import type { Advance } from "./read-log.js";
 import { answersFor, nothingVisited, type ReadProblem } from "./read-problems.js";
 import { StreamArchive } from "./read-streams.js";
-import { type Redactor, redactorOf } from "../../redaction/redactor.js";
+import type { CrawlOptions, CrawlProgress, CrawlSummary } from "./types.js";
 
 /** What stays the same for a whole run. */
 export interface CrawlSetup {

@@ -1,7 +1,7 @@
 import type { LimitFunction } from "p-limit";
+import type { DeltaLineageError } from "../../core/errors.js";
 import { discover, type Walk } from "../../delta/discovery.js";
 import { pathFilter } from "../../delta/path-filter.js";
-import type { DeltaLineageError } from "../../core/errors.js";
 import type { Storage } from "../../storage/storage.js";
 import { inScope, type Root, type Scope } from "./crawl-scope.js";
 import { owns, streamHome } from "./shard.js";

@@ -1,12 +1,12 @@
+import { allEnded } from "../../core/collections.js";
 import { loadNewRows, loadRows } from "../../duckdb/bulk.js";
 import type { Database, Parameters } from "../../duckdb/database.js";
-import { allEnded } from "../../core/collections.js";
+import type { Redactor } from "../../redaction/redactor.js";
 import { LOG_TABLE_NAMES, LOG_TABLES, RawRows, TEXT_TABLE_NAMES, TEXT_TABLES } from "../../registry/raw-rows.js";
+import type { Change } from "../derive/types.js";
 import type { Completion } from "./continuity.js";
-import type { Change } from "../derive/derive.js";
 import { type KnownTable, newestKnown } from "./known-tables.js";
 import type { Advance } from "./read-log.js";
-import type { Redactor } from "../../redaction/redactor.js";
 
 /** What has been read from logs since the last publish. It lies outside the registry, so that no lock is held meanwhile. */
 export class Findings {

@@ -1,6 +1,6 @@
-import type { Database } from "../../duckdb/database.js";
 import { contentId } from "../../core/content-id.js";
 import type { Range } from "../../core/ranges.js";
+import type { Database } from "../../duckdb/database.js";
 
 export type Status = "active" | "replaced" | "missing";
 

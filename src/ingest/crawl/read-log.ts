@@ -1,15 +1,4 @@
 import type { LimitFunction } from "p-limit";
-import { readCheckpoint } from "../../delta/checkpoint.js";
-import {
-  type Checkpoint,
-  type CommitFile,
-  commitName,
-  coverageOf,
-  type LogListing,
-  newestVersion,
-  oldestReplayable,
-} from "../../delta/log-listing.js";
-import { lineOf } from "../../duckdb/row-buffer.js";
 import { childOf, isS3 } from "../../core/location.js";
 import { type Problem, warning } from "../../core/problem.js";
 import {
@@ -22,6 +11,17 @@ import {
   replayableRanges,
   withoutRanges,
 } from "../../core/ranges.js";
+import { readCheckpoint } from "../../delta/checkpoint.js";
+import {
+  type Checkpoint,
+  type CommitFile,
+  commitName,
+  coverageOf,
+  type LogListing,
+  newestVersion,
+  oldestReplayable,
+} from "../../delta/log-listing.js";
+import { lineOf } from "../../duckdb/row-buffer.js";
 import { type PlainRows, RawRows } from "../../registry/raw-rows.js";
 import type { Storage } from "../../storage/storage.js";
 import type { CallTally } from "./call-tally.js";

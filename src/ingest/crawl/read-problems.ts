@@ -1,5 +1,5 @@
-import type { Database } from "../../duckdb/database.js";
 import type { Problem } from "../../core/problem.js";
+import type { Database } from "../../duckdb/database.js";
 import { inScope, type Root } from "./crawl-scope.js";
 
 export type ReadProblem = Problem & { readonly location: string; readonly table_id: number | null };

@@ -1,13 +1,13 @@
 import type { LimitFunction } from "p-limit";
-import { type Offsets, readOffsets, readQueryId, readSourceFolder } from "../../delta/stream-checkpoint.js";
 import { asInteger, asObject } from "../../core/json.js";
 import { childOf, commonFolder } from "../../core/location.js";
 import type { Problem } from "../../core/problem.js";
 import { inRanges, mergeRanges, type Range, rangesOf } from "../../core/ranges.js";
-import type { Storage, StoredFile } from "../../storage/storage.js";
-import { noFindings, type StreamCursor, type StreamFindings, type StreamState } from "./stream-state.js";
-import { isReadFailure, problemOf } from "./read-failure.js";
+import { type Offsets, readOffsets, readQueryId, readSourceFolder } from "../../delta/stream-checkpoint.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import type { Storage, StoredFile } from "../../storage/storage.js";
+import { isReadFailure, problemOf } from "./read-failure.js";
+import { noFindings, type StreamCursor, type StreamFindings, type StreamState } from "./stream-state.js";
 
 interface Batch extends Offsets {
   readonly batchId: number;

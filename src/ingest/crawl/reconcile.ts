@@ -1,11 +1,11 @@
 /** Publishes into a registry that another crawl has added logs to meanwhile, as happens in a bucket. */
-import type { Database } from "../../duckdb/database.js";
 import { groupBy } from "../../core/collections.js";
 import { mergeRanges, rangesOf } from "../../core/ranges.js";
+import type { Database } from "../../duckdb/database.js";
 import { LOG_TABLE_NAMES } from "../../registry/raw-rows.js";
-import type { Change } from "../derive/derive.js";
+import type { Change } from "../derive/types.js";
 import type { Findings } from "./findings.js";
-import { KnownTables, NO_CURSOR, newestKnown, saveTables, type TableChanges, type TableEvent } from "./known-tables.js";
+import { KnownTables, newestKnown, NO_CURSOR, saveTables, type TableChanges, type TableEvent } from "./known-tables.js";
 
 const SAME = "r.table_id = i.table_id AND r.version = i.version";
 

@@ -1,6 +1,6 @@
 import { contentId } from "../../core/content-id.js";
-import type { Shard } from "./types.js";
 import { DeltaLineageError } from "../../core/errors.js";
+import type { Shard } from "./types.js";
 
 /** What an unsharded crawl is. */
 export const WHOLE: Shard = { index: 0, count: 1 };

@@ -1,6 +1,6 @@
-import type { Database } from "../../duckdb/database.js";
 import type { Range } from "../../core/ranges.js";
-import type { StreamChange } from "../derive/derive.js";
+import type { Database } from "../../duckdb/database.js";
+import type { StreamChange } from "../derive/types.js";
 
 export interface StreamCursor {
   readonly location: string;

@@ -1,8 +1,8 @@
-import { isEmptyLog, type LogListing, listLog } from "../../delta/log-listing.js";
-import type { Database } from "../../duckdb/database.js";
 import { getOrAdd, groupBy, unique } from "../../core/collections.js";
 import { isS3 } from "../../core/location.js";
 import type { Problem } from "../../core/problem.js";
+import { isEmptyLog, type LogListing, listLog } from "../../delta/log-listing.js";
+import type { Database } from "../../duckdb/database.js";
 import { type Completion, type Continuity, continues, deltaIdIn, deltaIdsOf, showsAnchor } from "./continuity.js";
 import { type KnownTable, type KnownTables, newestKnown } from "./known-tables.js";
 import { isReadFailure, problemOf } from "./read-failure.js";

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RegistryPlace } from "../../core/access.js";
-import type { CrawlSummary, WatchOptions } from "./types.js";
 import { type DeltaLineageError, hasCode } from "../../core/errors.js";
 import { isS3 } from "../../core/location.js";
 import { leftEvents } from "../events/left-events.js";
@@ -11,6 +10,7 @@ import { loadState } from "./crawl-state.js";
 import { type CrawlSetup, Crawler } from "./crawler.js";
 import type { KnownTable } from "./known-tables.js";
 import { PollSchedule } from "./poll-schedule.js";
+import type { CrawlSummary, WatchOptions } from "./types.js";
 
 /** With no news, a publish only tells `status` that the watch is alive. */
 const HEARTBEAT_MS = { least: 60_000, most: 600_000, timesPublish: 100 };

@@ -1,7 +1,7 @@
 /** The short way for a crawl that brought only plain new commits, which change no name. */
+import type { LineageSettings } from "../../core/settings.js";
 import type { Database } from "../../duckdb/database.js";
 import type { CatalogName, CatalogTable } from "../../lineage/catalog.js";
-import type { LineageSettings } from "../../core/settings.js";
 import { CATALOG_TABLES } from "../../registry/catalog-tables.js";
 import { type DerivedTables, describeTables, PREVIOUS, type Previous, reshapedSince } from "./derive-tables.js";
 

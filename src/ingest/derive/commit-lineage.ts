@@ -1,19 +1,19 @@
-import { dialectOf } from "../../evidence/engine-facts.js";
-import { readStamp, type Stamp } from "../../evidence/stamp/stamp.js";
-import { type StampReading, stampClaims } from "../../evidence/stamp/claims.js";
-import { datasetReference } from "../../evidence/stamp/target.js";
-import { type Edge, resolveEdges, type Write } from "../../lineage/edges.js";
 import type { Reference } from "../../core/claim.js";
 import { parseCommitInfo } from "../../core/commit-info.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Problem } from "../../core/problem.js";
 import type { SqlAnalyzer, SqlScript } from "../../core/sql-lineage.js";
+import { dialectOf } from "../../evidence/engine-facts.js";
+import { type StampReading, stampClaims } from "../../evidence/stamp/claims.js";
+import { readStamp, type Stamp } from "../../evidence/stamp/stamp.js";
+import { datasetReference } from "../../evidence/stamp/target.js";
+import { type Edge, resolveEdges, type Write } from "../../lineage/edges.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
 import { type Attribution, attributionOf, importedClaims, type MatchedStatement } from "./commit-statements.js";
-import { prepareStatement } from "./statement-reader.js";
 import type { EvidenceCommit, LakeView } from "./lake-view.js";
 import { LogEvidence } from "./log-evidence.js";
 import { stampContext } from "./stamp-context.js";
+import { prepareStatement } from "./statement-reader.js";
 
 export interface CommitLineage {
   readonly commit: EvidenceCommit;

@@ -1,4 +1,6 @@
 /** A commit's row in _derived.commits. Worker threads load this, so it does not load DuckDB. */
+import { parseCommitInfo } from "../../core/commit-info.js";
+import type { Int64, JsonObject } from "../../core/json.js";
 import { type Cell, lineOf } from "../../duckdb/row-buffer.js";
 import { copyOf } from "../../evidence/copies.js";
 import { effectOf, type FileTotals, rowCountsOf } from "../../evidence/effect.js";
@@ -6,8 +8,6 @@ import { engineFactsOf, producerOf } from "../../evidence/engine-facts.js";
 import { hasPredicate } from "../../evidence/predicates.js";
 import { type SavedChange, savedChangeOf } from "../../evidence/saved-commit.js";
 import { hasStamp } from "../../evidence/stamp/stamp.js";
-import { parseCommitInfo } from "../../core/commit-info.js";
-import type { Int64, JsonObject } from "../../core/json.js";
 
 export interface RawCommit extends FileTotals {
   readonly table_id: number;

@@ -1,8 +1,8 @@
 /** What imported statements add to a commit that they are matched to. */
-import { fitsOperation } from "../../evidence/stamp/target.js";
-import type { Write } from "../../lineage/edges.js";
 import type { Claim } from "../../core/claim.js";
 import { type Problem, warning } from "../../core/problem.js";
+import { fitsOperation } from "../../evidence/stamp/target.js";
+import type { Write } from "../../lineage/edges.js";
 import type { CommitStatement, EvidenceCommit, LakeView } from "./lake-view.js";
 import { type PreparedStatement, readStatement } from "./statement-reader.js";
 

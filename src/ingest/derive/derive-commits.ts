@@ -1,6 +1,7 @@
 import { loadRows, prefetched, scratchRows } from "../../duckdb/bulk.js";
-import type { RowBuffer } from "../../duckdb/row-buffer.js";
 import type { Database } from "../../duckdb/database.js";
+import type { RowBuffer } from "../../duckdb/row-buffer.js";
+import { NEWEST_SAVED } from "../../registry/saved-commits.js";
 import { INFO_LENGTHS, STORED_INFO, type StoredInfo, withCommitInfo } from "../../registry/texts/stored-texts.js";
 import { COMMIT_COLUMNS, commitLine, type RawCommit, type SavedCommit, savedCommitLine } from "./commit-row.js";
 import { fileTotals } from "./file-totals.js";
@@ -46,11 +47,6 @@ const UNKNOWN_COMMITS = `
   SELECT r.table_id, r.version, modified_at AS committed_at, modified_at AS visible_at, 'file' AS time_source, 'unknown' AS effect,
     false AS borrows_files, false AS has_evidence
   FROM _raw.commits r ${CHANGED}`;
-
-/** Each version's newest saved row. */
-export const NEWEST_SAVED = `
-  FROM _raw.saved_commits
-  QUALIFY row_number() OVER (PARTITION BY table_id, version ORDER BY imported_at DESC, listed_at, commit_info, origin) = 1`;
 
 // A crawled commit always wins.
 const CHOOSE_SAVED = `

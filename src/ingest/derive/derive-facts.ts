@@ -1,13 +1,13 @@
 /** Reads the topics that have gained documents into facts and statements. */
 import { hash } from "node:crypto";
-import { BulkWriter } from "../../duckdb/bulk.js";
-import type { Database } from "../../duckdb/database.js";
 import { allEnded, getOrAdd, unique } from "../../core/collections.js";
 import { DOCUMENT_KINDS, type DocumentKind, type DocumentReader, type Fact } from "../../core/imported.js";
 import { parseJson } from "../../core/json.js";
 import type { SqlAnalyzer } from "../../core/sql-lineage.js";
-import { loadSqlAnalyzer } from "../../sql/analyzer.js";
+import { BulkWriter } from "../../duckdb/bulk.js";
+import type { Database } from "../../duckdb/database.js";
 import { READERS } from "../../sources/index.js";
+import { loadSqlAnalyzer } from "../../sql/analyzer.js";
 
 interface Topic {
   readonly topic_id: string;

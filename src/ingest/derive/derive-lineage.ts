@@ -1,21 +1,21 @@
+import { inOnlyOne } from "../../core/collections.js";
+import type { LineageSettings } from "../../core/settings.js";
 import { prefetched } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
 import { Catalog, type CatalogName } from "../../lineage/catalog.js";
-import { inOnlyOne } from "../../core/collections.js";
-import type { LineageSettings } from "../../core/settings.js";
-import { INFO_LENGTHS, STORED_INFO, type StoredInfo, withCommitInfo } from "../../registry/texts/stored-texts.js";
-import { inParts, type Part } from "./backlog.js";
-import type { EvidenceCommit } from "./lake-view.js";
-import { LineageDeriver } from "./commit-lineage.js";
-import { type DerivedTables, EVER, learnedName } from "./derive-tables.js";
-import type { Timeline } from "../../lineage/timeline.js";
 import { Objects } from "../../lineage/objects.js";
+import type { Timeline } from "../../lineage/timeline.js";
+import { TableFacts } from "../../registry/table-facts.js";
+import { INFO_LENGTHS, STORED_INFO, type StoredInfo, withCommitInfo } from "../../registry/texts/stored-texts.js";
+import { storedTables } from "./advance-tables.js";
+import { inParts, type Part } from "./backlog.js";
+import { LineageDeriver } from "./commit-lineage.js";
 import type { ImportsState } from "./derive-facts.js";
 import { deriveStatements, extendRules, markForNames, markForNewCommits } from "./derive-statements.js";
+import { type DerivedTables, EVER, learnedName } from "./derive-tables.js";
 import { deriveObjects, deriveReferents } from "./imported-names.js";
-import { storedTables } from "./advance-tables.js";
+import type { EvidenceCommit } from "./lake-view.js";
 import { LineageWriter } from "./lineage-writer.js";
-import { TableFacts } from "../../registry/table-facts.js";
 
 const HAS_EVIDENCE =
   "(d.has_evidence OR EXISTS (FROM _derived.statement_commits m WHERE m.table_id = d.table_id AND m.version = d.version))";

@@ -1,6 +1,6 @@
+import { groupBy, slices } from "../../core/collections.js";
 import type { Database } from "../../duckdb/database.js";
 import { NO_LOADS, type StatusCommit, statusOf } from "../../lineage/link-status.js";
-import { groupBy, slices } from "../../core/collections.js";
 import { inParts, type Part } from "./backlog.js";
 
 // Tables are summed up in batches of about this many commits, which bounds the memory.

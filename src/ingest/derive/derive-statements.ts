@@ -1,12 +1,12 @@
 /** Matches imported statements to commits. Those that have none give edges of their own. */
-import { BulkWriter } from "../../duckdb/bulk.js";
-import type { Database } from "../../duckdb/database.js";
-import { type Candidate, CLOCK_SLACK_MS, LONGEST_REPORT_MS, RunMatcher, runIdsOf } from "../../lineage/run-commits.js";
 import { allEnded, groupBy, unique } from "../../core/collections.js";
 import type { Statement } from "../../core/imported.js";
 import type { SqlAnalyzer } from "../../core/sql-lineage.js";
-import type { LakeView } from "./lake-view.js";
+import { BulkWriter } from "../../duckdb/bulk.js";
+import type { Database } from "../../duckdb/database.js";
+import { type Candidate, CLOCK_SLACK_MS, LONGEST_REPORT_MS, RunMatcher, runIdsOf } from "../../lineage/run-commits.js";
 import { EdgeRows } from "./edge-rows.js";
+import type { LakeView } from "./lake-view.js";
 import { writeObjectEdges } from "./object-edges.js";
 import { prepareStatement } from "./statement-reader.js";
 

@@ -1,7 +1,7 @@
+import { groupBy, slices } from "../../core/collections.js";
 import type { StateAction } from "../../delta/table-states.js";
 import { BulkWriter } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { groupBy, slices } from "../../core/collections.js";
 import { withActions } from "../../registry/texts/stored-texts.js";
 import { type Rename, withLostNames } from "./renames.js";
 import { SchemaWriter } from "./schema-writer.js";

@@ -1,10 +1,10 @@
-import type { Database } from "../../duckdb/database.js";
-import type { LineageSettings } from "../../core/settings.js";
-import { Catalog, type CatalogName, type CatalogTable, nameKey, ownNames } from "../../lineage/catalog.js";
-import { nameTables, qualifiedName } from "../../lineage/table-names.js";
 import { unique } from "../../core/collections.js";
 import { contentId } from "../../core/content-id.js";
 import { mergeRanges, type Range, rangesOf } from "../../core/ranges.js";
+import type { LineageSettings } from "../../core/settings.js";
+import type { Database } from "../../duckdb/database.js";
+import { Catalog, type CatalogName, type CatalogTable, nameKey, ownNames } from "../../lineage/catalog.js";
+import { nameTables, qualifiedName } from "../../lineage/table-names.js";
 import { importedNames } from "./imported-names.js";
 import { takeovers } from "./takeovers.js";
 

@@ -1,31 +1,19 @@
 import type { Database } from "../../duckdb/database.js";
 import type { RowBuffer } from "../../duckdb/row-buffer.js";
-import type { RebuildSummary } from "../crawl/types.js";
 import { loadSettings } from "../../registry/settings.js";
+import type { RebuildSummary } from "../crawl/types.js";
 import { advanceTables } from "./advance-tables.js";
 import { type Held, hold, inParts, isNoTablesFault, takeBacklog } from "./backlog.js";
 import { deriveCommits, markCommitsUnknown } from "./derive-commits.js";
+import { deriveFacts } from "./derive-facts.js";
 import { deriveLineage } from "./derive-lineage.js";
 import { deriveLinks } from "./derive-links.js";
 import { deriveStates, forgetStates } from "./derive-states.js";
 import { deriveTables } from "./derive-tables.js";
-import { deriveFacts } from "./derive-facts.js";
+import type { Change, StreamChange } from "./types.js";
 
 /** Raise this when a release derives other rows from the same facts. The next write then rebuilds. */
 const DERIVATION = 2;
-
-/** A table whose raw facts grew, from `from_version` on. */
-export interface Change {
-  readonly table_id: number;
-  readonly from_version: number;
-  readonly previous_newest: number;
-}
-
-/** A streaming query whose offsets grew, from `from_batch` on. */
-export interface StreamChange {
-  readonly query_id: string;
-  readonly from_batch: number;
-}
 
 /** What a crawl knows beyond its changes. */
 export interface Crawled {

@@ -1,9 +1,9 @@
-import { BulkWriter } from "../../duckdb/bulk.js";
-import type { Database } from "../../duckdb/database.js";
-import type { Edge } from "../../lineage/edges.js";
 import { getOrAdd } from "../../core/collections.js";
 import { contentId } from "../../core/content-id.js";
 import type { ColumnMapping } from "../../core/sql-lineage.js";
+import { BulkWriter } from "../../duckdb/bulk.js";
+import type { Database } from "../../duckdb/database.js";
+import type { Edge } from "../../lineage/edges.js";
 
 const MERGE_MAPPINGS = `
   INSERT INTO _derived.mappings FROM _scratch.mappings ANTI JOIN _derived.mappings USING (mapping_id);

@@ -1,12 +1,12 @@
 /** Lineage that needs a look at file actions: files borrowed from another table, and the state that a restore brought back. */
 import { posix } from "node:path";
-import type { Database } from "../../duckdb/database.js";
-import type { Catalog } from "../../lineage/catalog.js";
-import type { Lender } from "../../lineage/copied-versions.js";
 import type { Reference } from "../../core/claim.js";
 import { getOrAdd, groupBy } from "../../core/collections.js";
 import { looksLikeLocation, normalizeLocation } from "../../core/location.js";
 import { pathReference } from "../../core/reference.js";
+import type { Database } from "../../duckdb/database.js";
+import type { Catalog } from "../../lineage/catalog.js";
+import type { Lender } from "../../lineage/copied-versions.js";
 import { KNOWN_FILE_ACTIONS } from "../../registry/pruned.js";
 
 /** True in SQL for an add whose path leads out of its table's folder. */

@@ -1,10 +1,10 @@
 /** The names, objects and labels that imports give, placed among the crawled tables. */
-import type { Database } from "../../duckdb/database.js";
-import { type Catalog, type CatalogName, NO_TABLE, nameKey } from "../../lineage/catalog.js";
-import { gatherObjects, type KnownObject, type Mention, objectKeys, Objects } from "../../lineage/objects.js";
 import type { Reference } from "../../core/claim.js";
 import { inOnlyOne } from "../../core/collections.js";
 import { describeReference } from "../../core/reference.js";
+import type { Database } from "../../duckdb/database.js";
+import { type Catalog, type CatalogName, NO_TABLE, nameKey } from "../../lineage/catalog.js";
+import { gatherObjects, type KnownObject, type Mention, objectKeys, Objects } from "../../lineage/objects.js";
 
 export interface ImportedNames {
   readonly names: CatalogName[];

@@ -1,10 +1,10 @@
-import type { Database } from "../../duckdb/database.js";
-import type { Catalog } from "../../lineage/catalog.js";
-import type { Lake } from "../../lineage/edges.js";
 import type { Effect } from "../../core/claim.js";
 import type { Statement } from "../../core/imported.js";
 import type { Int64 } from "../../core/json.js";
 import type { LineageSettings } from "../../core/settings.js";
+import type { Database } from "../../duckdb/database.js";
+import type { Catalog } from "../../lineage/catalog.js";
+import type { Lake } from "../../lineage/edges.js";
 import type { TableFacts } from "../../registry/table-facts.js";
 
 /** What lineage derivation can look up. */

@@ -1,7 +1,7 @@
-import type { Database } from "../../duckdb/database.js";
-import { BulkWriter, loadNewRows, scratchRows } from "../../duckdb/bulk.js";
-import type { RowBuffer } from "../../duckdb/row-buffer.js";
 import { allEnded, getOrAdd } from "../../core/collections.js";
+import { BulkWriter, loadNewRows, scratchRows } from "../../duckdb/bulk.js";
+import type { Database } from "../../duckdb/database.js";
+import type { RowBuffer } from "../../duckdb/row-buffer.js";
 import { TEMPLATE_COLUMNS, TemplateWriter } from "../../registry/texts/templates.js";
 import type { CommitLineage } from "./commit-lineage.js";
 import { EdgeRows } from "./edge-rows.js";

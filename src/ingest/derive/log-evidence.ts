@@ -1,3 +1,8 @@
+import type { Claim, ClaimedColumns, Reference } from "../../core/claim.js";
+import { getOrAdd } from "../../core/collections.js";
+import type { JsonObject } from "../../core/json.js";
+import { type Problem, warning } from "../../core/problem.js";
+import type { SqlAnalyzer } from "../../core/sql-lineage.js";
 import { type Copy, copyOf } from "../../evidence/copies.js";
 import { copiedColumns, type GeneratedColumns, generatedColumns } from "../../evidence/own-columns.js";
 import { predicateClaims } from "../../evidence/predicates.js";
@@ -5,14 +10,9 @@ import { streamClaims } from "../../evidence/stream-offsets.js";
 import { createdKey } from "../../lineage/catalog.js";
 import { clonedFrom, type Lender, lentAt, restoredTo } from "../../lineage/copied-versions.js";
 import type { Edge, Write } from "../../lineage/edges.js";
-import type { Claim, ClaimedColumns, Reference } from "../../core/claim.js";
-import { getOrAdd } from "../../core/collections.js";
-import type { JsonObject } from "../../core/json.js";
-import { type Problem, warning } from "../../core/problem.js";
-import type { SqlAnalyzer } from "../../core/sql-lineage.js";
+import type { Schema } from "../../registry/table-facts.js";
 import { borrowedFiles, versionsWithSameFiles } from "./file-evidence.js";
 import type { EvidenceCommit, LakeView, PlannedOffsets } from "./lake-view.js";
-import type { Schema } from "../../registry/table-facts.js";
 
 export interface LogReading {
   readonly claims: Claim[];

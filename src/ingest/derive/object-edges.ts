@@ -1,7 +1,7 @@
+import { describeReference } from "../../core/reference.js";
 import type { BulkWriter } from "../../duckdb/bulk.js";
 import { type CatalogTable, NO_TABLE } from "../../lineage/catalog.js";
 import { resolveEdges, type Write } from "../../lineage/edges.js";
-import { describeReference } from "../../core/reference.js";
 import type { EdgeRows } from "./edge-rows.js";
 import type { LakeView } from "./lake-view.js";
 import { type PreparedStatement, readStatement } from "./statement-reader.js";

@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { BulkWriter } from "../../duckdb/bulk.js";
-import type { Database } from "../../duckdb/database.js";
 import { contentId } from "../../core/content-id.js";
 import type { Column } from "../../core/schema.js";
+import { BulkWriter } from "../../duckdb/bulk.js";
+import type { Database } from "../../duckdb/database.js";
 
 const COLUMNS_A_BLOCK = 32;
 

@@ -1,9 +1,9 @@
-import type { Placement, StampContext } from "../../evidence/stamp/target.js";
-import type { Catalog } from "../../lineage/catalog.js";
-import { sourceVersion, type Write } from "../../lineage/edges.js";
 import type { ReadPoint, Reference } from "../../core/claim.js";
 import { getOrAdd } from "../../core/collections.js";
 import type { SchemaField } from "../../core/sql-lineage.js";
+import type { Placement, StampContext } from "../../evidence/stamp/target.js";
+import type { Catalog } from "../../lineage/catalog.js";
+import { sourceVersion, type Write } from "../../lineage/edges.js";
 import type { EvidenceCommit, LakeView } from "./lake-view.js";
 
 const objectFields = new WeakMap<readonly string[], SchemaField[]>();

@@ -1,12 +1,12 @@
 /** Turns one table's metaData and protocol actions into states and schema changes, with two schemas in memory at a time. */
+import { type Problem, warning } from "../../core/problem.js";
+import { inRanges, mergeRanges, type Range, rangesOf } from "../../core/ranges.js";
+import { creationOf, diffSchemas, type SchemaChange } from "../../core/schema.js";
 import { labelsOf } from "../../delta/labels.js";
 import { type Metadata, type Protocol, parseMetadata, parseProtocol } from "../../delta/metadata.js";
 import { protocolWarnings } from "../../delta/protocol-warnings.js";
 import { replayActions, type StateAction, type StateStep } from "../../delta/table-states.js";
 import type { BulkWriter } from "../../duckdb/bulk.js";
-import { type Problem, warning } from "../../core/problem.js";
-import { inRanges, mergeRanges, type Range, rangesOf } from "../../core/ranges.js";
-import { creationOf, diffSchemas, type SchemaChange } from "../../core/schema.js";
 import { logProblems } from "./log-problems.js";
 import { type LostNames, lostNames } from "./renames.js";
 import type { SchemaWriter } from "./schema-writer.js";

@@ -1,10 +1,10 @@
-import { type StatementReading, statementClaims, tableOfColumn } from "../../evidence/statement-claims.js";
-import { datasetReference } from "../../evidence/stamp/target.js";
-import type { Write } from "../../lineage/edges.js";
 import type { Reference } from "../../core/claim.js";
 import type { Statement } from "../../core/imported.js";
 import { DEFAULT_DIALECT } from "../../core/settings.js";
 import type { SchemaField, SqlAnalyzer, SqlScript } from "../../core/sql-lineage.js";
+import { datasetReference } from "../../evidence/stamp/target.js";
+import { type StatementReading, statementClaims, tableOfColumn } from "../../evidence/statement-claims.js";
+import type { Write } from "../../lineage/edges.js";
 import type { LakeView } from "./lake-view.js";
 import { sourceSchema } from "./stamp-context.js";
 

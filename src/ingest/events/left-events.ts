@@ -1,8 +1,8 @@
 import type { RegistryPlace } from "../../core/access.js";
-import type { CrawlOptions } from "../crawl/types.js";
 import { explained, hasCode } from "../../core/errors.js";
 import { counted } from "../../core/words.js";
 import { Inbox } from "../../registry/inbox.js";
+import type { CrawlOptions } from "../crawl/types.js";
 
 /**
  * Returns what a crawl calls to publish the events that a server left waiting. It never fails the crawl, and says

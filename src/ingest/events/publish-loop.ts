@@ -3,9 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RegistryPlace } from "../../core/access.js";
 import { explained } from "../../core/errors.js";
 import { counted } from "../../core/words.js";
-import { homeOf } from "../../registry/publish/home.js";
 import type { Inbox, InboxFile, InboxListing } from "../../registry/inbox.js";
 import { clearDead } from "../../registry/locks/lock.js";
+import { homeOf } from "../../registry/publish/home.js";
 import { setAsideNotice } from "./left-events.js";
 import { Publisher, PublisherCrash } from "./publisher.js";
 

@@ -1,18 +1,19 @@
 import { chmodSync, constants, copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Database } from "../../duckdb/database.js";
 import type { RegistryPlace } from "../../core/access.js";
-import type { ImportOptions, ImportSummary } from "../../sources/types.js";
 import { counted } from "../../core/words.js";
+import type { Database } from "../../duckdb/database.js";
+import { hasherFor, loadRedaction, saveRedaction } from "../../redaction/redactor.js";
 import { writeRegistry } from "../../registry/publish/publish.js";
 import { publishedFile, startingFile } from "../../registry/publish/published-file.js";
 import { explainFileError } from "../../registry/registry-file.js";
-import { readForCrawl } from "../crawl/crawl-state.js";
-import { type Change, derive, refresh } from "../derive/derive.js";
-import { hasherFor, loadRedaction, saveRedaction } from "../../redaction/redactor.js";
-import { edgeChanges } from "./edge-changes.js";
 import { Intake } from "../../sources/import-session.js";
+import type { ImportOptions, ImportSummary } from "../../sources/types.js";
+import { readForCrawl } from "../crawl/crawl-state.js";
+import { derive, refresh } from "../derive/derive.js";
+import type { Change } from "../derive/types.js";
+import { edgeChanges } from "./edge-changes.js";
 import { storeDocuments } from "./store-documents.js";
 
 const LEFT_OVER = `

@@ -1,6 +1,6 @@
+import { DOCUMENT_KINDS } from "../../core/imported.js";
 import { loadRows } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { DOCUMENT_KINDS } from "../../core/imported.js";
 import { INTAKE_COLUMNS, type Intake } from "../../sources/import-session.js";
 
 const EDITIONS = `kind IN (${Object.entries(DOCUMENT_KINDS)

@@ -1,6 +1,6 @@
 /** A table that was copied, and whose original has since been deleted, has moved. The two become one, under the original's id. */
-import type { Database } from "../../duckdb/database.js";
 import { groupBy } from "../../core/collections.js";
+import type { Database } from "../../duckdb/database.js";
 import { derive } from "../derive/derive.js";
 import { type CopyPair, findCopies } from "./find-copies.js";
 import { type Account, carriesOn, loadAccounts } from "./merge-accounts.js";

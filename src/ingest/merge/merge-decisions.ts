@@ -1,6 +1,6 @@
 /** What people decided, and what their configuration said. */
-import type { Database } from "../../duckdb/database.js";
 import { counted } from "../../core/words.js";
+import type { Database } from "../../duckdb/database.js";
 import { tablesWith } from "./merge-rules.js";
 import { areSiblings, type LastRuns, walks } from "./merge-runs.js";
 import { everyRow, type Merge, OUTPUT } from "./merge-sources.js";

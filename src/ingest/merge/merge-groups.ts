@@ -1,10 +1,10 @@
 /** Accounts that have been found to be one table, and the joining of those that a move set apart. */
 import { getOrAdd, groupBy, unique } from "../../core/collections.js";
+import { owns } from "../crawl/shard.js";
 import { type Account, type Comparison, inOutput, shareHolder } from "./merge-accounts.js";
 import { shardNamed, walks } from "./merge-runs.js";
 import { everyRow, type Merge } from "./merge-sources.js";
 import { isOpen, type Stay, sightingsOf, staysOf, type TableEvent } from "./merge-timeline.js";
-import { owns } from "../crawl/shard.js";
 
 export interface Group {
   accounts: Account[];

@@ -1,7 +1,7 @@
 /** Copies the log files that the output lacks. Each comes whole from one registry, so no row is doubled. */
 import { unique } from "../../core/collections.js";
 import { inRanges, mergeRanges, type Range, rangesOf, replayableRanges, withoutRanges } from "../../core/ranges.js";
-import type { Change } from "../derive/derive.js";
+import type { Change } from "../derive/types.js";
 import { type Account, newestOf } from "./merge-accounts.js";
 import type { MergedTable } from "./merge-identity.js";
 import { tablesWith } from "./merge-rules.js";

@@ -1,9 +1,9 @@
 /** Crawl runs. They also tell which registry looked at a place last, and so whose word on it counts. */
-import type { Shard } from "../crawl/types.js";
 import { isAtOrUnder } from "../../core/location.js";
+import { owns, WHOLE } from "../crawl/shard.js";
+import type { Shard } from "../crawl/types.js";
 import { tablesWith } from "./merge-rules.js";
 import { everyRow, type Merge } from "./merge-sources.js";
-import { owns, WHOLE } from "../crawl/shard.js";
 
 export interface Run {
   readonly roots: readonly string[];

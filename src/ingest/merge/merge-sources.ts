@@ -1,10 +1,10 @@
 /** The registries of a merge. Source 0 is the output, and the inputs follow from 1. */
 import { chmodSync, constants, copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { Database } from "../../duckdb/database.js";
-import { limitedTo, memoryLimit } from "../../duckdb/memory-limit.js";
 import type { RegistryPlace } from "../../core/access.js";
 import { DeltaLineageError, hasCode } from "../../core/errors.js";
+import { Database } from "../../duckdb/database.js";
+import { limitedTo, memoryLimit } from "../../duckdb/memory-limit.js";
 import { migrate, readFormat } from "../../registry/migrate.js";
 import { publishedFile } from "../../registry/publish/published-file.js";
 import { explainFileError, explainOpenError } from "../../registry/registry-file.js";

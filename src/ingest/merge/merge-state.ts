@@ -2,12 +2,12 @@
 import { groupBy } from "../../core/collections.js";
 import type { Problem } from "../../core/problem.js";
 import { inRanges } from "../../core/ranges.js";
+import { owns } from "../crawl/shard.js";
 import { type Account, newestOf, type StoredCursor } from "./merge-accounts.js";
 import type { MergedTable } from "./merge-identity.js";
 import type { LogPlan } from "./merge-logs.js";
 import { areSiblings, type LastRuns, lookedAt, type Run, walks } from "./merge-runs.js";
 import { everyRow, type Merge, OUTPUT } from "./merge-sources.js";
-import { owns } from "../crawl/shard.js";
 
 interface Witness {
   readonly account: Account;

@@ -1,9 +1,9 @@
 import { groupBy } from "../../core/collections.js";
-import type { StreamChange } from "../derive/derive.js";
+import { streamHome } from "../crawl/shard.js";
+import type { StreamChange } from "../derive/types.js";
 import type { MergedTable } from "./merge-identity.js";
 import { type LastRuns, lookedAt } from "./merge-runs.js";
 import { everyRow, type Merge } from "./merge-sources.js";
-import { streamHome } from "../crawl/shard.js";
 
 /** The batches that the inputs have and the output lacks. A source's folder bears on every batch. */
 export function newBatches(merge: Merge): Promise<StreamChange[]> {

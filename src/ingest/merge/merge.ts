@@ -1,14 +1,15 @@
 import { randomInt } from "node:crypto";
-import type { Database } from "../../duckdb/database.js";
 import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../../core/access.js";
 import { compareText, unique } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
-import type { MergeOptions, MergeSummary } from "./types.js";
+import type { Database } from "../../duckdb/database.js";
 import { takeLease } from "../../registry/locks/lease.js";
 import { writeRegistry } from "../../registry/publish/publish.js";
 import { startingFile } from "../../registry/publish/published-file.js";
 import { loadSettings } from "../../registry/settings.js";
-import { type Change, countEdges, derive, rebuild, refresh, type StreamChange } from "../derive/derive.js";
+import { lapseAcknowledgements } from "../crawl/read-problems.js";
+import { countEdges, derive, rebuild, refresh } from "../derive/derive.js";
+import type { Change, StreamChange } from "../derive/types.js";
 import { joinCopies } from "./join-copies.js";
 import { mergeConfiguration, mergeDecisions } from "./merge-decisions.js";
 import { identifyTables } from "./merge-identity.js";
@@ -18,7 +19,7 @@ import { loadRuns, mergeRuns } from "./merge-runs.js";
 import { changeRows, copyInput, everyRow, type Merge, mergeRedaction, withInputs } from "./merge-sources.js";
 import { mergeState } from "./merge-state.js";
 import { mergeStreamCursors, newBatches } from "./merge-streams.js";
-import { lapseAcknowledgements } from "../crawl/read-problems.js";
+import type { MergeOptions, MergeSummary } from "./types.js";
 
 export async function merge(
   place: RegistryPlace,

@@ -1,10 +1,10 @@
 /** Drops old file actions, once what was derived from them is kept as raw facts. */
-import type { Database } from "../../duckdb/database.js";
-import type { PruneSummary } from "./types.js";
 import { type Range, replayableRanges } from "../../core/ranges.js";
+import type { Database } from "../../duckdb/database.js";
 import { replayBase } from "../../registry/pruned.js";
 import { FILE_CHANGE, LEAVES_TABLE, leadsOut } from "../derive/file-evidence.js";
 import { totalsOfActions } from "../derive/file-totals.js";
+import type { PruneSummary } from "./types.js";
 
 export type Pruned = Pick<PruneSummary, "tables" | "commits" | "file_actions" | "kept_rows" | "held_tables">;
 

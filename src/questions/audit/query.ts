@@ -1,14 +1,15 @@
-import { type Audit, COMMIT_KEYS, type SourceRow } from "../../core/answers.js";
+import { COMMIT_KEYS } from "../../core/answers.js";
+import { parseCommitInfo } from "../../core/commit-info.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { asObject, type Json, type JsonObject, tryParseJson } from "../../core/json.js";
-import { parseCommitInfo } from "../../core/commit-info.js";
 import { describeRanges, inRanges } from "../../core/ranges.js";
 import { creationOf, diffSchemas } from "../../core/schema.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import type { TablePoint } from "../../graph/lookup/arguments.js";
+import { findVersion, knownCommits } from "../../graph/lookup/versions.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import { redactionCaveats } from "../retention.js";
 import { diffProperties, stateAt } from "../states.js";
-import { findVersion, knownCommits } from "../../graph/lookup/versions.js";
+import type { Audit, SourceRow } from "./types.js";
 
 type StoredCommit = Omit<
   Audit,

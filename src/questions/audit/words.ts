@@ -1,9 +1,10 @@
 /** A commit's facts, and how each is known, in the words that the terminal and the explorer share. */
-import type { Audit, PropertyChange, SourceRow } from "../../core/answers.js";
+import type { PropertyChange } from "../../core/answers.js";
 import type { UserSource } from "../../core/claim.js";
 import type { Int64, Json } from "../../core/json.js";
 import { describeRanges } from "../../core/ranges.js";
 import { grouped, shortBytes, valueText } from "../../core/words.js";
+import type { Audit, SourceRow } from "./types.js";
 
 const USER_WORDS: Partial<Record<UserSource, string>> = {
   engine: "recorded by the engine",

@@ -1,10 +1,10 @@
-import type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "./types.js";
 import { allEnded } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { oneOf } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import { nearest } from "../../graph/lookup/find-table.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import { redactionCaveats } from "../retention.js";
+import type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "./types.js";
 
 const LOADS =
   "FROM load_history WHERE batch_id = $id ORDER BY coalesce(started_at, ended_at), table_name, entity, origin";

@@ -1,11 +1,11 @@
 import type { Answer } from "../../core/answers.js";
 import { getOrAdd, groupBy, unique } from "../../core/collections.js";
-import type { BlameOptions, Suspect } from "../trace/types.js";
 import type { SchemaChange } from "../../core/schema.js";
 import { DAY, isoTime } from "../../core/time.js";
 import { describeSchemaChange, grouped } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import { timeArgument } from "../../graph/lookup/arguments.js";
+import { findSubject, requireTable } from "../../graph/lookup/subject.js";
+import { Pace } from "../../graph/pace.js";
 import {
   type GraphCommit,
   GraphStore,
@@ -14,10 +14,10 @@ import {
   shownColumn,
   startsParameters,
 } from "../../graph/store.js";
-import { findSubject, requireTable } from "../../graph/lookup/subject.js";
 import { WANTED } from "../../graph/summaries.js";
-import { Pace } from "../../graph/pace.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import { walk } from "../trace/query.js";
+import type { BlameOptions, Suspect } from "./types.js";
 
 const WEEK = 7 * DAY;
 const LOADS_COMPARED = 30;

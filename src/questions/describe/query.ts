@@ -1,17 +1,17 @@
-import type { TableRow } from "../../core/answers.js";
-import type { DescribedColumn, Description } from "../search/types.js";
 import { groupBy, unique } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { looksLikeLocation } from "../../core/location.js";
 import { fold } from "../../core/reference.js";
-import type { Reader } from "../../registry/snapshots/read.js";
+import { loadedOnce } from "../../graph/cache/warm.js";
 import type { TablePoint } from "../../graph/lookup/arguments.js";
 import { findTable } from "../../graph/lookup/find-table.js";
-import { GraphStore } from "../../graph/store.js";
 import { findSubject, type Subject } from "../../graph/lookup/subject.js";
-import { stateAt } from "../states.js";
 import { versionOf } from "../../graph/lookup/versions.js";
-import { loadedOnce } from "../../graph/cache/warm.js";
+import { GraphStore } from "../../graph/store.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import type { TableRow } from "../listings/types.js";
+import { stateAt } from "../states.js";
+import type { DescribedColumn, Description } from "./types.js";
 
 type Labels = Pick<Description, "owner" | "tags">;
 type LabelsOf = (column: string | null) => Labels;

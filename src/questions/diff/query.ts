@@ -1,15 +1,16 @@
-import type { Diff, VersionName, VersionTotals } from "../../core/answers.js";
+import type { VersionName } from "../../core/answers.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { type Int64, toInt64 } from "../../core/json.js";
 import { inRanges } from "../../core/ranges.js";
 import { diffSchemas } from "../../core/schema.js";
+import { pointArgument, VERSIONED_TABLE } from "../../graph/lookup/arguments.js";
+import { findVersion } from "../../graph/lookup/versions.js";
 import { horizonOf } from "../../registry/pruned.js";
 import type { Reader } from "../../registry/snapshots/read.js";
-import { pointArgument, VERSIONED_TABLE } from "../../graph/lookup/arguments.js";
 import { fileRow, type LiveFile, liveFiles } from "../files/query.js";
 import { prunedBefore, redactionCaveats } from "../retention.js";
 import { diffProperties, stateAt } from "../states.js";
-import { findVersion } from "../../graph/lookup/versions.js";
+import type { Diff, VersionTotals } from "./types.js";
 
 /** The net difference between two versions, in either order. */
 export async function diff(reader: Reader, name: string, from: VersionName, to: VersionName): Promise<Diff> {

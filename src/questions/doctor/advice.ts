@@ -1,5 +1,5 @@
-import type { Advice } from "./types.js";
 import type { Reader } from "../../registry/snapshots/read.js";
+import type { Advice } from "./types.js";
 
 const MOST_ADVICE = 5;
 

@@ -1,10 +1,10 @@
 /** The aliases that `doctor` proposes. None may make a table its own source. */
-import type { CatalogTable } from "../../lineage/catalog.js";
 import { groupBy, unique } from "../../core/collections.js";
-import type { Advice, UnresolvedName } from "./types.js";
 import { foldersOf, isAtOrUnder, looksLikeLocation } from "../../core/location.js";
 import { shellWord } from "../../core/shell-word.js";
+import type { CatalogTable } from "../../lineage/catalog.js";
 import type { Reader } from "../../registry/snapshots/read.js";
+import type { Advice, UnresolvedName } from "./types.js";
 
 const LINKS = `
   SELECT DISTINCT coalesce(source_table_id::VARCHAR, source_name) AS source, coalesce(target_table_id::VARCHAR, target_name) AS target

@@ -1,15 +1,15 @@
-import type { Catalog, CatalogTable } from "../../lineage/catalog.js";
 import { unique } from "../../core/collections.js";
-import type { Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "./types.js";
 import { fold, parseReference } from "../../core/reference.js";
 import { DAY, intervalMillis, isoTime } from "../../core/time.js";
-import type { Reader } from "../../registry/snapshots/read.js";
-import { adviceFor } from "./advice.js";
-import { aliasAdvice, downstreamFinder } from "./alias-advice.js";
 import { durationArgument } from "../../graph/lookup/arguments.js";
 import { loadCatalog } from "../../graph/lookup/catalog.js";
 import { nearest } from "../../graph/lookup/find-table.js";
+import type { Catalog, CatalogTable } from "../../lineage/catalog.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import { lakeGaps } from "../history/query.js";
+import { adviceFor } from "./advice.js";
+import { aliasAdvice, downstreamFinder } from "./alias-advice.js";
+import type { Coverage, Diagnosis, DoctorOptions, ExpiringLog, UnresolvedName } from "./types.js";
 
 const DEFAULT_RETENTION = "interval 30 days";
 export const SUMS = ["commits", "with_user", "with_source", "with_exact_version", "with_columns"]

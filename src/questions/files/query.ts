@@ -1,13 +1,14 @@
-import type { Answer, FileRow } from "../../core/answers.js";
+import type { Answer } from "../../core/answers.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { describeRanges, inRanges, type Range } from "../../core/ranges.js";
+import type { TablePoint } from "../../graph/lookup/arguments.js";
+import { type Coverage, findVersion } from "../../graph/lookup/versions.js";
 import { liveAdds } from "../../registry/live-files.js";
 import { horizonOf, replayBase } from "../../registry/pruned.js";
 import type { Reader } from "../../registry/snapshots/read.js";
-import type { TablePoint } from "../../graph/lookup/arguments.js";
 import { prunedBefore, redactionCaveats } from "../retention.js";
 import { stateAt } from "../states.js";
-import { type Coverage, findVersion } from "../../graph/lookup/versions.js";
+import type { FileRow } from "./types.js";
 
 /** `identity` is the path in one spelling, plus the deletion vector. */
 export type LiveFile = FileRow & { readonly identity: string };

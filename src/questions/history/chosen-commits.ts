@@ -1,6 +1,7 @@
 /** A page of commits. Joining a whole lake's commits to their stamps is costly, so the page is found first. */
-import { COMMIT_KEYS, type HistoryRow } from "../../core/answers.js";
+import { COMMIT_KEYS } from "../../core/answers.js";
 import type { Reader } from "../../registry/snapshots/read.js";
+import type { HistoryRow } from "./types.js";
 
 /** Null chooses all. */
 export type CommitChoice = Readonly<

@@ -1,15 +1,16 @@
-import type { Answer, FileActionRow, HistoryFilter, HistoryRow } from "../../core/answers.js";
+import type { Answer } from "../../core/answers.js";
 import { groupBy } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
+import type { Part } from "../../core/paging.js";
 import { describeRanges, gapsBetween, mergeRanges, type Range } from "../../core/ranges.js";
-import type { Part } from "../../server/types.js";
 import { counted, grouped } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import { timeArgument } from "../../graph/lookup/arguments.js";
-import { chosenCommits } from "./chosen-commits.js";
-import { type FoundTable, findTable, tableCaveats } from "../../graph/lookup/find-table.js";
-import { redactionCaveats } from "../retention.js";
+import { findTable, type FoundTable, tableCaveats } from "../../graph/lookup/find-table.js";
 import { coverageOf, knownCommits } from "../../graph/lookup/versions.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { redactionCaveats } from "../retention.js";
+import { chosenCommits } from "./chosen-commits.js";
+import type { FileActionRow, HistoryFilter, HistoryRow } from "./types.js";
 
 /** Commits, newest first. */
 export async function history(reader: Reader, filter: HistoryFilter): Promise<Answer<HistoryRow>> {

@@ -1,6 +1,17 @@
 import { isImported } from "../../core/claim.js";
 import { unique } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
+import { OBJECT_TYPES } from "../../core/object-types.js";
+import { counted, grouped } from "../../core/words.js";
+import { unknownReaders } from "../../graph/blind-spots.js";
+import { isVague, jobsOf, type Link, linkTarget, type Point, pointKey } from "../../graph/link.js";
+import { LinkFinder, withLinks } from "../../graph/links.js";
+import { findSubject, type Subject } from "../../graph/lookup/subject.js";
+import { bareName, certaintyOf, isStored } from "../../graph/nodes.js";
+import { GraphStore, type NodeId, sameColumn, shownColumn } from "../../graph/store.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { ownersOf } from "../labels/query.js";
+import { idleMentions, type SqlTests, type StarUse } from "./sql-tests.js";
 import {
   type Affected,
   CHANGE_KINDS,
@@ -8,19 +19,8 @@ import {
   EFFECTS,
   type Impact,
   type ImpactLevel,
-  OBJECT_TYPES,
   type Risk,
-} from "../trace/types.js";
-import { counted, grouped } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
-import { unknownReaders } from "../../graph/blind-spots.js";
-import { isVague, jobsOf, type Link, linkTarget, type Point, pointKey } from "../../graph/link.js";
-import { LinkFinder, withLinks } from "../../graph/links.js";
-import { bareName, certaintyOf, isStored } from "../../graph/nodes.js";
-import { GraphStore, type NodeId, sameColumn, shownColumn } from "../../graph/store.js";
-import { findSubject, type Subject } from "../../graph/lookup/subject.js";
-import { ownersOf } from "../labels/query.js";
-import { idleMentions, type SqlTests, type StarUse } from "./sql-tests.js";
+} from "./types.js";
 
 export function impactLevel(count: number): ImpactLevel {
   return count === 0 ? "none" : count <= 10 ? "low" : count <= 30 ? "medium" : count <= 100 ? "high" : "critical";

@@ -1,18 +1,18 @@
 /** Traces readers' SQL again, for what their column lineage cannot tell: a `*`, and a column that is named and not used. */
-import { dialectOf } from "../../evidence/engine-facts.js";
-import { readStamp } from "../../evidence/stamp/stamp.js";
 import { parseCommitInfo } from "../../core/commit-info.js";
 import type { Statement } from "../../core/imported.js";
 import { fold, namesAgree, splitName } from "../../core/reference.js";
 import { DEFAULT_DIALECT } from "../../core/settings.js";
+import { dialectOf } from "../../evidence/engine-facts.js";
+import { readStamp } from "../../evidence/stamp/stamp.js";
 import type { Link } from "../../graph/link.js";
 import { isStored } from "../../graph/nodes.js";
-import { sourceOf } from "../../graph/store.js";
 import { Pace } from "../../graph/pace.js";
-import type { SqlTests, StarUse } from "./sql-tests.js";
-import type { Reader } from "../../registry/snapshots/read.js";
+import { sourceOf } from "../../graph/store.js";
 import { loadSettings } from "../../registry/settings.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import { NEW_COLUMN, type Tracer, tracerOf } from "../parse/query.js";
+import type { SqlTests, StarUse } from "./sql-tests.js";
 
 // The commits view would join every commit to its stamp first.
 const COMMITS = `

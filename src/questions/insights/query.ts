@@ -1,10 +1,10 @@
 import type { Answer } from "../../core/answers.js";
-import { INSIGHT_KINDS, type Insight } from "../trace/types.js";
 import { grouped } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import { unknownReaders } from "../../graph/blind-spots.js";
-import { trendSql } from "./load-trend.js";
 import { Pace } from "../../graph/pace.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { trendSql } from "./load-trend.js";
+import { type Insight, INSIGHT_KINDS } from "./types.js";
 import { widestReach } from "./widest-reach.js";
 
 type Finding = Omit<Insight, "insight">;

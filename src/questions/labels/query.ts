@@ -1,15 +1,16 @@
 import type { Answer } from "../../core/answers.js";
 import { DeltaLineageError } from "../../core/errors.js";
-import { type LabelRow, type ObjectType, SPREAD_WAYS, type SpreadRow } from "../trace/types.js";
+import type { ObjectType } from "../../core/object-types.js";
 import { fold } from "../../core/reference.js";
 import { oneOf } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import { unknownReaders } from "../../graph/blind-spots.js";
 import { type Link, linkTarget, type Point, pointKey } from "../../graph/link.js";
 import { LinkFinder, withLinks } from "../../graph/links.js";
+import { findSubject } from "../../graph/lookup/subject.js";
 import { certaintyOf } from "../../graph/nodes.js";
 import { GraphStore, type NodeId, shownColumn } from "../../graph/store.js";
-import { findSubject } from "../../graph/lookup/subject.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { type LabelRow, SPREAD_WAYS, type SpreadRow } from "./types.js";
 
 export type LabelKind = "tag" | "owner";
 

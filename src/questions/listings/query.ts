@@ -1,9 +1,10 @@
-import type { AliasRow, Answer, ProblemRow, SqlResult, TableRow } from "../../core/answers.js";
+import type { Answer, ProblemRow } from "../../core/answers.js";
 import { DeltaLineageError, messageOf } from "../../core/errors.js";
-import type { Paging, Part, TableFilter } from "../../server/types.js";
+import type { Paging, Part } from "../../core/paging.js";
 import { counted } from "../../core/words.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { unfinishedCrawls } from "../unfinished-crawls.js";
+import type { AliasRow, SqlResult, TableFilter, TableRow } from "./types.js";
 
 const BY_NAME = "lower(table_name), location, gone_at";
 

@@ -1,6 +1,13 @@
 /** Pages of commits, of the lake or of one table. A page is chosen by its keys alone, since a lake has millions. */
 import type { Answer } from "../../core/answers.js";
 import { groupBy, unique } from "../../core/collections.js";
+import { describeRanges, gapsBetween, mergeRanges, type Range } from "../../core/ranges.js";
+import { loadedOnDemand } from "../../graph/cache/warm.js";
+import { timeArgument, versionArgument } from "../../graph/lookup/arguments.js";
+import { findTable, tableCaveats } from "../../graph/lookup/find-table.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { BY_JOB, BY_USER } from "../history/chosen-commits.js";
+import { lakeGaps, missingCommits } from "../history/query.js";
 import {
   type Activity,
   type ActivityChoice,
@@ -11,13 +18,6 @@ import {
   type TimelineChoice,
   type VersionTimeline,
 } from "./types.js";
-import { describeRanges, gapsBetween, mergeRanges, type Range } from "../../core/ranges.js";
-import type { Reader } from "../../registry/snapshots/read.js";
-import { timeArgument, versionArgument } from "../../graph/lookup/arguments.js";
-import { findTable, tableCaveats } from "../../graph/lookup/find-table.js";
-import { BY_JOB, BY_USER } from "../history/chosen-commits.js";
-import { lakeGaps, missingCommits } from "../history/query.js";
-import { loadedOnDemand } from "../../graph/cache/warm.js";
 
 type Key = Pick<CommitLine, "table_id" | "version">;
 

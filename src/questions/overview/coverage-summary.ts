@@ -1,10 +1,10 @@
-import type { Coverage } from "../doctor/types.js";
-import type { CoverageSummary } from "./types.js";
 import { counted, grouped } from "../../core/words.js";
+import { loadedOnDemand } from "../../graph/cache/warm.js";
 import { adviceFor } from "../doctor/advice.js";
 import { NO_COMMITS, SUMS } from "../doctor/query.js";
+import type { Coverage } from "../doctor/types.js";
 import { lakeGaps } from "../history/query.js";
-import { loadedOnDemand } from "../../graph/cache/warm.js";
+import type { CoverageSummary } from "./types.js";
 
 const MOST_COMMITS = 100_000;
 

@@ -1,12 +1,12 @@
 /** Every table and other object, to browse and search. */
 import type { Answer } from "../../core/answers.js";
 import { compareText } from "../../core/collections.js";
-import type { DirectoryChoice, DirectoryRow } from "./types.js";
 import { fold } from "../../core/reference.js";
-import type { Reader } from "../../registry/snapshots/read.js";
-import { OBJECTS } from "../../graph/lookup/find-object.js";
-import { unlistedTables } from "../listings/query.js";
 import { loadedOnDemand } from "../../graph/cache/warm.js";
+import { OBJECTS } from "../../graph/lookup/find-object.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { unlistedTables } from "../listings/query.js";
+import type { DirectoryChoice, DirectoryRow } from "./types.js";
 
 const NODES = `
   WITH pairs AS (

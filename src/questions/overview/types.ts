@@ -1,10 +1,12 @@
 /** What the explorer's lists and home page are given. None of it is part of the library. */
-import type { CommitRow, Diff, TableRow } from "../../core/answers.js";
-import type { Advice, Coverage } from "../doctor/types.js";
+import type { CommitRow } from "../../core/answers.js";
 import type { ObjectType } from "../../core/object-types.js";
+import type { Page, Paging } from "../../core/paging.js";
 import type { Range } from "../../core/ranges.js";
 import type { SchemaChange } from "../../core/schema.js";
-import type { Page, Paging } from "../../server/types.js";
+import type { Diff } from "../diff/types.js";
+import type { Advice, Coverage } from "../doctor/types.js";
+import type { TableRow } from "../listings/types.js";
 
 /** A crawled table, or another object. */
 export interface DirectoryRow {

@@ -1,13 +1,13 @@
-import { datasetReference } from "../../evidence/stamp/target.js";
-import { TableFacts } from "../../registry/table-facts.js";
-import { type KnownObject, Objects } from "../../lineage/objects.js";
 import { DEFAULT_DIALECT } from "../../core/settings.js";
 import type { SqlDataset, SqlRead, SqlScript } from "../../core/sql-lineage.js";
 import { parseTime } from "../../core/time.js";
+import { datasetReference } from "../../evidence/stamp/target.js";
 import { loadCatalog } from "../../graph/lookup/catalog.js";
 import type { NodeId } from "../../graph/store.js";
-import type { Reader } from "../../registry/snapshots/read.js";
+import { type KnownObject, Objects } from "../../lineage/objects.js";
 import { loadSettings } from "../../registry/settings.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { TableFacts } from "../../registry/table-facts.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
 import { checkDialect } from "../../sql/dialects.js";
 import { type ExtractedSqlLineage, extractSqlLineage, flattenLineage } from "../../sql/extract.js";

@@ -1,14 +1,14 @@
 /** Lights a column's path among the nodes of a scene. */
 import { getOrAdd } from "../../core/collections.js";
-import { type SceneEdge, type SceneFlow, type SceneNode, SIDES } from "./types.js";
-import { sameName } from "./words.js";
 import { isVague } from "../../graph/link.js";
+import type { Subject } from "../../graph/lookup/subject.js";
 import { certaintyOf } from "../../graph/nodes.js";
 import { DROPPED, type GraphStore, type NodeId, shownColumn, sourceOf } from "../../graph/store.js";
-import type { Subject } from "../../graph/lookup/subject.js";
 import { type Step, visitSteps } from "../trace/query.js";
 import { type ColumnThen, columnsThen } from "./details.js";
 import { edgeOf } from "./terrain.js";
+import { type SceneEdge, type SceneFlow, type SceneNode, SIDES } from "./types.js";
+import { sameName } from "./words.js";
 
 /** A step that reads hundreds of columns at once would bury the graph. */
 const MOST_FLOWS = 400;

@@ -1,14 +1,14 @@
 /** What a node says of itself: its version, labels, columns, and whether its sources are known. */
 import { groupBy, unique } from "../../core/collections.js";
-import type { LabelRow } from "../trace/types.js";
 import { fold } from "../../core/reference.js";
-import type { SceneColumn } from "./types.js";
-import { sameName } from "./words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import { gapsOf } from "../../graph/blind-spots.js";
+import { loadedOnce } from "../../graph/cache/warm.js";
 import { type GraphStore, type NodeId, shownColumn } from "../../graph/store.js";
 import { type TableSummary, WANTED } from "../../graph/summaries.js";
-import { loadedOnce } from "../../graph/cache/warm.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import type { LabelRow } from "../labels/types.js";
+import type { SceneColumn } from "./types.js";
+import { sameName } from "./words.js";
 
 const labelKey = (node: NodeId): NodeId => (typeof node === "string" ? fold(node) : node);
 

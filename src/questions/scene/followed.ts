@@ -2,14 +2,14 @@
 import type { Certainty } from "../../core/claim.js";
 import { compareText, getOrAdd } from "../../core/collections.js";
 import type { Range } from "../../core/ranges.js";
-import { type Runs, type SceneEdge, SIDES, type Side } from "./types.js";
 import type { Link } from "../../graph/link.js";
+import type { Subject } from "../../graph/lookup/subject.js";
 import { certaintyOf } from "../../graph/nodes.js";
 import { type GraphStore, type NodeId, sourceOf } from "../../graph/store.js";
-import type { Subject } from "../../graph/lookup/subject.js";
 import { readRange } from "../../graph/version-walk.js";
 import { visitSteps } from "../trace/query.js";
 import { edgeOf, only, type Place, runsOf, type Terrain } from "./terrain.js";
+import { type Runs, type SceneEdge, SIDES, type Side } from "./types.js";
 
 interface Bundle {
   readonly source: Place;

@@ -1,14 +1,13 @@
+import type { Answer } from "../../core/answers.js";
 import { unique } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
-import type { Answer } from "../../core/answers.js";
-import type { NeighbourRow, Reach, Scene, SceneEdge, SceneNode, SceneRequest, Side } from "./types.js";
 import { counted } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
-import { versionArgument } from "../../graph/lookup/arguments.js";
 import { describeGaps, unknownOrigins, unknownReaders } from "../../graph/blind-spots.js";
+import { versionArgument } from "../../graph/lookup/arguments.js";
 import { typedName } from "../../graph/lookup/find-object.js";
-import { GraphStore, type NodeId } from "../../graph/store.js";
 import { findSubject, type Subject } from "../../graph/lookup/subject.js";
+import { GraphStore, type NodeId } from "../../graph/store.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import { timeText } from "../time-text.js";
 import { UNDATED_DEFINITIONS } from "../trace/query.js";
 import { lightPath } from "./column-path.js";
@@ -17,6 +16,7 @@ import { type Extent, extentOf, MOST_NODES } from "./extent.js";
 import { Followed } from "./followed.js";
 import { Standing } from "./standing.js";
 import { keyOf, nameOf, type Terrain } from "./terrain.js";
+import type { NeighbourRow, Reach, Scene, SceneEdge, SceneNode, SceneRequest, Side } from "./types.js";
 import { commitOf } from "./version-strip.js";
 
 const MOST_EDGES = 400;

@@ -1,11 +1,11 @@
 /** The graph as it stood at the store's time. Neighbours come from the summaries, so only what is drawn costs a history. */
 import { compareText, getOrAdd, unique } from "../../core/collections.js";
-import type { SceneEdge, Side } from "./types.js";
 import { LinkFinder } from "../../graph/links.js";
 import { ObjectEdges, targetOf } from "../../graph/object-edges.js";
 import { type GraphEdge, type GraphStore, type NodeId, sourceOf } from "../../graph/store.js";
 import { type LinkSummary, WANTED } from "../../graph/summaries.js";
 import { edgeOf, type Place, type Terrain } from "./terrain.js";
+import type { SceneEdge, Side } from "./types.js";
 
 const NEWEST_THEN = `
   SELECT table_id AS id, max(version) AS version FROM _derived.commits

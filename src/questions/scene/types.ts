@@ -1,9 +1,9 @@
 /** A scene is the part of the lineage graph that the explorer has on screen. */
-import type { HistoryRow } from "../../core/answers.js";
 import type { Certainty } from "../../core/claim.js";
 import type { ObjectType } from "../../core/object-types.js";
-import type { Hop } from "../trace/types.js";
 import type { Range } from "../../core/ranges.js";
+import type { HistoryRow } from "../history/types.js";
+import type { Hop } from "../trace/types.js";
 
 export type Side = Hop["direction"];
 export const SIDES: readonly Side[] = ["upstream", "downstream"];

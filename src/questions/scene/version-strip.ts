@@ -1,9 +1,9 @@
-import type { VersionStrip } from "./types.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import { versionArgument } from "../../graph/lookup/arguments.js";
-import { GraphStore } from "../../graph/store.js";
 import { findSubject } from "../../graph/lookup/subject.js";
 import { coverageOf, knownCommits } from "../../graph/lookup/versions.js";
+import { GraphStore } from "../../graph/store.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import type { VersionStrip } from "./types.js";
 
 export async function commitOf(reader: Reader, id: number, version: number): Promise<VersionStrip["commit"]> {
   const [commit] = await reader.rows<NonNullable<VersionStrip["commit"]>>(

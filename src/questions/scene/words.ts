@@ -1,8 +1,8 @@
 /** The words and rows of a scene, which the page and its download share. */
 import { isDataset } from "../../core/object-types.js";
-import type { NodeName, Runs, SceneColumn, SceneEdge, SceneNode, Side } from "./types.js";
 import { visible } from "../../core/visible.js";
 import { counted, grouped } from "../../core/words.js";
+import type { NodeName, Runs, SceneColumn, SceneEdge, SceneNode, Side } from "./types.js";
 
 export const MOST_ROWS = 12;
 

@@ -1,13 +1,13 @@
-import { type Matches, SEARCH_KINDS, type SearchOptions, type SearchRow } from "./types.js";
 import { unique } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { fold } from "../../core/reference.js";
 import { oneOf } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
+import { loadedOnDemand } from "../../graph/cache/warm.js";
 import { nearest } from "../../graph/lookup/find-table.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import { unlistedTables } from "../listings/query.js";
 import { type ColumnEntry, type Entry, searchIndex, writerIndex } from "./search-index.js";
-import { loadedOnDemand } from "../../graph/cache/warm.js";
+import { type Matches, SEARCH_KINDS, type SearchOptions, type SearchRow } from "./types.js";
 
 const GRADES = ["exact", "prefix", "word", "substring", "near"] as const;
 const [EXACT, PREFIX, WORD, SUBSTRING, NEAR, NONE] = [0, 1, 2, 3, 4, Number.POSITIVE_INFINITY];

@@ -1,13 +1,13 @@
 /** All that can be searched for, kept for each published file. Each list is in the order that breaks a tie. */
-import type { SearchRow } from "./types.js";
 import { compareText, groupBy, unique } from "../../core/collections.js";
-import type { DirectoryRow } from "../overview/types.js";
 import { fold } from "../../core/reference.js";
 import { counted } from "../../core/words.js";
+import { loadedOnDemand } from "../../graph/cache/warm.js";
+import { bareName } from "../../graph/nodes.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { allNodes } from "../overview/directory.js";
-import { bareName } from "../../graph/nodes.js";
-import { loadedOnDemand } from "../../graph/cache/warm.js";
+import type { DirectoryRow } from "../overview/types.js";
+import type { SearchRow } from "./types.js";
 
 export interface Entry {
   readonly row: Omit<SearchRow, "match" | "matched">;

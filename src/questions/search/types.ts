@@ -1,47 +1,6 @@
 /** What `describe` and `search` take and return. Null always means unknown, or that the field does not apply. */
-import type { Answer, TableRow } from "../../core/answers.js";
+import type { Answer } from "../../core/answers.js";
 import type { ObjectType } from "../../core/object-types.js";
-
-export interface DescribedColumn {
-  /** The whole path: `shipping.city`. */
-  column_name: string;
-  /** The struct that it is a field of. */
-  parent_column: string | null;
-  /** Its name in the newest version, which lineage and labels go by. Null where it has since been dropped. */
-  current_name: string | null;
-  data_type: string | null;
-  nullable: boolean | null;
-  is_partition: boolean | null;
-  description: string | null;
-  default_value: string | null;
-  generated_from: string | null;
-  /** Its own, and not its table's. */
-  owner: string | null;
-  tags: string[];
-}
-
-/** A table or any other object. Its description, owner and tags are today's, whatever the version. */
-export interface Description {
-  /** Null for what is no crawled table, which has no status and no versions either. */
-  table_id: number | null;
-  /** A report and its like have their type in front: `report:Sales`. */
-  table_name: string;
-  type: ObjectType;
-  location: string | null;
-  delta_id: string | null;
-  status: TableRow["status"] | null;
-  first_version: number | null;
-  latest_version: number | null;
-  last_commit_at: string | null;
-  description: string | null;
-  owner: string | null;
-  tags: string[];
-  /** The version that `columns` are of. */
-  version: number | null;
-  /** Depth first, so a struct comes before its fields. Null where the schema is unknown. */
-  columns: DescribedColumn[] | null;
-  caveats: string[];
-}
 
 export const SEARCH_KINDS = ["table", "object", "column", "job", "user"] as const;
 export type SearchKind = (typeof SEARCH_KINDS)[number];

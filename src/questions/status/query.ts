@@ -1,10 +1,10 @@
 import { groupBy, unique } from "../../core/collections.js";
 import { isAtOrUnder } from "../../core/location.js";
-import type { RunRow, Status, StatusOptions, StorageCallRow } from "./types.js";
 import { isoTime } from "../../core/time.js";
 import { oneOf } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import { durationArgument } from "../../graph/lookup/arguments.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import type { RunRow, Status, StatusOptions, StorageCallRow } from "./types.js";
 
 interface Check {
   readonly root: string;

@@ -1,12 +1,11 @@
 /** A page of a taint's tables, laid out on one time axis. */
 import { groupBy, unique } from "../../core/collections.js";
-import type { Lane, Lanes, Mark, Moment } from "./types.js";
-import type { TaintCertainty, TaintRow } from "../trace/types.js";
-import type { Reader } from "../../registry/snapshots/read.js";
 import { WANTED } from "../../graph/summaries.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import type { Course, Dated } from "./course.js";
 import type { TracedTaint } from "./query.js";
 import { TimeAxis } from "./time-axis.js";
+import type { Lane, Lanes, Mark, Moment, TaintCertainty, TaintRow } from "./types.js";
 
 export interface LaneChoice {
   readonly limit: number;

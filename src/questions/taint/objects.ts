@@ -1,7 +1,6 @@
 /** Carries bad data through what has no commits: views, reports and other systems' tables. There it goes by time. */
-import { CLOCK_SLACK_MS } from "../../lineage/run-commits.js";
 import { getOrAdd } from "../../core/collections.js";
-import type { ObjectType } from "../trace/types.js";
+import type { ObjectType } from "../../core/object-types.js";
 import type { Range } from "../../core/ranges.js";
 import { isStored } from "../../graph/nodes.js";
 import { isStanding, type ObjectEdge, ObjectEdges } from "../../graph/object-edges.js";
@@ -13,6 +12,7 @@ import {
   type NodeId,
   sourceOf,
 } from "../../graph/store.js";
+import { CLOCK_SLACK_MS } from "../../lineage/run-commits.js";
 import { carrierIn, edgeIntake, levelIn, type Tainted } from "./reads.js";
 import { CLEAN, type Intake, LIKELY, POSSIBLE, worst } from "./replay.js";
 

@@ -1,29 +1,23 @@
 import { compareText, getOrAdd } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
-import {
-  OBJECT_TYPES,
-  type Taint,
-  type TaintOptions,
-  type TaintOrigin,
-  type TaintReach,
-  type TaintRow,
-} from "../trace/types.js";
+import { OBJECT_TYPES } from "../../core/object-types.js";
 import { counted } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
-import { pointArgument } from "../../graph/lookup/arguments.js";
 import { describeGaps, gapsOf, unknownReaders } from "../../graph/blind-spots.js";
-import { bareName } from "../../graph/nodes.js";
-import { GraphStore } from "../../graph/store.js";
+import { pointArgument } from "../../graph/lookup/arguments.js";
 import { findSubject, requireTable } from "../../graph/lookup/subject.js";
-import { type OwnerOf, ownersOf } from "../labels/query.js";
+import { findVersion } from "../../graph/lookup/versions.js";
+import { bareName } from "../../graph/nodes.js";
 import { Pace } from "../../graph/pace.js";
-import { inDependencyOrder, repairPlan } from "./repair-plan.js";
+import { GraphStore } from "../../graph/store.js";
+import type { Reader } from "../../registry/snapshots/read.js";
+import { type OwnerOf, ownersOf } from "../labels/query.js";
 import { prunedTaintCaveats } from "../retention.js";
 import { type Course, coursesOf } from "./course.js";
 import type { ObjectTaint } from "./objects.js";
+import { inDependencyOrder, repairPlan } from "./repair-plan.js";
 import { certaintyAt } from "./replay.js";
 import { type Incident, sourcesOf, spreadTaint } from "./spread.js";
-import { findVersion } from "../../graph/lookup/versions.js";
+import type { Taint, TaintOptions, TaintOrigin, TaintReach, TaintRow } from "./types.js";
 
 export interface TableVersion {
   readonly table_id: number;

@@ -1,9 +1,9 @@
 /** How much bad data one read takes in. */
-import type { Carrier } from "./types.js";
 import { describeRanges, type Range } from "../../core/ranges.js";
 import type { GraphTable, LinkEdge } from "../../graph/store.js";
 import { readRange } from "../../graph/version-walk.js";
 import { CERTAIN, CLEAN, type Intake, LIKELY, POSSIBLE, type VersionTaint } from "./replay.js";
+import type { Carrier } from "./types.js";
 
 /** Versions in a row with one level. */
 export interface Run extends Intake {

@@ -1,16 +1,16 @@
 import { groupBy, unique } from "../../core/collections.js";
 import { parseCommitInfo } from "../../core/commit-info.js";
 import { asInteger, asObject, asText } from "../../core/json.js";
-import type { RepairStep } from "../trace/types.js";
 import { inRanges, type Range } from "../../core/ranges.js";
 import { DAY, intervalMillis } from "../../core/time.js";
-import { KNOWN_FILE_ACTIONS } from "../../registry/pruned.js";
-import type { Reader } from "../../registry/snapshots/read.js";
+import type { Pace } from "../../graph/pace.js";
 import type { GraphTable } from "../../graph/store.js";
 import { WANTED } from "../../graph/summaries.js";
+import { KNOWN_FILE_ACTIONS } from "../../registry/pruned.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import type { OwnerOf } from "../labels/query.js";
-import type { Pace } from "../../graph/pace.js";
 import type { Tainted } from "./reads.js";
+import type { RepairStep } from "./types.js";
 
 const DEFAULT_FILE_RETENTION = 7 * DAY;
 

@@ -1,11 +1,10 @@
 /** Follows bad data through one table's history, file by file. */
-import type { Carrier } from "./types.js";
-import type { TaintCertainty } from "../trace/types.js";
 import type { Range } from "../../core/ranges.js";
 import { claimsFullOverwrite, type FileChange, type PrunedCommit, type PrunedFiles } from "../../graph/files.js";
+import type { Pace } from "../../graph/pace.js";
 import type { GraphCommit, GraphEdge, GraphTable } from "../../graph/store.js";
 import { readRange } from "../../graph/version-walk.js";
-import type { Pace } from "../../graph/pace.js";
+import type { Carrier, TaintCertainty } from "./types.js";
 
 export const CLEAN = 0;
 export const POSSIBLE = 1;

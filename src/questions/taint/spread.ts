@@ -1,6 +1,7 @@
 /** Carries bad data from table to table until nothing changes. */
 import { getOrAdd, unique } from "../../core/collections.js";
 import type { Range } from "../../core/ranges.js";
+import { Pace } from "../../graph/pace.js";
 import {
   begunAt,
   type GraphCommit,
@@ -11,7 +12,6 @@ import {
   sameColumn,
   sourceOf,
 } from "../../graph/store.js";
-import { Pace } from "../../graph/pace.js";
 import { type ReplayFiles, replayFiles } from "./files.js";
 import { TaintHistory } from "./history.js";
 import { ObjectTaint, type Pass } from "./objects.js";

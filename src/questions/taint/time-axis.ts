@@ -1,6 +1,6 @@
 /** An axis on which events that are seconds apart and events that are months apart can both be told apart. */
-import { lastAtOrBelow } from "../../lineage/timeline.js";
 import { unique } from "../../core/collections.js";
+import { lastAtOrBelow } from "../../lineage/timeline.js";
 import type { Stop } from "./types.js";
 
 export class TimeAxis {

@@ -1,21 +1,11 @@
 /** Incidents as the server gives them. In lanes, times are in milliseconds, and `x` runs from 0 to 1 along the axis. */
-import type { HistoryRow } from "../../core/answers.js";
-import type { SpreadRow, Taint, TaintCertainty, TaintRow } from "../trace/types.js";
-import type { Page } from "../../server/types.js";
+import type { ObjectType } from "../../core/object-types.js";
+import type { Page } from "../../core/paging.js";
+import type { HistoryRow } from "../history/types.js";
 
 export interface TaintPage extends Taint, Page<TaintRow> {
   reached_total: number;
   plan_total: number;
-}
-
-export interface TagInUse {
-  readonly tag: string;
-  /** The tables and columns that have it. */
-  readonly uses: number;
-}
-
-export interface SpreadPage extends Page<SpreadRow> {
-  readonly ways: Partial<Record<SpreadRow["how"], number>>;
 }
 
 /** The version whose read brought the bad data into a table. */
@@ -84,4 +74,67 @@ export interface Lanes extends Page<Lane> {
   readonly tables: Readonly<Record<TaintCertainty, number>>;
   readonly still_affected: number;
   readonly reached: number;
+}
+
+export interface TaintOrigin {
+  /** `TABLE@v2`, or `TABLE@v2..v5`. */
+  readonly table?: string;
+  readonly run?: string;
+  readonly job?: string;
+}
+
+export interface TaintOptions {
+  readonly column?: string;
+  /** Versions that a person knows to be repaired: `v5` of the bad table, or `TABLE@v5`. */
+  readonly fixedIn?: readonly string[];
+}
+
+export type TaintCertainty = "certain" | "likely" | "possible";
+
+/** A run of versions that are affected equally surely. */
+export interface TaintRow {
+  table_id: number;
+  table_name: string;
+  from_version: number;
+  /** Null while the newest version is affected. */
+  to_version: number | null;
+  certainty: TaintCertainty;
+  /** How the run began, with the hop's evidence. */
+  reason: string;
+  owner: string | null;
+}
+
+export interface RepairStep {
+  table_id: number;
+  table_name: string;
+  owner: string | null;
+  /** Null where no known version is clean. */
+  last_clean_version: number | null;
+  /** Whether log cleanup and VACUUM still allow a RESTORE to it. */
+  can_restore: "yes" | "no" | "unknown";
+  restore_note: string;
+  /** The jobs that wrote it since, and whether some writes name none. */
+  jobs: string[];
+  has_unnamed_writes: boolean;
+}
+
+/** A view, report, external table or the like that the bad data got to. */
+export interface TaintReach {
+  type: ObjectType;
+  /** With no type in front. */
+  name: string;
+  /** Set for a crawled table that a run wrote after its newest known commit. */
+  table_id: number | null;
+  certainty: TaintCertainty;
+  reason: string;
+  owner: string | null;
+}
+
+export interface Taint {
+  rows: TaintRow[];
+  /** What has no versions for a row, whether or not it shows the data still. */
+  reached: TaintReach[];
+  /** The tables that are still affected, sources before their readers. */
+  plan: RepairStep[];
+  caveats: string[];
 }

@@ -1,21 +1,22 @@
 import type { Answer } from "../../core/answers.js";
 import { getOrAdd } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
-import { type Hop, OBJECT_TYPES, type TraceOptions } from "./types.js";
-import type { OpenPart, Paging, Part } from "../../server/types.js";
+import { OBJECT_TYPES } from "../../core/object-types.js";
+import type { OpenPart, Paging, Part } from "../../core/paging.js";
 import { counted } from "../../core/words.js";
-import type { Reader } from "../../registry/snapshots/read.js";
-import { timeArgument } from "../../graph/lookup/arguments.js";
 import { describeGaps, gapsOf, unknownOrigins, unknownReaders } from "../../graph/blind-spots.js";
 import { flowKey, isVague, jobsOf, type Link, type Point, pointKey } from "../../graph/link.js";
 import { LinkFinder } from "../../graph/links.js";
+import { timeArgument } from "../../graph/lookup/arguments.js";
+import { findSubject, type Subject } from "../../graph/lookup/subject.js";
 import { bareName, certaintyOf } from "../../graph/nodes.js";
 import { ObjectWalk } from "../../graph/object-walk.js";
-import { GraphStore, type NodeId, shownColumn, sourceOf } from "../../graph/store.js";
-import { findSubject, type Subject } from "../../graph/lookup/subject.js";
-import { pointRead, pointWritten, type VersionPoint, VersionWalk } from "../../graph/version-walk.js";
 import { Pace } from "../../graph/pace.js";
+import { GraphStore, type NodeId, shownColumn, sourceOf } from "../../graph/store.js";
+import { pointRead, pointWritten, type VersionPoint, VersionWalk } from "../../graph/version-walk.js";
+import type { Reader } from "../../registry/snapshots/read.js";
 import { timeText } from "../time-text.js";
+import type { Hop, TraceOptions } from "./types.js";
 
 export type Direction = Hop["direction"];
 

@@ -1,8 +1,8 @@
 import type { RegistryPlace } from "../../core/access.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { homeOf, queueOf } from "../publish/home.js";
-import { clearDead, takeLock } from "./lock.js";
 import { explainFileError } from "../registry-file.js";
+import { clearDead, takeLock } from "./lock.js";
 
 export interface LeaseOptions {
   /** Seconds. */

@@ -5,8 +5,8 @@
 import { existsSync, mkdirSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Database, lockHolder } from "../../duckdb/database.js";
 import { messageOf, systemCode } from "../../core/errors.js";
+import { type Database, lockHolder } from "../../duckdb/database.js";
 import { copyPermissions } from "../publish/permissions.js";
 import { clearIfDead, folderOf, holdTicket, listTickets, newTicketId, removeTicket, type Ticket } from "./ticket.js";
 

@@ -6,8 +6,8 @@ import { randomBytes } from "node:crypto";
 import { existsSync, fstatSync, readdirSync, rmSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { Database } from "../../duckdb/database.js";
 import { messageOf, systemCode } from "../../core/errors.js";
+import { Database } from "../../duckdb/database.js";
 
 export interface Ticket {
   readonly name: string;

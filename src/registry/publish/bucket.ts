@@ -6,12 +6,12 @@ import { DeltaLineageError } from "../../core/errors.js";
 import { download, peek, type RemoteVersion } from "../../storage/s3/remote-file.js";
 import { backOff, type RemoteFile, withRemoteFile } from "../../storage/s3/remote-request.js";
 import { checkConditions, PART_BYTES, replace } from "../../storage/s3/remote-upload.js";
-import { cacheFolder } from "./cache-folder.js";
-import { clearOldCopies, copyPath, hasCopy, keepCopy } from "./cached-copies.js";
-import { type Work, writeDraft } from "./draft.js";
 import { Inbox } from "../inbox.js";
 import { takeLock } from "../locks/lock.js";
 import { checkHeader, HEADER_BYTES, noRegistry, type RegistryFile } from "../registry-file.js";
+import { cacheFolder } from "./cache-folder.js";
+import { clearOldCopies, copyPath, hasCopy, keepCopy } from "./cached-copies.js";
+import { type Work, writeDraft } from "./draft.js";
 
 const DOWNLOAD_ATTEMPTS = 10;
 const DOWNLOAD_WAIT = 30 * 60;

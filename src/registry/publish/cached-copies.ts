@@ -2,8 +2,8 @@
 import { chmodSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { RemoteVersion } from "../../storage/s3/remote-file.js";
-import { shortHash } from "./cache-folder.js";
 import { flush } from "../registry-file.js";
+import { shortHash } from "./cache-folder.js";
 
 /** Another process may have been given a copy's path, and not have opened it yet. */
 const GRACE_MS = 15_000;

@@ -1,8 +1,8 @@
 import { chmodSync, constants, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
+import { DeltaLineageError, hasCode, messageOf } from "../../core/errors.js";
 import { Database } from "../../duckdb/database.js";
 import { DEFAULT_MEMORY_MB, limitedTo, MEMORY_VARIABLE, memoryLimit } from "../../duckdb/memory-limit.js";
-import { DeltaLineageError, hasCode, messageOf } from "../../core/errors.js";
 import { blankRegistry, migrate, readFormat } from "../migrate.js";
 import { explainOpenError } from "../registry-file.js";
 

@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RegistryPlace } from "../../core/access.js";
 import { getOrAdd } from "../../core/collections.js";
 import { messageOf } from "../../core/errors.js";
-import { publishedFile } from "./published-file.js";
 import type { RegistryFile } from "../registry-file.js";
+import { publishedFile } from "./published-file.js";
 
 const CHECK_EVERY_MS = 1000;
 /** After a quiet time, a question waits a moment for the check. It never waits for a long download. */

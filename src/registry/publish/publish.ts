@@ -2,11 +2,11 @@ import { existsSync, renameSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { RegistryPlace } from "../../core/access.js";
 import { DeltaLineageError } from "../../core/errors.js";
+import { type Lock, takeLock } from "../locks/lock.js";
+import { bucketUrl, explainFileError, flush, inspectFile, noRegistry } from "../registry-file.js";
 import { type DraftPlan, type Work, writeDraft } from "./draft.js";
 import { type Home, homeOf } from "./home.js";
-import { type Lock, takeLock } from "../locks/lock.js";
 import { copyPermissions } from "./permissions.js";
-import { bucketUrl, explainFileError, flush, inspectFile, noRegistry } from "../registry-file.js";
 
 export { noRegistry };
 

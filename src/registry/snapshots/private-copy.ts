@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { Database } from "../../duckdb/database.js";
 import { limitedTo, memoryLimit } from "../../duckdb/memory-limit.js";
 import { migrate, readFormat } from "../migrate.js";
-import { type Asker, type Reader, readerOn } from "./reader.js";
 import { explainOpenError } from "../registry-file.js";
+import { type Asker, type Reader, readerOn } from "./reader.js";
 
 /** Brings the derived tables of a migrated copy up to date. */
 export type Refresh = (database: Database) => Promise<void>;

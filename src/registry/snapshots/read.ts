@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { Database, lockHolder } from "../../duckdb/database.js";
 import type { RegistryPlace } from "../../core/access.js";
+import { Database, lockHolder } from "../../duckdb/database.js";
 import { isCurrent } from "../migrate.js";
 import { latelyPublished } from "../publish/lately-published.js";
-import { readCopy, readSharedCopy, type Refresh } from "./private-copy.js";
 import { publishedFile } from "../publish/published-file.js";
 import { bucketUrl, explainOpenError, inspectFile, noRegistry } from "../registry-file.js";
+import { readCopy, readSharedCopy, type Refresh } from "./private-copy.js";
 import type { Asker, Reader, Warmer } from "./reader.js";
 import { identityOf, Snapshot } from "./snapshot.js";
 

@@ -40,3 +40,5 @@ export function readerOn(database: Database, { signal, isRemote }: Asker, memory
     memory,
   };
 }
+
+export type Read = <Result>(work: (reader: Reader) => Promise<Result>) => Promise<Result>;

@@ -1,6 +1,6 @@
 /** Reads raw texts back from their stored forms, a bounded amount at a time. */
-import type { Database } from "../../duckdb/database.js";
 import { slices, unique } from "../../core/collections.js";
+import type { Database } from "../../duckdb/database.js";
 import { chunkIds, unpack, unpackedBound } from "./chunks.js";
 import { fillTemplate } from "./templates.js";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { SEARCH_KINDS } from "../../questions/search/types.js";
 import { DIRECTORY_ORDERS, DIRECTORY_PARTS, type ShortDiff } from "../../questions/overview/types.js";
+import { SEARCH_KINDS } from "../../questions/search/types.js";
 import { pageOf } from "../paging.js";
 import { PAGING, type Route, repeated, route, SWITCH, TEXT, timeParameter, WHOLE } from "../route.js";
 import { DESCRIPTION, SEARCH_ROW } from "../schemas/browsing.js";

@@ -4,12 +4,12 @@ import { z } from "zod";
 import type { Changes } from "../../api/changes.js";
 import type { ChangeRequest, StepOptions } from "../../changes/types.js";
 import { DeltaLineageError, hasCode } from "../../core/errors.js";
-import type { Caller } from "../types.js";
 import { asPage, pageOf } from "../paging.js";
 import { PAGING, type Route, repeated, route, TABLE, TEXT, timeParameter } from "../route.js";
 import { CHANGE_REQUEST, CHANGE_REQUEST_ROW, CHANGE_STATE, UNAPPROVED_CHANGE } from "../schemas/changes.js";
 import { pageSchema } from "../schemas/common.js";
 import { CHANGE_KIND } from "../schemas/incidents.js";
+import type { Caller } from "../types.js";
 
 const ID = TEXT.describe("A request's id, such as `cr-3fa91c07`.");
 const NOTHING = z.strictObject({});

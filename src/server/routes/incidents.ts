@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { groupBy } from "../../core/collections.js";
-import type { SpreadPage, TagInUse } from "../../questions/taint/types.js";
-import type { TaintOptions, TaintOrigin } from "../../questions/trace/types.js";
+import type { SpreadPage, TagInUse } from "../../questions/labels/types.js";
+import type { TaintOptions, TaintOrigin } from "../../questions/taint/types.js";
 import { pageOf, pageOfLists } from "../paging.js";
-import { PAGING, type Route, repeated, route, TEXT, WHOLE } from "../route.js";
+import { PAGING, repeated, route, type Route, TEXT, WHOLE } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
 import {
   CHANGE_KIND,

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { type Hop, OBJECT_TYPES } from "../../questions/trace/types.js";
+import { OBJECT_TYPES } from "../../core/object-types.js";
+import type { Hop } from "../../questions/trace/types.js";
 import { asPage, pageOf } from "../paging.js";
-import { DEPTH, MAX_DEPTH, PAGING, repeated, type Route, route, SWITCH, TEXT, timeParameter } from "../route.js";
+import { DEPTH, MAX_DEPTH, PAGING, repeated, route, type Route, SWITCH, TEXT, timeParameter } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
 import { ALIAS, HOP, LABEL, SUSPECT, WALK_PAGE } from "../schemas/lineage.js";
 

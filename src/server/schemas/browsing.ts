@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type DescribedColumn, type Description, SEARCH_KINDS, type SearchRow } from "../../questions/search/types.js";
+import type { DescribedColumn, Description } from "../../questions/describe/types.js";
+import { SEARCH_KINDS, type SearchRow } from "../../questions/search/types.js";
 import { CAVEATS, component, INTEGER, OBJECT_TYPE, STRING, TIME } from "./common.js";
 
 const [text, whole] = [STRING.nullable(), INTEGER.nullable()];

@@ -9,7 +9,7 @@ import {
   type RemainingReader,
   type UnapprovedChange,
 } from "../../changes/types.js";
-import { IMPACT_LEVELS } from "../../questions/trace/types.js";
+import { IMPACT_LEVELS } from "../../questions/impact/types.js";
 import { CAVEATS, CERTAINTY, component, INTEGER, OBJECT_TYPE, STRING, TIME, USER_SOURCE } from "./common.js";
 import { CHANGE_KIND, IMPACT } from "./incidents.js";
 

@@ -3,7 +3,8 @@ import { z } from "zod";
 import { USER_SOURCES } from "../../core/claim.js";
 import { getOrAdd } from "../../core/collections.js";
 import { OBJECT_TYPES } from "../../core/object-types.js";
-import type { Failure, Page } from "../types.js";
+import type { Page } from "../../core/paging.js";
+import type { Failure } from "../types.js";
 
 type Filled<Value> = Value extends object ? { [Key in keyof Value]-?: Filled<Value[Key]> } : Value;
 type Same<A, B> = [A, B] extends [B, A] ? unknown : never;

@@ -1,19 +1,8 @@
 import { z } from "zod";
-import type { TaintPage } from "../../questions/taint/types.js";
-import {
-  type Affected,
-  CHANGE_KINDS,
-  IMPACT_LEVELS,
-  type Impact,
-  INSIGHT_KINDS,
-  type Insight,
-  type RepairStep,
-  type Risk,
-  SPREAD_WAYS,
-  type SpreadRow,
-  type TaintReach,
-  type TaintRow,
-} from "../../questions/trace/types.js";
+import { type Affected, CHANGE_KINDS, type Impact, IMPACT_LEVELS, type Risk } from "../../questions/impact/types.js";
+import { type Insight, INSIGHT_KINDS } from "../../questions/insights/types.js";
+import { SPREAD_WAYS, type SpreadRow } from "../../questions/labels/types.js";
+import type { RepairStep, TaintPage, TaintReach, TaintRow } from "../../questions/taint/types.js";
 import { CAVEATS, CERTAINTY, component, INTEGER, OBJECT_TYPE, PAGE_FIELDS, STRING } from "./common.js";
 
 const TAINT_CERTAINTY = z.enum(["certain", "likely", "possible"]).meta({ id: "TaintCertainty" });

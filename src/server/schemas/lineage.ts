@@ -1,6 +1,8 @@
 import { z } from "zod";
-import type { AliasRow } from "../../core/answers.js";
-import type { Hop, LabelRow, Suspect } from "../../questions/trace/types.js";
+import type { Suspect } from "../../questions/blame/types.js";
+import type { LabelRow } from "../../questions/labels/types.js";
+import type { AliasRow } from "../../questions/listings/types.js";
+import type { Hop } from "../../questions/trace/types.js";
 import { CERTAINTY, component, INTEGER, OBJECT_TYPE, PAGE_FIELDS, STRING, TIME, USER_SOURCE } from "./common.js";
 
 export const HOP = component<Hop>(

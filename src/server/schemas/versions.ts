@@ -1,11 +1,16 @@
 import { z } from "zod";
-import type * as Model from "../../core/answers.js";
+import type { PropertyChange } from "../../core/answers.js";
 import type { JsonObject } from "../../core/json.js";
 import type { SchemaChange } from "../../core/schema.js";
+import type { Audit, SourceRow } from "../../questions/audit/types.js";
+import type { VersionTotals } from "../../questions/diff/types.js";
+import type { FileRow } from "../../questions/files/types.js";
+import type { FileActionRow, HistoryRow } from "../../questions/history/types.js";
+import type { TableRow } from "../../questions/listings/types.js";
 import type { DiffPage } from "../types.js";
 import { CAVEATS, CERTAINTY, component, INT64, INTEGER, PAGE_FIELDS, STRING, TIME, USER_SOURCE } from "./common.js";
 
-export const TABLE_ROW = component<Model.TableRow>(
+export const TABLE_ROW = component<TableRow>(
   "Table",
   "A crawled table.",
 )(
@@ -58,7 +63,7 @@ const COMMIT = z.object({
   origin: z.enum(["log", "saved-history"]),
 });
 
-const FILE_ACTION = component<Model.FileActionRow>(
+const FILE_ACTION = component<FileActionRow>(
   "FileAction",
   "A file that a commit added or removed.",
 )(
@@ -71,7 +76,7 @@ const FILE_ACTION = component<Model.FileActionRow>(
   }),
 );
 
-export const HISTORY_ROW = component<Model.HistoryRow>(
+export const HISTORY_ROW = component<HistoryRow>(
   "Commit",
   "One version of a table.",
 )(
@@ -99,7 +104,7 @@ const SCHEMA_CHANGE = component<SchemaChange>(
   }),
 );
 
-const PROPERTY_CHANGE = component<Model.PropertyChange>(
+const PROPERTY_CHANGE = component<PropertyChange>(
   "PropertyChange",
   "Null is a property that is not set.",
 )(z.object({ name: STRING, before: STRING.nullable(), after: STRING.nullable() }));
@@ -109,7 +114,7 @@ const CHANGES = {
   property_changes: z.array(PROPERTY_CHANGE).nullable(),
 };
 
-const SOURCE = component<Model.SourceRow>(
+const SOURCE = component<SourceRow>(
   "Source",
   "A table that a commit read.",
 )(
@@ -126,7 +131,7 @@ const SOURCE = component<Model.SourceRow>(
 
 const JSON_OBJECT = z.record(STRING, z.unknown()) as z.ZodType<JsonObject>;
 
-export const AUDIT = component<Model.Audit>(
+export const AUDIT = component<Audit>(
   "Audit",
   "Who made a version, how, and from what.",
 )(
@@ -154,7 +159,7 @@ export const AUDIT = component<Model.Audit>(
   }),
 );
 
-export const FILE_ROW = component<Model.FileRow>(
+export const FILE_ROW = component<FileRow>(
   "File",
   "A data file of a version.",
 )(
@@ -169,7 +174,7 @@ export const FILE_ROW = component<Model.FileRow>(
   }),
 );
 
-const TOTALS = component<Model.VersionTotals>(
+const TOTALS = component<VersionTotals>(
   "VersionTotals",
   "The size of a version.",
 )(z.object({ version: INTEGER, files: INTEGER.nullable(), bytes: INT64.nullable(), rows: INT64.nullable() }));

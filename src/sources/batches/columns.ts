@@ -1,6 +1,6 @@
 /** What platforms call the columns of their ETL records, and which kind of record those make. */
-import { type BatchRecord, isKnownWord } from "./read.js";
 import { BadRecord, foldKey, type InputRecord } from "../../io/records.js";
+import { type BatchRecord, isKnownWord } from "./read.js";
 
 export type Kind = BatchRecord["record"];
 

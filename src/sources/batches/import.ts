@@ -1,14 +1,14 @@
 /** Reads a platform's own records of loads, events and API calls. */
 import { hash } from "node:crypto";
-import { type BatchRecord, isKnownWord } from "./read.js";
 import { type Int64, isObject } from "../../core/json.js";
-import { redactedText, redactLocation } from "../../redaction/redacted.js";
 import { fold } from "../../core/reference.js";
-import type { BatchesSource } from "./options.js";
-import type { Importer, Intake } from "../import-session.js";
-import { keptMessage, keptUrl, withoutSecrets } from "../../redaction/kept-text.js";
 import { BadRecord, eachRecord, type InputRecord, orReject, withoutNulls } from "../../io/records.js";
+import { keptMessage, keptUrl, withoutSecrets } from "../../redaction/kept-text.js";
+import { redactedText, redactLocation } from "../../redaction/redacted.js";
+import type { Importer, Intake } from "../import-session.js";
 import { type Kind, kindOf, LISTS, NAMES, namedKind, signOf } from "./columns.js";
+import type { BatchesSource } from "./options.js";
+import { type BatchRecord, isKnownWord } from "./read.js";
 
 type Fields = { readonly [Key in keyof BatchRecord]?: BatchRecord[Key] | null };
 

@@ -1,4 +1,4 @@
-import type { TimeOptions } from "../../io/loose-time.js";
+import type { TimeOptions } from "../../core/time.js";
 
 export interface BatchesSource extends TimeOptions {
   readonly kind: "batches";

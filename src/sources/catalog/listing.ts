@@ -1,15 +1,15 @@
 /** Walks a catalog service, and withdraws only what a whole listing shows to be gone. */
 import pLimit from "p-limit";
-import { catalogEntry } from "./read.js";
 import { holdsCredentials } from "../../core/access.js";
 import { allEnded } from "../../core/collections.js";
 import { type DeltaLineageError, hasCode } from "../../core/errors.js";
 import { asObject, type Json, type JsonObject } from "../../core/json.js";
-import { redactLocation } from "../../redaction/redacted.js";
 import { fold } from "../../core/reference.js";
 import { counted } from "../../core/words.js";
+import { redactLocation } from "../../redaction/redacted.js";
 import { redactSql } from "../../redaction/sql.js";
 import type { Intake } from "../import-session.js";
+import { catalogEntry } from "./read.js";
 
 const REQUESTS_AT_ONCE = 4;
 /** After this many in a row, the service counts as down. */

@@ -1,14 +1,14 @@
 /** Reads exports of system.access.table_lineage, system.access.column_lineage and system.query.history. */
-import { afterComments, ENTITY_FIELDS, type LineageRow } from "./read-rows.js";
 import { getOrAdd } from "../../core/collections.js";
 import type { JsonObject } from "../../core/json.js";
-import { type Hasher, redactLocation } from "../../redaction/redacted.js";
-import type { DatabricksSource } from "./options.js";
 import { DAY } from "../../core/time.js";
+import { BadRecord, eachRecord, type InputRecord, withoutNulls } from "../../io/records.js";
+import { keptMessage, withoutSecrets } from "../../redaction/kept-text.js";
+import { type Hasher, redactLocation } from "../../redaction/redacted.js";
 import { redactSql } from "../../redaction/sql.js";
 import type { Importer } from "../import-session.js";
-import { keptMessage, withoutSecrets } from "../../redaction/kept-text.js";
-import { BadRecord, eachRecord, type InputRecord, withoutNulls } from "../../io/records.js";
+import type { DatabricksSource } from "./options.js";
+import { afterComments, ENTITY_FIELDS, type LineageRow } from "./read-rows.js";
 
 const ENDS = ["source", "target"].flatMap((end) => [`${end}_table_full_name`, `${end}_table_name`, `${end}_path`]);
 const QUERY_SIGNS = ["statement_text", "execution_status", "executed_by"];

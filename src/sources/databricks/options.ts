@@ -1,4 +1,4 @@
-import type { TimeOptions } from "../../io/loose-time.js";
+import type { TimeOptions } from "../../core/time.js";
 
 export interface DatabricksSource extends TimeOptions {
   readonly kind: "databricks";

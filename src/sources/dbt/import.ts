@@ -1,15 +1,15 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { type DbtResult, isLoaded } from "./read-nodes.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { asInteger, asObject, isObject, type Json, type JsonObject, tryParseJson } from "../../core/json.js";
-import type { DbtSource } from "./options.js";
 import { parseTime } from "../../core/time.js";
 import { counted } from "../../core/words.js";
 import { MB, readText } from "../../io/input.js";
+import { keptSql } from "../../redaction/sql-privacy.js";
 import type { Importer, Intake } from "../import-session.js";
 import { Manifest, text } from "./manifest.js";
-import { keptSql } from "../../redaction/sql-privacy.js";
+import type { DbtSource } from "./options.js";
+import { type DbtResult, isLoaded } from "./read-nodes.js";
 
 interface Artifact {
   readonly file: string;

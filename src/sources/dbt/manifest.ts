@@ -1,14 +1,14 @@
 /** Picks what bears on lineage out of a manifest, of any dbt from 1.0 on. */
 import { resolve } from "node:path";
 import { z } from "zod";
-import type { DbtNode, Relation } from "./read-nodes.js";
-import { dialectOf } from "./read.js";
 import { holdsCredentials } from "../../core/access.js";
 import { compareText, unique } from "../../core/collections.js";
 import { asObject, asText, isObject, type Json, type JsonObject } from "../../core/json.js";
 import { hasScheme } from "../../core/location.js";
 import { type Hasher, redactLocation } from "../../redaction/redacted.js";
 import { keptSql } from "../../redaction/sql-privacy.js";
+import { dialectOf } from "./read.js";
+import type { DbtNode, Relation } from "./read-nodes.js";
 
 const SECTIONS = ["nodes", "sources", "exposures", "metrics", "saved_queries", "semantic_models", "functions"];
 const KEPT = new Set(["model", "seed", "snapshot", "source", "exposure", "metric", "saved_query"]);

@@ -1,23 +1,23 @@
 import { dirname, resolve } from "node:path";
-import { CONSUMERS, ENTRY, type Entry, type EntryColumn } from "./read-entry.js";
-import { readEntry } from "./read.js";
 import { getOrAdd, groupBy, unique } from "../../core/collections.js";
 import type { Json } from "../../core/json.js";
 import { hasScheme, looksLikeLocation } from "../../core/location.js";
-import { type Hasher, redactLocation } from "../../redaction/redacted.js";
 import { fold } from "../../core/reference.js";
-import type { DefinitionsSource } from "./options.js";
 import type { SqlAnalyzer } from "../../core/sql-lineage.js";
 import { oneOf } from "../../core/words.js";
+import { MB } from "../../io/input.js";
+import { type Hasher, redactLocation } from "../../redaction/redacted.js";
+import { keptSql } from "../../redaction/sql-privacy.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
 import { checkDialect } from "../../sql/dialects.js";
-import { MB } from "../../io/input.js";
 import type { Importer, Intake } from "../import-session.js";
-import { type Item, itemsOf } from "./file.js";
-import { BadEntry } from "./fields.js";
-import { identify } from "./item.js";
 import { type CheckoutFile, checkouts, filesOf } from "../sql/files.js";
-import { keptSql } from "../../redaction/sql-privacy.js";
+import { BadEntry } from "./fields.js";
+import { type Item, itemsOf } from "./file.js";
+import { identify } from "./item.js";
+import type { DefinitionsSource } from "./options.js";
+import { readEntry } from "./read.js";
+import { CONSUMERS, ENTRY, type Entry, type EntryColumn } from "./read-entry.js";
 
 const DEFINITION_FILES = { extensions: [".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv"], limit: 8 * MB };
 

@@ -1,4 +1,10 @@
 /** Brings an entry as someone wrote it into the stored form. */
+import { splitName } from "../../core/reference.js";
+import { oneOf } from "../../core/words.js";
+import { BadEntry, checked, DIALECT, type Field, Fields, FLAG, listOf, NAME, ownerOf, TEXT } from "./fields.js";
+import type { Item, Step } from "./file.js";
+import { ENTRY_KEYS, lookUp, TYPES, type Vocabulary } from "./keys.js";
+import { columnsOf, useOf } from "./parts.js";
 import {
   type Entry,
   type EntryColumn,
@@ -7,23 +13,6 @@ import {
   METRIC_COLUMN,
   namedReference,
 } from "./read-entry.js";
-import { splitName } from "../../core/reference.js";
-import { oneOf } from "../../core/words.js";
-import {
-  BadEntry,
-  checked,
-  DIALECT,
-  type Field,
-  Fields,
-  FLAG,
-  listOf,
-  NAME,
-  ownerOf,
-  TEXT,
-} from "./fields.js";
-import type { Item, Step } from "./file.js";
-import { ENTRY_KEYS, lookUp, TYPES, type Vocabulary } from "./keys.js";
-import { columnsOf, useOf } from "./parts.js";
 
 export interface ReadItem {
   readonly type: EntryType;

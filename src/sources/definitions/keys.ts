@@ -1,6 +1,6 @@
 /** The words of a definitions file, each with the others that people use for it. */
-import type { EntryType } from "./read-entry.js";
 import { foldKey } from "../../io/input-record.js";
+import type { EntryType } from "./read-entry.js";
 
 export type Vocabulary<Key extends string = string> = ReadonlyMap<string, Key>;
 

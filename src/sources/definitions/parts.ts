@@ -1,5 +1,4 @@
 /** The ways to write an entry's sources and columns. */
-import type { EntryColumn, EntryType } from "./read-entry.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import {
   BadEntry,
@@ -16,6 +15,7 @@ import {
 } from "./fields.js";
 import type { Step } from "./file.js";
 import { COLUMN_KEYS, lookUp, TYPES, USE_KEYS } from "./keys.js";
+import type { EntryColumn, EntryType } from "./read-entry.js";
 
 const ARROW = /^([^()'"]+?)\s*(?:->|=>|→)\s*([^()'"]+)$/;
 

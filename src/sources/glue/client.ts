@@ -7,13 +7,13 @@ import {
   type GlueClientConfig,
 } from "@aws-sdk/client-glue";
 import { loadSharedConfigFiles } from "@smithy/core/config";
-import { holdsCredentials, WHERE_KEYS_GO } from "../../core/access.js";
 import { variable } from "../../config/variables.js";
+import { holdsCredentials, WHERE_KEYS_GO } from "../../core/access.js";
 import { DeltaLineageError, type ErrorCode, systemCode } from "../../core/errors.js";
 import { asObject, type JsonObject } from "../../core/json.js";
-import type { GlueSource } from "./options.js";
 import { allPages, requestMillis } from "../../io/paging.js";
 import { SET_CREDENTIALS } from "../../storage/s3/errors.js";
+import type { GlueSource } from "./options.js";
 
 const TRIES = 6;
 const ignore = (): void => {};

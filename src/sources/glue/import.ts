@@ -1,11 +1,11 @@
-import { glueDialect, prestoView } from "../catalog/read-glue.js";
-import { objectsIn } from "../catalog/read-entry.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { asObject, asText, isObject, type Json, type JsonObject } from "../../core/json.js";
-import type { GlueSource } from "./options.js";
-import type { Glue, GluePlace } from "./client.js";
-import type { Importer } from "../import-session.js";
 import { CatalogListing, NameFilter, picked, present } from "../catalog/listing.js";
+import { objectsIn } from "../catalog/read-entry.js";
+import { glueDialect, prestoView } from "../catalog/read-glue.js";
+import type { Importer } from "../import-session.js";
+import type { Glue, GluePlace } from "./client.js";
+import type { GlueSource } from "./options.js";
 
 const LINK = /^(?:CatalogId|DatabaseName|Name|Region)$/;
 // Other parameters hold statistics that change with every load, or a connection's password.

@@ -1,15 +1,15 @@
 /** Keeps saved history for the versions whose commits no crawl has read. */
-import type { Database } from "../../duckdb/database.js";
-import { redactCommitInfo } from "../../redaction/commit-info.js";
-import type { CatalogTable } from "../../lineage/catalog.js";
 import { parseCommitInfo } from "../../core/commit-info.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { describeRanges, rangesOf } from "../../core/ranges.js";
-import type { HistorySource } from "./options.js";
 import { counted } from "../../core/words.js";
-import { NEWEST_SAVED } from "../../ingest/derive/derive-commits.js";
+import type { Database } from "../../duckdb/database.js";
+import type { CatalogTable } from "../../lineage/catalog.js";
+import { redactCommitInfo } from "../../redaction/commit-info.js";
+import { NEWEST_SAVED } from "../../registry/saved-commits.js";
 import type { Intake, OwnStore } from "../import-session.js";
 import { type CrawledCommit, differenceBetween, requireSameTable, SAME_TIME_MS } from "./check.js";
+import type { HistorySource } from "./options.js";
 import { readSavedRows, type SavedRow } from "./rows.js";
 
 interface Stored {

@@ -7,11 +7,11 @@ import { pipeline } from "node:stream/promises";
 import { DeltaLineageError } from "../../core/errors.js";
 import type { Json, JsonObject } from "../../core/json.js";
 import { checkTimeOptions, parseLooseTime } from "../../io/loose-time.js";
-import type { HistorySource } from "./options.js";
+import { BadRecord, eachRecord, foldKey, InputRecord, orReject, type RecordOptions } from "../../io/records.js";
 import { inputName, MB, readBytes, readChunks, readText } from "../../io/text-input.js";
 import type { Intake } from "../import-session.js";
-import { BadRecord, eachRecord, foldKey, InputRecord, orReject, type RecordOptions } from "../../io/records.js";
 import { mapIn, structIn } from "./cells.js";
+import type { HistorySource } from "./options.js";
 import { isShown, shownRows } from "./show.js";
 
 export interface SavedRow {

@@ -3,10 +3,10 @@
  * arguments and connection strings.
  */
 import { asInt64, asText, isObject, type Json, type JsonObject } from "../../core/json.js";
-import { type Hasher, redactLocation } from "../../redaction/redacted.js";
-import { COMMIT_FACET, READ_INDEX } from "./options.js";
-import { redactSql } from "../../redaction/sql.js";
 import { foldKey } from "../../io/input-record.js";
+import { type Hasher, redactLocation } from "../../redaction/redacted.js";
+import { redactSql } from "../../redaction/sql.js";
+import { COMMIT_FACET, READ_INDEX } from "./types.js";
 
 /** `prose` may hold data values anywhere, and `sql` in its literals. */
 type Leaf = "name" | "namespace" | "prose" | "sql" | "expression" | "count" | "flag";

@@ -1,28 +1,20 @@
 /** Checks OpenLineage events, strict or written by hand, and files each under its run. */
 import { hash } from "node:crypto";
-import { keyOf } from "./read-datasets.js";
-import { EVENT_TYPES, type EventType, type StoredEvent } from "./read-event.js";
 import { DeltaLineageError } from "../../core/errors.js";
-import { asText, isObject, type Json, type JsonObject, jsonDepth, parseJson } from "../../core/json.js";
-import type { Hasher } from "../../redaction/redacted.js";
+import { asText, isObject, type Json, jsonDepth, type JsonObject, parseJson } from "../../core/json.js";
 import { DEFAULT_DIALECT } from "../../core/settings.js";
-import { type OpenLineageSource, UUID } from "./options.js";
 import { isoTime } from "../../core/time.js";
-import { BadRecord, foldKey, MAX_DEPTH } from "../../io/input-record.js";
 import { inputName } from "../../io/input.js";
-import type { Importer, Intake } from "../import-session.js";
+import { BadRecord, foldKey, MAX_DEPTH } from "../../io/input-record.js";
 import { eachRecord, orReject, parseLooseTime } from "../../io/records.js";
 import { MAX_RECORD } from "../../io/rows.js";
-import {
-  DATASET_FACETS,
-  JOB_FACETS,
-  type Keeping,
-  keep,
-  keepFields,
-  member,
-  NAMED,
-  RUN_FACETS,
-} from "./facets.js";
+import type { Hasher } from "../../redaction/redacted.js";
+import type { Importer, Intake } from "../import-session.js";
+import { DATASET_FACETS, JOB_FACETS, keep, keepFields, type Keeping, member, NAMED, RUN_FACETS } from "./facets.js";
+import type { OpenLineageSource } from "./options.js";
+import { keyOf } from "./read-datasets.js";
+import { EVENT_TYPES, type EventType, type StoredEvent } from "./read-event.js";
+import { UUID } from "./types.js";
 
 export interface CheckedEvent {
   readonly topic: string;

@@ -5,11 +5,11 @@ import type { ImportedSource, Statement } from "../../core/imported.js";
 import { asInteger } from "../../core/json.js";
 import { OBJECT_TYPES } from "../../core/object-types.js";
 import { pathReference } from "../../core/reference.js";
-import { COMMIT_FACET, READ_INDEX } from "./options.js";
 import { parseTime } from "../../core/time.js";
 import { distinctMappings, fieldMappings } from "./read-columns.js";
 import { datasetReference, ownReference } from "./read-datasets.js";
 import { type CommitFacet, type Named, type StoredEvent, timeOf } from "./read-event.js";
+import { COMMIT_FACET, READ_INDEX } from "./types.js";
 
 type Read = NonNullable<CommitFacet["reads"]>[number];
 

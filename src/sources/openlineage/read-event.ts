@@ -1,6 +1,6 @@
 /** The parts of a stored OpenLineage event that are read. The importer has given each its type and usual spelling. */
 import type { Int64 } from "../../core/json.js";
-import type { COMMIT_FACET, ExportedRead, READ_INDEX } from "./options.js";
+import type { COMMIT_FACET, ExportedRead, READ_INDEX } from "./types.js";
 
 export const EVENT_TYPES = ["START", "RUNNING", "OTHER", "COMPLETE", "ABORT", "FAIL"] as const;
 export type EventType = (typeof EVENT_TYPES)[number];

@@ -1,6 +1,5 @@
 /** Puts a topic's events together into runs, whatever order they came in. */
 import { compareText, groupBy, unique } from "../../core/collections.js";
-import { UUID } from "./options.js";
 import { keyOf } from "./read-datasets.js";
 import {
   type Dataset,
@@ -11,6 +10,7 @@ import {
   type StoredEvent,
   timeOf,
 } from "./read-event.js";
+import { UUID } from "./types.js";
 
 export interface TypedEvent extends StoredEvent {
   readonly eventType: EventType;

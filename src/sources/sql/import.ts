@@ -1,14 +1,14 @@
-import { hasCodeCells, plainSql, withValues } from "./read-text.js";
-import { type ScriptBody, scriptFacts, scriptSteps } from "./read.js";
-import type { SqlSource } from "./options.js";
 import type { SqlProblem } from "../../core/sql-lineage.js";
 import { counted } from "../../core/words.js";
+import { MB } from "../../io/input.js";
+import { keptSql } from "../../redaction/sql-privacy.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
 import { checkDialect } from "../../sql/dialects.js";
-import { MB } from "../../io/input.js";
 import type { Importer } from "../import-session.js";
 import { checkouts, filesOf } from "./files.js";
-import { keptSql } from "../../redaction/sql-privacy.js";
+import type { SqlSource } from "./options.js";
+import { type ScriptBody, scriptFacts, scriptSteps } from "./read.js";
+import { hasCodeCells, plainSql, withValues } from "./read-text.js";
 
 const SQL_FILES = { extensions: [".sql", ".ddl", ".hql"], limit: 3 * MB };
 

@@ -1,11 +1,11 @@
 /** Reads Unity Catalog's REST API, which Databricks and the open-source server share. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { holdsCredentials } from "../../core/access.js";
 import { variable } from "../../config/variables.js";
+import { holdsCredentials } from "../../core/access.js";
 import { DeltaLineageError, type ErrorCode, systemCode } from "../../core/errors.js";
 import { asObject, asText, isObject, type JsonObject, tryParseJson } from "../../core/json.js";
-import type { UnitySource } from "./options.js";
 import { allPages, requestMillis } from "../../io/paging.js";
+import type { UnitySource } from "./options.js";
 
 const API = "/api/2.1/unity-catalog";
 const TRIES = 6;

@@ -1,11 +1,11 @@
-import { objectsIn } from "../catalog/read-entry.js";
-import { isDerivedType } from "../catalog/read-unity.js";
 import { hasCode } from "../../core/errors.js";
 import { asObject, asText, isObject, type JsonObject } from "../../core/json.js";
-import type { UnitySource } from "./options.js";
-import { Unity } from "./client.js";
-import type { Importer } from "../import-session.js";
 import { CatalogListing, NameFilter, picked, present, type Scope } from "../catalog/listing.js";
+import { objectsIn } from "../catalog/read-entry.js";
+import { isDerivedType } from "../catalog/read-unity.js";
+import type { Importer } from "../import-session.js";
+import { Unity } from "./client.js";
+import type { UnitySource } from "./options.js";
 
 const OWN_CATALOG = /^(?:system|samples|__databricks_internal.*)$/;
 const OWN_SCHEMA = "information_schema";

@@ -1,5 +1,15 @@
-import { closeSync, constants, fstatSync, opendirSync, openSync, readSync, realpathSync, statSync } from "node:fs";
-import type { Dirent, Stats } from "node:fs";
+import {
+  closeSync,
+  constants,
+  type Dirent,
+  fstatSync,
+  opendirSync,
+  openSync,
+  readSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { compareText } from "../../core/collections.js";
 import { DeltaLineageError, messageOf, systemCode } from "../../core/errors.js";

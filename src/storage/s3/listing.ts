@@ -1,7 +1,7 @@
 import { decodePath } from "../../core/location.js";
+import type { FileStat } from "../storage.js";
 import { S3Failure } from "./failure.js";
 import { element, elements } from "./xml.js";
-import type { FileStat } from "../storage.js";
 
 /** One answer to ListObjectsV2, with names that start after the prefix. */
 export interface Page {

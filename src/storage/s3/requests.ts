@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import type { StorageCall } from "../../core/access.js";
+import type { FileStat } from "../storage.js";
 import { S3Failure } from "./failure.js";
 import type { Receiver } from "./http.js";
 import { type Page, readPage } from "./listing.js";
-import type { FileStat } from "../storage.js";
 
 /** One thing to ask of a bucket, over as many tries as it takes. */
 export interface S3Request<Result> {

@@ -2,11 +2,11 @@ import { setMaxListeners } from "node:events";
 import { accessFinder, type S3Access } from "../../core/access.js";
 import { getOrAdd } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
+import type { FileStat, Folder, LakeOptions, Listing, ListOptions, Storage, StoredFile } from "../storage.js";
 import { S3Bucket } from "./bucket.js";
 import { S3Identity } from "./identity.js";
 import { listRequest, readRequest } from "./requests.js";
 import { settingsOf } from "./settings.js";
-import type { FileStat, Folder, LakeOptions, Listing, ListOptions, Storage, StoredFile } from "../storage.js";
 
 export function openS3Storage(options: LakeOptions): Storage {
   return new S3Storage(options);

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { loadSharedConfigFiles } from "@smithy/core/config";
-import type { S3Access } from "../../core/access.js";
 import { variable } from "../../config/variables.js";
+import type { S3Access } from "../../core/access.js";
 import { secondsIn } from "../../core/duration.js";
 import { DeltaLineageError } from "../../core/errors.js";
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { userText } from "../../questions/audit/words.js";
 import { CHANGE_STATES, type ChangeRequestRow, describeChange, type UnapprovedChange } from "../../changes/types.js";
-import type { Page } from "../../server/types.js";
+import type { Page } from "../../core/paging.js";
+import { userText } from "../../questions/audit/words.js";
 import { addressOf, useParameters } from "../address.js";
 import { ChoiceFilter } from "../home/filters.js";
 import { Card, PageFrame } from "../parts/frame.js";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ChangeKind } from "../../questions/trace/types.js";
+import type { ChangeKind } from "../../questions/impact/types.js";
 import { addressOf, go } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Sentence } from "../parts/states.js";

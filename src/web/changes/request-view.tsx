@@ -6,7 +6,7 @@ import {
   REFERS_WORDS,
   type RemainingReader,
 } from "../../changes/types.js";
-import { typeText } from "../../questions/taint/words.js";
+import { typeText } from "../../core/object-types.js";
 import { Evidence, JobLink, ObjectLink, Owner } from "../incident/cells.js";
 import { ImpactReport } from "../incident/impact-report.js";
 import { Card, PageFrame } from "../parts/frame.js";

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { describeRanges } from "../../core/ranges.js";
+import { counted } from "../../core/words.js";
 import type { EdgeStory, EdgeWrite, Runs, Scene, SceneEdge, SceneNode } from "../../questions/scene/types.js";
 import { nameText, sameName } from "../../questions/scene/words.js";
-import { counted } from "../../core/words.js";
 import { useParameters } from "../address.js";
 import { TableLink, VersionLink } from "../parts/link.js";
 import { List, Pager, useOffset } from "../parts/list.js";

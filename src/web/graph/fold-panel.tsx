@@ -1,15 +1,15 @@
 import { Pin } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Page } from "../../core/paging.js";
 import type { NeighbourRow, Scene, SceneNode, Side } from "../../questions/scene/types.js";
 import { kindText, nameText, neighboursText } from "../../questions/scene/words.js";
-import type { Page } from "../../server/types.js";
 import { type Parameters, useParameters } from "../address.js";
 import { TextFilter } from "../home/filters.js";
+import { KindIcon } from "../parts/kind-icon.js";
 import { TableLink } from "../parts/link.js";
 import { Pager, useOffset } from "../parts/list.js";
 import { Answered, Empty } from "../parts/states.js";
 import { useAnswer } from "../requests.js";
-import { KindIcon } from "../parts/kind-icon.js";
 import { Panel } from "./panel.js";
 import { setListed } from "./view.js";
 

@@ -1,8 +1,8 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { LoaderCircle, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { type Scene, SIDES } from "../../questions/scene/types.js";
 import { shortened, visible } from "../../core/visible.js";
+import { type Scene, SIDES } from "../../questions/scene/types.js";
 import { addressOf, type Parameters, type Subject, useParameters } from "../address.js";
 import { Link } from "../parts/link.js";
 import { Answered, Caveats } from "../parts/states.js";

@@ -1,7 +1,14 @@
 /** Places a scene with dagre, upstream to the left, and leads each line from its row through its edge's label. */
 import { Graph, layout } from "@dagrejs/dagre";
 import { groupBy } from "../../core/collections.js";
-import { type Scene, type SceneEdge, type SceneFlow, type SceneNode, SIDES, type Side } from "../../questions/scene/types.js";
+import {
+  type Scene,
+  type SceneEdge,
+  type SceneFlow,
+  type SceneNode,
+  SIDES,
+  type Side,
+} from "../../questions/scene/types.js";
 import { edgeNotes, edgeText, filterOf } from "../../questions/scene/words.js";
 import { FOLD_SIZE, labelSize, portOf, type Shape, shapeOf } from "./sizes.js";
 import { edgeKey, foldKey } from "./view.js";

@@ -1,6 +1,8 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { Columns3, List, Minus, Pin, Plus, Tag, User } from "lucide-react";
 import type { ReactNode } from "react";
+import { visible } from "../../core/visible.js";
+import { grouped } from "../../core/words.js";
 import type { Scene, SceneNode, Side } from "../../questions/scene/types.js";
 import {
   foldText,
@@ -11,11 +13,9 @@ import {
   unknownText,
   versionText,
 } from "../../questions/scene/words.js";
-import { visible } from "../../core/visible.js";
-import { grouped } from "../../core/words.js";
 import { addressOf } from "../address.js";
-import { Link } from "../parts/link.js";
 import { KindIcon } from "../parts/kind-icon.js";
+import { Link } from "../parts/link.js";
 import { hasLabels, type Shape } from "./sizes.js";
 import { change, foldKey, NO_PANEL, setColumnFilter, setExpanded, setListed } from "./view.js";
 

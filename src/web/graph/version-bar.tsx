@@ -1,8 +1,8 @@
 /** Chooses a version by step, slider or number, whatever the length of the history. */
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { userText } from "../../questions/audit/words.js";
 import type { Range } from "../../core/ranges.js";
+import { userText } from "../../questions/audit/words.js";
 import type { VersionStrip } from "../../questions/scene/types.js";
 import { addressOf, type Subject, useParameters, versionNumber } from "../address.js";
 import { Link } from "../parts/link.js";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Activity, CommitLine } from "../../questions/overview/types.js";
 import { counted } from "../../core/words.js";
+import type { Activity, CommitLine } from "../../questions/overview/types.js";
 import { addressOf, useParameters } from "../address.js";
 import { PageFrame } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";

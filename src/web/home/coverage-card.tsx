@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { counted, grouped } from "../../core/words.js";
 import type { Advice } from "../../questions/doctor/types.js";
 import type { CoverageSummary } from "../../questions/overview/types.js";
-import { counted, grouped } from "../../core/words.js";
 import { Card } from "../parts/frame.js";
 import { Answered, Caveats, Sentence } from "../parts/states.js";
 import { Sql } from "../parts/values.js";

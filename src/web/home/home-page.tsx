@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import type { ProblemRow } from "../../core/answers.js";
-import type { Activity, DirectoryRow } from "../../questions/overview/types.js";
-import type { Page } from "../../server/types.js";
-import type { Status } from "../../questions/status/types.js";
+import type { Page } from "../../core/paging.js";
 import { counted, grouped } from "../../core/words.js";
+import type { Activity, DirectoryRow } from "../../questions/overview/types.js";
+import type { Status } from "../../questions/status/types.js";
 import { addressOf } from "../address.js";
 import { Card, useTitle } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";

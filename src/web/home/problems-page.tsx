@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { ProblemRow } from "../../core/answers.js";
-import type { Page } from "../../server/types.js";
+import type { Page } from "../../core/paging.js";
 import { PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";
 import { Pager, useOffset } from "../parts/list.js";

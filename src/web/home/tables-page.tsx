@@ -1,13 +1,13 @@
 import type { ReactNode } from "react";
-import type { DirectoryRow } from "../../questions/overview/types.js";
-import { typeText } from "../../questions/taint/words.js";
-import type { Page } from "../../server/types.js";
+import { typeText } from "../../core/object-types.js";
+import type { Page } from "../../core/paging.js";
 import { visible } from "../../core/visible.js";
 import { grouped } from "../../core/words.js";
+import type { DirectoryRow } from "../../questions/overview/types.js";
 import { addressOf, useParameters } from "../address.js";
-import { KindIcon } from "../parts/kind-icon.js";
 import { Owner } from "../incident/cells.js";
 import { PageFrame } from "../parts/frame.js";
+import { KindIcon } from "../parts/kind-icon.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";
 import { List, type ListColumn, Pager, useOffset } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";

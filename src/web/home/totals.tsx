@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
-import type { RunRow, Status } from "../../questions/status/types.js";
 import { counted, grouped } from "../../core/words.js";
+import type { RunRow, Status } from "../../questions/status/types.js";
 import { addressOf } from "../address.js";
 import { Link } from "../parts/link.js";
 import { Caveats } from "../parts/states.js";

@@ -1,9 +1,9 @@
 /** Values that several of the incident views show. */
 import type { ReactNode } from "react";
 import type { Certainty } from "../../core/claim.js";
-import { isDataset } from "../../core/object-types.js";
-import type { ObjectType, TaintCertainty } from "../../questions/trace/types.js";
+import { isDataset, type ObjectType } from "../../core/object-types.js";
 import { shortened, visible } from "../../core/visible.js";
+import type { TaintCertainty } from "../../questions/taint/types.js";
 import { addressOf } from "../address.js";
 import { Link, TableLink } from "../parts/link.js";
 import { CertaintyBadge, Unknown } from "../parts/values.js";

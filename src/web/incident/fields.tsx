@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Description } from "../../questions/search/types.js";
 import { grouped } from "../../core/words.js";
+import type { Description } from "../../questions/describe/types.js";
 import { addressWith, go, useParameters } from "../address.js";
 
 interface ColumnFieldProps {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Description } from "../../questions/search/types.js";
-import { CHANGE_KINDS, type ChangeKind, type Impact } from "../../questions/trace/types.js";
+import type { Description } from "../../questions/describe/types.js";
+import { CHANGE_KINDS, type ChangeKind, type Impact } from "../../questions/impact/types.js";
 import { addressWith, go, type Parameters, useParameters } from "../address.js";
 import { RequestForm } from "../changes/request-form.js";
 import { Answered, Empty } from "../parts/states.js";

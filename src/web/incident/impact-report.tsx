@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
-import { describeRisk, EFFECT_WORDS, typeText } from "../../questions/taint/words.js";
-import { IMPACT_LEVELS, type Impact } from "../../questions/trace/types.js";
+import { typeText } from "../../core/object-types.js";
 import { visible } from "../../core/visible.js";
 import { counted } from "../../core/words.js";
+import { type Impact, IMPACT_LEVELS } from "../../questions/impact/types.js";
+import { describeRisk, EFFECT_WORDS } from "../../questions/impact/words.js";
 import { useParameters } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { List, Pager, useOffset } from "../parts/list.js";

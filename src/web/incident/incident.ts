@@ -1,6 +1,6 @@
 /** The bad write that the address names. */
-import type { Description } from "../../questions/search/types.js";
 import { shellWord } from "../../core/shell-word.js";
+import type { Description } from "../../questions/describe/types.js";
 import type { Parameters } from "../address.js";
 
 export interface Incident {

@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
-import { INSIGHT_HEADINGS } from "../../questions/taint/words.js";
-import { INSIGHT_KINDS, type Insight } from "../../questions/trace/types.js";
-import type { Page, PageName } from "../../server/types.js";
+import type { Page } from "../../core/paging.js";
 import { counted } from "../../core/words.js";
+import { type Insight, INSIGHT_KINDS } from "../../questions/insights/types.js";
+import { INSIGHT_HEADINGS } from "../../questions/insights/words.js";
+import type { PageName } from "../../server/types.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";
 import { List, Pager, useOffset } from "../parts/list.js";

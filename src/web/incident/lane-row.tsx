@@ -1,7 +1,7 @@
 import { Check, TriangleAlert } from "lucide-react";
 import { type KeyboardEvent, memo, type ReactNode, useId, useState } from "react";
-import type { Band, Lane } from "../../questions/taint/types.js";
 import { visible } from "../../core/visible.js";
+import type { Band, Lane } from "../../questions/taint/types.js";
 import { addressOf } from "../address.js";
 import { Link, TableLink } from "../parts/link.js";
 import { Badge } from "../parts/values.js";

@@ -1,10 +1,10 @@
 /** The places on a lane that can be pointed at, and what each tells. */
 import type { ReactNode } from "react";
-import { userText } from "../../questions/audit/words.js";
-import type { Band, Lane, Mark } from "../../questions/taint/types.js";
 import { describeRanges } from "../../core/ranges.js";
 import { isoTime } from "../../core/time.js";
 import { counted } from "../../core/words.js";
+import { userText } from "../../questions/audit/words.js";
+import type { Band, Lane, Mark } from "../../questions/taint/types.js";
 import { Facts, Time } from "../parts/values.js";
 import { Sureness } from "./cells.js";
 

@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { unique } from "../../core/collections.js";
-import { NO_CLEAN_VERSION, RESTORE_WORDS, UNNAMED_WRITES } from "../../questions/taint/words.js";
-import type { RepairStep } from "../../questions/trace/types.js";
 import { grouped } from "../../core/words.js";
+import type { RepairStep } from "../../questions/taint/types.js";
+import { NO_CLEAN_VERSION, RESTORE_WORDS, UNNAMED_WRITES } from "../../questions/taint/words.js";
 import { addressWith, go } from "../address.js";
 import { TableLink, VersionLink } from "../parts/link.js";
 import { List, useOffset } from "../parts/list.js";

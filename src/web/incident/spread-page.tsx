@@ -1,9 +1,9 @@
 import { Tag } from "lucide-react";
 import type { ReactNode } from "react";
-import type { SpreadPage as Spread, TagInUse } from "../../questions/taint/types.js";
-import { SPREAD_WORDS, typeText } from "../../questions/taint/words.js";
-import { SPREAD_WAYS, type SpreadRow } from "../../questions/trace/types.js";
+import { typeText } from "../../core/object-types.js";
 import { grouped } from "../../core/words.js";
+import { SPREAD_WAYS, type SpreadPage as Spread, type SpreadRow, type TagInUse } from "../../questions/labels/types.js";
+import { SPREAD_WORDS } from "../../questions/labels/words.js";
 import { addressOf, go, useParameters } from "../address.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";

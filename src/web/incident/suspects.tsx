@@ -1,9 +1,9 @@
 /** Where to start when no version is marked yet. */
 import type { ReactNode } from "react";
-import type { HistoryRow } from "../../core/answers.js";
-import type { Description } from "../../questions/search/types.js";
-import type { Suspect } from "../../questions/trace/types.js";
-import type { Page } from "../../server/types.js";
+import type { Page } from "../../core/paging.js";
+import type { Suspect } from "../../questions/blame/types.js";
+import type { Description } from "../../questions/describe/types.js";
+import type { HistoryRow } from "../../questions/history/types.js";
 import { addressOf } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";

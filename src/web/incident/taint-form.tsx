@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import type { Description } from "../../questions/search/types.js";
+import type { Description } from "../../questions/describe/types.js";
 import { addressWith, go, useParameters } from "../address.js";
 import { Link } from "../parts/link.js";
 import { ColumnField } from "./fields.js";

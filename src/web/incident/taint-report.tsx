@@ -1,9 +1,10 @@
 import { Info, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Lanes, TaintPage } from "../../questions/taint/types.js";
-import { NO_DATA_CHANGED, NONE_STILL_AFFECTED, typeText } from "../../questions/taint/words.js";
+import { typeText } from "../../core/object-types.js";
 import { visible } from "../../core/visible.js";
 import { counted, grouped } from "../../core/words.js";
+import type { Lanes, TaintPage } from "../../questions/taint/types.js";
+import { NO_DATA_CHANGED, NONE_STILL_AFFECTED } from "../../questions/taint/words.js";
 import { addressWith, useParameters } from "../address.js";
 import { TextFilter } from "../home/filters.js";
 import { Card } from "../parts/frame.js";

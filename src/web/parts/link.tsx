@@ -1,6 +1,6 @@
 import type { AnchorHTMLAttributes, ReactNode } from "react";
-import type { PageName } from "../../server/types.js";
 import { shortened, visible } from "../../core/visible.js";
+import type { PageName } from "../../server/types.js";
 import { addressOf, go, type Parameters } from "../address.js";
 
 /** A real link, so that it can be copied or opened in a new tab. */

@@ -1,8 +1,8 @@
 /** Loading, empty and failed. Each says what to do next. */
 import { CircleAlert, Info, LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
-import type { PageName } from "../../server/types.js";
 import { visible } from "../../core/visible.js";
+import type { PageName } from "../../server/types.js";
 import { addressOf } from "../address.js";
 import type { Asked, RequestFailure } from "../requests.js";
 import { Link } from "./link.js";

@@ -1,10 +1,10 @@
 import { Cog, Columns3, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
-import type { SearchRow } from "../../questions/search/types.js";
-import type { Page } from "../../server/types.js";
-import { grouped } from "../../core/words.js";
-import { typeText } from "../../questions/taint/words.js";
+import { typeText } from "../../core/object-types.js";
+import type { Page } from "../../core/paging.js";
 import { visible } from "../../core/visible.js";
+import { grouped } from "../../core/words.js";
+import type { SearchRow } from "../../questions/search/types.js";
 import { addressOf } from "../address.js";
 import { KindIcon } from "../parts/kind-icon.js";
 import { Badge } from "../parts/values.js";

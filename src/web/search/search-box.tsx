@@ -1,7 +1,7 @@
 import { LoaderCircle, Search } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, type RefObject, useEffect, useRef, useState } from "react";
+import type { Page } from "../../core/paging.js";
 import type { SearchRow } from "../../questions/search/types.js";
-import type { Page } from "../../server/types.js";
 import { go } from "../address.js";
 import { Caveats, Sentence } from "../parts/states.js";
 import { useAnswer } from "../requests.js";

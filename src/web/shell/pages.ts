@@ -1,16 +1,16 @@
 import { type ComponentType, lazy } from "react";
 import type { PageName } from "../../server/types.js";
 import { ChangesPage } from "../changes/changes-page.js";
-import { HomePage } from "../home/home-page.js";
-import { TablesPage } from "../home/tables-page.js";
 import { ActivityPage } from "../home/activity-page.js";
+import { HomePage } from "../home/home-page.js";
 import { ProblemsPage } from "../home/problems-page.js";
-import { VersionsPage } from "../table/versions-page.js";
-import { SchemaPage } from "../table/schema-page.js";
-import { TaintPage } from "../incident/taint-page.js";
+import { TablesPage } from "../home/tables-page.js";
 import { ImpactPage } from "../incident/impact-page.js";
-import { SpreadPage } from "../incident/spread-page.js";
 import { InsightsPage } from "../incident/insights-page.js";
+import { SpreadPage } from "../incident/spread-page.js";
+import { TaintPage } from "../incident/taint-page.js";
+import { SchemaPage } from "../table/schema-page.js";
+import { VersionsPage } from "../table/versions-page.js";
 
 export const PAGE_COMPONENTS: Record<PageName, ComponentType> = {
   // React Flow and the layout are half of the page's code.

@@ -1,6 +1,10 @@
 import { GitCompareArrows, Network, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Audit, PropertyChange, SourceRow } from "../../core/answers.js";
+import type { PropertyChange } from "../../core/answers.js";
+import type { SchemaChange } from "../../core/schema.js";
+import { shortened, visible } from "../../core/visible.js";
+import { counted, describeSchemaChange, valueText } from "../../core/words.js";
+import type { Audit, SourceRow } from "../../questions/audit/types.js";
 import {
   batchText,
   describePropertyChange,
@@ -17,9 +21,6 @@ import {
   versionsRead,
   whoLines,
 } from "../../questions/audit/words.js";
-import type { SchemaChange } from "../../core/schema.js";
-import { shortened, visible } from "../../core/visible.js";
-import { counted, describeSchemaChange, valueText } from "../../core/words.js";
 import { addressOf, addressWith, type Subject } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link, TableLink } from "../parts/link.js";

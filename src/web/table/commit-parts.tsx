@@ -1,9 +1,9 @@
 /** What every list of commits shows of one. */
 import { Columns3 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { CommitLine, NoticedChange } from "../../questions/overview/types.js";
 import { visible } from "../../core/visible.js";
 import { describeSchemaChange, grouped } from "../../core/words.js";
+import type { CommitLine, NoticedChange } from "../../questions/overview/types.js";
 import { addressOf } from "../address.js";
 import { Link } from "../parts/link.js";
 import { Badge, Unknown } from "../parts/values.js";

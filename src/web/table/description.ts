@@ -1,4 +1,4 @@
-import type { Description } from "../../questions/search/types.js";
+import type { Description } from "../../questions/describe/types.js";
 import type { Subject } from "../address.js";
 import { type Asked, useAnswer } from "../requests.js";
 

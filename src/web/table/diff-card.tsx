@@ -1,18 +1,18 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { FileRow } from "../../core/answers.js";
 import type { Int64 } from "../../core/json.js";
-import type { ShortDiff } from "../../questions/overview/types.js";
 import { counted, grouped, shortBytes } from "../../core/words.js";
+import type { FileRow } from "../../questions/files/types.js";
+import type { ShortDiff } from "../../questions/overview/types.js";
 import { addressWith, go, type Subject } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
 import { List } from "../parts/list.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { Count, Facts, Unknown } from "../parts/values.js";
+import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { propertyLines, schemaLines } from "./audit-card.js";
-import { VersionField } from "../parts/version-field.js";
 
 const TOTALS = [
   { title: "Rows", key: "rows", shown: grouped },

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { groupBy } from "../../core/collections.js";
-import type { SchemaHistoryRow } from "../../questions/overview/types.js";
-import type { Page } from "../../server/types.js";
+import type { Page } from "../../core/paging.js";
 import { describeSchemaChange } from "../../core/words.js";
+import type { SchemaHistoryRow } from "../../questions/overview/types.js";
 import { addressOf, type Subject } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";

@@ -1,7 +1,7 @@
 import { CornerDownRight } from "lucide-react";
 import type { ReactNode } from "react";
-import type { DescribedColumn, Description } from "../../questions/search/types.js";
 import { counted } from "../../core/words.js";
+import type { DescribedColumn, Description } from "../../questions/describe/types.js";
 import { addressOf, addressWith, type Subject, useParameters } from "../address.js";
 import { TextFilter } from "../home/filters.js";
 import { Card } from "../parts/frame.js";

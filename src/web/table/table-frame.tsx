@@ -1,12 +1,14 @@
 import { History, Tag, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Description, SearchRow } from "../../questions/search/types.js";
-import { typeText } from "../../questions/taint/words.js";
+import { typeText } from "../../core/object-types.js";
+import type { Page } from "../../core/paging.js";
 import { visible } from "../../core/visible.js";
-import type { Page, PageName } from "../../server/types.js";
+import type { Description } from "../../questions/describe/types.js";
+import type { SearchRow } from "../../questions/search/types.js";
+import type { PageName } from "../../server/types.js";
 import { addressOf, addressWith, type Subject, usePage, useSubject, versionNumber } from "../address.js";
-import { KindIcon } from "../parts/kind-icon.js";
 import { useTitle } from "../parts/frame.js";
+import { KindIcon } from "../parts/kind-icon.js";
 import { Link, TableLink } from "../parts/link.js";
 import { Empty, Failed, Loading } from "../parts/states.js";
 import { Badge, Unknown } from "../parts/values.js";

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef } from "react";
-import type { CommitLine, VersionTimeline } from "../../questions/overview/types.js";
 import { describeRanges, type Range } from "../../core/ranges.js";
+import type { CommitLine, VersionTimeline } from "../../questions/overview/types.js";
 import { addressWith } from "../address.js";
 import { Link } from "../parts/link.js";
 import { Badge, Time } from "../parts/values.js";

@@ -1,17 +1,17 @@
 import type { ReactNode } from "react";
-import type { Description } from "../../questions/search/types.js";
-import type { VersionTimeline } from "../../questions/overview/types.js";
 import { counted } from "../../core/words.js";
+import type { Description } from "../../questions/describe/types.js";
+import type { VersionTimeline } from "../../questions/overview/types.js";
 import { addressWith, go, type Subject, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Pager, useOffset } from "../parts/list.js";
 import { Answered, Caveats } from "../parts/states.js";
+import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { AuditCard } from "./audit-card.js";
 import { DiffCard } from "./diff-card.js";
 import { TableFrame } from "./table-frame.js";
 import { Timeline } from "./timeline.js";
-import { VersionField } from "../parts/version-field.js";
 import "./versions.css";
 
 const PAGE_SIZE = 50;

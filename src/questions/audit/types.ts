@@ -1,0 +1,38 @@
+import type { CommitRow, PropertyChange } from "../../core/answers.js";
+import type { Certainty } from "../../core/claim.js";
+import type { Int64, JsonObject } from "../../core/json.js";
+import type { SchemaChange } from "../../core/schema.js";
+
+export interface SourceRow {
+  source_table_id: number | null;
+  source_table: string;
+  source_version: number | null;
+  earliest_possible_version: number | null;
+  changes_from_version: number | null;
+  evidence: string;
+  certainty: Certainty;
+}
+
+export interface Audit extends CommitRow {
+  location: string;
+  modified_at: string | null;
+  user_id: string | null;
+  /** The user in a stamp that is not known to be this commit's. */
+  unconfirmed_user: string | null;
+  txn_app_id: string | null;
+  txn_version: Int64 | null;
+  job_name: string | null;
+  job_version: string | null;
+  notebook: string | null;
+  cluster_id: string | null;
+  query_id: string | null;
+  note: string | null;
+  parameters: JsonObject;
+  metrics: JsonObject;
+  /** Null where the schema before or after is unknown. */
+  schema_changes: SchemaChange[] | null;
+  property_changes: PropertyChange[] | null;
+  /** Empty where the commit is known to have read no other table, and null where that is not recorded. */
+  sources: SourceRow[] | null;
+  caveats: string[];
+}

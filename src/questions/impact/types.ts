@@ -1,0 +1,56 @@
+import type { Certainty } from "../../core/claim.js";
+import type { ObjectType } from "../../core/object-types.js";
+
+export const CHANGE_KINDS = [
+  "add-column",
+  "drop-column",
+  "alter-column",
+  "rename-column",
+  "drop-table",
+  "truncate-table",
+] as const;
+
+export type ChangeKind = (typeof CHANGE_KINDS)[number];
+
+export interface ImpactOptions {
+  /** The column that changes, where the table is not given as `TABLE.column`. */
+  readonly column?: string;
+}
+
+export const IMPACT_LEVELS = ["none", "low", "medium", "high", "critical"] as const;
+
+export type ImpactLevel = (typeof IMPACT_LEVELS)[number];
+
+/** The worst first. */
+export const EFFECTS = ["breaks", "other-data", "possible"] as const;
+
+export interface Affected {
+  type: ObjectType;
+  /** With no type in front. */
+  name: string;
+  table_id: number | null;
+  /** `possible` where a step has no column lineage. */
+  effect: (typeof EFFECTS)[number];
+  distance: number;
+  path: string[];
+  evidence: string;
+  certainty: Certainty;
+  owner: string | null;
+}
+
+export interface Risk {
+  kind: "business" | "system" | "overall";
+  level: "high";
+  reason: string;
+  recommendation: string;
+}
+
+export interface Impact {
+  table_name: string;
+  change: ChangeKind;
+  column: string | null;
+  level: ImpactLevel;
+  rows: Affected[];
+  risks: Risk[];
+  caveats: string[];
+}

@@ -1,0 +1,42 @@
+import type { Certainty } from "../../core/claim.js";
+import type { ObjectType } from "../../core/object-types.js";
+import type { Page } from "../../core/paging.js";
+
+export interface LabelRow {
+  /** Null for what is no crawled table. */
+  table_id: number | null;
+  table_name: string;
+  /** Null for the whole table. */
+  column_name: string | null;
+  value: string;
+  /** `command`, `log`, or the kind of import. */
+  origin: string;
+}
+
+/** From the most revealing to the least. */
+export const SPREAD_WAYS = ["tagged", "copy", "transformed", "aggregated", "unknown", "condition"] as const;
+
+export interface SpreadRow {
+  /** Null for what is no crawled table. */
+  table_id: number | null;
+  table_name: string;
+  type: ObjectType;
+  column_name: string | null;
+  /** The most revealing way that it gets there. `unknown` is a reader with no column lineage. */
+  how: (typeof SPREAD_WAYS)[number];
+  distance: number;
+  path: string[];
+  evidence: string | null;
+  certainty: Certainty | null;
+  owner: string | null;
+}
+
+export interface TagInUse {
+  readonly tag: string;
+  /** The tables and columns that have it. */
+  readonly uses: number;
+}
+
+export interface SpreadPage extends Page<SpreadRow> {
+  readonly ways: Partial<Record<SpreadRow["how"], number>>;
+}
