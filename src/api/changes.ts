@@ -10,7 +10,7 @@ import type {
   Unapproved,
   UnapprovedOptions,
 } from "../changes/types.js";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type { Answer } from "../core/answers.js";
 import type { SqlTests } from "../questions/impact/sql-tests.js";
 import type { Reader } from "../registry/snapshots/read.js";
@@ -36,19 +36,19 @@ export interface Changes {
 const testsOf = async (reader: Reader): Promise<SqlTests> =>
   (await import("../questions/impact/traced-sql.js")).sqlTests(reader);
 
-export function changes(place: RegistryPlace, read: Read, settings: ChangeSettings): Changes {
+export function changes(address: RegistryAddress, read: Read, settings: ChangeSettings): Changes {
   const steps = (): Promise<typeof import("../changes/workflow.js")> => import("../changes/workflow.js");
   const reviewing =
     (step: "analyze" | "approve" | "reject"): Changes["approveChange"] =>
     async (id, options = {}) =>
-      (await steps()).review(place, settings, step, id, options);
+      (await steps()).review(address, settings, step, id, options);
   return {
-    createChange: async (table, draft) => (await steps()).create(place, settings, table, draft),
+    createChange: async (table, draft) => (await steps()).create(address, settings, table, draft),
     analyzeChange: reviewing("analyze"),
     approveChange: reviewing("approve"),
     rejectChange: reviewing("reject"),
     executeChange: async (id, options = {}) =>
-      (await import("../changes/execution.js")).execute(place, settings, id, options),
+      (await import("../changes/execution.js")).execute(address, settings, id, options),
     change: (id) =>
       read(async (reader) =>
         (await import("../changes/show.js")).showRequest(reader, await testsOf(reader), id, settings),
@@ -62,6 +62,6 @@ export function changes(place: RegistryPlace, read: Read, settings: ChangeSettin
       read(async (reader) =>
         (await import("../changes/unapproved.js")).unapproved(reader, await testsOf(reader), options),
       ),
-    notifyChanges: async () => (await import("../changes/delivery.js")).notify(place, settings),
+    notifyChanges: async () => (await import("../changes/delivery.js")).notify(address, settings),
   };
 }

@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type { OpenLineageExportOptions, OpenLineageExportSummary } from "../export/types.js";
 import type { Read } from "../registry/snapshots/reader.js";
 
@@ -7,9 +7,9 @@ export interface OpenLineageExport {
   exportOpenLineage(options: OpenLineageExportOptions): Promise<OpenLineageExportSummary>;
 }
 
-export function openLineageExport(place: RegistryPlace, read: Read): OpenLineageExport {
+export function openLineageExport(address: RegistryAddress, read: Read): OpenLineageExport {
   return {
     exportOpenLineage: async (options) =>
-      (await import("../export/openlineage/deliver.js")).deliverEvents(place, read, options),
+      (await import("../export/openlineage/deliver.js")).deliverEvents(address, read, options),
   };
 }

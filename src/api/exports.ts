@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type {
   CypherExport,
   DeltaExport,
@@ -21,12 +21,12 @@ export interface Exports {
   graph(subject: string, options?: GraphOptions): Promise<Graph>;
 }
 
-export function fileExports(place: RegistryPlace, read: Read): Exports {
+export function fileExports(address: RegistryAddress, read: Read): Exports {
   const files = (): Promise<typeof import("../export/files.js")> => import("../export/files.js");
   return {
     exportDelta: async (location, options = {}) => (await files()).toDelta(read, location, options),
     exportParquet: async (folder, options = {}) => (await files()).toParquet(read, folder, options),
-    exportCypher: async (output) => (await files()).toCypher(place, read, output),
-    graph: async (subject, options = {}) => (await import("./graph.js")).graph(place, read, subject, options),
+    exportCypher: async (output) => (await files()).toCypher(address, read, output),
+    graph: async (subject, options = {}) => (await import("./graph.js")).graph(address, read, subject, options),
   };
 }

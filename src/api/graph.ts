@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { oneOf } from "../core/words.js";
 import { writeOutput } from "../export/output-file.js";
@@ -15,14 +15,19 @@ const DRAW: Record<NonNullable<GraphOptions["format"]>, (picture: Picture) => st
   dot: dotOf,
 };
 
-export async function graph(place: RegistryPlace, read: Read, subject: string, options: GraphOptions): Promise<Graph> {
+export async function graph(
+  address: RegistryAddress,
+  read: Read,
+  subject: string,
+  options: GraphOptions,
+): Promise<Graph> {
   requireOneOf("format", options.format, GRAPH_FORMATS);
   requireOneOf("level", options.level, GRAPH_LEVELS);
   requireOneOf("direction", options.direction, GRAPH_DIRECTIONS);
   const lineage = await read((reader) => lineageToDraw(reader, subject, options));
   const picture = pictureOf(lineage);
   const text = await DRAW[options.format ?? "mermaid"](picture);
-  if (options.output !== undefined) await writeOutput(place, options.output, async (write) => write(text));
+  if (options.output !== undefined) await writeOutput(address, options.output, async (write) => write(text));
   return { text, rows: [...lineage.hops], caveats: [...lineage.caveats], left_out: picture.leftOut };
 }
 

@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type { Answer } from "../core/answers.js";
 import type { BlameOptions, Suspect } from "../questions/blame/types.js";
 import type { ChangeKind, Impact, ImpactOptions } from "../questions/impact/types.js";
@@ -36,7 +36,7 @@ export interface LineageQuestions {
 }
 
 /** Each question loads on demand, so that it does not slow the others' start. */
-export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuestions {
+export function lineageQuestions(address: RegistryAddress, read: Read): LineageQuestions {
   const tracing =
     (...directions: Hop["direction"][]): LineageQuestions["upstream"] =>
     (subject, options = {}) =>
@@ -56,7 +56,7 @@ export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuest
       read(async (reader) => (await import("../questions/trace/path.js")).path(reader, from, to, options)),
     taint: (origin, options = {}) =>
       read(async (reader) => (await import("../questions/taint/query.js")).taint(reader, originOf(origin), options)),
-    recordRepairs: async (origin, options) => (await decisions()).recordRepairs(place, originOf(origin), options),
+    recordRepairs: async (origin, options) => (await decisions()).recordRepairs(address, originOf(origin), options),
     blame: (subject, options = {}) =>
       read(async (reader) => (await import("../questions/blame/query.js")).blame(reader, subject, options)),
     impact: (table, change, options = {}) =>
@@ -68,12 +68,12 @@ export function lineageQuestions(place: RegistryPlace, read: Read): LineageQuest
         return impact(reader, sqlTests(reader), table, change, options.column);
       }),
     tags: labels("tag"),
-    addTags: async (subject, tags) => (await decisions()).label(place, "tag", subject, tags, "add"),
-    removeTags: async (subject, tags = []) => (await decisions()).label(place, "tag", subject, tags, "remove"),
+    addTags: async (subject, tags) => (await decisions()).label(address, "tag", subject, tags, "add"),
+    removeTags: async (subject, tags = []) => (await decisions()).label(address, "tag", subject, tags, "remove"),
     owners: labels("owner"),
     setOwner: async (subject, owner) =>
       (await decisions()).label(
-        place,
+        address,
         "owner",
         subject,
         owner === null ? [] : [owner],

@@ -1,6 +1,6 @@
 import type { ChangeSettings } from "../changes/types.js";
 import { withUpkeep } from "../changes/upkeep.js";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type { MergeOptions, MergeSummary } from "../ingest/merge/types.js";
 
 export interface Merging {
@@ -8,11 +8,11 @@ export interface Merging {
   merge(files: string | readonly string[], options?: MergeOptions): Promise<MergeSummary>;
 }
 
-export function merging(place: RegistryPlace, settings: ChangeSettings): Merging {
+export function merging(address: RegistryAddress, settings: ChangeSettings): Merging {
   return {
     async merge(files, options = {}) {
       const { merge } = await import("../ingest/merge/merge.js");
-      return withUpkeep(place, settings, options, (tended) => merge(tended, [files].flat(), options));
+      return withUpkeep(address, settings, options, (hooked) => merge(hooked, [files].flat(), options));
     },
   };
 }

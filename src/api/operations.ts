@@ -1,6 +1,6 @@
 import type { ChangeSettings } from "../changes/types.js";
 import { withUpkeep } from "../changes/upkeep.js";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type { ProblemRow } from "../core/answers.js";
 import type { CrawlOptions, CrawlSummary, RebuildSummary, WatchOptions } from "../ingest/crawl/types.js";
 import type { ProblemChoice, Status, StatusOptions } from "../questions/status/types.js";
@@ -23,11 +23,11 @@ export interface Operations {
   rebuild(): Promise<RebuildSummary>;
 }
 
-export function operations(place: RegistryPlace, read: Read, settings: ChangeSettings): Operations {
+export function operations(address: RegistryAddress, read: Read, settings: ChangeSettings): Operations {
   return {
     async crawl(roots, options = {}) {
       const { crawl } = await import("../ingest/crawl/crawl.js");
-      return withUpkeep(place, settings, options, (tended) => crawl(tended, [roots].flat(), options));
+      return withUpkeep(address, settings, options, (hooked) => crawl(hooked, [roots].flat(), options));
     },
     async crawlTables(tables, options = {}) {
       const [{ crawlTables }, { readForCrawl }, { findTable }] = await Promise.all([
@@ -35,17 +35,17 @@ export function operations(place: RegistryPlace, read: Read, settings: ChangeSet
         import("../ingest/crawl/crawl-state.js"),
         import("../graph/lookup/find-table.js"),
       ]);
-      const found = await readForCrawl(place, async (reader) => {
+      const found = await readForCrawl(address, async (reader) => {
         const locations: string[] = [];
         for (const table of [tables].flat()) locations.push((await findTable(reader, table)).location);
         return locations;
       });
-      return withUpkeep(place, settings, options, (tended) => crawlTables(tended, found, options));
+      return withUpkeep(address, settings, options, (hooked) => crawlTables(hooked, found, options));
     },
     async watch(roots, options) {
       const { watch } = await import("../ingest/crawl/watch.js");
-      return withUpkeep(place, settings, options, (tended, published) =>
-        watch(tended, [roots].flat(), {
+      return withUpkeep(address, settings, options, (hooked, published) =>
+        watch(hooked, [roots].flat(), {
           ...options,
           async onPublish(summary) {
             await options.onPublish?.(summary);
@@ -62,16 +62,19 @@ export function operations(place: RegistryPlace, read: Read, settings: ChangeSet
       return read((reader) => status(reader, { roots: roots?.map(canonicalLocation), maxAge }));
     },
     acknowledge: async (problems, note) =>
-      (await import("../decisions/acknowledgements.js")).acknowledge(place, problems, note),
+      (await import("../decisions/acknowledgements.js")).acknowledge(address, problems, note),
     unacknowledge: async (problems) =>
-      (await import("../decisions/acknowledgements.js")).unacknowledge(place, problems),
+      (await import("../decisions/acknowledgements.js")).unacknowledge(address, problems),
     async rebuild() {
       const startedAt = Date.now();
       const [{ rebuild }, { writeRegistry }] = await Promise.all([
         import("../ingest/derive/derive.js"),
         import("../registry/publish/publish.js"),
       ]);
-      return { ...(await writeRegistry(place, { create: false }, rebuild)), seconds: (Date.now() - startedAt) / 1000 };
+      return {
+        ...(await writeRegistry(address, { create: false }, rebuild)),
+        seconds: (Date.now() - startedAt) / 1000,
+      };
     },
   };
 }

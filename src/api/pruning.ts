@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { isoTime } from "../core/time.js";
 import type { Database } from "../duckdb/database.js";
@@ -15,12 +15,12 @@ export interface Pruning {
   prune(options: PruneOptions): Promise<PruneSummary>;
 }
 
-export function pruning(place: RegistryPlace): Pruning {
-  return { prune: (options) => prune(place, options) };
+export function pruning(address: RegistryAddress): Pruning {
+  return { prune: (options) => prune(address, options) };
 }
 
 async function prune(
-  place: RegistryPlace,
+  address: RegistryAddress,
   { fileActions, olderThan, dryRun = false }: PruneOptions,
 ): Promise<PruneSummary> {
   if (fileActions !== true) {
@@ -42,9 +42,9 @@ async function prune(
     const bytes_after = pruned.tables > 0 ? await compact(database) : bytes_before;
     return { older_than: isoTime(before), dry_run: dryRun, ...pruned, bytes_before, bytes_after };
   };
-  if (!dryRun) return writeRegistry(place, { create: false }, work);
+  if (!dryRun) return writeRegistry(address, { create: false }, work);
 
-  const { path, exists } = await publishedFile(place);
+  const { path, exists } = await publishedFile(address);
   if (!exists) throw noRegistry(path);
   let summary: Promise<PruneSummary> | undefined;
   const rehearse = async (copy: Database): Promise<void> => {

@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { NAME_WARMERS } from "../graph/lookup/find-table.js";
 import { allCoverage } from "../graph/lookup/versions.js";
 import { wholeGraph } from "../graph/summaries.js";
@@ -9,9 +9,9 @@ const LOOK_EVERY_MS = 250;
 const WARMERS = [...NAME_WARMERS, allCoverage.warm, wholeGraph.warm];
 
 /** Keeps the names and the graph of tables in memory, from a server's start and after each publish. Returns what ends that. */
-export function keepReadingAhead(place: RegistryPlace): () => void {
+export function keepReadingAhead(address: RegistryAddress): () => void {
   // A question meets the same failure, and reports it.
-  const look = (): void => void readAhead(place, WARMERS).catch(() => {});
+  const look = (): void => void readAhead(address, WARMERS).catch(() => {});
   look();
   const timer = setInterval(look, LOOK_EVERY_MS).unref();
   return () => {

@@ -1,16 +1,16 @@
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { readRegistry } from "../registry/snapshots/read.js";
-import type { Asker, Read } from "../registry/snapshots/reader.js";
+import type { ReadOptions, Read } from "../registry/snapshots/reader.js";
 
 /** Ingestion loads on demand, so that a question starts quickly. */
-export function readerOf(place: RegistryPlace, asker: Asker = {}): Read {
+export function readerOf(address: RegistryAddress, readOptions: ReadOptions = {}): Read {
   return async (work) => {
-    asker.signal?.throwIfAborted();
+    readOptions.signal?.throwIfAborted();
     return readRegistry(
-      place,
+      address,
       async (database) => (await import("../ingest/derive/derive.js")).refresh(database),
       work,
-      asker,
+      readOptions,
     );
   };
 }

@@ -1,6 +1,6 @@
 /** Takes OpenLineage events for a server: durable at once, and published soon after. It is no part of the library. */
 import { setImmediate as breathe } from "node:timers/promises";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { hasCode } from "../core/errors.js";
 import { readForCrawl } from "../ingest/crawl/crawl-state.js";
 import { PublishLoop } from "../ingest/events/publish-loop.js";
@@ -36,21 +36,21 @@ export class Receiver {
   private redaction: { identity: string | null; hasher: Promise<Hasher | null> } | undefined;
 
   private constructor(
-    private readonly place: RegistryPlace,
+    private readonly address: RegistryAddress,
     private readonly inbox: Inbox,
     private readonly redact: boolean | undefined,
     log: (message: string) => void,
   ) {
-    this.loop = new PublishLoop(place, inbox, redact, log);
+    this.loop = new PublishLoop(address, inbox, redact, log);
   }
 
   /** It starts with what an earlier server left waiting. */
   static async start(
-    place: RegistryPlace,
+    address: RegistryAddress,
     redact: boolean | undefined,
     log: (message: string) => void,
   ): Promise<Receiver> {
-    return new Receiver(place, await Inbox.open(place), redact, log);
+    return new Receiver(address, await Inbox.open(address), redact, log);
   }
 
   /** In the inbox as last seen, whichever server put them there. */
@@ -96,10 +96,10 @@ export class Receiver {
 
   /** On a disk each new file is asked. In a bucket that would be a download, so the first answer stands. */
   private hasher(): Promise<Hasher | null> {
-    const { place, redact } = this;
-    const identity = bucketUrl(place.file) ?? identityOf(place.file);
+    const { address, redact } = this;
+    const identity = bucketUrl(address.file) ?? identityOf(address.file);
     if (this.redaction?.identity === identity) return this.redaction.hasher;
-    const hasher = readForCrawl(place, (reader) => loadRedaction(reader, redact))
+    const hasher = readForCrawl(address, (reader) => loadRedaction(reader, redact))
       .catch((error: unknown) => {
         this.redaction = undefined;
         if (hasCode(error, "no-registry")) return loadRedaction(null, redact);

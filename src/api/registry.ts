@@ -1,5 +1,5 @@
 import type { ChangeSettings } from "../changes/types.js";
-import type { RegistryPlace, S3Access } from "../core/access.js";
+import type { RegistryAddress, S3Access } from "../core/access.js";
 import type { Answer, ProblemRow, VersionChoice, VersionName } from "../core/answers.js";
 import { pointArgument } from "../graph/lookup/arguments.js";
 import { audit } from "../questions/audit/query.js";
@@ -81,12 +81,12 @@ export function openRegistry(
   file: string = process.env["DELTA_LINEAGE_DB"] || "lineage.duckdb",
   options: RegistryOptions = {},
 ): Registry {
-  const place = { file, access: options.access, onNotice: options.onNotice };
-  return registryAt(place, readerOf(place, { signal: options.signal }), options.changes);
+  const address = { file, access: options.access, onNotice: options.onNotice };
+  return registryAt(address, readerOf(address, { signal: options.signal }), options.changes);
 }
 
 /** @internal */
-export function registryAt(place: RegistryPlace, read: Read, settings: ChangeSettings = {}): Registry {
+export function registryAt(address: RegistryAddress, read: Read, settings: ChangeSettings = {}): Registry {
   const readAt = async <Result>(
     question: (reader: Reader, point: ReturnType<typeof pointArgument>) => Promise<Result>,
     table: string,
@@ -97,17 +97,17 @@ export function registryAt(place: RegistryPlace, read: Read, settings: ChangeSet
   };
 
   return {
-    ...lineageQuestions(place, read),
+    ...lineageQuestions(address, read),
     ...browsing(read),
-    ...changes(place, read, settings),
-    ...operations(place, read, settings),
-    ...merging(place, settings),
-    ...importing(place),
+    ...changes(address, read, settings),
+    ...operations(address, read, settings),
+    ...merging(address, settings),
+    ...importing(address),
     ...batches(read),
-    ...fileExports(place, read),
-    ...openLineageExport(place, read),
-    prune: async (options) => (await import("./pruning.js")).pruning(place).prune(options),
-    file: place.file,
+    ...fileExports(address, read),
+    ...openLineageExport(address, read),
+    prune: async (options) => (await import("./pruning.js")).pruning(address).prune(options),
+    file: address.file,
     who: (table, version) => readAt(audit, table, version),
     tables: () => read(tables),
     history: (filter = {}) =>
@@ -122,7 +122,7 @@ export function registryAt(place: RegistryPlace, read: Read, settings: ChangeSet
     doctor: (options = {}) =>
       read(async (reader) => (await import("../questions/doctor/query.js")).doctor(reader, options)),
     aliases: () => read(aliases),
-    addAlias: async (name, target) => (await import("../decisions/aliases.js")).addAlias(place, name, target),
-    removeAlias: async (name) => (await import("../decisions/aliases.js")).removeAlias(place, name),
+    addAlias: async (name, target) => (await import("../decisions/aliases.js")).addAlias(address, name, target),
+    removeAlias: async (name) => (await import("../decisions/aliases.js")).removeAlias(address, name),
   };
 }

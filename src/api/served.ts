@@ -1,5 +1,5 @@
 import type { ChangeSettings } from "../changes/types.js";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { type Explorer, openExplorer } from "./explorer.js";
 import { type Parts, partsOf } from "./parts.js";
 import { readerOf } from "./reading.js";
@@ -12,7 +12,7 @@ export interface Facades {
 }
 
 /** What one request to a server may ask. */
-export function facadesFor(place: RegistryPlace, signal: AbortSignal, changes?: ChangeSettings): Facades {
-  const read = readerOf(place, { signal, isRemote: true });
-  return { registry: registryAt(place, read, changes), explorer: openExplorer(read), parts: partsOf(read) };
+export function facadesFor(address: RegistryAddress, signal: AbortSignal, changes?: ChangeSettings): Facades {
+  const read = readerOf(address, { signal, isRemote: true });
+  return { registry: registryAt(address, read, changes), explorer: openExplorer(read), parts: partsOf(read) };
 }

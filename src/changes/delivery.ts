@@ -1,6 +1,6 @@
 /** Sends the messages that wait. One that was sent just before a crash is sent again, with the same message_id. */
 import { readSecret } from "../config/secrets.js";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type { Answer } from "../core/answers.js";
 import { unique } from "../core/collections.js";
 import { DeltaLineageError, messageOf } from "../core/errors.js";
@@ -22,10 +22,10 @@ const REST_MS = 3_600_000;
 
 type Tried = Attempt & Pick<WaitingMessage, "event_id" | "webhook">;
 
-export async function notify(place: RegistryPlace, settings: ChangeSettings): Promise<Answer<ChangeMessageRow>> {
-  const waiting = await readForCrawl(place, waitingMessages);
-  await deliver(place, settings);
-  const rows = await readForCrawl(place, (reader) =>
+export async function notify(address: RegistryAddress, settings: ChangeSettings): Promise<Answer<ChangeMessageRow>> {
+  const waiting = await readForCrawl(address, waitingMessages);
+  await deliver(address, settings);
+  const rows = await readForCrawl(address, (reader) =>
     reader.rows<ChangeMessageRow>(
       `SELECT * EXCLUDE (event_id, sequence, tried_at) FROM _derived.change_outbox
        WHERE event_id || webhook IN (SELECT unnest($keys::JSON::VARCHAR[])) ORDER BY queued_at, webhook`,
@@ -45,42 +45,47 @@ export async function notify(place: RegistryPlace, settings: ChangeSettings): Pr
 }
 
 /** For after a step or a crawl, which must not fail with it. */
-export async function deliverQuietly(place: RegistryPlace, settings: ChangeSettings, isRoutine = false): Promise<void> {
-  await deliver(place, settings, isRoutine).catch((error: unknown) =>
-    place.onNotice?.(`warning: Messages are still waiting. ${messageOf(error)}`),
+export async function deliverQuietly(
+  address: RegistryAddress,
+  settings: ChangeSettings,
+  isRoutine = false,
+): Promise<void> {
+  await deliver(address, settings, isRoutine).catch((error: unknown) =>
+    address.onNotice?.(`warning: Messages are still waiting. ${messageOf(error)}`),
   );
 }
 
 /** Each try costs a wait and a publish, so a routine caller leaves a webhook that keeps failing alone for a while. */
-async function deliver(place: RegistryPlace, settings: ChangeSettings, isRoutine = false): Promise<void> {
+async function deliver(address: RegistryAddress, settings: ChangeSettings, isRoutine = false): Promise<void> {
   const { webhooks = [] } = settings;
   const due = async (): Promise<WaitingMessage[]> => {
-    const all = await readForCrawl(place, waitingMessages);
+    const all = await readForCrawl(address, waitingMessages);
     return webhooks.flatMap(({ name }) => {
       const own = all.filter(({ webhook }) => webhook === name);
       return isRoutine && isResting(own) ? [] : own;
     });
   };
   if (webhooks.length === 0 || (await due()).length === 0) return;
-  const lock = await takeLock(queueOf(place, "messages"), {
+  const lock = await takeLock(queueOf(address, "messages"), {
     wait: WAIT_SECONDS,
     busy: (holder) =>
       new DeltaLineageError("registry-busy", `Messages are being sent by ${holder}.`, "Try again later."),
   }).catch((error: unknown) => {
-    throw explainFileError(error, place.file);
+    throw explainFileError(error, address.file);
   });
   try {
     const waiting = await due();
     const sent = webhooks.map((webhook) =>
       sendAll(
-        place,
+        address,
         settings,
         webhook,
         waiting.filter((each) => each.webhook === webhook.name),
       ),
     );
     const attempts = (await Promise.all(sent)).flat();
-    if (attempts.length > 0) await decide(place, (draft) => draft.insert("_decisions", "change_deliveries", attempts));
+    if (attempts.length > 0)
+      await decide(address, (draft) => draft.insert("_decisions", "change_deliveries", attempts));
   } finally {
     lock.release();
   }
@@ -98,14 +103,14 @@ function isResting(waiting: readonly WaitingMessage[]): boolean {
 
 /** In order, and no further than the first that the receiver is too ill to take. */
 async function sendAll(
-  place: RegistryPlace,
+  address: RegistryAddress,
   settings: ChangeSettings,
   webhook: Webhook,
   waiting: readonly WaitingMessage[],
 ): Promise<Tried[]> {
   const tried: Tried[] = [];
   for (const message of waiting) {
-    const body = await readForCrawl(place, (reader) => bodyOf(reader, message, webhook, settings));
+    const body = await readForCrawl(address, (reader) => bodyOf(reader, message, webhook, settings));
     const attempts = await urlOf(webhook).then(
       (url) => postMessage(url, body, message.attempts === 0 ? FIRST_TRIES : 1),
       (error: unknown): Attempt[] => [
@@ -115,7 +120,7 @@ async function sendAll(
     tried.push(...attempts.map((attempt) => ({ ...attempt, event_id: message.event_id, webhook: webhook.name })));
     const last = attempts.at(-1);
     if (!last?.error) continue;
-    place.onNotice?.(
+    address.onNotice?.(
       `warning: Webhook ${webhook.name} has not been told of ${message.request_id}: ${last.error}. The message is kept.`,
     );
     if (mayPass(last)) break;

@@ -2,7 +2,7 @@
  * Executes a request. `started` is published before the executor gets the DDL, and a request that has it is only ever
  * settled from the log. So a crash can cost a run, but never cause a second.
  */
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { DeltaLineageError, hasCode } from "../core/errors.js";
 import { systemUser } from "../decisions/system-user.js";
 import { refreshTable } from "../ingest/crawl/crawl.js";
@@ -27,15 +27,15 @@ const UNREAD = `
     AND coalesce(version > $known, true) ORDER BY version LIMIT 1`;
 
 export async function execute(
-  place: RegistryPlace,
+  address: RegistryAddress,
   settings: ChangeSettings,
   text: string,
   options: ExecuteOptions,
 ): Promise<ChangeRequest> {
   personOf(options, systemUser());
   checkedText(options.reason, "reason");
-  const { id } = await readForCrawl(place, (reader) => findRequest(reader, text));
-  const lock = await takeLock(queueOf(place, id), {
+  const { id } = await readForCrawl(address, (reader) => findRequest(reader, text));
+  const lock = await takeLock(queueOf(address, id), {
     wait: 0,
     busy: (holder) =>
       new DeltaLineageError(
@@ -44,42 +44,42 @@ export async function execute(
         `Wait, and see \`delta-lineage change show ${id}\`.`,
       ),
   }).catch((error: unknown) => {
-    throw explainFileError(error, place.file);
+    throw explainFileError(error, address.file);
   });
   try {
-    await carryOut(place, settings, id, options);
+    await carryOut(address, settings, id, options);
   } finally {
     lock.release();
   }
-  return finish(place, settings, id, options);
+  return finish(address, settings, id, options);
 }
 
 async function carryOut(
-  place: RegistryPlace,
+  address: RegistryAddress,
   settings: ChangeSettings,
   id: string,
   options: ExecuteOptions,
 ): Promise<void> {
   const turn = <Result>(work: (turn: Turn) => Promise<Result>): Promise<Result> =>
-    takeTurn(place, settings, id, options, work);
+    takeTurn(address, settings, id, options, work);
   const executor = settings.executor?.length ? settings.executor : null;
-  const request = await readForCrawl(place, (reader) => findRequest(reader, id));
+  const request = await readForCrawl(address, (reader) => findRequest(reader, id));
   requireTurn(request, "executed", options);
   if (request.state === "approved") {
     if (executor) requireProgram(executor[0] ?? "");
-    const unread = await lookAtLog(place, request, options);
+    const unread = await lookAtLog(address, request, options);
     if (unread !== null && executor)
       throw refusal(
         `${id} was not executed, since the result could not be checked. ${unread}`,
         "Execute it again when the table can be read.",
       );
-    if (unread !== null) place.onNotice?.(`warning: The log was not checked. ${unread}`);
+    if (unread !== null) address.onNotice?.(`warning: The log was not checked. ${unread}`);
     if (options.signal?.aborted)
       throw refusal(`${id} was not executed, since the command was stopped.`, "Execute it again.");
     const ddl = await turn((each) => handOut(each, executor !== null, unread === null));
     if (ddl instanceof DeltaLineageError) throw ddl;
     if (ddl === null || !executor) return;
-    place.onNotice?.(`Handing ${executor[0]} this: ${ddl}`);
+    address.onNotice?.(`Handing ${executor[0]} this: ${ddl}`);
     const { ending, output } = await runExecutor(
       executor,
       ddl,
@@ -90,7 +90,7 @@ async function carryOut(
       recordStep(draft, now, by, { event: "ended", state: now.state, reason: `The executor ${ending}.`, output }),
     );
   }
-  const unread = await lookAtLog(place, request, options);
+  const unread = await lookAtLog(address, request, options);
   if (!(await turn((each) => conclude(each, unread === null)))) {
     throw new DeltaLineageError(
       "storage-failed",
@@ -102,18 +102,18 @@ async function carryOut(
 
 /** Crawls the table. Null where that worked, or else why its newest commits may be missing. */
 async function lookAtLog(
-  place: RegistryPlace,
+  address: RegistryAddress,
   request: StoredRequest,
   { access }: ExecuteOptions,
 ): Promise<string | null> {
   const { table_id: id, location, latest_version } = request;
   try {
-    await refreshTable(place, location, { access, onNotice: place.onNotice }, request.change === "drop-table");
+    await refreshTable(address, location, { access, onNotice: address.onNotice }, request.change === "drop-table");
   } catch (error) {
     if (!hasCode(error, "not-found", "access-denied", "bad-credentials", "storage-failed")) throw error;
     return `${error.message} ${error.hint}`;
   }
-  const [problem] = await readForCrawl(place, (reader) =>
+  const [problem] = await readForCrawl(address, (reader) =>
     reader.rows<{ message: string }>(UNREAD, { id, location, known: latest_version ?? -1 }),
   );
   return problem?.message ?? null;

@@ -1,5 +1,5 @@
 /** Change requests: what they take and return. */
-import type { S3Access, SecretPlace } from "../core/access.js";
+import type { S3Access, SecretSource } from "../core/access.js";
 import type { Answer, TimeName } from "../core/answers.js";
 import type { Certainty, UserSource } from "../core/claim.js";
 import type { ObjectType } from "../core/object-types.js";
@@ -32,7 +32,7 @@ export const CHANGE_EVENTS = [
   "failed",
 ] as const;
 
-export interface Webhook extends SecretPlace {
+export interface Webhook extends SecretSource {
   /** What the registry calls it. The URL is never stored. */
   readonly name: string;
   /** Or else the URL is in `env` or `file`. */

@@ -1,8 +1,8 @@
 /** A crawl or a merge completes the requests that it finds carried out, in the same publish, and then sends what waits. */
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { messageOf } from "../core/errors.js";
 import type { Draft } from "../registry/publish/draft.js";
-import type { TendedPlace } from "../registry/publish/publish.js";
+import type { AddressWithHooks } from "../registry/publish/publish.js";
 import type { ChangeSettings } from "./types.js";
 
 // It reads no view and loads no code, so a crawl pays next to nothing until the table of an open request has changed.
@@ -18,14 +18,14 @@ const RETRY_MS = 60_000;
 
 /** `work` writes to the place that it is given. If it publishes many times, it calls `published` after each. */
 export async function withUpkeep<Result>(
-  place: RegistryPlace,
+  address: RegistryAddress,
   settings: ChangeSettings,
-  { onNotice = place.onNotice, signal }: Pick<RegistryPlace, "onNotice"> & { readonly signal?: AbortSignal },
-  work: (place: TendedPlace, published: () => Promise<void>) => Promise<Result>,
+  { onNotice = address.onNotice, signal }: Pick<RegistryAddress, "onNotice"> & { readonly signal?: AbortSignal },
+  work: (address: AddressWithHooks, published: () => Promise<void>) => Promise<Result>,
 ): Promise<Result> {
   const completed = new Set<string>();
   let retryAt = 0;
-  const tend = async (draft: Draft): Promise<void> => {
+  const beforePublish = async (draft: Draft): Promise<void> => {
     if ((await draft.rows(IS_OPEN)).length === 0) return;
     const [{ settle }, { sqlTests }] = await Promise.all([
       import("./settle.js"),
@@ -41,10 +41,10 @@ export async function withUpkeep<Result>(
     for (const id of completed) onNotice?.(`Change request ${id} is completed: the log shows its change.`);
     completed.clear();
     if (!isDue || !settings.webhooks?.length || signal?.aborted) return;
-    await (await import("./delivery.js")).deliverQuietly({ ...place, onNotice }, settings, true);
+    await (await import("./delivery.js")).deliverQuietly({ ...address, onNotice }, settings, true);
     retryAt = Date.now() + RETRY_MS;
   };
-  const result = await work({ ...place, tend }, published);
+  const result = await work({ ...address, beforePublish }, published);
   await published();
   return result;
 }

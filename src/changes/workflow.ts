@@ -1,5 +1,5 @@
 /** Each step is one write, so it is checked against the newest state, whoever else is writing. */
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { decide } from "../decisions/decisions.js";
 import { systemUser } from "../decisions/system-user.js";
 import { readForCrawl } from "../ingest/crawl/crawl-state.js";
@@ -16,49 +16,49 @@ import type { ChangeDraft, ChangeRequest, ChangeSettings, StepOptions } from "./
 const STEPS = { analyze, approve, reject };
 
 export async function create(
-  place: RegistryPlace,
+  address: RegistryAddress,
   settings: ChangeSettings,
   table: string,
   wanted: ChangeDraft,
 ): Promise<ChangeRequest> {
   const by = personOf(wanted, systemUser());
-  return decide(place, async (draft) => show(draft, await createRequest(draft, table, wanted, by), settings));
+  return decide(address, async (draft) => show(draft, await createRequest(draft, table, wanted, by), settings));
 }
 
 export async function review(
-  place: RegistryPlace,
+  address: RegistryAddress,
   settings: ChangeSettings,
   step: keyof typeof STEPS,
   id: string,
   options: StepOptions,
 ): Promise<ChangeRequest> {
-  const refused = await takeTurn(place, settings, id, options, STEPS[step]);
+  const refused = await takeTurn(address, settings, id, options, STEPS[step]);
   if (refused) throw refused;
-  return finish(place, settings, id, options);
+  return finish(address, settings, id, options);
 }
 
 export function takeTurn<Result>(
-  place: RegistryPlace,
+  address: RegistryAddress,
   settings: ChangeSettings,
   id: string,
   options: StepOptions,
   work: (turn: Turn) => Promise<Result>,
 ): Promise<Result> {
   const by = personOf(options, systemUser());
-  return decide(place, async (draft) =>
+  return decide(address, async (draft) =>
     work({ draft, request: await findRequest(draft, id), by, options, settings, tests: sqlTests(draft) }),
   );
 }
 
 /** The step is published by now, so no fault of a webhook can undo it. */
 export async function finish(
-  place: RegistryPlace,
+  address: RegistryAddress,
   settings: ChangeSettings,
   id: string,
   { notify = true }: StepOptions,
 ): Promise<ChangeRequest> {
-  if (notify) await deliverQuietly(place, settings);
-  return readForCrawl(place, (reader) => show(reader, id, settings));
+  if (notify) await deliverQuietly(address, settings);
+  return readForCrawl(address, (reader) => show(reader, id, settings));
 }
 
 function show(reader: Reader, id: string, settings: ChangeSettings): Promise<ChangeRequest> {

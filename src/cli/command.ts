@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { openRegistry, type Registry } from "../api/registry.js";
 import type { ChangeSettings } from "../changes/types.js";
 import { type Configuration, variable } from "../config/variables.js";
-import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../core/access.js";
+import { holdsCredentials, type RegistryAddress, WHERE_KEYS_GO } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { hasScheme } from "../core/location.js";
 import { FORMATS, type Format, log, setLogFormat } from "./output/print.js";
@@ -18,7 +18,7 @@ export interface CommonOptions {
   readonly config?: string;
   readonly format: Format;
   /** Set before the action runs, from `db`, the environment and the file. */
-  readonly registry?: RegistryPlace;
+  readonly registry?: RegistryAddress;
 }
 
 /** A subcommand with the options that all of them take. */
@@ -66,7 +66,7 @@ export async function configurationOf(options: Pick<CommonOptions, "config">): P
 }
 
 /** The YAML parser and zod are slow to load, so the file is read only where it can matter. */
-async function chooseRegistry(options: CommonOptions): Promise<RegistryPlace | undefined> {
+async function chooseRegistry(options: CommonOptions): Promise<RegistryAddress | undefined> {
   const chosen = options.db ?? variable("DELTA_LINEAGE_DB");
   if (holdsCredentials(chosen ?? "")) {
     throw new DeltaLineageError("usage", "The registry's URL holds credentials.", WHERE_KEYS_GO);

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { accessFinder, type RegistryPlace, type S3Access } from "../core/access.js";
+import { accessFinder, type RegistryAddress, type S3Access } from "../core/access.js";
 import { hasScheme, isS3, normalizeLocation } from "../core/location.js";
 import { readYamlFile } from "../io/yaml-file.js";
 import { changeSettings } from "./changes.js";
-import { CONFIGURATION, type Place } from "./schema.js";
+import { CONFIGURATION, type LocationEntry } from "./schema.js";
 import { serverSettings } from "./server.js";
 import { type Configuration, given, variable } from "./variables.js";
 
@@ -64,7 +64,7 @@ export function readConfiguration(file: string): Configuration {
 }
 
 /** The registry to use, where a flag or variable may have chosen `file`, with the S3 settings that fit it. */
-export function registryIn({ registry, access }: Configuration, file = registry?.file): RegistryPlace | undefined {
+export function registryIn({ registry, access }: Configuration, file = registry?.file): RegistryAddress | undefined {
   if (file === undefined) return undefined;
   const location = normalizeLocation(file);
   if (!isS3(location)) return { file };
@@ -74,7 +74,7 @@ export function registryIn({ registry, access }: Configuration, file = registry?
 }
 
 /** Undefined for a place with no settings of its own, which then takes those of the root above it. */
-function accessOf(place: Place, timeout: number | undefined): S3Access | undefined {
+function accessOf(place: LocationEntry, timeout: number | undefined): S3Access | undefined {
   const { endpoint, region, profile, role, external_id, requester_pays, path_style } = place;
   const own = given({
     endpoint,

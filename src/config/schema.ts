@@ -24,11 +24,11 @@ const s3 = {
   timeout: timeout.optional(),
 };
 
-export type Place = z.output<z.ZodObject<typeof s3>> & { path: string; catalog?: string };
+export type LocationEntry = z.output<z.ZodObject<typeof s3>> & { path: string; catalog?: string };
 
 /** A path alone, or a mapping with `path` and S3 settings. */
-function place(more: { catalog?: z.ZodOptional<typeof text> }): z.ZodType<Place> {
-  const full = mapping({ path: reachable, ...more, ...s3 }) as z.ZodType<Place>;
+function place(more: { catalog?: z.ZodOptional<typeof text> }): z.ZodType<LocationEntry> {
+  const full = mapping({ path: reachable, ...more, ...s3 }) as z.ZodType<LocationEntry>;
   const checked = full.superRefine(({ path, catalog, ...settings }, context) => {
     const refuse = (key: string, message: string): void => context.addIssue({ code: "custom", path: [key], message });
     const [key] = Object.entries(settings).find(([, value]) => value !== undefined) ?? [];

@@ -1,5 +1,5 @@
 import type { ChangeSettings } from "../changes/types.js";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { secondsIn } from "../core/duration.js";
 import type { CrawlOptions } from "../ingest/crawl/types.js";
 import type { ServerSettings } from "../server/types.js";
@@ -7,7 +7,7 @@ import type { ServerSettings } from "../server/types.js";
 /** What the configuration file and the environment say. A key that neither gives is absent. */
 export interface Configuration extends CrawlOptions {
   readonly roots: readonly string[];
-  readonly registry?: RegistryPlace;
+  readonly registry?: RegistryAddress;
   readonly metricsFile?: string;
   readonly logFormat?: "text" | "json";
   /** In seconds. */

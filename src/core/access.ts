@@ -18,7 +18,7 @@ export interface S3Access {
 }
 
 /** Where a registry is published: a file's path, or an `s3://` URL. */
-export interface RegistryPlace {
+export interface RegistryAddress {
   readonly file: string;
   /** For writers that are given none of their own. */
   readonly onNotice?: (message: string) => void;
@@ -26,7 +26,7 @@ export interface RegistryPlace {
 }
 
 /** Where a secret is kept, since the configuration holds none: a variable, or a file. */
-export interface SecretPlace {
+export interface SecretSource {
   readonly env?: string;
   readonly file?: string;
 }

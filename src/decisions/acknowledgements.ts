@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type { ProblemRow } from "../core/answers.js";
 import { DeltaLineageError, hasCode } from "../core/errors.js";
 import { isAtOrUnder } from "../core/location.js";
@@ -14,7 +14,7 @@ const keyOf = ({ location, version, code }: ProblemRow): string => JSON.stringif
 
 /** Covers the problems as they stand: one with another version or code is news again. */
 export function acknowledge(
-  place: RegistryPlace,
+  place: RegistryAddress,
   choice: ProblemChoice,
   note: string | undefined,
 ): Promise<ProblemRow[]> {
@@ -37,7 +37,7 @@ export function acknowledge(
   });
 }
 
-export function unacknowledge(place: RegistryPlace, choice: ProblemChoice): Promise<ProblemRow[]> {
+export function unacknowledge(place: RegistryAddress, choice: ProblemChoice): Promise<ProblemRow[]> {
   return decide(place, async (database) => {
     const chosen = await choose(database, choice, (row) => row.acknowledged_at !== null);
     await forget(database, chosen);

@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { hasCode } from "../core/errors.js";
 import { looksLikeLocation } from "../core/location.js";
 import { findTable } from "../graph/lookup/find-table.js";
@@ -8,9 +8,9 @@ import { canonicalLocation } from "../storage/local-path.js";
 import { decide } from "./decisions.js";
 
 /** The alias is kept by location, so it outlasts a table that is dropped and written again. */
-export async function addAlias(place: RegistryPlace, text: string, table: string): Promise<AliasRow> {
+export async function addAlias(address: RegistryAddress, text: string, table: string): Promise<AliasRow> {
   const name = aliasName(text);
-  return decide(place, async (database) => {
+  return decide(address, async (database) => {
     const target = await findTable(database, table).then(
       (found) => found.location,
       (error: unknown) => {
@@ -25,9 +25,9 @@ export async function addAlias(place: RegistryPlace, text: string, table: string
   });
 }
 
-export async function removeAlias(place: RegistryPlace, text: string): Promise<void> {
+export async function removeAlias(address: RegistryAddress, text: string): Promise<void> {
   const name = aliasName(text);
-  await decide(place, async (database) => {
+  await decide(address, async (database) => {
     await setAlias(database, name, null);
   });
 }

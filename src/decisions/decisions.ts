@@ -1,5 +1,5 @@
 /** Writes of what people decide about tables: tags, owners and repairs. */
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
 import type { Database } from "../duckdb/database.js";
 import { findSubject } from "../graph/lookup/subject.js";
@@ -11,8 +11,11 @@ import { findIncident } from "../questions/taint/query.js";
 import type { TaintOptions, TaintOrigin } from "../questions/taint/types.js";
 import { writeRegistry } from "../registry/publish/publish.js";
 
-export function decide<Result>(place: RegistryPlace, work: (database: Database) => Promise<Result>): Promise<Result> {
-  return writeRegistry(place, { create: false }, async (database) => {
+export function decide<Result>(
+  address: RegistryAddress,
+  work: (database: Database) => Promise<Result>,
+): Promise<Result> {
+  return writeRegistry(address, { create: false }, async (database) => {
     await refresh(database);
     await rememberDecisions(database);
     return work(database);
@@ -21,13 +24,13 @@ export function decide<Result>(place: RegistryPlace, work: (database: Database) 
 
 /** Adds or removes tags, or sets or removes the owner. To remove with no values is to remove all. */
 export function label(
-  place: RegistryPlace,
+  address: RegistryAddress,
   kind: LabelKind,
   text: string,
   values: readonly string[],
   action: "add" | "remove",
 ): Promise<void> {
-  return decide(place, async (database) => {
+  return decide(address, async (database) => {
     if (values.some((value) => value.trim() === ""))
       throw new DeltaLineageError("usage", `A ${kind} cannot be blank.`, "Give a word.");
     const store = await GraphStore.open(database);
@@ -75,8 +78,8 @@ export function label(
 }
 
 /** Replaces the repairs on record for these bad versions. */
-export function recordRepairs(place: RegistryPlace, origin: TaintOrigin, options: TaintOptions): Promise<void> {
-  return decide(place, async (database) => {
+export function recordRepairs(address: RegistryAddress, origin: TaintOrigin, options: TaintOptions): Promise<void> {
+  return decide(address, async (database) => {
     if (options.column !== undefined)
       throw new DeltaLineageError("usage", "A repair is recorded for a whole write.", "Leave the column out.");
     const { bad, fixed } = await findIncident(await GraphStore.open(database), origin, options);

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { accessFinder, holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../core/access.js";
+import { accessFinder, holdsCredentials, type RegistryAddress, WHERE_KEYS_GO } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { decodePath, hasScheme, isS3, normalizeLocation } from "../core/location.js";
 import { readTableHead } from "../delta/table-head.js";
@@ -56,13 +56,13 @@ export function toParquet(read: Read, folder: string, { views = [] }: ParquetExp
 }
 
 export function toCypher(
-  place: RegistryPlace,
+  address: RegistryAddress,
   read: Read,
   output: string | ((text: string) => void | Promise<void>),
 ): Promise<CypherExport> {
   return benchOf(read)((bench) =>
     typeof output === "string"
-      ? writeOutput(place, output, (write) => exportCypher(bench, write))
+      ? writeOutput(address, output, (write) => exportCypher(bench, write))
       : exportCypher(bench, output),
   );
 }

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { holdsCredentials, type RegistryPlace } from "../core/access.js";
+import { holdsCredentials, type RegistryAddress } from "../core/access.js";
 import { DeltaLineageError } from "../core/errors.js";
 import { hasScheme } from "../core/location.js";
 import { writeWhole, writing } from "../storage/whole-file.js";
@@ -12,7 +12,7 @@ export function localPath(path: string): string {
 }
 
 export async function writeOutput<Result>(
-  place: RegistryPlace,
+  place: RegistryAddress,
   output: string,
   produce: (write: (text: string) => void) => Promise<Result>,
 ): Promise<Result> {

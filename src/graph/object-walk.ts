@@ -1,12 +1,12 @@
 /** The steps of a walk by version that begin or end at something with no commits. There it goes by time. */
 import { getOrAdd } from "../core/collections.js";
+import { HistoryCursor } from "./edge-cursor.js";
 import { flowKey, flowsOf, type Link, pointKey } from "./link.js";
 import { isStored } from "./nodes.js";
 import { isStanding, type ObjectEdge, ObjectEdges, targetOf } from "./object-edges.js";
 import { linkOf } from "./object-links.js";
 import { type GraphStore, sourceOf } from "./store.js";
 import type { End } from "./summaries.js";
-import { HistoryTrack } from "./track.js";
 import { pointWritten, readRange, type VersionPoint, type VersionWalk } from "./version-walk.js";
 
 export interface ObjectStep {
@@ -19,7 +19,7 @@ const ANY_VERSION = { first: 0, last: NEVER, holding: true };
 
 export class ObjectWalk {
   private readonly edges: ObjectEdges;
-  private readonly tracks = new Map<string | number, HistoryTrack[]>();
+  private readonly cursors = new Map<string | number, HistoryCursor[]>();
   /** A view is crossed again for each time at which it was read. */
   private readonly taken = new Map<ObjectEdge, Set<string>>();
 
@@ -125,18 +125,18 @@ export class ObjectWalk {
   private commitsReading(point: VersionPoint): ObjectStep[] {
     const { store } = this;
     const { since = 0, until = NEVER } = point;
-    const tracks = getOrAdd(this.tracks, pointKey(point), () =>
-      store.summaries.linksAt(point.node, "source").map((link) => new HistoryTrack(link, store, "source")),
+    const cursors = getOrAdd(this.cursors, pointKey(point), () =>
+      store.summaries.linksAt(point.node, "source").map((link) => new HistoryCursor(link, store, "source")),
     );
     const links: Link[] = [];
-    for (const track of tracks) {
-      for (let at = track.waitingFrom(0); at !== -1; at = track.waitingFrom(at + 1)) {
-        const { source_version: read, changes_from_version: from } = track.edgeAt(at);
+    for (const cursor of cursors) {
+      for (let at = cursor.waitingFrom(0); at !== -1; at = cursor.waitingFrom(at + 1)) {
+        const { source_version: read, changes_from_version: from } = cursor.edgeAt(at);
         const reads =
           read !== null && point.last !== NEVER
             ? read >= point.first && (from ?? 0) <= point.first
-            : track.timeAt(at) >= since && track.begunAt(at) < until;
-        if (reads) track.take(links, at, point.column);
+            : cursor.timeAt(at) >= since && cursor.begunAt(at) < until;
+        if (reads) cursor.take(links, at, point.column);
       }
     }
     return links.map((link) => ({ link, to: pointWritten(link) }));

@@ -28,7 +28,7 @@ const STRIDE = 6;
 export const NONE = -1;
 
 /** One link's edges, oldest first. */
-export class Strand {
+export class EdgeArray {
   readonly length: number;
   /** Whether every edge has a source version, and neither end of what they read ever goes back. */
   readonly readsInOrder: boolean = true;
@@ -93,7 +93,7 @@ export interface PackedTable {
   readonly unsourced: Numbers;
   /** The versions that restore, truncate, or claim to overwrite the whole table. */
   readonly resets: Numbers;
-  readonly strands: ReadonlyMap<NodeId, Strand>;
+  readonly edgeArrays: ReadonlyMap<NodeId, EdgeArray>;
 }
 
 interface CommitGroup extends CommitKind {
@@ -185,7 +185,7 @@ function pack(
     names_sources,
   }));
   const sourced = new Uint8Array(versions.length);
-  const strands = new Map<NodeId, Strand>();
+  const edgeArrays = new Map<NodeId, EdgeArray>();
   for (const [source, groups] of groupBy(edgeGroups, (group) => group.source_table_id ?? group.source_name ?? "")) {
     groups.sort((a, b) => compareText(a.certainty, b.certainty) || compareText(a.evidence, b.evidence));
     const edges = sortedRecords(groups, KIND, STRIDE, [TARGET, SOURCE, CHANGES_FROM]);
@@ -200,7 +200,7 @@ function pack(
       certainty,
       within_table,
     }));
-    strands.set(source, new Strand(narrow(edges), edgeKinds));
+    edgeArrays.set(source, new EdgeArray(narrow(edges), edgeKinds));
   }
   const [unsourced, resets]: [number[], number[]] = [[], []];
   for (let at = 0; at < versions.length; at++) {
@@ -216,7 +216,7 @@ function pack(
     kinds,
     unsourced: narrow(unsourced),
     resets: narrow(resets),
-    strands,
+    edgeArrays,
   };
 }
 
@@ -225,7 +225,7 @@ function nullLast(value = NONE): number {
 }
 
 /** For edges that are already in memory, and in order. Their kinds are the edges themselves. */
-export function strandOf(table: GraphTable, edges: readonly GraphEdge[]): Strand {
+export function edgeArrayOf(table: GraphTable, edges: readonly GraphEdge[]): EdgeArray {
   const versions = table.commits.map((commit) => commit.version);
   const numbers = edges.flatMap((edge, at) => [
     edge.target_version,
@@ -235,7 +235,7 @@ export function strandOf(table: GraphTable, edges: readonly GraphEdge[]): Strand
     at,
     lastAtOrBelow(versions, edge.target_version),
   ]);
-  return new Strand(narrow(numbers), edges);
+  return new EdgeArray(narrow(numbers), edges);
 }
 
 const BYTES_EACH = 22;

@@ -3,12 +3,12 @@ import { getOrAdd } from "../core/collections.js";
 import { inRanges, mergeRanges, type Range } from "../core/ranges.js";
 import { lastAtOrBelow } from "../lineage/timeline.js";
 import { kept } from "./cache/warm.js";
+import { HistoryCursor, PackedCursor, type EdgeCursor } from "./edge-cursor.js";
 import { claimsFullOverwrite, fullOverwrites, loadFiles, type TableFiles } from "./files.js";
 import { type Link, type Point, pointKey } from "./link.js";
 import { CHANGES_FROM, isReset, loadPacked, NONE, type PackedTable, SOURCE, TARGET, warmPacked } from "./packed.js";
 import { type GraphStore, type GraphTable, type LinkEdge, type NodeId, sourceOf } from "./store.js";
 import { bySource, type End, type LinkSummary } from "./summaries.js";
-import { HistoryTrack, PackedTrack, type Track } from "./track.js";
 
 /** The commits `first` to `last` of the point's table. With `holding`, also all that those versions hold from before. */
 export interface VersionPoint extends Point {
@@ -46,9 +46,9 @@ export function readRange({ source_version, earliest_possible_version, changes_f
 }
 
 /** A table or column that the walk has reached. */
-interface Place {
+interface ReachedNode {
   readonly id: number;
-  readonly tracks: readonly Track[];
+  readonly cursors: readonly EdgeCursor[];
   readonly resets: ArrayLike<number>;
   /** The table's versions that the walk went through. */
   readonly crossed: [number, number][];
@@ -61,7 +61,7 @@ export class VersionWalk {
   private readonly packed = new Map<number, PackedTable>();
   private readonly resets = new Map<number, ArrayLike<number>>();
   private readonly crossed = new Map<number, [number, number][]>();
-  private readonly places = new Map<string | number, Place>();
+  private readonly reachedNodes = new Map<string | number, ReachedNode>();
   /** Packed edges have no columns, and are of today. */
   private readonly usesPacked: boolean;
 
@@ -124,10 +124,10 @@ export class VersionWalk {
 
   linksAt(point: VersionPoint): Link[] {
     if (typeof point.node !== "number") return [];
-    const place = this.places.get(pointKey(point)) ?? this.reach(point, point.node);
+    const reachedNode = this.reachedNodes.get(pointKey(point)) ?? this.reach(point, point.node);
     return this.end === "target"
-      ? this.into(point, place, this.heldFrom(point, place.resets))
-      : this.outOf(point, place, this.heldUntil(point, place.resets));
+      ? this.into(point, reachedNode, this.heldFrom(point, reachedNode.resets))
+      : this.outOf(point, reachedNode, this.heldUntil(point, reachedNode.resets));
   }
 
   /** The oldest version whose write a loaded point holds. */
@@ -143,34 +143,35 @@ export class VersionWalk {
     return next < resets.length ? (resets[next] ?? 0) : Number.POSITIVE_INFINITY;
   }
 
-  private into({ last: to, column }: VersionPoint, { tracks, crossed }: Place, from: number): Link[] {
+  private into({ last: to, column }: VersionPoint, { cursors, crossed }: ReachedNode, from: number): Link[] {
     const links: Link[] = [];
     const last = crossed.at(-1);
     if (last && last[0] <= from && from <= last[1] + 1) last[1] = Math.max(last[1], to);
     else crossed.push([from, to]);
-    for (const track of tracks) {
-      const { strand } = track;
-      let at = track.waitingFrom(strand.firstFrom(TARGET, from));
-      for (; at !== -1 && strand.get(at, TARGET) <= to; at = track.waitingFrom(at + 1)) track.take(links, at, column);
+    for (const cursor of cursors) {
+      const { edgeArray } = cursor;
+      let at = cursor.waitingFrom(edgeArray.firstFrom(TARGET, from));
+      for (; at !== -1 && edgeArray.get(at, TARGET) <= to; at = cursor.waitingFrom(at + 1))
+        cursor.take(links, at, column);
     }
     return links.length > 1 && from < to ? links.sort(byTargetVersion) : links;
   }
 
   /** `next` is the first version that no longer holds the point's write. */
-  private outOf({ first: written, column }: VersionPoint, { id, tracks }: Place, next: number): Link[] {
+  private outOf({ first: written, column }: VersionPoint, { id, cursors }: ReachedNode, next: number): Link[] {
     const links: Link[] = [];
-    for (const track of tracks) {
-      const { strand } = track;
-      const first = strand.readsInOrder ? strand.firstFrom(SOURCE, written) : 0;
-      for (let at = track.waitingFrom(first); at !== -1; at = track.waitingFrom(at + 1)) {
-        const from = strand.readFrom(at);
-        const to = strand.get(at, SOURCE);
-        if (strand.readsInOrder && from >= (strand.readsSnapshots ? next : written + 1)) break;
+    for (const cursor of cursors) {
+      const { edgeArray } = cursor;
+      const first = edgeArray.readsInOrder ? edgeArray.firstFrom(SOURCE, written) : 0;
+      for (let at = cursor.waitingFrom(first); at !== -1; at = cursor.waitingFrom(at + 1)) {
+        const from = edgeArray.readFrom(at);
+        const to = edgeArray.get(at, SOURCE);
+        if (edgeArray.readsInOrder && from >= (edgeArray.readsSnapshots ? next : written + 1)) break;
         const reads =
           to === NONE
-            ? track.timeAt(at) >= (this.store.loaded(id).timeline.timeAtOrBefore(written) ?? 0)
-            : to >= written && from < (strand.get(at, CHANGES_FROM) === NONE ? next : written + 1);
-        if (reads) track.take(links, at, column);
+            ? cursor.timeAt(at) >= (this.store.loaded(id).timeline.timeAtOrBefore(written) ?? 0)
+            : to >= written && from < (edgeArray.get(at, CHANGES_FROM) === NONE ? next : written + 1);
+        if (reads) cursor.take(links, at, column);
       }
     }
     return links;
@@ -181,22 +182,29 @@ export class VersionWalk {
     const ids: number[] = [];
     for (const { source_table_id: source, target_table_id: target, status } of links) {
       if (status === null) ids.push(target);
-      if (this.end === "source" && source !== null && this.packed.get(target)?.strands.get(source)?.readsUnknown)
+      if (this.end === "source" && source !== null && this.packed.get(target)?.edgeArrays.get(source)?.readsUnknown)
         ids.push(source);
     }
     return ids;
   }
 
-  private reach(point: Point, id: number): Place {
+  private reach(point: Point, id: number): ReachedNode {
     const links = this.store.summaries.linksAt(id, this.end);
-    const tracks = (this.end === "target" ? links.toSorted(bySource) : links).map((link): Track => {
+    const cursors = (this.end === "target" ? links.toSorted(bySource) : links).map((link): EdgeCursor => {
       const packed = this.packed.get(link.target_table_id);
-      const strand = link.status === null ? undefined : packed?.strands.get(sourceOf(link));
-      return packed && strand ? new PackedTrack(link, strand, packed) : new HistoryTrack(link, this.store, this.end);
+      const edgeArray = link.status === null ? undefined : packed?.edgeArrays.get(sourceOf(link));
+      return packed && edgeArray
+        ? new PackedCursor(link, edgeArray, packed)
+        : new HistoryCursor(link, this.store, this.end);
     });
-    const place = { id, tracks, resets: this.resets.get(id) ?? [], crossed: getOrAdd(this.crossed, id, () => []) };
-    this.places.set(pointKey(point), place);
-    return place;
+    const reachedNode = {
+      id,
+      cursors,
+      resets: this.resets.get(id) ?? [],
+      crossed: getOrAdd(this.crossed, id, () => []),
+    };
+    this.reachedNodes.set(pointKey(point), reachedNode);
+    return reachedNode;
   }
 }
 

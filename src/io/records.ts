@@ -21,8 +21,11 @@ export { parseLooseTime } from "./loose-time.js";
 export { BadRecord, foldKey, InputRecord } from "./input-record.js";
 
 export interface RecordOptions extends TimeOptions {
-  /** Hears of each record that cannot be read. An Intake will do. */
-  readonly intake: { reject(file: string, line: number | null, message: string): void; readonly caveats?: Set<string> };
+  /** Hears of each record that cannot be read. An ImportSession will do. */
+  readonly session: {
+    reject(file: string, line: number | null, message: string): void;
+    readonly caveats?: Set<string>;
+  };
   /** Names that a CSV header may have, which tell it from the titles above it. */
   readonly columns?: readonly string[];
   /** A CSV or Parquet file with none of these columns is rejected as a whole, and not row by row. */
@@ -60,7 +63,7 @@ export async function eachRecord(
   for await (const records of recordBatches(path, options)) {
     for (const record of records) {
       count++;
-      orReject(record, options.intake, visit);
+      orReject(record, options.session, visit);
     }
   }
   return count;
@@ -68,14 +71,14 @@ export async function eachRecord(
 
 export function orReject(
   record: InputRecord,
-  intake: RecordOptions["intake"],
+  session: RecordOptions["session"],
   visit: (record: InputRecord) => void,
 ): void {
   try {
     visit(record);
   } catch (error) {
     if (!(error instanceof BadRecord)) throw error;
-    intake.reject(record.file, record.line, error.message);
+    session.reject(record.file, record.line, error.message);
   }
 }
 
@@ -119,7 +122,7 @@ async function* recordsOf(input: Input, options: RecordOptions): AsyncGenerator<
     isEmpty &&= rows.length === 0;
     const { needs } = options;
     if (needs && keys?.size && !needs.anyOf.some((name) => keys.has(foldKey(name))))
-      return options.intake.reject(input.name, null, needs.otherwise);
+      return options.session.reject(input.name, null, needs.otherwise);
     if (!settled && ordersIn(rows).has("either")) {
       dateOrder = await dateOrderIn(input);
       settled = true;
@@ -127,7 +130,7 @@ async function* recordsOf(input: Input, options: RecordOptions): AsyncGenerator<
     const file = { name: input.name, times: { timeZone: options.timeZone, dateOrder }, decimalComma };
     yield (function* () {
       for (const row of rows) {
-        if ("problem" in row) options.intake.reject(input.name, row.line, row.problem);
+        if ("problem" in row) options.session.reject(input.name, row.line, row.problem);
         else if ("values" in row) yield new InputRecord(file, row.values, row.lineOf ?? (() => row.line), keys);
         else titles.push(row.line);
       }
@@ -135,13 +138,13 @@ async function* recordsOf(input: Input, options: RecordOptions): AsyncGenerator<
   }
   if (titles.length > 0) {
     const lines = counted(titles.length, "line");
-    options.intake.caveats?.add(
+    options.session.caveats?.add(
       `${input.name} has ${lines} of mere text, from line ${titles[0]} on, passed over as titles.`,
     );
   }
   // Spark writes an empty part for an empty partition.
   if (isEmpty && !basename(input.name).startsWith("part-"))
-    options.intake.caveats?.add(`${input.name} holds no record.`);
+    options.session.caveats?.add(`${input.name} holds no record.`);
 }
 
 /** The one order that the file's dates prove. */

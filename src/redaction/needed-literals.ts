@@ -44,10 +44,13 @@ export function neededSlots(tokens: readonly Token[], valueOf: (token: Token) =>
     const { key } = token;
     const before = tokens[at - 1]?.key ?? "";
     if (isLiteral(token)) {
-      const place = { tokens, at, frame, valueOf, key: (offset: number) => tokens[at + offset]?.key ?? "" };
-      if (isPoint(place) || (token.kind === "number" ? isStructure(place) : isLocation(place) || isColumnName(place)))
+      const context = { tokens, at, frame, valueOf, key: (offset: number) => tokens[at + offset]?.key ?? "" };
+      if (
+        isPoint(context) ||
+        (token.kind === "number" ? isStructure(context) : isLocation(context) || isColumnName(context))
+      )
         needed.add(token.slot);
-      else if (isPivotValue(place)) needed.add(token.slot);
+      else if (isPivotValue(context)) needed.add(token.slot);
     } else if (key === ";") frame = statement();
     else if (key === "(" || key === "[" || key === "{")
       frame = { call: before, parent: frame, opening: key, argument: 0, clause: "", verb: "" };
@@ -69,7 +72,7 @@ function opensSources(frame: Frame, tokens: readonly Token[], at: number): boole
   );
 }
 
-interface Place {
+interface TokenContext {
   readonly tokens: readonly Token[];
   readonly at: number;
   readonly frame: Frame;
@@ -78,7 +81,7 @@ interface Place {
 }
 
 /** `VERSION AS OF 3`, `t@v3`, `AT (TIMESTAMP => '…')`, and the arguments of table_changes and IDENTIFIER. */
-function isPoint({ tokens, at, frame, key }: Place): boolean {
+function isPoint({ tokens, at, frame, key }: TokenContext): boolean {
   const touches = (offset: number): boolean => tokens[at + offset]?.afterSpace === false;
   if (touches(0) && ((key(-1) === "@" && touches(-1)) || (key(-1) === "V" && key(-2) === "@"))) return true;
   let back = -1;
@@ -89,13 +92,13 @@ function isPoint({ tokens, at, frame, key }: Place): boolean {
 }
 
 /** Ordinals, the sizes of types, and counts that decide which columns there are. */
-function isStructure(place: Place): boolean {
-  const { frame, key } = place;
-  if (inStagePath(place) || (key(-1) === "TYPE" && key(-2) === "SCD")) return true;
+function isStructure(context: TokenContext): boolean {
+  const { frame, key } = context;
+  if (inStagePath(context) || (key(-1) === "TYPE" && key(-2) === "SCD")) return true;
   // A number in a name, as in BigQuery's `project-123.sales.orders`.
   if (
     key(-1) === "-" &&
-    place.tokens[place.at]?.afterSpace === false &&
+    context.tokens[context.at]?.afterSpace === false &&
     /^(?:FROM|JOIN|INSERT|MERGE|UPDATE)$/.test(frame.clause)
   )
     return true;
@@ -103,7 +106,7 @@ function isStructure(place: Place): boolean {
   if (frame.call === "STACK") return frame.argument === 0;
   // CHAR(65) and TIMESTAMP(1700000000) are also functions, where no name or AS comes before them.
   if (SIZED_TYPES.has(frame.call) && frame.clause === "") {
-    const before = place.tokens[place.at - 3 - 2 * frame.argument];
+    const before = context.tokens[context.at - 3 - 2 * frame.argument];
     return (
       before !== undefined &&
       (before.key === "AS" || before.key === "::" || (isName(before) && frame.parent?.clause === ""))
@@ -121,7 +124,7 @@ function isStructure(place: Place): boolean {
 }
 
 /** `@stage/2024/orders` is one name. */
-function inStagePath({ tokens, at, key }: Place): boolean {
+function inStagePath({ tokens, at, key }: TokenContext): boolean {
   for (
     let back = 0;
     back > -100 && tokens[at + back]?.afterSpace === false && key(back) !== "=" && key(back) !== ",";
@@ -131,7 +134,7 @@ function inStagePath({ tokens, at, key }: Place): boolean {
   return false;
 }
 
-function isLocation({ tokens, at, frame, valueOf, key }: Place): boolean {
+function isLocation({ tokens, at, frame, valueOf, key }: TokenContext): boolean {
   const before = key(-1);
   if (BEFORE_LOCATION.has(before) || before === "JOIN" || (before === "USING" && /^(?:MERGE|DELETE)$/.test(frame.verb)))
     return true;
@@ -153,7 +156,7 @@ function isLocation({ tokens, at, frame, valueOf, key }: Place): boolean {
 }
 
 /** Strings that name columns or fields. */
-function isColumnName({ frame, key }: Place): boolean {
+function isColumnName({ frame, key }: TokenContext): boolean {
   const isWhole = key(-1) === "(" || key(-1) === "," || key(-1) === "{";
   if (frame.call === "NAMED_STRUCT") return isWhole && frame.argument % 2 === 0;
   if (SCHEMA_PARSERS.has(frame.call)) return isWhole && frame.argument === 1;
@@ -163,7 +166,7 @@ function isColumnName({ frame, key }: Place): boolean {
 }
 
 /** A PIVOT's value is the name of a column, unless it has an alias. */
-function isPivotValue({ frame, key }: Place): boolean {
+function isPivotValue({ frame, key }: TokenContext): boolean {
   const list = frame.call === "IN" ? frame : frame.parent;
   const pivot = list?.call === "IN" ? list.parent : null;
   const inPivot = pivot?.call === "PIVOT" || (pivot?.verb === "PIVOT" && pivot.clause === "ON");

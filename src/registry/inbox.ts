@@ -3,7 +3,7 @@
  * A file holds one event a line and never changes, so adding one needs no lock.
  */
 import { hash, randomBytes } from "node:crypto";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type { SmallFiles } from "../storage/storage.js";
 import { inboxFolder } from "./inbox-folder.js";
 import { bucketUrl, realPath } from "./registry-file.js";
@@ -29,7 +29,7 @@ export class Inbox {
   private constructor(readonly files: SmallFiles) {}
 
   /** Touches nothing. The caller closes it. */
-  static async open({ file, access = {} }: RegistryPlace): Promise<Inbox> {
+  static async open({ file, access = {} }: RegistryAddress): Promise<Inbox> {
     const url = bucketUrl(file);
     if (url === null) return new Inbox(inboxFolder(() => `${realPath(file)}.events`));
     return new Inbox((await import("../storage/s3/object-folder.js")).objectFolder(`${url}.events`, access));

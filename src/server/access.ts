@@ -18,7 +18,7 @@ export function needsSignIn({ tokens = [], proxy }: ServerSettings): boolean {
 }
 
 export async function mountAccess(app: Hono<Environment>, options: ServerOptions): Promise<void> {
-  const { tokens = [], proxy, place, log } = options;
+  const { tokens = [], proxy, address, log } = options;
   const [findToken, fromProxy, signIns] = [await loadTokens(tokens), proxy && proxyCallers(proxy), new SignIns()];
   const holderOf = (token: Token | undefined, via: Caller["via"]): Caller | undefined =>
     token && { name: token.name, can_write: !token.readOnly, via };
@@ -36,7 +36,7 @@ export async function mountAccess(app: Hono<Environment>, options: ServerOptions
   app.get("/page/session", async (c) => {
     const caller = callerOf(c);
     const session: Session = caller
-      ? { caller, edition: await editionOf(place) }
+      ? { caller, edition: await editionOf(address) }
       : { caller: null, takes_tokens: tokens.length > 0 };
     return c.json(session);
   });

@@ -1,6 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { ChangeSettings } from "../changes/types.js";
-import type { RegistryPlace } from "../core/access.js";
+import type { RegistryAddress } from "../core/access.js";
 import type { Caller, ServerSettings } from "./types.js";
 
 export interface Environment {
@@ -9,7 +9,7 @@ export interface Environment {
 }
 
 export interface ServerOptions extends ServerSettings {
-  readonly place: RegistryPlace;
+  readonly address: RegistryAddress;
   /** Whether a registry that the first event starts is redacted. */
   readonly redact?: boolean;
   readonly changes?: ChangeSettings;

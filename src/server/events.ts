@@ -1,9 +1,9 @@
 /** The two routes of OpenLineage's HTTP API. */
 import type { Context, Hono } from "hono";
+import { gauge, metric } from "../api/metrics.js";
 import { Receiver, type Refusal } from "../api/receiving.js";
 import { DeltaLineageError, explained } from "../core/errors.js";
 import { counted, grouped } from "../core/words.js";
-import { gauge, metric } from "../api/metrics.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { readEventBody } from "./event-body.js";
 import { EventRoom, type Seat } from "./event-room.js";
@@ -17,10 +17,10 @@ const REFUSALS_SHOWN = 10;
 export async function mountEvents(
   app: Hono<Environment>,
   metrics: MetricSources,
-  { place, redact, log }: ServerOptions,
+  { address, redact, log }: ServerOptions,
   hasSignIn: boolean,
 ): Promise<() => Promise<void>> {
-  const receiver = await Receiver.start(place, redact, log);
+  const receiver = await Receiver.start(address, redact, log);
   const totals = { accepted: 0, refused: 0 };
   const room = new EventRoom();
   let told: string | undefined;

@@ -1,10 +1,10 @@
 /** What a load balancer and Prometheus ask. */
 import type { Hono } from "hono";
 import { editionOf } from "../api/edition.js";
+import { gauge, metric, metricsText, type Sample } from "../api/metrics.js";
 import { facadesFor } from "../api/served.js";
 import { getOrAdd } from "../core/collections.js";
 import type { Status } from "../questions/status/types.js";
-import { gauge, metric, metricsText, type Sample } from "../api/metrics.js";
 import type { Environment, ServerOptions } from "./context.js";
 import { DEFAULT_QUERY_TIMEOUT } from "./mount.js";
 
@@ -58,16 +58,16 @@ function requestsText(tallies: readonly Tally[]): string {
 export function mountMonitoring(
   app: Hono<Environment>,
   sources: MetricSources,
-  { place, queryTimeout = DEFAULT_QUERY_TIMEOUT }: ServerOptions,
+  { address, queryTimeout = DEFAULT_QUERY_TIMEOUT }: ServerOptions,
 ): void {
   let last: { edition: string; status: Promise<Status> } | undefined;
   const statusNow = async (): Promise<Status | null> => {
     try {
-      const edition = await editionOf(place);
+      const edition = await editionOf(address);
       if (edition === null) return null;
       if (last?.edition !== edition) {
         const signal = AbortSignal.timeout(Math.ceil(queryTimeout * 1000));
-        last = { edition, status: facadesFor(place, signal).registry.status() };
+        last = { edition, status: facadesFor(address, signal).registry.status() };
       }
       return await last.status;
     } catch {

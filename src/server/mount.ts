@@ -24,7 +24,7 @@ const pack = promisify(gzip);
 export function mountRoutes(
   app: Hono<Environment>,
   routes: readonly Route[],
-  { place, changes, queryTimeout = DEFAULT_QUERY_TIMEOUT }: ServerOptions,
+  { address, changes, queryTimeout = DEFAULT_QUERY_TIMEOUT }: ServerOptions,
 ): void {
   // Steps wait for other writers, and must not take the places of questions meanwhile.
   const [questions, steps] = [pLimit(MOST_RUNNING), pLimit(MOST_STEPS)];
@@ -39,11 +39,16 @@ export function mountRoutes(
       }
 
       const { signal, ended, release } = watch(c, queryTimeout);
-      const write = route.body && recallable(place, signal);
+      const write = route.body && recallable(address, signal);
       // A question keeps its place until it has really stopped.
       const work = admit(async () => {
         signal.throwIfAborted();
-        return route.run({ ...facadesFor(write?.place ?? place, signal, changes), query, body, caller: c.var.caller });
+        return route.run({
+          ...facadesFor(write?.address ?? address, signal, changes),
+          query,
+          body,
+          caller: c.var.caller,
+        });
       });
       try {
         // A step that is being published cannot be called back, so its caller hears how it ended.

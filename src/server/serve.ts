@@ -28,9 +28,9 @@ const TIMEOUTS = {
 const GRACE_MS = 3000;
 
 export async function serve(options: ServerOptions): Promise<RunningServer> {
-  const { host = "127.0.0.1", port = DEFAULT_PORT, place, log } = options;
-  const address = await addressOf(host);
-  requireSignIn(options, address);
+  const { host = "127.0.0.1", port = DEFAULT_PORT, address, log } = options;
+  const ip = await addressOf(host);
+  requireSignIn(options, ip);
   await checkRegistry(options);
 
   const { app, close } = await createApp(options);
@@ -38,15 +38,15 @@ export async function serve(options: ServerOptions): Promise<RunningServer> {
   const listener = getRequestListener(app.fetch, { hostname: "localhost" });
   const server = createServer(TIMEOUTS, (request, response) => void listener(request, response));
   try {
-    await once(server.listen(port, address), "listening");
+    await once(server.listen(port, ip), "listening");
   } catch (error) {
     await close();
     throw cannotListen(error, host, port);
   }
-  const stopReading = keepReadingAhead(place);
-  if (!isLoopback(address))
+  const stopReading = keepReadingAhead(address);
+  if (!isLoopback(ip))
     log(`warning: ${host} is served in plain HTTP. Put a proxy with TLS in front, or others can read what is sent.`);
-  const shown = /^(?:0\.0\.0\.0|::)$/.test(address) ? "localhost" : isIPv6(address) ? `[${address}]` : address;
+  const shown = /^(?:0\.0\.0\.0|::)$/.test(ip) ? "localhost" : isIPv6(ip) ? `[${ip}]` : ip;
   return {
     url: `http://${shown}:${(server.address() as AddressInfo).port}/`,
     async close() {
@@ -69,8 +69,8 @@ async function addressOf(host: string): Promise<string> {
   );
 }
 
-function requireSignIn(options: ServerOptions, address: string): void {
-  const exposed = [address, ...(options.allowedHosts ?? [])].find((name) => !isLoopback(name));
+function requireSignIn(options: ServerOptions, ip: string): void {
+  const exposed = [ip, ...(options.allowedHosts ?? [])].find((name) => !isLoopback(name));
   if (exposed === undefined || needsSignIn(options)) return;
   throw new DeltaLineageError(
     "usage",
@@ -80,9 +80,9 @@ function requireSignIn(options: ServerOptions, address: string): void {
 }
 
 /** A wrong file is said at once. One that is missing or held may be there in a minute. */
-async function checkRegistry({ place, log }: ServerOptions): Promise<void> {
+async function checkRegistry({ address, log }: ServerOptions): Promise<void> {
   try {
-    await openRegistry(place.file, place).aliases();
+    await openRegistry(address.file, address).aliases();
   } catch (error) {
     if (!hasCode(error, "no-registry", "registry-busy")) throw error;
     log(`warning: ${error.message} ${error.hint}`);

@@ -1,10 +1,10 @@
 /** What the server is told, and what it tells the page. */
-import type { SecretPlace } from "../core/access.js";
+import type { SecretSource } from "../core/access.js";
 import type { Diff } from "../questions/diff/types.js";
 
 export const DEFAULT_PORT = 7410;
 
-export interface Token extends SecretPlace {
+export interface Token extends SecretSource {
   /** Who uses it. It is the name on whatever they do. */
   readonly name: string;
   /** The token's hash in hexadecimal, in place of the token itself. */

@@ -17,19 +17,19 @@ export interface Document {
   readonly origin: string;
 }
 
-/** Reads a source into the intake. It fails where nothing can be read, and rejects single records. */
-export type Importer<Source> = (source: Source, intake: Intake) => Promise<void>;
+/** Reads a source into the session. It fails where nothing can be read, and rejects single records. */
+export type Importer<Source> = (source: Source, session: ImportSession) => Promise<void>;
 
 /** Stores facts that are no documents. It may run twice, on different copies of the registry. */
 export type OwnStore = (
   database: Database,
 ) => Promise<{ readonly newRecords: number; readonly changes: readonly Change[] }>;
 
-export const INTAKE_COLUMNS = ["sequence", "topic_id", "kind", "topic", "body", "origin"];
+export const SESSION_COLUMNS = ["sequence", "topic_id", "kind", "topic", "body", "origin"];
 const REJECTIONS_KEPT = 1000;
 
 /** What one import has read. It waits outside the registry, so that no lock is held meanwhile. */
-export class Intake {
+export class ImportSession {
   readonly rows: RowBuffer;
   readonly rejections: Rejection[] = [];
   readonly caveats = new Set<string>();

@@ -24,7 +24,7 @@ async function readPath<Value>(
     result.bad.push(line);
     result.messages += message;
   };
-  await eachRecord(path, { columns: ["batch_id", "rows"], ...options, intake: { reject } }, (record) => {
+  await eachRecord(path, { columns: ["batch_id", "rows"], ...options, session: { reject } }, (record) => {
     result.values.push(pick(record));
   });
   return result;

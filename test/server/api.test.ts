@@ -103,7 +103,7 @@ const schemaOf = (operation: any) => operation.responses[200].content["applicati
 
 describe("the OpenAPI document", () => {
   test("has every public route, each with an example here, and says what each parameter is", async () => {
-    const { app, close } = await createApp({ place: { file: join(folder, "none.duckdb") }, log: () => {} });
+    const { app, close } = await createApp({ address: { file: join(folder, "none.duckdb") }, log: () => {} });
     await close();
     const served = app.routes.filter(({ path }) => /^\/(api|healthz|metrics)/.test(path));
     const operations = Object.entries<any>(document.paths).flatMap(([path, methods]) =>
@@ -262,7 +262,7 @@ describe("a bad request", () => {
     const app = new Hono<Environment>().onError(failureHandler(() => {}));
     const body = z.strictObject({ name: z.string() });
     const echo = route({ path: "/page/echo", summary: "", query: z.object({}), body, run: async (call) => call.body });
-    mountRoutes(app, [echo], { place: { file: db }, log: () => {} });
+    mountRoutes(app, [echo], { address: { file: db }, log: () => {} });
     for (const [text, words] of [
       ["{", "not JSON"],
       ['{"name": 1}', "wrong at name"],

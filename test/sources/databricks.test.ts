@@ -7,7 +7,7 @@ import type { Json } from "../../src/core/json.js";
 import { Database } from "../../src/duckdb/database.js";
 import { importDatabricks } from "../../src/sources/databricks/import.js";
 import { readDatabricks } from "../../src/sources/databricks/read.js";
-import { Intake } from "../../src/sources/import-session.js";
+import { ImportSession } from "../../src/sources/import-session.js";
 import { loadSqlAnalyzer } from "../../src/sql/analyzer.js";
 import { add, hour, info, lines, scratchFolder, testLake } from "../support/lake.js";
 import { viewRows } from "../support/views.js";
@@ -31,14 +31,14 @@ function saved(folder: string, name: string, text: string) {
 /** What the importer and the reader make of some rows, with no registry. */
 async function factsOf(rows: Row[]) {
   const folder = scratchFolder();
-  const intake = new Intake(folder, null);
+  const session = new ImportSession(folder, null);
   const documents: { topic: string; body: Json }[] = [];
-  intake.add = (document) => void documents.push(document);
-  await importDatabricks({ kind: "databricks", paths: [saved(folder, "rows.json", lines(rows))] }, intake);
+  session.add = (document) => void documents.push(document);
+  await importDatabricks({ kind: "databricks", paths: [saved(folder, "rows.json", lines(rows))] }, session);
   const topics = [...groupBy(documents, ({ topic }) => topic).values()].map((all) => all.map(({ body }) => body));
   const facts = (await Promise.all(topics.map(async (bodies) => readDatabricks(bodies, loadSqlAnalyzer)))).flat();
   const statements = facts.filter((fact): fact is Statement => fact.type === "statement");
-  return { statements, documents, rejections: intake.rejections };
+  return { statements, documents, rejections: session.rejections };
 }
 
 test("three exports in three formats give edges, columns, SQL, names and readers, in any order", async () => {

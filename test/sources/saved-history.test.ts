@@ -5,7 +5,7 @@ import { savedChangeOf } from "../../src/evidence/saved-commit.js";
 import { openRegistry, type Registry } from "../../src/index.js";
 import { mapIn, structIn } from "../../src/sources/history/cells.js";
 import { readSavedRows } from "../../src/sources/history/rows.js";
-import { Intake } from "../../src/sources/import-session.js";
+import { ImportSession } from "../../src/sources/import-session.js";
 import { cli, ROOT } from "../support/cli.js";
 import { add, hour, info, metaData, protocol, remove, scratchFolder, stamp, testLake } from "../support/lake.js";
 import { viewRows } from "../support/views.js";
@@ -37,9 +37,9 @@ async function expectSameAfterRebuild(registry: Registry) {
 }
 
 async function rowsOf(path: string) {
-  const intake = new Intake(scratchFolder(), null);
-  const rows = await readSavedRows({ kind: "history", table: "", path, timeZone: ZONE }, intake);
-  expect(intake.rejections).toEqual([]);
+  const session = new ImportSession(scratchFolder(), null);
+  const rows = await readSavedRows({ kind: "history", table: "", path, timeZone: ZONE }, session);
+  expect(session.rejections).toEqual([]);
   // Spark's JSON leaves a null out in some places, and not in others.
   return JSON.parse(
     JSON.stringify(

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Fact } from "../../src/core/imported.js";
-import { type Document, type Importer, Intake } from "../../src/sources/import-session.js";
+import { type Document, type Importer, ImportSession } from "../../src/sources/import-session.js";
 import { READERS } from "../../src/sources/index.js";
 import { loadSqlAnalyzer } from "../../src/sql/analyzer.js";
 import { scratchFolder } from "./lake.js";
@@ -17,13 +17,13 @@ export function writeFiles(files: Record<string, string | Uint8Array>, folder = 
 /** Runs an importer and its reader with no registry, which is far quicker. */
 export async function readSource<Source>(importer: Importer<Source>, source: Source) {
   const documents: Document[] = [];
-  const intake = new Intake(scratchFolder(), null);
-  intake.add = (document) => void documents.push(document);
-  await importer(source, intake);
+  const session = new ImportSession(scratchFolder(), null);
+  session.add = (document) => void documents.push(document);
+  await importer(source, session);
   const facts: Fact[] = [];
   for (const { kind, body } of documents) facts.push(...(await (await READERS[kind]())([body], loadSqlAnalyzer)));
   const statements = facts.filter((fact) => fact.type === "statement");
-  return { documents, facts, statements, rejections: intake.rejections, caveats: [...intake.caveats] };
+  return { documents, facts, statements, rejections: session.rejections, caveats: [...session.caveats] };
 }
 
 /** What holds today, whether or not a commit follows it. */

@@ -13,8 +13,8 @@ export function importFacts(db: string, topic: string, facts: Fact[], options = 
   const reader = async () => (bodies: readonly Json[]) => bodies.flat() as unknown as Fact[];
   for (const kind of ["openlineage", "definitions"] as const) vi.spyOn(READERS, kind).mockImplementation(reader);
   const kind = facts.some((fact) => fact.type === "statement" && fact.run) ? "openlineage" : "definitions";
-  return runImport({ file: db }, options, async (intake) =>
-    intake.add({ kind, topic, body: facts as unknown as Json, origin: topic }),
+  return runImport({ file: db }, options, async (session) =>
+    session.add({ kind, topic, body: facts as unknown as Json, origin: topic }),
   );
 }
 

@@ -25,7 +25,7 @@ export function addCommands(program: Command): void {
       const server = await serve({
         ...configuration.server,
         ...given({ port: flags.port, host: flags.host }),
-        place: { file: registryOf(flags).file, access: flags.registry?.access, onNotice: log },
+        address: { file: registryOf(flags).file, access: flags.registry?.access, onNotice: log },
         redact: configuration.redact,
         changes: configuration.changes,
         log,

@@ -1,6 +1,6 @@
 /** Runs one OpenLineage export, and keeps its cursor behind what has been delivered. */
 import { variable } from "../../config/variables.js";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { counted } from "../../core/words.js";
@@ -18,13 +18,13 @@ const REFUSALS_SHOWN = 20;
 const MOST_REFUSALS_IN_A_ROW = 1000;
 
 export async function deliverEvents(
-  place: RegistryPlace,
+  address: RegistryAddress,
   read: Read,
   options: OpenLineageExportOptions,
 ): Promise<OpenLineageExportSummary> {
   const { cursor = null, signal } = options;
   if (cursor?.trim() === "") throw new DeltaLineageError("usage", "The cursor's name is blank.", "Give a word.");
-  const send = senderOf(options, place);
+  const send = senderOf(options, address);
   const namespace = options.namespace?.trim() || variable("OPENLINEAGE_NAMESPACE") || "delta-lineage";
   const since = options.since === undefined ? null : timeArgument(options.since);
   const pending = await read((reader) => pendingCommits(reader, since, cursor));
@@ -34,7 +34,7 @@ export async function deliverEvents(
   const save = async (): Promise<void> => {
     if (cursor === null || unsaved.length === 0) return;
     const [{ decide }, keys] = [await import("../../decisions/decisions.js"), unsaved.splice(0)];
-    await decide(place, (database) => advanceCursor(database, cursor, keys));
+    await decide(address, (database) => advanceCursor(database, cursor, keys));
     savedAt = Date.now();
   };
   try {
@@ -51,7 +51,7 @@ export async function deliverEvents(
           continue;
         }
         if (++refused <= REFUSALS_SHOWN)
-          place.onNotice?.(`error: The server refused ${commit.table_name} v${commit.version}: ${refusal}.`);
+          address.onNotice?.(`error: The server refused ${commit.table_name} v${commit.version}: ${refusal}.`);
         if (++refusedInARow === MOST_REFUSALS_IN_A_ROW || refused === pending.length) {
           throw new DeltaLineageError(
             "storage-failed",
@@ -73,7 +73,7 @@ export async function deliverEvents(
 /** The sender gives null for an event that was delivered, and otherwise why it was refused. */
 function senderOf(
   { url, onEvent, token = variable("OPENLINEAGE_API_KEY"), retries = 5, signal }: OpenLineageExportOptions,
-  { onNotice }: RegistryPlace,
+  { onNotice }: RegistryAddress,
 ): (event: JsonObject) => Promise<string | null> {
   if (url !== undefined && !onEvent) {
     const poster = new Poster(url, { token, retries, signal, onNotice });

@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import type { LineageSettings } from "../../core/settings.js";
 import type { Database } from "../../duckdb/database.js";
 import { type Redaction, saveRedaction } from "../../redaction/redactor.js";
@@ -45,7 +45,7 @@ export class CrawlPublisher {
   private isFirst = true;
 
   constructor(
-    private readonly place: RegistryPlace,
+    private readonly address: RegistryAddress,
     private readonly run: CrawlRun,
     private readonly options: CrawlOptions,
     /** Saved by the first publish. */
@@ -62,7 +62,7 @@ export class CrawlPublisher {
     const { requireExisting, onNotice } = this.options;
     // After a lost race this runs again on the winner's file, so it changes nothing outside the database.
     const outcome = await writeRegistry(
-      this.place,
+      this.address,
       { create: !requireExisting && this.generation === 0, onNotice, isUrgent: true },
       async (database) => {
         await saveRedaction(database, this.redaction);

@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { hasCode } from "../../core/errors.js";
 import { loadRedaction, type Redaction } from "../../redaction/redactor.js";
 import { writeRegistry } from "../../registry/publish/publish.js";
@@ -21,8 +21,8 @@ export interface CrawlState {
   readonly problems: readonly ReadProblem[];
 }
 
-export async function loadState(place: RegistryPlace, options: CrawlOptions): Promise<CrawlState> {
-  const { exists } = await startingFile(place, options.requireExisting);
+export async function loadState(address: RegistryAddress, options: CrawlOptions): Promise<CrawlState> {
+  const { exists } = await startingFile(address, options.requireExisting);
   if (!exists)
     return {
       generation: 0,
@@ -31,9 +31,9 @@ export async function loadState(place: RegistryPlace, options: CrawlOptions): Pr
       problems: [],
     };
   // Migrated once, here. Any failure to open it is met again below, and dealt with there.
-  if (await isOutdated(place).catch(() => false))
-    await writeRegistry(place, { create: false, onNotice: options.onNotice, isUrgent: true }, refresh);
-  return readForCrawl(place, async (reader) => ({
+  if (await isOutdated(address).catch(() => false))
+    await writeRegistry(address, { create: false, onNotice: options.onNotice, isUrgent: true }, refresh);
+  return readForCrawl(address, async (reader) => ({
     generation: await generationOf(reader),
     redaction: await loadRedaction(reader, options.redact),
     known: await KnownTables.load(reader),
@@ -44,25 +44,25 @@ export async function loadState(place: RegistryPlace, options: CrawlOptions): Pr
 
 /** Someone who has the file open for writing stops a question, but must not stop a crawl. */
 export async function readForCrawl<Result>(
-  place: RegistryPlace,
+  address: RegistryAddress,
   work: (reader: Reader) => Promise<Result>,
 ): Promise<Result> {
   try {
-    return await readRegistry(place, refresh, work);
+    return await readRegistry(address, refresh, work);
   } catch (error) {
     if (!hasCode(error, "registry-busy")) throw error;
-    return readCopy((await publishedFile(place)).path, refresh, work);
+    return readCopy((await publishedFile(address)).path, refresh, work);
   }
 }
 
 /** Opens the published registry with the first query, and keeps it open until `close`. Most passes never need it. */
-export function lazyReader(place: RegistryPlace): Pick<Reader, "rows"> & { close(): Promise<void> } {
+export function lazyReader(address: RegistryAddress): Pick<Reader, "rows"> & { close(): Promise<void> } {
   let opened: Promise<Reader> | undefined;
   let ended: Promise<unknown> | undefined;
   let release = (): void => {};
   const open = (): Promise<Reader> =>
     new Promise((resolve, reject) => {
-      ended = readForCrawl(place, (reader) => {
+      ended = readForCrawl(address, (reader) => {
         resolve(reader);
         return new Promise<void>((done) => (release = done));
       }).catch(reject);

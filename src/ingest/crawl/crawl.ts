@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { counted } from "../../core/words.js";
 import { takeLease } from "../../registry/locks/lease.js";
@@ -18,19 +18,23 @@ import type { CrawlOptions, CrawlSummary } from "./types.js";
 const DEFAULT_CONCURRENCY = 64;
 const SERVER_WAIT_SECONDS = 30;
 
-export function crawl(place: RegistryPlace, roots: readonly string[], options: CrawlOptions): Promise<CrawlSummary> {
+export function crawl(
+  address: RegistryAddress,
+  roots: readonly string[],
+  options: CrawlOptions,
+): Promise<CrawlSummary> {
   const search = (pass: Pass): Promise<void> => searchRoots(pass).then(() => checkOriginals(pass));
-  return withSetup(place, roots, options, "once", (setup) => onePass(setup, search));
+  return withSetup(address, roots, options, "once", (setup) => onePass(setup, search));
 }
 
 /** The roots are known tables. The checkpoints of the streams that wrote them are read wherever they lie. */
 export function crawlTables(
-  place: RegistryPlace,
+  address: RegistryAddress,
   locations: readonly string[],
   options: CrawlOptions,
 ): Promise<CrawlSummary> {
   const whole = { ...options, include: undefined, exclude: undefined, shard: undefined, checkpoints: undefined };
-  return withSetup(place, locations, whole, "table", readKnownTables);
+  return withSetup(address, locations, whole, "table", readKnownTables);
 }
 
 /**
@@ -38,13 +42,13 @@ export function crawlTables(
  * With `mayBeGone`, a location that is not there is a dropped table, so long as what held it is there.
  */
 export function refreshTable(
-  place: RegistryPlace,
+  address: RegistryAddress,
   location: string,
   options: CrawlOptions,
   mayBeGone: boolean,
 ): Promise<CrawlSummary> {
   const patient = { ...options, requireExisting: true, wait: Number.POSITIVE_INFINITY };
-  return withSetup(place, [location], patient, "table", readKnownTables, { queue: "refreshes", mayBeGone });
+  return withSetup(address, [location], patient, "table", readKnownTables, { queue: "refreshes", mayBeGone });
 }
 
 function readKnownTables(setup: CrawlSetup): Promise<CrawlSummary> {
@@ -52,19 +56,19 @@ function readKnownTables(setup: CrawlSetup): Promise<CrawlSummary> {
 }
 
 async function onePass(setup: CrawlSetup, work: (pass: Pass) => Promise<void>): Promise<CrawlSummary> {
-  const { place, options, run } = setup;
-  const crawler = new Crawler(setup, await loadState(place, options));
+  const { address, options, run } = setup;
+  const crawler = new Crawler(setup, await loadState(address, options));
   const finished = await crawler.pass(work, options.full);
   if (finished) run.checkedAt = run.startedAt;
   const summary = await crawler.publish(finished ? "finished" : "interrupted", !finished);
   // After the crawl, whose options decide whether a new registry is redacted.
-  if (finished) await leftEvents(place, options, SERVER_WAIT_SECONDS)();
+  if (finished) await leftEvents(address, options, SERVER_WAIT_SECONDS)();
   return { ...summary, seconds: (Date.now() - run.startedAt) / 1000 };
 }
 
 /** Checks the options and roots, and holds the lease while `work` runs. */
 export async function withSetup<Result>(
-  place: RegistryPlace,
+  address: RegistryAddress,
   roots: readonly string[],
   options: CrawlOptions,
   mode: RunMode,
@@ -97,13 +101,13 @@ export async function withSetup<Result>(
       run.note("start", "info", `${mode === "watch" ? "Watching" : "Crawling"} ${counted(roots.length, "root")}.`);
     const scope = await resolveScope(storage, roots, options, mayBeGone);
     run.roots = scope.roots.map(({ location }) => location);
-    const lease = await takeLease(place, options, queue);
+    const lease = await takeLease(address, options, queue);
     const totals = { tableIds: new Set<number>(), new_tables: 0, moved_tables: 0, gone_tables: 0, new_commits: 0 };
-    const publisher = new CrawlPublisher(place, run, options, settings);
+    const publisher = new CrawlPublisher(address, run, options, settings);
     const halt = (reason: unknown): void => reading.abort(reason);
     try {
       return await work({
-        place,
+        address,
         options,
         concurrency,
         storage,
@@ -119,7 +123,7 @@ export async function withSetup<Result>(
       lease.release();
     }
   } catch (error) {
-    throw explainFileError(error, place.file);
+    throw explainFileError(error, address.file);
   } finally {
     options.signal?.removeEventListener("abort", stop);
     storage.close();

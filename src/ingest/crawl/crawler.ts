@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { getOrAdd } from "../../core/collections.js";
 import { type Redactor, redactorOf } from "../../redaction/redactor.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
@@ -19,7 +19,7 @@ import type { CrawlOptions, CrawlProgress, CrawlSummary } from "./types.js";
 
 /** What stays the same for a whole run. */
 export interface CrawlSetup {
-  readonly place: RegistryPlace;
+  readonly address: RegistryAddress;
   readonly options: CrawlOptions;
   readonly concurrency: number;
   readonly storage: Storage;
@@ -74,8 +74,8 @@ export class Crawler {
 
   /** Undefined where the signal ended the pass. A long one publishes as it goes, while the reading carries on. */
   async pass<Result>(work: (pass: Pass) => Promise<Result>, full = false): Promise<{ result: Result } | undefined> {
-    const { place, scope, storage, folder, run, signal, options, totals } = this.setup;
-    const [database, producers] = [lazyReader(place), new Map<KnownTable, Set<string>>()];
+    const { address, scope, storage, folder, run, signal, options, totals } = this.setup;
+    const [database, producers] = [lazyReader(address), new Map<KnownTable, Set<string>>()];
     const { known, streams, redactor, limit, workers } = this;
     const visited = nothingVisited();
     this.visited = visited;

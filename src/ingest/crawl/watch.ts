@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { type DeltaLineageError, hasCode } from "../../core/errors.js";
 import { isS3 } from "../../core/location.js";
 import { leftEvents } from "../events/left-events.js";
@@ -18,10 +18,14 @@ const OUTAGE_PAUSE_MS = 5000;
 const INBOX_EVERY_MS = 5000;
 
 /** Crawls until the signal. It fails only at its start, or where trying again cannot help. */
-export function watch(place: RegistryPlace, roots: readonly string[], options: WatchOptions): Promise<CrawlSummary> {
+export function watch(
+  address: RegistryAddress,
+  roots: readonly string[],
+  options: WatchOptions,
+): Promise<CrawlSummary> {
   requirePositive(options.watchInterval, "between polls");
   requirePositive(options.idleInterval, "between polls");
-  return withSetup(place, roots, options, "watch", async (setup) => {
+  return withSetup(address, roots, options, "watch", async (setup) => {
     const outlasts = (error: unknown): error is DeltaLineageError =>
       watcher.hasPublished &&
       hasCode(error, "storage-failed", "bad-credentials", "access-denied", "not-found", "registry-busy");
@@ -62,14 +66,15 @@ class Watcher {
     private readonly options: WatchOptions,
   ) {
     this.schedule = new PollSchedule(options);
-    this.takeEvents = leftEvents(setup.place, options, 0);
+    this.takeEvents = leftEvents(setup.address, options, 0);
   }
 
   /** One pass, and a publish if it brought news. The last step gives the summary. */
   async step(): Promise<CrawlSummary | null> {
     const { setup, options, schedule } = this;
     const isFirst = !this.crawler || setup.publisher.raced;
-    const crawler = isFirst || !this.crawler ? new Crawler(setup, await loadState(setup.place, options)) : this.crawler;
+    const crawler =
+      isFirst || !this.crawler ? new Crawler(setup, await loadState(setup.address, options)) : this.crawler;
     this.crawler = crawler;
 
     const start = Date.now();

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError, messageOf } from "../../core/errors.js";
 import { hasherFor, loadRedaction, saveRedaction } from "../../redaction/redactor.js";
 import type { Inbox, InboxFile } from "../../registry/inbox.js";
@@ -11,7 +11,7 @@ import { isOutOfMemory } from "../../registry/publish/draft.js";
 import { homeOf } from "../../registry/publish/home.js";
 import { writeRegistry } from "../../registry/publish/publish.js";
 import { explainFileError } from "../../registry/registry-file.js";
-import { Intake } from "../../sources/import-session.js";
+import { ImportSession } from "../../sources/import-session.js";
 import { derive, refresh } from "../derive/derive.js";
 import { storeDocuments } from "../imports/store-documents.js";
 import { Publisher } from "./publisher.js";
@@ -37,8 +37,8 @@ const AT_ONCE = 8;
 const [MOST_SECONDS, SECONDS_AN_EVENT] = [180, 0.02];
 
 /** Publishes the events that wait when its turn comes, and counts them. After a failure the rest still wait. */
-export async function publishEvents(place: RegistryPlace, inbox: Inbox, options: PublishOptions): Promise<number> {
-  const { name, receivers } = homeOf(place);
+export async function publishEvents(address: RegistryAddress, inbox: Inbox, options: PublishOptions): Promise<number> {
+  const { name, receivers } = homeOf(address);
   const { wait, signal, redact, isolated, onNotice } = options;
   const busy = (holder: string): Error =>
     new DeltaLineageError("registry-busy", `${holder} is publishing events to ${name}.`, "End it if it is stuck.");
@@ -50,7 +50,7 @@ export async function publishEvents(place: RegistryPlace, inbox: Inbox, options:
     // A process that crashes leaves its files behind.
     const folder = mkdtempSync(join(lock.folder, "rows-"));
     try {
-      await (isolated ? other.ask({ place, redact, lines, folder }) : storeEvents(place, lines, folder, options));
+      await (isolated ? other.ask({ address, redact, lines, folder }) : storeEvents(address, lines, folder, options));
     } finally {
       rmSync(folder, { recursive: true, force: true });
     }
@@ -116,26 +116,26 @@ async function storeWhatFits(
 
 /** Unlike an import it reports no changed edges, because finding those copies every edge. */
 export function storeEvents(
-  place: RegistryPlace,
+  address: RegistryAddress,
   lines: readonly string[],
   folder: string,
   { redact, limitTime, onNotice }: PublishOptions,
 ): Promise<void> {
-  return writeRegistry(place, { create: true, onNotice }, async (database) => {
+  return writeRegistry(address, { create: true, onNotice }, async (database) => {
     const redaction = await loadRedaction(database, redact);
     await saveRedaction(database, redaction);
     await refresh(database);
-    const intake = new Intake(folder, hasherFor(redaction));
+    const session = new ImportSession(folder, hasherFor(redaction));
     limitTime?.(MOST_SECONDS + SECONDS_AN_EVENT * lines.length);
     try {
-      for (const line of lines) intake.add(documentOf(line, intake.hasher));
+      for (const line of lines) session.add(documentOf(line, session.hasher));
       await database.run("ATTACH ':memory:' AS _import");
-      const added = await storeDocuments(database, intake, false);
+      const added = await storeDocuments(database, session, false);
       await database.run("DETACH _import");
       if (added > 0 || lines.length === 0) await derive(database, []);
     } finally {
       limitTime?.(null);
-      intake.rows.discard();
+      session.rows.discard();
     }
   });
 }

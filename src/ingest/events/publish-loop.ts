@@ -1,6 +1,6 @@
 /** Sees that whatever is in the inbox gets published, for as long as a server runs. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { explained } from "../../core/errors.js";
 import { counted } from "../../core/words.js";
 import type { Inbox, InboxFile, InboxListing } from "../../registry/inbox.js";
@@ -29,7 +29,7 @@ export class PublishLoop {
   private readonly ended: Promise<void>;
 
   constructor(
-    private readonly place: RegistryPlace,
+    private readonly address: RegistryAddress,
     private readonly inbox: Inbox,
     private readonly redact: boolean | undefined,
     private readonly log: (message: string) => void,
@@ -57,7 +57,7 @@ export class PublishLoop {
     if (this.waiting === 0) return;
     this.log(`${this.inbox.files.location()} keeps ${counted(this.waiting, "event")} for the next serve or crawl.`);
     try {
-      const { writers, receivers } = homeOf(this.place);
+      const { writers, receivers } = homeOf(this.address);
       for (const queue of [writers, receivers]) await clearDead(queue);
     } catch {
       // The next writer clears the killed one's draft.
@@ -86,8 +86,8 @@ export class PublishLoop {
     const { waiting, isPaused } = await this.look();
     if (waiting.length === 0 && Date.now() - this.publishedAt > IDLE_MS) await this.publisher.stop();
     if (waiting.length === 0 || isPaused || this.isOver) return null;
-    const { place, redact, isolated } = this;
-    const failure = await this.publisher.ask({ place, redact, isolated }).then(
+    const { address, redact, isolated } = this;
+    const failure = await this.publisher.ask({ address, redact, isolated }).then(
       () => {
         this.isolated = false;
         return null;

@@ -12,12 +12,12 @@ const limitTime = startWatchdog();
 const reply = (message: Reply): unknown => process.send?.(message, () => {});
 
 const publish = async (request: Request): Promise<void> => {
-  const { place, redact } = request;
+  const { address, redact } = request;
   const options = { redact, wait: WAIT_SECONDS, limitTime, onNotice: (notice: string) => reply({ notice }) };
-  if ("lines" in request) return storeEvents(place, request.lines, request.folder, options);
-  const inbox = await Inbox.open(place);
+  if ("lines" in request) return storeEvents(address, request.lines, request.folder, options);
+  const inbox = await Inbox.open(address);
   try {
-    await publishEvents(place, inbox, { ...options, isolated: request.isolated });
+    await publishEvents(address, inbox, { ...options, isolated: request.isolated });
   } finally {
     inbox.close();
   }

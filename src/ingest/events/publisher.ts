@@ -4,12 +4,12 @@
  */
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError, type ErrorCode } from "../../core/errors.js";
 import { OUT_OF_TIME } from "./watchdog.js";
 
 /** To publish all that waits, or to store these lines for the process that holds the inbox. */
-export type Request = { readonly place: RegistryPlace; readonly redact?: boolean } & (
+export type Request = { readonly address: RegistryAddress; readonly redact?: boolean } & (
   | { readonly isolated: boolean }
   | { readonly lines: readonly string[]; readonly folder: string }
 );

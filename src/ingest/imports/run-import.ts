@@ -1,14 +1,14 @@
 import { chmodSync, constants, copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { counted } from "../../core/words.js";
 import type { Database } from "../../duckdb/database.js";
 import { hasherFor, loadRedaction, saveRedaction } from "../../redaction/redactor.js";
 import { writeRegistry } from "../../registry/publish/publish.js";
 import { publishedFile, startingFile } from "../../registry/publish/published-file.js";
 import { explainFileError } from "../../registry/registry-file.js";
-import { Intake } from "../../sources/import-session.js";
+import { ImportSession } from "../../sources/import-session.js";
 import type { ImportOptions, ImportSummary } from "../../sources/types.js";
 import { readForCrawl } from "../crawl/crawl-state.js";
 import { derive, refresh } from "../derive/derive.js";
@@ -38,44 +38,44 @@ const LOOKALIKE = `
 
 /** Reads a source, stores what is new in it, and brings the lineage up to date. A dry run does the same to a copy. */
 export async function runImport(
-  place: RegistryPlace,
+  address: RegistryAddress,
   options: ImportOptions,
-  read: (intake: Intake) => Promise<void>,
+  read: (session: ImportSession) => Promise<void>,
 ): Promise<ImportSummary> {
   const { dryRun = false, onNotice } = options;
-  const { exists } = await startingFile(place, options.requireExisting);
+  const { exists } = await startingFile(address, options.requireExisting);
   const redaction = await (exists
-    ? readForCrawl(place, (reader) => loadRedaction(reader, options.redact))
+    ? readForCrawl(address, (reader) => loadRedaction(reader, options.redact))
     : loadRedaction(null, options.redact));
   const folder = mkdtempSync(join(tmpdir(), "delta-lineage-"));
   try {
-    const intake = new Intake(folder, hasherFor(redaction));
-    await read(intake);
+    const session = new ImportSession(folder, hasherFor(redaction));
+    await read(session);
     const copy = join(folder, "dry-run.duckdb");
     if (dryRun && exists) {
-      copyFileSync((await publishedFile(place)).path, copy, constants.COPYFILE_FICLONE);
+      copyFileSync((await publishedFile(address)).path, copy, constants.COPYFILE_FICLONE);
       chmodSync(copy, 0o600);
     }
     const outcome = await writeRegistry(
-      dryRun ? { file: copy } : place,
+      dryRun ? { file: copy } : address,
       { create: !exists, onNotice },
       async (database) => {
         await saveRedaction(database, redaction);
         await refresh(database);
-        return apply(database, intake, options.correct ?? false);
+        return apply(database, session, options.correct ?? false);
       },
     );
-    const { records, rejected, rejections } = intake;
+    const { records, rejected, rejections } = session;
     return {
       dry_run: dryRun,
       records,
       rejected,
       rejections,
       ...outcome,
-      caveats: [...intake.caveats, ...outcome.caveats],
+      caveats: [...session.caveats, ...outcome.caveats],
     };
   } catch (error) {
-    throw explainFileError(error, place.file);
+    throw explainFileError(error, address.file);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
@@ -83,14 +83,14 @@ export async function runImport(
 
 async function apply(
   database: Database,
-  intake: Intake,
+  session: ImportSession,
   correct: boolean,
 ): Promise<Omit<ImportSummary, "dry_run" | "records" | "rejected" | "rejections">> {
   const started = Date.now();
   await database.run("ATTACH ':memory:' AS _import");
-  let new_records = await storeDocuments(database, intake, correct);
+  let new_records = await storeDocuments(database, session, correct);
   const changes: Change[] = [];
-  for (const store of intake.stores) {
+  for (const store of session.stores) {
     const stored = await store(database);
     new_records += stored.newRecords;
     changes.push(...stored.changes);

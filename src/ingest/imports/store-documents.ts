@@ -1,7 +1,7 @@
 import { DOCUMENT_KINDS } from "../../core/imported.js";
 import { loadRows } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { INTAKE_COLUMNS, type Intake } from "../../sources/import-session.js";
+import { SESSION_COLUMNS, type ImportSession } from "../../sources/import-session.js";
 
 const EDITIONS = `kind IN (${Object.entries(DOCUMENT_KINDS)
   .flatMap(([kind, how]) => (how === "editions" ? [`'${kind}'`] : []))
@@ -44,12 +44,12 @@ const ADD_NEW = `
   WHERE d.rowid >= $start AND d.rowid < $start + ${SLICE} AND f.row >= $start AND f.row < $start + ${SLICE}`;
 
 /** Adds what the registry lacks, and counts it. `_import` must be attached. */
-export async function storeDocuments(database: Database, intake: Intake, correct: boolean): Promise<number> {
+export async function storeDocuments(database: Database, session: ImportSession, correct: boolean): Promise<number> {
   await database.run(
     "CREATE TABLE _import.documents (sequence BIGINT, topic_id VARCHAR, kind VARCHAR, topic VARCHAR, body VARCHAR, origin VARCHAR)",
   );
-  await loadRows(database, "_import.documents", INTAKE_COLUMNS, intake.rows);
-  for (const scope of intake.scopes) await database.run(WITHDRAW_OTHERS, scope);
+  await loadRows(database, "_import.documents", SESSION_COLUMNS, session.rows);
+  for (const scope of session.scopes) await database.run(WITHDRAW_OTHERS, scope);
   await database.run(FIND_NEW, { now: Date.now(), correct });
   const [{ added = 0, last = -1 } = {}] = await database.rows<{ added?: number; last?: number }>(
     "SELECT count(*) AS added, coalesce(max(row), -1) AS last FROM _import.fresh",

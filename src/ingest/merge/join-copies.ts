@@ -3,10 +3,10 @@ import { groupBy } from "../../core/collections.js";
 import type { Database } from "../../duckdb/database.js";
 import { derive } from "../derive/derive.js";
 import { type CopyPair, findCopies } from "./find-copies.js";
-import { type Account, carriesOn, loadAccounts } from "./merge-accounts.js";
 import { type LogPlan, mergeLogs, planLog } from "./merge-logs.js";
 import { tablesWith } from "./merge-rules.js";
 import { type Merge, OUTPUT } from "./merge-sources.js";
+import { type TableRecord, carriesOn, loadRecords } from "./table-records.js";
 
 const COPIES = "(SELECT source_id FROM _merge.ids WHERE source_id <> table_id)";
 
@@ -50,13 +50,11 @@ export async function joinCopies(database: Database): Promise<number[]> {
 
 async function planJoins(merge: Merge, pairs: readonly CopyPair[]): Promise<LogPlan[]> {
   const ids = pairs.flatMap(({ original, copy }) => [original, copy]);
-  const accounts = new Map(
-    (await loadAccounts(merge, `table_id IN (${ids.join(", ")})`)).map((each) => [each.id, each]),
-  );
-  const sure: { original: Account; copy: Account }[] = [];
+  const records = new Map((await loadRecords(merge, `table_id IN (${ids.join(", ")})`)).map((each) => [each.id, each]));
+  const sure: { original: TableRecord; copy: TableRecord }[] = [];
   for (const pair of pairs) {
-    const original = accounts.get(pair.original);
-    const copy = accounts.get(pair.copy);
+    const original = records.get(pair.original);
+    const copy = records.get(pair.copy);
     if (original && copy && (pair.overlaps || (await carriesOn(merge, original, copy)))) sure.push({ original, copy });
   }
   // Of two copies, neither is more the table than the other.
@@ -70,7 +68,7 @@ async function planJoins(merge: Merge, pairs: readonly CopyPair[]): Promise<LogP
         ...original.events,
         ...arrivals.map((event) => ({ ...event, seen_at: Math.max(goneAt, event.seen_at) })),
       ];
-      return planLog({ id: original.id, accounts: [original, copy], before: original, events });
+      return planLog({ id: original.id, records: [original, copy], before: original, events });
     });
 }
 
@@ -81,7 +79,7 @@ async function joinFacts(merge: Merge, plans: readonly LogPlan[]): Promise<void>
     "_merge.main",
     "ids",
     plans.flatMap(({ table }) =>
-      table.accounts.map(({ id }) => ({ source: OUTPUT, source_id: id, table_id: table.id })),
+      table.records.map(({ id }) => ({ source: OUTPUT, source_id: id, table_id: table.id })),
     ),
   );
   await mergeLogs(merge, plans);
@@ -123,7 +121,7 @@ async function joinFacts(merge: Merge, plans: readonly LogPlan[]): Promise<void>
   );
   await database.insert("_raw", "table_events", events);
   const cursors = plans.map(({ table, commits, checkpoints }) => ({
-    ...table.accounts[1]?.holders.get(OUTPUT),
+    ...table.records[1]?.holders.get(OUTPUT),
     table_id: table.id,
     commits: JSON.stringify(commits),
     checkpoints: JSON.stringify(checkpoints),

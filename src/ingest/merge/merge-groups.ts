@@ -1,24 +1,24 @@
-/** Accounts that have been found to be one table, and the joining of those that a move set apart. */
+/** Records that have been found to be one table, and the joining of those that a move set apart. */
 import { getOrAdd, groupBy, unique } from "../../core/collections.js";
 import { owns } from "../crawl/shard.js";
-import { type Account, type Comparison, inOutput, shareHolder } from "./merge-accounts.js";
 import { shardNamed, walks } from "./merge-runs.js";
 import { everyRow, type Merge } from "./merge-sources.js";
 import { isOpen, type Stay, sightingsOf, staysOf, type TableEvent } from "./merge-timeline.js";
+import { type TableRecord, type Comparison, inOutput, shareHolder } from "./table-records.js";
 
 export interface Group {
-  accounts: Account[];
+  records: TableRecord[];
   sightings: TableEvent[];
 }
 
 export const staysIn = (group: Group): Stay[] => staysOf(group.sightings);
 
 export class Groups {
-  private readonly groups = new Map<Account, Group>();
-  private readonly conflicts = new Map<Account, Set<Account>>();
+  private readonly groups = new Map<TableRecord, Group>();
+  private readonly conflicts = new Map<TableRecord, Set<TableRecord>>();
 
   constructor(
-    private readonly accounts: readonly Account[],
+    private readonly records: readonly TableRecord[],
     comparisons: readonly Comparison[],
   ) {
     for (const { a, b, same } of comparisons) {
@@ -28,17 +28,17 @@ export class Groups {
     }
   }
 
-  of(account: Account): Group {
-    return getOrAdd(this.groups, account, () => ({
-      accounts: [account],
-      sightings: sightingsOf(account.events, account.readAt),
+  of(record: TableRecord): Group {
+    return getOrAdd(this.groups, record, () => ({
+      records: [record],
+      sightings: sightingsOf(record.events, record.readAt),
     }));
   }
 
-  /** The groups, and the accounts in each, are in the order of the accounts. */
+  /** The groups, and the records in each, are in the order of the records. */
   all(): Group[] {
-    return [...groupBy(this.accounts, (account) => this.of(account))].map(([group, accounts]) => {
-      group.accounts = accounts;
+    return [...groupBy(this.records, (record) => this.of(record))].map(([group, records]) => {
+      group.records = records;
       return group;
     });
   }
@@ -47,17 +47,17 @@ export class Groups {
   canJoin(a: Group, b: Group): boolean {
     return (
       a !== b &&
-      !(a.accounts.some(inOutput) && b.accounts.some(inOutput)) &&
-      !a.accounts.some((x) => b.accounts.some((y) => this.conflicts.get(x)?.has(y))) &&
+      !(a.records.some(inOutput) && b.records.some(inOutput)) &&
+      !a.records.some((x) => b.records.some((y) => this.conflicts.get(x)?.has(y))) &&
       staysOf([...a.sightings, ...b.sightings]).filter(isOpen).length < 2
     );
   }
 
   join(a: Group, b: Group): boolean {
     if (!this.canJoin(a, b)) return false;
-    a.accounts.push(...b.accounts);
+    a.records.push(...b.records);
     a.sightings.push(...b.sightings);
-    for (const account of b.accounts) this.groups.set(account, a);
+    for (const record of b.records) this.groups.set(record, a);
     return true;
   }
 }
@@ -70,7 +70,7 @@ interface WholeRun {
   readonly published_at: number;
 }
 
-const hasGone = (account: Account): boolean => account.events.at(-1)?.status !== "active";
+const hasGone = (record: TableRecord): boolean => record.events.at(-1)?.status !== "active";
 
 /** As in a crawl, a move needs the same commits, the old location given up, and no second copy with an equal claim. */
 export async function joinMoves(merge: Merge, groups: Groups, comparisons: readonly Comparison[]): Promise<void> {
@@ -82,14 +82,14 @@ export async function joinMoves(merge: Merge, groups: Groups, comparisons: reado
   );
   const links = groupBy([...alike, ...alike.map(({ a, b }) => ({ a: b, b: a }))], ({ a }) => a);
   const likeOf = (group: Group): Group[] =>
-    unique(group.accounts.flatMap((account) => links.get(account) ?? []).map(({ b }) => groups.of(b)));
+    unique(group.records.flatMap((record) => links.get(record) ?? []).map(({ b }) => groups.of(b)));
   const arrivalOf = (group: Group): number => staysIn(group)[0]?.from ?? 0;
 
   const couldMove = (from: Group, to: Group): boolean => {
     const [last, arrival] = [staysIn(from).at(-1), arrivalOf(to)];
     const goneAt = last?.ends[0]?.seen_at;
     if (!last || goneAt === undefined || last.lastSeen > arrival || !groups.canJoin(from, to)) return false;
-    const witnesses = from.accounts.filter(hasGone);
+    const witnesses = from.records.filter(hasGone);
     const sawItStay = (run: WholeRun): boolean =>
       run.started_at > arrival &&
       run.published_at < goneAt &&
@@ -97,10 +97,10 @@ export async function joinMoves(merge: Merge, groups: Groups, comparisons: reado
       walks(run, last.location) &&
       owns(shardNamed(run.shard), last.location);
     // A registry that saw one go, and holds the other as a table of its own, knows better.
-    return !witnesses.some((x) => to.accounts.some((y) => shareHolder(x, y))) && !runs.some(sawItStay);
+    return !witnesses.some((x) => to.records.some((y) => shareHolder(x, y))) && !runs.some(sawItStay);
   };
 
-  const arrivals = unique([...links.keys()].map((account) => groups.of(account)));
+  const arrivals = unique([...links.keys()].map((record) => groups.of(record)));
   for (const to of arrivals.sort((a, b) => arrivalOf(a) - arrivalOf(b))) {
     const [from, second] = likeOf(to).filter((group) => couldMove(group, to));
     if (!from || second) continue;

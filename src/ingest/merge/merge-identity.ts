@@ -1,45 +1,45 @@
-/** Decides which accounts are one table, and what its id is. A table_id says nothing across registries. */
+/** Decides which records are one table, and what its id is. A table_id says nothing across registries. */
 import { getOrAdd, groupBy, unique } from "../../core/collections.js";
 import { contentId } from "../../core/content-id.js";
-import {
-  type Account,
-  type Comparison,
-  compareAccounts,
-  firstSeen,
-  inOutput,
-  loadAccounts,
-  newestOf,
-  placesOf,
-  shareHolder,
-} from "./merge-accounts.js";
 import { type Group, Groups, joinMoves, staysIn } from "./merge-groups.js";
 import type { Merge } from "./merge-sources.js";
 import { eventsOf, isOpen, sightingsOf, type TableEvent } from "./merge-timeline.js";
+import {
+  type TableRecord,
+  type Comparison,
+  compareRecords,
+  firstSeen,
+  inOutput,
+  loadRecords,
+  newestOf,
+  placesOf,
+  shareHolder,
+} from "./table-records.js";
 
 export interface MergedTable {
   readonly id: number;
-  readonly accounts: readonly Account[];
+  readonly records: readonly TableRecord[];
   /** What the output held before. */
-  readonly before: Account | undefined;
+  readonly before: TableRecord | undefined;
   readonly events: readonly TableEvent[];
 }
 
 /** Also fills _merge.ids, which maps each source's ids to the output's. */
 export async function identifyTables(merge: Merge): Promise<MergedTable[]> {
-  const accounts = await loadAccounts(merge);
-  const comparisons = await compareAccounts(merge, pairsToCompare(accounts));
-  const groups = new Groups(accounts, comparisons);
+  const records = await loadRecords(merge);
+  const comparisons = await compareRecords(merge, pairsToCompare(records));
+  const groups = new Groups(records, comparisons);
   joinInPlace(groups, comparisons);
   separatePasts(groups.all());
   endReplaced(groups.all());
   await joinMoves(merge, groups, comparisons);
   for (const { a, b, halfCopied } of comparisons) {
-    if (halfCopied && groups.of(a) === groups.of(b)) halfCopied.account.unfinished.add(halfCopied.version);
+    if (halfCopied && groups.of(a) === groups.of(b)) halfCopied.record.unfinished.add(halfCopied.version);
   }
 
   const tables = withIds(groups.all());
   const ids = tables.flatMap((table) =>
-    table.accounts.flatMap(({ id, holders }) =>
+    table.records.flatMap(({ id, holders }) =>
       [...holders.keys()].map((source) => ({ source, source_id: id, table_id: table.id })),
     ),
   );
@@ -48,28 +48,28 @@ export async function identifyTables(merge: Merge): Promise<MergedTable[]> {
   return tables;
 }
 
-/** Accounts that are connected by a location, or by the metaData.id of a table that may have left its own. */
-function pairsToCompare(accounts: readonly Account[]): [Account, Account][] {
-  const index = (keysOf: (account: Account) => readonly string[]): Map<string, Account[]> => {
-    const found = new Map<string, Account[]>();
-    for (const account of accounts) for (const key of keysOf(account)) getOrAdd(found, key, () => []).push(account);
+/** Records that are connected by a location, or by the metaData.id of a table that may have left its own. */
+function pairsToCompare(records: readonly TableRecord[]): [TableRecord, TableRecord][] {
+  const index = (keysOf: (record: TableRecord) => readonly string[]): Map<string, TableRecord[]> => {
+    const found = new Map<string, TableRecord[]>();
+    for (const record of records) for (const key of keysOf(record)) getOrAdd(found, key, () => []).push(record);
     return found;
   };
-  const [byPlace, byDeltaId] = [index(placesOf), index((account) => account.deltaIds)];
-  const mayHaveLeft = (account: Account): boolean =>
-    account.events.length > 1 ||
-    placesOf(account).some((place) => byPlace.get(place)?.some((other) => firstSeen(other) > firstSeen(account)));
+  const [byPlace, byDeltaId] = [index(placesOf), index((record) => record.deltaIds)];
+  const mayHaveLeft = (record: TableRecord): boolean =>
+    record.events.length > 1 ||
+    placesOf(record).some((place) => byPlace.get(place)?.some((other) => firstSeen(other) > firstSeen(record)));
   const circles = [...byPlace.values(), ...[...byDeltaId.values()].filter((circle) => circle.some(mayHaveLeft))];
 
-  const families = new Map(accounts.map((account) => [account, [account]]));
+  const families = new Map(records.map((record) => [record, [record]]));
   for (const circle of circles) {
-    const family = unique(circle.map((account) => families.get(account) ?? [])).flat();
-    for (const account of family) families.set(account, family);
+    const family = unique(circle.map((record) => families.get(record) ?? [])).flat();
+    for (const record of family) families.set(record, family);
   }
-  return [...groupBy(accounts, (account) => families.get(account)).values()].flatMap((family) =>
+  return [...groupBy(records, (record) => families.get(record)).values()].flatMap((family) =>
     // A registry that holds both has compared them already.
     family.flatMap((a, at) =>
-      family.slice(at + 1).flatMap((b): [Account, Account][] => (shareHolder(a, b) ? [] : [[a, b]])),
+      family.slice(at + 1).flatMap((b): [TableRecord, TableRecord][] => (shareHolder(a, b) ? [] : [[a, b]])),
     ),
   );
 }
@@ -78,15 +78,15 @@ const eventKey = ({ location, status, seen_at }: TableEvent): string => `${seen_
 
 /** The surest links go first: copies of the very same sighting, and then logs that agree at one location. */
 function joinInPlace(groups: Groups, comparisons: readonly Comparison[]): void {
-  const saw = (account: Account, event: TableEvent | undefined): boolean =>
-    event !== undefined && account.events.some((own) => eventKey(own) === eventKey(event));
-  const arrival = (account: Account): TableEvent | undefined => account.events.findLast((e) => e.status === "active");
+  const saw = (record: TableRecord, event: TableEvent | undefined): boolean =>
+    event !== undefined && record.events.some((own) => eventKey(own) === eventKey(event));
+  const arrival = (record: TableRecord): TableEvent | undefined => record.events.findLast((e) => e.status === "active");
   const tests: ((comparison: Comparison) => boolean)[] = [
     ({ a, b }) => saw(a, arrival(b)) && saw(b, arrival(a)),
     ({ a, b }) => saw(a, arrival(b)),
     ({ a, b }) => a.events.some((event) => event.status === "active" && saw(b, event)),
     ({ a, b, same }) => same === true && placesOf(a).some((place) => placesOf(b).includes(place)),
-    // An account of which nothing could be read is of whichever table was there at the time.
+    // A record of which nothing could be read is of whichever table was there at the time.
     ({ a, b }) => Math.min(newestOf(a), newestOf(b)) < 0 && overlap(a, b),
   ];
   const links = tests.flatMap((test) => comparisons.filter(test));
@@ -97,8 +97,8 @@ function joinInPlace(groups: Groups, comparisons: readonly Comparison[]): void {
   }
 }
 
-function overlap(a: Account, b: Account): boolean {
-  const outlasts = ({ events }: Account, other: Account): boolean =>
+function overlap(a: TableRecord, b: TableRecord): boolean {
+  const outlasts = ({ events }: TableRecord, other: TableRecord): boolean =>
     events.at(-1)?.status === "active" || (events.at(-1)?.seen_at ?? 0) > firstSeen(other);
   return a.events.at(-1)?.location === b.events.at(-1)?.location && outlasts(a, b) && outlasts(b, a);
 }
@@ -107,15 +107,15 @@ function overlap(a: Account, b: Account): boolean {
 function separatePasts(groups: readonly Group[]): void {
   const owners = new Map<string, Group>();
   for (const group of groups) {
-    for (const event of group.accounts.flatMap(({ events }) => events)) {
+    for (const event of group.records.flatMap(({ events }) => events)) {
       if (event.status === "active") getOrAdd(owners, eventKey(event), () => group);
     }
     const isOwn = (event: TableEvent): boolean => (owners.get(eventKey(event)) ?? group) === group;
-    if (group.accounts.every(({ events }) => events.every(isOwn))) continue;
-    group.sightings = group.accounts.flatMap((account) => {
-      const own = account.events.filter(isOwn);
-      const keepsAll = inOutput(account) || !own.some(({ status }) => status === "active");
-      return sightingsOf(keepsAll ? account.events : own, account.readAt);
+    if (group.records.every(({ events }) => events.every(isOwn))) continue;
+    group.sightings = group.records.flatMap((record) => {
+      const own = record.events.filter(isOwn);
+      const keepsAll = inOutput(record) || !own.some(({ status }) => status === "active");
+      return sightingsOf(keepsAll ? record.events : own, record.readAt);
     });
   }
 }
@@ -139,11 +139,11 @@ function endReplaced(groups: readonly Group[]): void {
 function withIds(groups: readonly Group[]): MergedTable[] {
   const taken = new Set<number>();
   return groups.map((group) => {
-    const { accounts } = group;
+    const { records } = group;
     const events = eventsOf(staysIn(group));
-    let id = accounts[0]?.id ?? 0;
+    let id = records[0]?.id ?? 0;
     for (let incarnation = 0; taken.has(id); incarnation++) id = contentId(events[0]?.location, incarnation);
     taken.add(id);
-    return { id, accounts, events, before: accounts.find(inOutput) };
+    return { id, records, events, before: records.find(inOutput) };
   });
 }

@@ -2,14 +2,14 @@
 import { unique } from "../../core/collections.js";
 import { inRanges, mergeRanges, type Range, rangesOf, replayableRanges, withoutRanges } from "../../core/ranges.js";
 import type { Change } from "../derive/types.js";
-import { type Account, newestOf } from "./merge-accounts.js";
 import type { MergedTable } from "./merge-identity.js";
 import { tablesWith } from "./merge-rules.js";
 import { everyRow, type Merge, tableIn } from "./merge-sources.js";
+import { type TableRecord, newestOf } from "./table-records.js";
 
-/** Commits, or one checkpoint, to take from an account. */
+/** Commits, or one checkpoint, to take from a record. */
 interface Piece {
-  readonly account: Account;
+  readonly record: TableRecord;
   readonly range: Range;
   readonly isCheckpoint: boolean;
 }
@@ -19,44 +19,48 @@ export interface LogPlan {
   readonly commits: readonly Range[];
   readonly checkpoints: readonly number[];
   readonly pieces: readonly Piece[];
-  /** The account whose pruning the output takes on, where some log file is to be had only in pruned form. */
-  readonly pruned: Account | undefined;
+  /** The record whose pruning the output takes on, where some log file is to be had only in pruned form. */
+  readonly pruned: TableRecord | undefined;
 }
 
 export function planLog(table: MergedTable): LogPlan {
-  const { accounts, before } = table;
-  const commits = mergeRanges(accounts.flatMap((account) => account.commits));
-  const checkpoints = neededCheckpoints(accounts, commits, accounts[0]?.checkpoints ?? []);
-  const piecesOf = (account: Account, kept: readonly number[]): Piece[] => [
-    ...withoutRanges(account.commits, rangesOf([...account.unfinished])).map((range) => ({
-      account,
+  const { records, before } = table;
+  const commits = mergeRanges(records.flatMap((record) => record.commits));
+  const checkpoints = neededCheckpoints(records, commits, records[0]?.checkpoints ?? []);
+  const piecesOf = (record: TableRecord, kept: readonly number[]): Piece[] => [
+    ...withoutRanges(record.commits, rangesOf([...record.unfinished])).map((range) => ({
+      record,
       range,
       isCheckpoint: false,
     })),
-    ...account.checkpoints
+    ...record.checkpoints
       .filter((version) => kept.includes(version))
-      .map((version): Piece => ({ account, range: [version, version], isCheckpoint: true })),
+      .map((version): Piece => ({ record, range: [version, version], isCheckpoint: true })),
   ];
-  const offered = accounts.flatMap((account) => piecesOf(account, checkpoints));
+  const offered = records.flatMap((record) => piecesOf(record, checkpoints));
   const unpruned = offered.flatMap((piece) =>
-    piece.account === before ? [piece] : cut(piece, [[0, piece.account.horizon]]),
+    piece.record === before ? [piece] : cut(piece, [[0, piece.record.horizon]]),
   );
   const plain = choose([...unpruned, ...offered]);
-  const isPruned = ({ account, range }: Piece): boolean => account !== before && range[0] <= account.horizon;
-  const pruned = plain.some(isPruned) ? accounts.reduce((a, b) => (b.horizon > a.horizon ? b : a)) : undefined;
-  const isNew = (piece: Piece): boolean => piece.account !== before;
+  const isPruned = ({ record, range }: Piece): boolean => record !== before && range[0] <= record.horizon;
+  const pruned = plain.some(isPruned) ? records.reduce((a, b) => (b.horizon > a.horizon ? b : a)) : undefined;
+  const isNew = (piece: Piece): boolean => piece.record !== before;
   if (!pruned) return { table, commits, checkpoints, pieces: plain.filter(isNew), pruned };
 
   // What pruning kept is right only together with all else that the same registry has up to its horizon.
-  const kept = neededCheckpoints(accounts, commits, [...checkpoints, ...pruned.checkpoints]);
+  const kept = neededCheckpoints(records, commits, [...checkpoints, ...pruned.checkpoints]);
   const base = piecesOf(pruned, kept).flatMap((piece) => cut(piece, [[pruned.horizon + 1, Number.POSITIVE_INFINITY]]));
   return { table, commits, checkpoints: kept, pieces: choose([...base, ...plain]).filter(isNew), pruned };
 }
 
 /** As in a crawl, a checkpoint is left out where commits give its state. */
-function neededCheckpoints(accounts: readonly Account[], commits: readonly Range[], held: readonly number[]): number[] {
+function neededCheckpoints(
+  records: readonly TableRecord[],
+  commits: readonly Range[],
+  held: readonly number[],
+): number[] {
   const kept = unique(held);
-  for (const version of accounts.flatMap((account) => account.checkpoints).sort((a, b) => a - b)) {
+  for (const version of records.flatMap((record) => record.checkpoints).sort((a, b) => a - b)) {
     if (!inRanges(replayableRanges(commits, kept), version)) kept.push(version);
   }
   return kept.sort((a, b) => a - b);
@@ -79,9 +83,9 @@ function cut(piece: Piece, holes: readonly Range[]): Piece[] {
 export async function mergeLogs(merge: Merge, plans: readonly LogPlan[]): Promise<Change[]> {
   const { database } = merge;
   const pieces = plans.flatMap(({ table, pieces: own }) =>
-    own.map(({ account, range, isCheckpoint }) => ({
-      source: account.source,
-      source_id: account.id,
+    own.map(({ record, range, isCheckpoint }) => ({
+      source: record.source,
+      source_id: record.id,
       target_id: table.id,
       low: range[0],
       high: range[1],

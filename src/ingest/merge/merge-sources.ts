@@ -1,7 +1,7 @@
 /** The registries of a merge. Source 0 is the output, and the inputs follow from 1. */
 import { chmodSync, constants, copyFileSync } from "node:fs";
 import { join } from "node:path";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError, hasCode } from "../../core/errors.js";
 import { Database } from "../../duckdb/database.js";
 import { limitedTo, memoryLimit } from "../../duckdb/memory-limit.js";
@@ -20,7 +20,7 @@ export interface Merge {
 }
 
 /** Makes a private copy in today's format, which no other program's lock or later publish can reach. */
-export async function copyInput(input: RegistryPlace, folder: string, source: number): Promise<void> {
+export async function copyInput(input: RegistryAddress, folder: string, source: number): Promise<void> {
   const copy = copyPath(folder, source);
   try {
     const { path, exists } = await publishedFile(input);

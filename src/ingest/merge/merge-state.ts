@@ -3,14 +3,14 @@ import { groupBy } from "../../core/collections.js";
 import type { Problem } from "../../core/problem.js";
 import { inRanges } from "../../core/ranges.js";
 import { owns } from "../crawl/shard.js";
-import { type Account, newestOf, type StoredCursor } from "./merge-accounts.js";
 import type { MergedTable } from "./merge-identity.js";
 import type { LogPlan } from "./merge-logs.js";
 import { areSiblings, type LastRuns, lookedAt, type Run, walks } from "./merge-runs.js";
 import { everyRow, type Merge, OUTPUT } from "./merge-sources.js";
+import { type TableRecord, newestOf, type StoredCursor } from "./table-records.js";
 
 interface Witness {
-  readonly account: Account;
+  readonly record: TableRecord;
   readonly source: number;
   readonly cursor: StoredCursor | null;
 }
@@ -18,16 +18,14 @@ interface Witness {
 type StoredProblem = Problem & { _source: number; location: string; table_id: number | null };
 
 /** Those who know where the table is now come first, and of them the one who looked last. */
-function witnessesOf({ accounts, events }: MergedTable, runs: LastRuns): Witness[] {
+function witnessesOf({ records, events }: MergedTable, runs: LastRuns): Witness[] {
   const location = events.at(-1)?.location ?? "";
-  const all = accounts.flatMap((account) =>
-    [...account.holders].map(([source, cursor]) => ({ account, source, cursor })),
-  );
+  const all = records.flatMap((record) => [...record.holders].map(([source, cursor]) => ({ record, source, cursor })));
   const timed = all.map((witness) => {
-    const isCurrent = witness.account.events.at(-1)?.location === location;
+    const isCurrent = witness.record.events.at(-1)?.location === location;
     return {
       ...witness,
-      at: isCurrent ? Math.max(lookedAt(runs, witness.source, location), witness.account.readAt) : -1,
+      at: isCurrent ? Math.max(lookedAt(runs, witness.source, location), witness.record.readAt) : -1,
     };
   });
   return timed.sort((a, b) => b.at - a.at || a.source - b.source);
@@ -50,16 +48,16 @@ export async function mergeState(merge: Merge, plans: readonly LogPlan[], runs: 
 
     const witnesses = witnessesOf(table, runs);
     // An anchor must be the newest file of all that the output now has.
-    const newest = witnesses.find(({ account }) => newestOf(account) === newestOf({ commits, checkpoints }));
+    const newest = witnesses.find(({ record }) => newestOf(record) === newestOf({ commits, checkpoints }));
     const ranges = { commits: JSON.stringify(commits), checkpoints: JSON.stringify(checkpoints) };
     const cursor = newest?.cursor && { ...newest.cursor, ...ranges, table_id };
     if (cursor && JSON.stringify(cursor) !== JSON.stringify(before?.holders.get(OUTPUT))) cursors.push(cursor);
 
     const [last] = witnesses;
     if (!last || table.events.at(-1)?.status !== "active") continue;
-    for (const problem of problems.get(`${last.source}/${last.account.id}`) ?? []) {
+    for (const problem of problems.get(`${last.source}/${last.record.id}`) ?? []) {
       const version = problem.version ?? -1;
-      const readElsewhere = inRanges(commits, version) && !inRanges(last.account.commits, version);
+      const readElsewhere = inRanges(commits, version) && !inRanges(last.record.commits, version);
       if (!readElsewhere) kept.push({ ...problem, table_id });
     }
   }

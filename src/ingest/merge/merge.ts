@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { holdsCredentials, type RegistryPlace, WHERE_KEYS_GO } from "../../core/access.js";
+import { holdsCredentials, type RegistryAddress, WHERE_KEYS_GO } from "../../core/access.js";
 import { compareText, unique } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import type { Database } from "../../duckdb/database.js";
@@ -22,7 +22,7 @@ import { mergeStreamCursors, newBatches } from "./merge-streams.js";
 import type { MergeOptions, MergeSummary } from "./types.js";
 
 export async function merge(
-  place: RegistryPlace,
+  address: RegistryAddress,
   files: readonly string[],
   options: MergeOptions,
 ): Promise<MergeSummary> {
@@ -33,16 +33,16 @@ export async function merge(
   if (files.some(holdsCredentials)) {
     throw new DeltaLineageError("usage", "The URL of a registry to merge holds credentials.", WHERE_KEYS_GO);
   }
-  if (options.requireExisting) await startingFile(place, true);
+  if (options.requireExisting) await startingFile(address, true);
   // Sorted, so that not even a tie depends on the order in which they were given.
   const inputs = unique(files).sort(compareText);
-  const lease = await takeLease(place, options);
+  const lease = await takeLease(address, options);
   try {
-    for (const [at, file] of inputs.entries()) await copyInput({ file, access: place.access }, lease.folder, at + 1);
+    for (const [at, file] of inputs.entries()) await copyInput({ file, access: address.access }, lease.folder, at + 1);
     const { notices, ...counts } = await writeRegistry(
-      place,
+      address,
       { create: !options.requireExisting, onNotice: options.onNotice },
-      (database) => mergeInto({ database, names: [place.file, ...inputs] }, lease.folder),
+      (database) => mergeInto({ database, names: [address.file, ...inputs] }, lease.folder),
     );
     for (const notice of notices) options.onNotice?.(notice);
     return { registries: inputs.length, ...counts, seconds: (Date.now() - startedAt) / 1000 };

@@ -6,7 +6,7 @@ import { certaintyOf } from "../../graph/nodes.js";
 import { DROPPED, type GraphStore, type NodeId, shownColumn, sourceOf } from "../../graph/store.js";
 import { type Step, visitSteps } from "../trace/query.js";
 import { type ColumnThen, columnsThen } from "./details.js";
-import { edgeOf } from "./terrain.js";
+import { edgeOf } from "./graph-source.js";
 import { type SceneEdge, type SceneFlow, type SceneNode, SIDES } from "./types.js";
 import { sameName } from "./words.js";
 

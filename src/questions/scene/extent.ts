@@ -1,6 +1,6 @@
 /** Which nodes a scene has: a first view that stays readable, and what was expanded, collapsed and pinned. */
 import type { NodeId } from "../../graph/store.js";
-import { keyOf, type Place, type Terrain } from "./terrain.js";
+import { keyOf, type GraphNode, type GraphSource } from "./graph-source.js";
 import { type SceneRequest, SIDES, type Side } from "./types.js";
 
 export const MOST_NODES = 150;
@@ -11,28 +11,28 @@ const [FIRST_HOPS, MOST_IN_FIRST_RANK] = [4, 8];
 
 export interface Extent {
   /** Nearest first. */
-  readonly places: ReadonlyMap<NodeId, Place>;
+  readonly places: ReadonlyMap<NodeId, GraphNode>;
   readonly expanded: Readonly<Record<Side, ReadonlySet<NodeId>>>;
   /** The nodes that MOST_NODES kept out. */
   readonly leftOut: number;
 }
 
-export async function extentOf(terrain: Terrain, subject: Place, request: SceneRequest): Promise<Extent> {
-  const first = await firstView(terrain, subject.node);
+export async function extentOf(graph: GraphSource, subject: GraphNode, request: SceneRequest): Promise<Extent> {
+  const first = await firstView(graph, subject.node);
   const pins = new Set(request.pin);
   const places = new Map([[subject.node, subject]]);
   const expanded = { upstream: new Set<NodeId>(), downstream: new Set<NodeId>() };
   const leftOut = new Set<NodeId>();
   for (let frontier = [subject.node]; frontier.length > 0; ) {
-    await terrain.load(frontier);
+    await graph.load(frontier);
     const next: NodeId[] = [];
     for (const node of frontier) {
       for (const side of SIDES) {
         const [key, changes] = [keyOf(node), request[side]];
         if (changes.includes(`-${key}`) || !(changes.includes(key) || first[side].has(node))) continue;
         expanded[side].add(node);
-        const all = terrain.neighbours(node, side);
-        const isDrawn = (place: Place, at: number): boolean =>
+        const all = graph.neighbours(node, side);
+        const isDrawn = (place: GraphNode, at: number): boolean =>
           all.length <= MOST_UNFOLDED || at < SHOWN_OF_HUB || (pins.size > 0 && pins.has(keyOf(place.node)));
         for (const place of all.filter(isDrawn)) {
           if (places.has(place.node)) continue;
@@ -50,19 +50,19 @@ export async function extentOf(terrain: Terrain, subject: Place, request: SceneR
 }
 
 /** One hop each way, and then whole further hops while they are small. */
-async function firstView(terrain: Terrain, subject: NodeId): Promise<Record<Side, Set<NodeId>>> {
+async function firstView(graph: GraphSource, subject: NodeId): Promise<Record<Side, Set<NodeId>>> {
   const expanded = { upstream: new Set([subject]), downstream: new Set([subject]) };
   const seen = { upstream: new Set([subject]), downstream: new Set([subject]) };
   const frontiers = { upstream: [subject], downstream: [subject] };
   let hops = 0;
   for (let round = 0; round < FIRST_HOPS; round++) {
     const sides = SIDES.filter((side) => frontiers[side].length <= MOST_IN_FIRST_RANK);
-    await terrain.load(sides.flatMap((side) => frontiers[side]));
+    await graph.load(sides.flatMap((side) => frontiers[side]));
     for (const side of sides) {
       const frontier = frontiers[side];
       frontiers[side] = [];
       if (hops >= FIRST_HOPS) continue;
-      const reached = new Set(frontier.flatMap((node) => terrain.neighbours(node, side).map((place) => place.node)));
+      const reached = new Set(frontier.flatMap((node) => graph.neighbours(node, side).map((place) => place.node)));
       const next = [...reached].filter((node) => !seen[side].has(node));
       if (next.length === 0 || (round > 0 && next.length > MOST_IN_FIRST_RANK)) continue;
       for (const node of frontier) expanded[side].add(node);

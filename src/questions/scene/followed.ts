@@ -8,12 +8,12 @@ import { certaintyOf } from "../../graph/nodes.js";
 import { type GraphStore, type NodeId, sourceOf } from "../../graph/store.js";
 import { readRange } from "../../graph/version-walk.js";
 import { visitSteps } from "../trace/query.js";
-import { edgeOf, only, type Place, runsOf, type Terrain } from "./terrain.js";
+import { edgeOf, only, type GraphNode, runsOf, type GraphSource } from "./graph-source.js";
 import { type Runs, type SceneEdge, SIDES, type Side } from "./types.js";
 
 interface Bundle {
-  readonly source: Place;
-  readonly target: Place;
+  readonly source: GraphNode;
+  readonly target: GraphNode;
   readonly link: Link;
   readonly sides: Set<Side>;
   readonly read: (Range | null)[];
@@ -23,7 +23,7 @@ interface Bundle {
 
 const LEAST_SURE_FIRST: readonly Certainty[] = ["unknown", "inferred", "exact"];
 
-export class Followed implements Terrain {
+export class Followed implements GraphSource {
   private readonly among = new Set<NodeId>();
   private bundles: Bundle[] = [];
   caveats: string[] = [];
@@ -59,7 +59,7 @@ export class Followed implements Terrain {
     this.bundles = [...byTarget.values()].flatMap((bundles) => [...bundles.values()]);
   }
 
-  neighbours(node: NodeId, side: Side): readonly Place[] {
+  neighbours(node: NodeId, side: Side): readonly GraphNode[] {
     const [near, far] = side === "upstream" ? (["target", "source"] as const) : (["source", "target"] as const);
     return this.bundles
       .filter((bundle) => bundle[near].node === node && bundle[far].node !== node && bundle.sides.has(side))

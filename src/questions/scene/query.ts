@@ -14,8 +14,8 @@ import { lightPath } from "./column-path.js";
 import { columnsThen, labelsOf, tablesThen } from "./details.js";
 import { type Extent, extentOf, MOST_NODES } from "./extent.js";
 import { Followed } from "./followed.js";
-import { Standing } from "./standing.js";
-import { keyOf, nameOf, type Terrain } from "./terrain.js";
+import { keyOf, nameOf, type GraphSource } from "./graph-source.js";
+import { TableGraph } from "./table-graph.js";
 import type { NeighbourRow, Reach, Scene, SceneEdge, SceneNode, SceneRequest, Side } from "./types.js";
 import { commitOf } from "./version-strip.js";
 
@@ -24,7 +24,7 @@ const MOST_EDGES = 400;
 interface Stage extends Extent {
   readonly store: GraphStore;
   readonly subject: Subject;
-  readonly terrain: Terrain;
+  readonly graph: GraphSource;
 }
 
 async function stageOf(reader: Reader, request: SceneRequest): Promise<Stage> {
@@ -37,8 +37,8 @@ async function stageOf(reader: Reader, request: SceneRequest): Promise<Stage> {
   const isFollowed = Boolean(request.follow) && subject.version !== null;
   const store =
     isFollowed || subject.version === null ? today : await GraphStore.open(reader, await timeOf(reader, subject));
-  const terrain = isFollowed ? new Followed(store, subject) : new Standing(store);
-  return { store, subject: found, terrain, ...(await extentOf(terrain, subject, request)) };
+  const graph = isFollowed ? new Followed(store, subject) : new TableGraph(store);
+  return { store, subject: found, graph, ...(await extentOf(graph, subject, request)) };
 }
 
 async function timeOf(reader: Reader, { node, name, version, writtenAt }: Subject): Promise<number | undefined> {
@@ -54,9 +54,9 @@ async function timeOf(reader: Reader, { node, name, version, writtenAt }: Subjec
 
 export async function scene(reader: Reader, request: SceneRequest): Promise<Scene> {
   const stage = await stageOf(reader, request);
-  const { store, subject, terrain, places } = stage;
+  const { store, subject, graph, places } = stage;
   const { nodes, gaps } = await nodesOf(stage, request);
-  const all = await terrain.edgesAmong(new Set(places.keys()));
+  const all = await graph.edgesAmong(new Set(places.keys()));
   const edges = all.length > MOST_EDGES ? nearestEdges(all, [...nodes.values()]) : [...all];
   const cuts = [
     ...(stage.leftOut > 0 ? [counted(stage.leftOut, "node")] : []),
@@ -65,7 +65,7 @@ export async function scene(reader: Reader, request: SceneRequest): Promise<Scen
 
   const start = await columnStart(stage, request, nodes);
   const path = start && (await lightPath(store, start, Boolean(request.direct), nodes, edges));
-  const isFollowed = terrain instanceof Followed;
+  const isFollowed = graph instanceof Followed;
   const isPartial = [...nodes.values()].some((node) => node.upstream.hidden + node.downstream.hidden > 0);
   return {
     nodes: [...nodes.values()],
@@ -83,30 +83,30 @@ export async function scene(reader: Reader, request: SceneRequest): Promise<Scen
       ...(path?.caveats ?? []),
       ...(isFollowed && start?.version === null ? ["This column's path is that of all versions."] : []),
       ...(isFollowed && isPartial ? ["More versions may be reached through the nodes that are not on the graph."] : []),
-      ...(isFollowed ? terrain.caveats : [...gaps, ...(await unknownReaders(reader))]),
+      ...(isFollowed ? graph.caveats : [...gaps, ...(await unknownReaders(reader))]),
       ...(store.hasImports && !store.isToday ? [UNDATED_DEFINITIONS] : []),
     ]),
   };
 }
 
 async function nodesOf(
-  { store, subject, terrain, places, expanded }: Stage,
+  { store, subject, graph, places, expanded }: Stage,
   request: SceneRequest,
 ): Promise<{ nodes: Map<NodeId, SceneNode>; gaps: string[] }> {
   const ids = [...places.keys()].filter((node) => typeof node === "number");
   const [tables, labels] = await Promise.all([tablesThen(store, ids), labelsOf(store.reader)]);
   // Whether anything at all feeds a node does not depend on the version that is followed.
-  const standing = terrain instanceof Standing ? terrain : new Standing(store);
+  const standing = graph instanceof TableGraph ? graph : new TableGraph(store);
   await standing.load([...places.keys()]);
   const nodes = new Map<NodeId, SceneNode>();
   for (const [node, place] of places) {
     const reach = (side: Side): Reach => {
-      const all = terrain.neighbours(node, side);
+      const all = graph.neighbours(node, side);
       const hidden = all.filter((neighbour) => !places.has(neighbour.node)).length;
       return { total: all.length, hidden, is_expanded: expanded[side].has(node) };
     };
     const [name, table] = [nameOf(place), tables.get(node)];
-    const runs = terrain instanceof Followed ? terrain.runsAt(node) : null;
+    const runs = graph instanceof Followed ? graph.runsAt(node) : null;
     const version = (node === subject.node ? subject.version : runs?.last) ?? table?.version ?? null;
     const hasSources = standing.neighbours(node, "upstream").length > 0;
     const hasGaps = table ? table.has_unsourced || table.has_unseen : !hasSources;
@@ -143,7 +143,7 @@ function nearestEdges(edges: readonly SceneEdge[], nodes: readonly SceneNode[]):
 
 /** Null where no column is chosen, or its node has left the scene. */
 async function columnStart(
-  { store, subject, terrain }: Stage,
+  { store, subject, graph }: Stage,
   { column, of = keyOf(subject.node) }: SceneRequest,
   nodes: ReadonlyMap<NodeId, SceneNode>,
 ): Promise<(Subject & { column: string }) | null> {
@@ -153,7 +153,7 @@ async function columnStart(
   const version = node.version === null ? "" : `@v${node.version}`;
   const found = await findSubject(store, `${node.id ?? typedName(node)}${version}`, wanted);
   // Only the subject has one version to follow.
-  const isFollowed = terrain instanceof Followed && found.node === subject.node;
+  const isFollowed = graph instanceof Followed && found.node === subject.node;
   return { ...found, column: found.column ?? wanted, version: isFollowed ? subject.version : null };
 }
 
@@ -163,10 +163,10 @@ export async function neighbours(
   request: SceneRequest,
   { node, side, filter = "" }: { node: string; side: Side; filter?: string },
 ): Promise<Answer<NeighbourRow>> {
-  const { terrain, places } = await stageOf(reader, request);
+  const { graph, places } = await stageOf(reader, request);
   const labels = await labelsOf(reader);
   const hub = [...places.keys()].find((each) => keyOf(each) === node);
-  const rows = (hub === undefined ? [] : terrain.neighbours(hub, side)).map((place) => ({
+  const rows = (hub === undefined ? [] : graph.neighbours(hub, side)).map((place) => ({
     ...nameOf(place),
     owner: labels("owner", place.node)[0] ?? null,
     is_shown: places.has(place.node),

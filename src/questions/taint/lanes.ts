@@ -2,9 +2,9 @@
 import { groupBy, unique } from "../../core/collections.js";
 import { WANTED } from "../../graph/summaries.js";
 import type { Reader } from "../../registry/snapshots/read.js";
-import type { Course, Dated } from "./course.js";
 import type { TracedTaint } from "./query.js";
 import { TimeAxis } from "./time-axis.js";
+import type { TaintTimeline, Dated } from "./timeline.js";
 import type { Lane, Lanes, Mark, Moment, TaintCertainty, TaintRow } from "./types.js";
 
 export interface LaneChoice {
@@ -35,15 +35,15 @@ const MARKS = `
 
 export async function taintLanes(
   reader: Reader,
-  { taint, courses }: TracedTaint,
+  { taint, timelines }: TracedTaint,
   { limit, offset, find = "" }: LaneChoice,
 ): Promise<Lanes> {
-  const found = courses.filter((course) => course.table_name.toLowerCase().includes(find.toLowerCase()));
+  const found = timelines.filter((timeline) => timeline.table_name.toLowerCase().includes(find.toLowerCase()));
   const page = found.slice(offset, offset + limit);
   // Away from the first page, the bad table is still what the others are read against.
-  const shown = page.length === 0 ? [] : unique([...courses.slice(0, 1), ...page]);
+  const shown = page.length === 0 ? [] : unique([...timelines.slice(0, 1), ...page]);
   const axis = axisOf(shown);
-  const ids = shown.map((course) => course.table_id);
+  const ids = shown.map((timeline) => timeline.table_id);
   const rows = await reader.all<Omit<Mark, "x"> & { table_id: number }>(MARKS, {
     ids,
     slots: axis.slots(SLOTS),
@@ -53,15 +53,15 @@ export async function taintLanes(
   const placed = ({ version, time, near }: Dated): Moment => ({ version, time, x: axis.x(near ?? 0) });
   return {
     rows: shown.map(
-      ({ stretches, before, newest, ...course }): Lane => ({
-        ...course,
+      ({ stretches, before, newest, ...timeline }): Lane => ({
+        ...timeline,
         bands: stretches.map(({ from, next, carrier, ...band }) => ({
           ...band,
           from: placed(from),
           next: next && placed(next),
           carrier: carrier && { table_id: carrier.table_id, version: carrier.version, x: placed(carrier).x },
         })),
-        marks: (marks.get(course.table_id) ?? []).map(({ table_id, ...mark }) => ({ ...mark, x: axis.x(mark.time) })),
+        marks: (marks.get(timeline.table_id) ?? []).map(({ table_id, ...mark }) => ({ ...mark, x: axis.x(mark.time) })),
       }),
     ),
     total: found.length,
@@ -74,17 +74,17 @@ export async function taintLanes(
   };
 }
 
-function axisOf(courses: readonly Course[]): TimeAxis {
-  const ids = new Set(courses.map((course) => course.table_id));
-  const events = courses.flatMap(({ stretches }) =>
+function axisOf(timelines: readonly TaintTimeline[]): TimeAxis {
+  const ids = new Set(timelines.map((timeline) => timeline.table_id));
+  const events = timelines.flatMap(({ stretches }) =>
     stretches.flatMap(({ from, next, carrier }) => [from, next, carrier && ids.has(carrier.table_id) ? carrier : null]),
   );
-  const newest = courses.flatMap((course) => course.newest ?? []);
-  const ends = [courses[0]?.before ?? null, newest.length > 0 ? Math.max(...newest) : null];
+  const newest = timelines.flatMap((timeline) => timeline.newest ?? []);
+  const ends = [timelines[0]?.before ?? null, newest.length > 0 ? Math.max(...newest) : null];
   return new TimeAxis([...ends, ...events.map((event) => event?.near ?? null)].filter((time) => time !== null));
 }
 
-function keyVersions({ table_id, stretches }: Course): string[] {
+function keyVersions({ table_id, stretches }: TaintTimeline): string[] {
   return stretches.flatMap(({ from, next, carrier }) => [
     `${table_id}/${from.version}`,
     ...(next ? [`${table_id}/${next.version}`] : []),

@@ -13,15 +13,15 @@ import {
   sourceOf,
 } from "../../graph/store.js";
 import { CLOCK_SLACK_MS } from "../../lineage/run-commits.js";
-import { carrierIn, edgeIntake, levelIn, type Tainted } from "./reads.js";
-import { CLEAN, type Intake, LIKELY, POSSIBLE, worst } from "./replay.js";
+import { carrierIn, edgeRead, levelIn, type Tainted } from "./reads.js";
+import { CLEAN, type TaintedRead, LIKELY, POSSIBLE, worst } from "./replay.js";
 
 const NEVER = Number.POSITIVE_INFINITY;
 
 export interface TaintedObject {
   readonly name: string;
   readonly type: ObjectType;
-  intake: Intake;
+  taintedRead: TaintedRead;
   /** The affected nodes that it got the data from. */
   readonly sources: Set<NodeId>;
   /** The affected tables that it shows as they stand, and the most that it passes on of each. */
@@ -62,12 +62,12 @@ export class ObjectTaint {
   }
 
   /** What a read between two times takes from an object. A view's tables are read at inferred versions. */
-  read(name: string, [since, until]: Range, version: number | null = null): Intake {
+  read(name: string, [since, until]: Range, version: number | null = null): TaintedRead {
     const object = this.objects.get(name);
     if (!object) return worst();
     const isKept =
       version !== null && object.keptFrom !== null ? version >= object.keptFrom : until >= object.keptSince;
-    const shown = [...object.shows].flatMap(([id, most]): Intake[] => {
+    const shown = [...object.shows].flatMap(([id, most]): TaintedRead[] => {
       const source = this.tables.get(id);
       if (!source) return [];
       const { timeline, latest } = source.table;
@@ -104,7 +104,7 @@ export class ObjectTaint {
    * What a run that has no commit may have left in its table: in the version that it states, or else in the first write from
    * its time on. A null commit stands for those in `period` that no crawl saw.
    */
-  unmatched(table: GraphTable, commit: GraphCommit | null, [since, until]: Range): Intake {
+  unmatched(table: GraphTable, commit: GraphCommit | null, [since, until]: Range): TaintedRead {
     const edges = this.into.get(table.id);
     if (!edges) return worst();
     let previous = commit && table.commitAt.get(commit.version - 1);
@@ -126,7 +126,7 @@ export class ObjectTaint {
   }
 
   /** The crawled tables that an affected run wrote after their newest known write. */
-  *beyondCrawl(): Generator<[GraphTable, Intake]> {
+  *beyondCrawl(): Generator<[GraphTable, TaintedRead]> {
     for (const [id, edges] of this.into) {
       const table = this.store.loaded(id);
       const newest = table.commits.findLast(({ effect }) => effect !== "none")?.time ?? 0;
@@ -134,12 +134,12 @@ export class ObjectTaint {
         ({ is_run, target_version: version, time }) =>
           is_run && (version === null ? (time ?? NEVER) > newest : version > table.latest),
       );
-      const intake = this.unmatchedRuns(id, late);
-      if (intake.level > CLEAN) yield [table, intake];
+      const taintedRead = this.unmatchedRuns(id, late);
+      if (taintedRead.level > CLEAN) yield [table, taintedRead];
     }
   }
 
-  private unmatchedRuns(tableId: number, edges: readonly ObjectEdge[]): Intake {
+  private unmatchedRuns(tableId: number, edges: readonly ObjectEdge[]): TaintedRead {
     return edges.reduce((most, edge) => {
       const { level, reason } = this.byRun(edge);
       const passed = this.pass(tableId, edge, edge.has_gaps, Math.min(POSSIBLE, level));
@@ -147,11 +147,11 @@ export class ObjectTaint {
     }, worst());
   }
 
-  private byRun(edge: ObjectEdge): Intake {
+  private byRun(edge: ObjectEdge): TaintedRead {
     const [source, until] = [sourceOf(edge), edge.time ?? NEVER];
     if (typeof source === "number") {
       const table = this.tables.get(source);
-      return table ? edgeIntake(table, edge, until) : worst();
+      return table ? edgeRead(table, edge, until) : worst();
     }
     // Only a run's end is on its edges, so one that kept the data may have read it at any time before.
     const since = isStored(edge.target_type) ? 0 : (edge.first_time ?? 0);
@@ -175,7 +175,7 @@ export class ObjectTaint {
     const from = typeof source === "string" ? this.objects.get(source) : undefined;
     const table = typeof source === "number" ? this.tables.get(source) : undefined;
     const isLive = isStanding(edge) && !isStored(type);
-    const held = table ? levelIn(table, [0, NEVER]) : (from?.intake.level ?? CLEAN);
+    const held = table ? levelIn(table, [0, NEVER]) : (from?.taintedRead.level ?? CLEAN);
     const { level: offered, reason } = isStanding(edge)
       ? {
           level: Math.min(held, isLive ? LIKELY : POSSIBLE),
@@ -188,16 +188,16 @@ export class ObjectTaint {
     const object = getOrAdd(this.objects, name, () => ({
       name,
       type,
-      intake: worst(),
+      taintedRead: worst(),
       sources: new Set<NodeId>(),
       shows: new Map<number, number>(),
       keptSince: NEVER,
       keptFrom: NEVER,
     }));
-    const summary = (): string => [object.intake.level, ...object.shows, object.keptSince, object.keptFrom].join();
+    const summary = (): string => [object.taintedRead.level, ...object.shows, object.keptSince, object.keptFrom].join();
     const before = summary();
     object.sources.add(source);
-    object.intake = worst(object.intake, { level, reason });
+    object.taintedRead = worst(object.taintedRead, { level, reason });
     if (isLive) {
       for (const [id, most] of table ? [[table.table.id, level] as const] : (from?.shows ?? []))
         object.shows.set(id, Math.max(object.shows.get(id) ?? CLEAN, Math.min(most, level)));

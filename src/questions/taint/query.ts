@@ -12,11 +12,11 @@ import { GraphStore } from "../../graph/store.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { type OwnerOf, ownersOf } from "../labels/query.js";
 import { prunedTaintCaveats } from "../retention.js";
-import { type Course, coursesOf } from "./course.js";
 import type { ObjectTaint } from "./objects.js";
 import { inDependencyOrder, repairPlan } from "./repair-plan.js";
 import { certaintyAt } from "./replay.js";
 import { type Incident, sourcesOf, spreadTaint } from "./spread.js";
+import { type TaintTimeline, timelinesOf } from "./timeline.js";
 import type { Taint, TaintOptions, TaintOrigin, TaintReach, TaintRow } from "./types.js";
 
 export interface TableVersion {
@@ -33,7 +33,7 @@ export interface FoundIncident {
 
 export interface TracedTaint {
   readonly taint: Taint;
-  readonly courses: readonly Course[];
+  readonly timelines: readonly TaintTimeline[];
 }
 
 /** Which versions of which tables hold a bad write's data, and how to be rid of it. */
@@ -92,19 +92,19 @@ export async function traceTaint(reader: Reader, origin: TaintOrigin, options: T
     ...(await prunedTaintCaveats(reader, firstBad)),
     ...(await unknownReaders(reader)),
   ];
-  return { taint: { rows, reached, plan, caveats }, courses: coursesOf(tainted, incident) };
+  return { taint: { rows, reached, plan, caveats }, timelines: timelinesOf(tainted, incident) };
 }
 
 function reachedBy(taint: ObjectTaint, ownerOf: OwnerOf): TaintReach[] {
   const all = [
     ...[...taint.objects.values()].map((object) => ({ ...object, table_id: null })),
     ...[...taint.beyondCrawl()].map(
-      ([{ id, name }, intake]) => ({ type: "table", name, table_id: id, intake }) as const,
+      ([{ id, name }, taintedRead]) => ({ type: "table", name, table_id: id, taintedRead }) as const,
     ),
   ];
   return all
     .map(
-      ({ type, name, table_id, intake: { level, reason } }): TaintReach => ({
+      ({ type, name, table_id, taintedRead: { level, reason } }): TaintReach => ({
         type,
         name: bareName(name, type),
         table_id,

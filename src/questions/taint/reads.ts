@@ -2,11 +2,11 @@
 import { describeRanges, type Range } from "../../core/ranges.js";
 import type { GraphTable, LinkEdge } from "../../graph/store.js";
 import { readRange } from "../../graph/version-walk.js";
-import { CERTAIN, CLEAN, type Intake, LIKELY, POSSIBLE, type VersionTaint } from "./replay.js";
+import { CERTAIN, CLEAN, type TaintedRead, LIKELY, POSSIBLE, type VersionTaint } from "./replay.js";
 import type { Carrier } from "./types.js";
 
 /** Versions in a row with one level. */
-export interface Run extends Intake {
+export interface Run extends TaintedRead {
   readonly from: number;
   to: number;
 }
@@ -33,7 +33,7 @@ function newestAt({ timeline, start, firstTime, latest }: GraphTable, time: numb
 }
 
 /** `time` is when the reader committed or ended. */
-export function edgeIntake(source: Tainted, edge: LinkEdge, time: number): Intake {
+export function edgeRead(source: Tainted, edge: LinkEdge, time: number): TaintedRead {
   const range = readRange(edge);
   const read =
     range === null

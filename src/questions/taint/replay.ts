@@ -15,13 +15,13 @@ export function certaintyAt(level: number): TaintCertainty {
   return level === CERTAIN ? "certain" : level === LIKELY ? "likely" : "possible";
 }
 
-export interface Intake {
+export interface TaintedRead {
   readonly level: number;
   readonly reason: string;
   readonly carrier?: Carrier;
 }
 
-export interface VersionTaint extends Intake {
+export interface VersionTaint extends TaintedRead {
   /** Of the files that the commit added as new data, and of those that it removed: what an incremental reader meets. */
   readonly added: number;
   readonly removed: number;
@@ -38,7 +38,7 @@ export interface Replay {
   /** Partial overwrites that replaced whole partitions, and so copied no old row. */
   readonly wholePartitions: ReadonlySet<number>;
   /** What a commit takes in from other tables, or with a null commit, what unseen commits before `time` may have. */
-  intake(commit: GraphCommit | null, period: Range): Intake;
+  taintedRead(commit: GraphCommit | null, period: Range): TaintedRead;
   /** Whether an edge puts values in the target, and does not only test them. */
   copiesRows(edge: GraphEdge): boolean;
 }
@@ -59,10 +59,10 @@ const COMPACTED = `${BATCH}compacted`;
 // Stands for bad rows in the files of a commit from saved history, which lists none.
 const UNLISTED = "\0unlisted";
 const PERHAPS: BadFile = { level: POSSIBLE, partition: null };
-const NOTHING: Intake = { level: CLEAN, reason: "" };
+const NOTHING: TaintedRead = { level: CLEAN, reason: "" };
 
-export function worst(...intakes: Intake[]): Intake {
-  return intakes.reduce((a, b) => (b.level > a.level ? b : a), NOTHING);
+export function worst(...taintedReads: TaintedRead[]): TaintedRead {
+  return taintedReads.reduce((a, b) => (b.level > a.level ? b : a), NOTHING);
 }
 
 function highest(files: Iterable<BadFile>): number {
@@ -86,7 +86,7 @@ export async function replayTaint(replay: Replay): Promise<Map<number, VersionTa
     const from = (previous?.version ?? -1) + 1;
     if (from > to) return;
     const bad = [...replay.bad].some((version) => from <= version && version <= to);
-    const unseen = replay.intake(null, [previous?.time ?? 0, until]).level > CLEAN;
+    const unseen = replay.taintedRead(null, [previous?.time ?? 0, until]).level > CLEAN;
     const level = bad || unseen || live.size > 0 ? POSSIBLE : CLEAN;
     live = new Map(level === CLEAN ? [] : [[SOMEWHERE, { level, partition: null }]]);
     const taint = { level, reason: "commits that no crawl saw", added: level, removed: level };
@@ -144,9 +144,9 @@ function write(
 ): Outcome {
   const { version, effect } = commit;
   const before = highest(live.values());
-  const intake = worst(
+  const taintedRead = worst(
     replay.bad.has(version) ? { level: CERTAIN, reason: "the bad write" } : NOTHING,
-    effect === "none" ? NOTHING : replay.intake(commit, [previous?.time ?? 0, commit.time]),
+    effect === "none" ? NOTHING : replay.taintedRead(commit, [previous?.time ?? 0, commit.time]),
     fromItself(replay, commit, earlier, before),
   );
   const pruned = replay.pruned.commits.get(version);
@@ -178,18 +178,18 @@ function write(
       : changes.filter(({ action }) => action === "add");
   for (const { file, partition_values: partition } of adds) {
     const inherited = Math.max(byPartition.get(partition) ?? CLEAN, byPartition.get(null) ?? CLEAN);
-    const level = Math.max(intake.level, inherited, live.get(file)?.level ?? CLEAN);
+    const level = Math.max(taintedRead.level, inherited, live.get(file)?.level ?? CLEAN);
     if (level > CLEAN) live.set(file, { level, partition });
-    added = Math.max(added, file === UNLISTED ? Math.max(intake.level, inherited) : level);
+    added = Math.max(added, file === UNLISTED ? Math.max(taintedRead.level, inherited) : level);
   }
-  if (intake.level > CLEAN && (adds.length === 0 || effect === "delete")) {
-    live.set(SOMEWHERE, { level: Math.max(intake.level, live.get(SOMEWHERE)?.level ?? CLEAN), partition: null });
+  if (taintedRead.level > CLEAN && (adds.length === 0 || effect === "delete")) {
+    live.set(SOMEWHERE, { level: Math.max(taintedRead.level, live.get(SOMEWHERE)?.level ?? CLEAN), partition: null });
   }
   // Incremental readers skip a commit that only rearranges files.
-  if (effect === "none") return { live, added: intake.level, removed: CLEAN, reason: intake.reason };
-  const decides = intake.level > CLEAN && intake.level >= highest(live.values());
-  const { reason, carrier } = decides ? intake : NOTHING;
-  return { live, added: Math.max(added, intake.level), removed, reason, carrier };
+  if (effect === "none") return { live, added: taintedRead.level, removed: CLEAN, reason: taintedRead.reason };
+  const decides = taintedRead.level > CLEAN && taintedRead.level >= highest(live.values());
+  const { reason, carrier } = decides ? taintedRead : NOTHING;
+  return { live, added: Math.max(added, taintedRead.level), removed, reason, carrier };
 }
 
 /** Bad rows may be in what a commit removed, where either its files or theirs are not listed. */
@@ -235,7 +235,7 @@ function fromItself(
   commit: GraphCommit,
   earlier: ReadonlyMap<number, VersionTaint>,
   before: number,
-): Intake {
+): TaintedRead {
   const { table } = replay;
   const loads = ({ effect }: GraphCommit): boolean =>
     effect === "append" || effect === "overwrite" || effect === "partial-overwrite";

@@ -15,8 +15,8 @@ import {
 import { type ReplayFiles, replayFiles } from "./files.js";
 import { TaintHistory } from "./history.js";
 import { ObjectTaint, type Pass } from "./objects.js";
-import { edgeIntake, levelIn, type Run, type Tainted } from "./reads.js";
-import { CERTAIN, CLEAN, type Intake, POSSIBLE, replayTaint, type VersionTaint, worst } from "./replay.js";
+import { edgeRead, levelIn, type Run, type Tainted } from "./reads.js";
+import { CERTAIN, CLEAN, type TaintedRead, POSSIBLE, replayTaint, type VersionTaint, worst } from "./replay.js";
 
 export interface Incident {
   /** Versions by table. */
@@ -70,31 +70,31 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
   };
   const objects = store.hasImports ? new ObjectTaint(store, tainted, pass) : null;
 
-  const intakeOf = (
+  const taintedReadOf = (
     table: GraphTable,
     sources: readonly NodeId[],
     commit: GraphCommit | null,
     period: Range,
-  ): Intake => {
+  ): TaintedRead => {
     const unmatched = objects?.unmatched(table, commit, period) ?? worst();
     if (commit === null || !commit.has_source) {
-      const intake = unrecordedIntake({ tables: tainted, objects }, sources, commit, period);
-      if (intake.level > CLEAN) {
+      const taintedRead = unrecordedRead({ tables: tainted, objects }, sources, commit, period);
+      if (taintedRead.level > CLEAN) {
         const own = getOrAdd(columns, table.id, () => new Map<string, number>());
         own.set(EVERY_COLUMN, Math.max(POSSIBLE, own.get(EVERY_COLUMN) ?? CLEAN));
       }
-      return worst(unmatched, intake);
+      return worst(unmatched, taintedRead);
     }
-    const intakes = (table.edgesAt.get(commit.version) ?? []).flatMap((edge) => {
+    const taintedReads = (table.edgesAt.get(commit.version) ?? []).flatMap((edge) => {
       const node = sourceOf(edge);
       const source = typeof node === "string" || node === table.id ? undefined : tainted.get(node);
-      const intake =
+      const taintedRead =
         typeof node === "string"
           ? objects?.read(node, [begunAt(table, commit), commit.time], edge.source_version)
-          : source && edgeIntake(source, edge, commit.time);
-      return intake ? [{ ...intake, level: pass(table.id, edge, commit.has_gaps, intake.level) }] : [];
+          : source && edgeRead(source, edge, commit.time);
+      return taintedRead ? [{ ...taintedRead, level: pass(table.id, edge, commit.has_gaps, taintedRead.level) }] : [];
     });
-    return worst(...intakes, unmatched);
+    return worst(...taintedReads, unmatched);
   };
 
   /** Tells whether the table holds more than was known. */
@@ -114,7 +114,7 @@ export async function spreadTaint(store: GraphStore, incident: Incident): Promis
       bad: incident.bad.get(id) ?? new Set(),
       fixed: incident.fixed.get(id) ?? new Set(),
       copiesRows: (edge) => store.flows(edge)?.some((flow) => flow.target !== null) ?? true,
-      intake: (commit, period) => intakeOf(table, sources, commit, period),
+      taintedRead: (commit, period) => taintedReadOf(table, sources, commit, period),
     });
     // A generated or updated column takes what the table's other columns hold.
     for (const edge of table.edges) {
@@ -172,12 +172,12 @@ function runsOf(versions: ReadonlyMap<number, VersionTaint>): Run[] {
 }
 
 /** A write that does not say what it read may have read what the table's other writes do. */
-function unrecordedIntake(
+function unrecordedRead(
   { tables, objects }: Spread,
   sources: readonly NodeId[],
   commit: GraphCommit | null,
   [since, until]: Range,
-): Intake {
+): TaintedRead {
   const held = (node: NodeId): boolean => {
     if (typeof node === "string") return (objects?.read(node, [since, until]).level ?? CLEAN) > CLEAN;
     const source = tables.get(node);

@@ -1,4 +1,4 @@
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { homeOf, queueOf } from "../publish/home.js";
 import { explainFileError } from "../registry-file.js";
@@ -19,16 +19,20 @@ export interface Lease {
 }
 
 /** Keeps other crawls of this registry out. Other writers still get in between two publishes. */
-export async function takeLease(place: RegistryPlace, options: LeaseOptions = {}, queue = "crawls"): Promise<Lease> {
+export async function takeLease(
+  address: RegistryAddress,
+  options: LeaseOptions = {},
+  queue = "crawls",
+): Promise<Lease> {
   const { wait = 0, signal, onNotice } = options;
   if (!(wait >= 0)) {
     throw new DeltaLineageError("usage", `A wait of ${wait} seconds is not possible.`, "Give a number from 0.");
   }
-  const { name, writers } = homeOf(place);
+  const { name, writers } = homeOf(address);
   try {
     // The room that a dead writer's draft takes may be needed long before this crawl publishes.
     await clearDead(writers);
-    return await takeLock(queueOf(place, queue), {
+    return await takeLock(queueOf(address, queue), {
       wait,
       signal,
       onWait: (holder) => onNotice?.(`Waiting for another crawl of ${name} to end: ${holder}.`),

@@ -16,7 +16,7 @@ export interface Lock {
   release(): void;
 }
 
-export interface Patience {
+export interface LockOptions {
   /** Seconds. */
   readonly wait: number;
   readonly signal?: AbortSignal;
@@ -34,7 +34,7 @@ const JOIN_ATTEMPTS = 20;
 const STICKY = 0o1000;
 const SET_GROUP = 0o2000;
 
-export async function takeLock(queue: string, patience: Patience): Promise<Lock> {
+export async function takeLock(queue: string, lockOptions: LockOptions): Promise<Lock> {
   // Before anything is written, since what the dead left may be what fills the disk.
   await clearDead(queue);
   const { path, held } = await joinQueue(queue);
@@ -50,7 +50,7 @@ export async function takeLock(queue: string, patience: Patience): Promise<Lock>
     }
   };
   try {
-    await awaitTurn(queue, path, patience);
+    await awaitTurn(queue, path, lockOptions);
     makeFolder(folderOf(path));
     return { folder: folderOf(path), release };
   } catch (error) {
@@ -89,7 +89,7 @@ async function joinQueue(queue: string): Promise<{ path: string; held: Database 
   }
 }
 
-async function awaitTurn(queue: string, path: string, patience: Patience): Promise<void> {
+async function awaitTurn(queue: string, path: string, lockOptions: LockOptions): Promise<void> {
   const startedAt = performance.now();
   let hasTold = false;
   const outlast = async (ticket: Ticket): Promise<void> => {
@@ -101,11 +101,11 @@ async function awaitTurn(queue: string, path: string, patience: Patience): Promi
         if (await clearIfDead(ticket)) return;
         probeAt = now + PROBE_MS;
       }
-      const isOver = patience.signal?.aborted || now - startedAt >= patience.wait * 1000;
-      if (isOver && (ticket.number > 0 || now - firstSeenAt > CHOOSING_MS)) throw patience.busy(holder);
+      const isOver = lockOptions.signal?.aborted || now - startedAt >= lockOptions.wait * 1000;
+      if (isOver && (ticket.number > 0 || now - firstSeenAt > CHOOSING_MS)) throw lockOptions.busy(holder);
       if (!hasTold && !isOver && now - startedAt > QUIET_MS) {
         hasTold = true;
-        patience.onWait?.(holder);
+        lockOptions.onWait?.(holder);
       }
     }
   };

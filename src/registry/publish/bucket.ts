@@ -1,7 +1,7 @@
 /** A registry in a bucket. This module loads the AWS SDK, so it is imported on demand. */
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { download, peek, type RemoteVersion } from "../../storage/s3/remote-file.js";
 import { backOff, type RemoteFile, withRemoteFile } from "../../storage/s3/remote-request.js";
@@ -27,9 +27,9 @@ export interface BucketWrite {
   readonly isUrgent?: boolean;
 }
 
-export function fetchPublished(url: string, place: RegistryPlace): Promise<RegistryFile> {
-  const folder = cacheFolder(url, place);
-  return withRemoteFile(url, place.access ?? {}, async (file) => {
+export function fetchPublished(url: string, address: RegistryAddress): Promise<RegistryFile> {
+  const folder = cacheFolder(url, address);
+  return withRemoteFile(url, address.access ?? {}, async (file) => {
     const version = await fetchNewest(file, folder);
     return version ? { path: copyPath(folder, version), exists: true } : { path: url, exists: false };
   });
@@ -38,14 +38,14 @@ export function fetchPublished(url: string, place: RegistryPlace): Promise<Regis
 /** Runs `work` on the newest version and publishes the result, as often as another writer comes first. */
 export function publishInBucket<Result>(
   url: string,
-  place: RegistryPlace,
+  address: RegistryAddress,
   { draft, create, wait, onNotice, isUrgent }: BucketWrite,
   work: Work<Result>,
 ): Promise<Result> {
-  const folder = cacheFolder(url, place);
+  const folder = cacheFolder(url, address);
   const startedAt = performance.now();
   let resumeEvents: (() => Promise<void>) | undefined;
-  return withRemoteFile(url, place.access ?? {}, async (file) => {
+  return withRemoteFile(url, address.access ?? {}, async (file) => {
     // A registry that vanishes under a writer must not be followed by an almost empty one.
     let mayCreate = create;
     for (let attempt = 1; ; attempt++) {
@@ -66,7 +66,7 @@ export function publishInBucket<Result>(
       rmSync(draft);
       if (attempt >= RACES_BEFORE_PAUSE) {
         const earlier = resumeEvents;
-        resumeEvents = await pauseEvents(place, LEAST_PAUSE_MS + 3 * (performance.now() - triedAt));
+        resumeEvents = await pauseEvents(address, LEAST_PAUSE_MS + 3 * (performance.now() - triedAt));
         await earlier?.();
       }
       await backOff(attempt);
@@ -75,8 +75,8 @@ export function publishInBucket<Result>(
 }
 
 /** Asks servers to hold their events back, and returns the undoing. Without the right to ask, the races just go on. */
-async function pauseEvents(place: RegistryPlace, milliseconds: number): Promise<() => Promise<void>> {
-  const inbox = await Inbox.open(place);
+async function pauseEvents(address: RegistryAddress, milliseconds: number): Promise<() => Promise<void>> {
+  const inbox = await Inbox.open(address);
   const resume = await inbox.pause(milliseconds).catch(() => null);
   return async () => {
     await resume?.().catch(() => {});

@@ -2,13 +2,13 @@ import { createHash } from "node:crypto";
 import { accessSync, constants, lstatSync, mkdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError, messageOf } from "../../core/errors.js";
 
 const VARIABLE = "DELTA_LINEAGE_CACHE";
 
 /** This user's private folder for one registry in a bucket. It is made if need be. */
-export function cacheFolder(url: string, { access }: RegistryPlace): string {
+export function cacheFolder(url: string, { access }: RegistryAddress): string {
   const { env } = process;
   const endpoint = access?.endpoint ?? (env["AWS_ENDPOINT_URL_S3"] || env["AWS_ENDPOINT_URL"] || "");
   const name = shortHash(`${endpoint} ${url}`);

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { bucketUrl, inspectFile } from "../registry-file.js";
 import { cacheFolder } from "./cache-folder.js";
@@ -17,10 +17,10 @@ export interface Home {
   readonly receivers: string;
 }
 
-export function homeOf(place: RegistryPlace): Home {
-  const url = bucketUrl(place.file);
+export function homeOf(address: RegistryAddress): Home {
+  const url = bucketUrl(address.file);
   if (url !== null) {
-    const folder = cacheFolder(url, place);
+    const folder = cacheFolder(url, address);
     return {
       name: url,
       crawls: join(folder, "crawls"),
@@ -28,7 +28,7 @@ export function homeOf(place: RegistryPlace): Home {
       receivers: join(folder, "receivers"),
     };
   }
-  const { path } = inspectFile(place.file);
+  const { path } = inspectFile(address.file);
   if (!existsSync(dirname(path))) {
     throw new DeltaLineageError(
       "registry-failed",
@@ -40,6 +40,6 @@ export function homeOf(place: RegistryPlace): Home {
 }
 
 /** Any other queue, beside those. */
-export function queueOf(place: RegistryPlace, name: string): string {
-  return homeOf(place).crawls.replace(/crawls$/, name);
+export function queueOf(address: RegistryAddress, name: string): string {
+  return homeOf(address).crawls.replace(/crawls$/, name);
 }

@@ -1,7 +1,7 @@
 /** A server asks the bucket about its registry once a second at most, and not for each question. */
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { getOrAdd } from "../../core/collections.js";
 import { messageOf } from "../../core/errors.js";
 import type { RegistryFile } from "../registry-file.js";
@@ -23,11 +23,11 @@ interface Watch {
 
 const watches = new Map<string, Watch>();
 
-export async function latelyPublished(place: RegistryPlace): Promise<RegistryFile> {
-  const watch = getOrAdd(watches, place.file, (): Watch => ({ checkedAt: -Infinity }));
+export async function latelyPublished(address: RegistryAddress): Promise<RegistryFile> {
+  const watch = getOrAdd(watches, address.file, (): Watch => ({ checkedAt: -Infinity }));
   const age = performance.now() - watch.checkedAt;
   if (!watch.check || age > CHECK_EVERY_MS) {
-    watch.check = check(place, watch);
+    watch.check = check(address, watch);
     const ended = watch.check.catch(() => {});
     if (age > QUIET_MS) watch.moment = Promise.race([ended, sleep(MOMENT_MS, null, { ref: false })]);
   }
@@ -35,15 +35,15 @@ export async function latelyPublished(place: RegistryPlace): Promise<RegistryFil
   return watch.known?.exists && existsSync(watch.known.path) ? watch.known : watch.check;
 }
 
-async function check(place: RegistryPlace, watch: Watch): Promise<RegistryFile> {
+async function check(address: RegistryAddress, watch: Watch): Promise<RegistryFile> {
   watch.checkedAt = Infinity;
   try {
-    watch.known = await publishedFile(place);
+    watch.known = await publishedFile(address);
     watch.isFailing = false;
     return watch.known;
   } catch (error) {
     if (watch.known?.exists && !watch.isFailing)
-      place.onNotice?.(`warning: ${messageOf(error)} Until that ends, answers come from the last copy.`);
+      address.onNotice?.(`warning: ${messageOf(error)} Until that ends, answers come from the last copy.`);
     watch.isFailing = true;
     throw error;
   } finally {

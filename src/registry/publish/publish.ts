@@ -1,6 +1,6 @@
 import { existsSync, renameSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { type Lock, takeLock } from "../locks/lock.js";
 import { bucketUrl, explainFileError, flush, inspectFile, noRegistry } from "../registry-file.js";
@@ -20,8 +20,8 @@ export interface WriteOptions {
 }
 
 /** A place whose every publish does some more, after its own work. */
-export interface TendedPlace extends RegistryPlace {
-  readonly tend?: Work<void>;
+export interface AddressWithHooks extends RegistryAddress {
+  readonly beforePublish?: Work<void>;
   /** Ends a wait for other writers. */
   readonly givesUp?: AbortSignal;
 }
@@ -34,28 +34,28 @@ const DEFAULT_WAIT = 30 * 60;
  * In a bucket another machine may publish first, and then `work` runs again on that newer registry.
  */
 export async function writeRegistry<Result>(
-  place: TendedPlace,
-  { create, wait = DEFAULT_WAIT, onNotice = place.onNotice, isUrgent }: WriteOptions,
+  address: AddressWithHooks,
+  { create, wait = DEFAULT_WAIT, onNotice = address.onNotice, isUrgent }: WriteOptions,
   ownWork: Work<Result>,
 ): Promise<Result> {
   const work: Work<Result> = async (database) => {
     const result = await ownWork(database);
-    await place.tend?.(database);
+    await address.beforePublish?.(database);
     return result;
   };
-  const url = bucketUrl(place.file);
+  const url = bucketUrl(address.file);
   if (!create && url === null) {
-    const { path, exists } = inspectFile(place.file);
+    const { path, exists } = inspectFile(address.file);
     if (!exists) throw noRegistry(path);
   }
-  const home = homeOf(place);
+  const home = homeOf(address);
   try {
-    const lock = await awaitWriters(home, wait, onNotice, place.givesUp);
+    const lock = await awaitWriters(home, wait, onNotice, address.givesUp);
     try {
       const draft = join(lock.folder, "draft");
       if (url === null) return await publishOnDisk(home.name, draft, { create, onNotice, isUrgent }, work);
       const { publishInBucket } = await import("./bucket.js");
-      return await publishInBucket(url, place, { draft, create, wait, onNotice, isUrgent }, work);
+      return await publishInBucket(url, address, { draft, create, wait, onNotice, isUrgent }, work);
     } finally {
       lock.release();
     }

@@ -1,25 +1,25 @@
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { bucketUrl, explainFileError, inspectFile, type RegistryFile } from "../registry-file.js";
 
 /** The registry as last published, as a file on this machine that must not be changed. Open it at once. */
-export async function publishedFile(place: RegistryPlace): Promise<RegistryFile> {
-  const url = bucketUrl(place.file);
-  if (url === null) return inspectFile(place.file);
+export async function publishedFile(address: RegistryAddress): Promise<RegistryFile> {
+  const url = bucketUrl(address.file);
+  if (url === null) return inspectFile(address.file);
   try {
-    return await (await import("./bucket.js")).fetchPublished(url, place);
+    return await (await import("./bucket.js")).fetchPublished(url, address);
   } catch (error) {
     throw explainFileError(error, url);
   }
 }
 
 /** For a write that would start a registry, unless it is told to require one. */
-export async function startingFile(place: RegistryPlace, requireExisting = false): Promise<RegistryFile> {
-  const file = await publishedFile(place);
+export async function startingFile(address: RegistryAddress, requireExisting = false): Promise<RegistryFile> {
+  const file = await publishedFile(address);
   if (file.exists || !requireExisting) return file;
   throw new DeltaLineageError(
     "no-registry",
-    `There is no registry at ${bucketUrl(place.file) ?? file.path}.`,
+    `There is no registry at ${bucketUrl(address.file) ?? file.path}.`,
     "Check --db. To start one there, run once without --require-existing, or the require_existing setting.",
   );
 }

@@ -6,7 +6,7 @@ import { Database } from "../../duckdb/database.js";
 import { limitedTo, memoryLimit } from "../../duckdb/memory-limit.js";
 import { migrate, readFormat } from "../migrate.js";
 import { explainOpenError } from "../registry-file.js";
-import { type Asker, type Reader, readerOn } from "./reader.js";
+import { type ReadOptions, type Reader, readerOn } from "./reader.js";
 
 /** Brings the derived tables of a migrated copy up to date. */
 export type Refresh = (database: Database) => Promise<void>;
@@ -31,11 +31,11 @@ export async function readCopy<Result>(
   path: string,
   refresh: Refresh,
   work: (reader: Reader) => Promise<Result>,
-  asker: Asker = {},
+  readOptions: ReadOptions = {},
 ): Promise<Result> {
   const { database, discard } = await makeCopy(path, refresh);
   try {
-    return await work(readerOn(database, asker));
+    return await work(readerOn(database, readOptions));
   } finally {
     discard();
   }
@@ -46,7 +46,7 @@ export async function readSharedCopy<Result>(
   { path, identity }: { readonly path: string; readonly identity: string },
   refresh: Refresh,
   work: (reader: Reader) => Promise<Result>,
-  asker: Asker,
+  readOptions: ReadOptions,
 ): Promise<Result> {
   if (!shared.has(identity)) dropIdleCopies();
   const copy = shared.get(identity) ?? { made: makeCopy(path, refresh), users: 0 };
@@ -57,7 +57,7 @@ export async function readSharedCopy<Result>(
   try {
     const { database } = await copy.made;
     keptFor = KEPT_WHILE_IDLE_MS;
-    return await work(readerOn(database, asker));
+    return await work(readerOn(database, readOptions));
   } finally {
     if (--copy.users === 0) copy.timer = setTimeout(() => drop(identity, copy), keptFor).unref();
   }

@@ -1,29 +1,29 @@
 import { existsSync } from "node:fs";
-import type { RegistryPlace } from "../../core/access.js";
+import type { RegistryAddress } from "../../core/access.js";
 import { Database, lockHolder } from "../../duckdb/database.js";
 import { isCurrent } from "../migrate.js";
 import { latelyPublished } from "../publish/lately-published.js";
 import { publishedFile } from "../publish/published-file.js";
 import { bucketUrl, explainOpenError, inspectFile, noRegistry } from "../registry-file.js";
 import { readCopy, readSharedCopy, type Refresh } from "./private-copy.js";
-import type { Asker, Reader, Warmer } from "./reader.js";
+import type { ReadOptions, Reader, Warmer } from "./reader.js";
 import { identityOf, Snapshot } from "./snapshot.js";
 
 export type { Reader };
 
 /** Runs `work` on the published registry, which it never changes. */
 export async function readRegistry<Result>(
-  place: RegistryPlace,
+  address: RegistryAddress,
   refresh: Refresh,
   work: (reader: Reader) => Promise<Result>,
-  asker: Asker = {},
+  readOptions: ReadOptions = {},
 ): Promise<Result> {
-  const snapshot = await (asker.isRemote ? servedSnapshot(place) : currentSnapshot(place));
+  const snapshot = await (readOptions.isRemote ? servedSnapshot(address) : currentSnapshot(address));
   const { path, identity } = snapshot;
   const readAside = (): Promise<Result> =>
-    asker.isRemote && identity !== null
-      ? readSharedCopy({ path, identity }, refresh, work, asker)
-      : readCopy(path, refresh, work, asker);
+    readOptions.isRemote && identity !== null
+      ? readSharedCopy({ path, identity }, refresh, work, readOptions)
+      : readCopy(path, refresh, work, readOptions);
   // A stray log is not part of what was published, and may belong to the file's predecessor.
   if (existsSync(`${path}.wal`)) {
     await Database.openReadOnly(path).then(
@@ -34,13 +34,13 @@ export async function readRegistry<Result>(
     );
     return readAside();
   }
-  const done = await snapshot.read(() => openCurrentFormat(path), asker, work);
+  const done = await snapshot.read(() => openCurrentFormat(path), readOptions, work);
   return done ? done.result : readAside();
 }
 
 /** Whether each read would first have to migrate a copy. */
-export async function isOutdated(place: RegistryPlace): Promise<boolean> {
-  const snapshot = await currentSnapshot(place);
+export async function isOutdated(address: RegistryAddress): Promise<boolean> {
+  const snapshot = await currentSnapshot(address);
   if (existsSync(`${snapshot.path}.wal`)) return false;
   return (
     (await snapshot.read(
@@ -51,28 +51,28 @@ export async function isOutdated(place: RegistryPlace): Promise<boolean> {
   );
 }
 
-async function currentSnapshot(place: RegistryPlace): Promise<Snapshot> {
-  const last = Snapshot.last(place.file);
+async function currentSnapshot(address: RegistryAddress): Promise<Snapshot> {
+  const last = Snapshot.last(address.file);
   // Looking inside a file that is open would drop this process's lock on it.
-  if (last?.isOpen && last.identity === identityOf(place.file)) return last;
-  const { path, exists } = await publishedFile(place);
+  if (last?.isOpen && last.identity === identityOf(address.file)) return last;
+  const { path, exists } = await publishedFile(address);
   if (!exists) throw noRegistry(path);
-  return Snapshot.of(place.file, path);
+  return Snapshot.of(address.file, path);
 }
 
 /**
  * The file that a server answers from. A busy one stays with the last for a moment after a publish,
  * or every client would wait for the new one to be read.
  */
-export async function servedSnapshot(place: RegistryPlace): Promise<Snapshot> {
-  const copy = bucketUrl(place.file) === null ? null : await latelyPublished(place);
+export async function servedSnapshot(address: RegistryAddress): Promise<Snapshot> {
+  const copy = bucketUrl(address.file) === null ? null : await latelyPublished(address);
   if (copy?.exists === false) throw noRegistry(copy.path);
-  const last = Snapshot.last(place.file);
-  if (last?.isOpen && last.identity === identityOf(copy?.path ?? place.file)) return last;
+  const last = Snapshot.last(address.file);
+  if (last?.isOpen && last.identity === identityOf(copy?.path ?? address.file)) return last;
   if (last?.isBusy && last.hasSuccessor) return last;
-  const { path, exists } = copy ?? inspectFile(place.file);
+  const { path, exists } = copy ?? inspectFile(address.file);
   if (!exists) throw noRegistry(path);
-  if (!last?.isBusy) return Snapshot.of(place.file, path);
+  if (!last?.isBusy) return Snapshot.of(address.file, path);
   void last.handOver(path, () => openCurrentFormat(path));
   return last;
 }
@@ -81,15 +81,15 @@ export async function servedSnapshot(place: RegistryPlace): Promise<Snapshot> {
  * For a server to call often. It reads a file that is new to it into memory, so that no question has to.
  * A registry in a bucket is followed only as far as questions have downloaded it.
  */
-export async function readAhead(place: RegistryPlace, warmers: readonly Warmer[]): Promise<void> {
-  let last = Snapshot.last(place.file);
-  const path = bucketUrl(place.file) === null ? place.file : last?.path;
+export async function readAhead(address: RegistryAddress, warmers: readonly Warmer[]): Promise<void> {
+  let last = Snapshot.last(address.file);
+  const path = bucketUrl(address.file) === null ? address.file : last?.path;
   if (path === undefined || last?.hasSuccessor || existsSync(`${path}.wal`)) return;
   if (last?.identity !== identityOf(path)) {
     const found = inspectFile(path);
     if (!found.exists) return;
     if (last) return last.handOver(found.path, () => openCurrentFormat(found.path));
-    last = Snapshot.of(place.file, found.path);
+    last = Snapshot.of(address.file, found.path);
   }
   const { path: file } = last;
   await last.keepWarm(warmers, () => openCurrentFormat(file));

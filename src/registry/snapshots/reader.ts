@@ -16,7 +16,7 @@ export interface Memory {
   inBackground(work: (reader: Reader) => Promise<void>): Promise<boolean>;
 }
 
-export interface Asker {
+export interface ReadOptions {
   /** Ends the question, which then fails with its reason. */
   readonly signal?: AbortSignal;
   /** One of a server's many clients, whose paths are not this machine's. */
@@ -24,11 +24,11 @@ export interface Asker {
 }
 
 /** What a question may do with the registry. */
-export interface Reader extends Pick<Database, "rows" | "all" | "select">, Asker {
+export interface Reader extends Pick<Database, "rows" | "all" | "select">, ReadOptions {
   readonly memory?: Memory;
 }
 
-export function readerOn(database: Database, { signal, isRemote }: Asker, memory?: Memory): Reader {
+export function readerOn(database: Database, { signal, isRemote }: ReadOptions, memory?: Memory): Reader {
   const run = <Result>(query: (signal?: AbortSignal) => Promise<Result>): Promise<Result> =>
     isRemote ? inTurn(query, signal) : query(signal);
   return {

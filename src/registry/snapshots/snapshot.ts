@@ -3,14 +3,14 @@ import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../../duckdb/database.js";
 import { holdFile } from "../locks/held-file.js";
-import { type Asker, type Memory, type Reader, readerOn, type Warmer } from "./reader.js";
+import { type ReadOptions, type Memory, type Reader, readerOn, type Warmer } from "./reader.js";
 
 // An open file keeps people from opening it for writing, and on Windows a crawl from replacing it.
 const OPEN_WHILE_IDLE_MS = process.platform === "win32" ? 0 : 250;
 const REMEMBERED_WHILE_IDLE_MS = 600_000;
 const REGISTRIES_REMEMBERED = 4;
 const BUSY_AFTER_QUESTIONS = 100;
-const BUSY_PATIENCE = 8;
+const BUSY_IDLE_FACTOR = 8;
 const LONGEST_HANDOVER_MS = 10_000;
 const CROWD = 3;
 const LONGEST_CROWD_WAIT_MS = 5000;
@@ -134,24 +134,25 @@ export class Snapshot {
   /** Null where `open` finds that the file cannot be read in place. */
   async read<Result>(
     open: () => Promise<Database | null>,
-    asker: Asker,
+    readOptions: ReadOptions,
     work: (reader: Reader) => Promise<Result>,
   ): Promise<{ result: Result } | null> {
     clearTimeout(this.timer);
     this.questions++;
-    if (asker.isRemote) this.questionsInARow++;
+    if (readOptions.isRemote) this.questionsInARow++;
     this.users++;
     try {
       const database = await (this.opened ??= this.openChecked(open));
       if (!database) return null;
       // A few questions are quicker on their own. A crowd's queries would only hold up the reading, and each other.
-      if (this.ready && asker.isRemote && this.questions > CROWD)
+      if (this.ready && readOptions.isRemote && this.questions > CROWD)
         await Promise.race([this.ready, sleep(LONGEST_CROWD_WAIT_MS, null, { ref: false })]);
-      return { result: await work(readerOn(database, asker, this.isSure ? this.memory : undefined)) };
+      return { result: await work(readerOn(database, readOptions, this.isSure ? this.memory : undefined)) };
     } finally {
       this.questions--;
       this.isExpecting = this.isOpen && this.isSure && newest.get(this.registry) === this;
-      if (this.questions === 0) this.after(OPEN_WHILE_IDLE_MS * (this.isBusy ? BUSY_PATIENCE : 1), () => this.rest());
+      if (this.questions === 0)
+        this.after(OPEN_WHILE_IDLE_MS * (this.isBusy ? BUSY_IDLE_FACTOR : 1), () => this.rest());
       this.release();
     }
   }

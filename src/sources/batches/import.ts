@@ -5,21 +5,21 @@ import { fold } from "../../core/reference.js";
 import { BadRecord, eachRecord, type InputRecord, orReject, withoutNulls } from "../../io/records.js";
 import { keptMessage, keptUrl, withoutSecrets } from "../../redaction/kept-text.js";
 import { redactedText, redactLocation } from "../../redaction/redacted.js";
-import type { Importer, Intake } from "../import-session.js";
+import type { Importer, ImportSession } from "../import-session.js";
 import { type Kind, kindOf, LISTS, NAMES, namedKind, signOf } from "./columns.js";
 import type { BatchesSource } from "./options.js";
 import { type BatchRecord, isKnownWord } from "./read.js";
 
 type Fields = { readonly [Key in keyof BatchRecord]?: BatchRecord[Key] | null };
 
-export const importBatches: Importer<BatchesSource> = async ({ paths, timeZone, dateOrder }, intake) => {
+export const importBatches: Importer<BatchesSource> = async ({ paths, timeZone, dateOrder }, session) => {
   const needs = {
     anyOf: [...NAMES.batch, ...LISTS.flatMap(([, keys]) => keys)],
     otherwise: "There is no batch_id column. Add a header row that names it.",
   };
   for (const path of paths) {
-    const reader = new BatchReader(intake);
-    await eachRecord(path, { intake, timeZone, dateOrder, columns: Object.values(NAMES).flat(), needs }, (record) =>
+    const reader = new BatchReader(session);
+    await eachRecord(path, { session, timeZone, dateOrder, columns: Object.values(NAMES).flat(), needs }, (record) =>
       reader.read(record, null, {}),
     );
   }
@@ -28,7 +28,7 @@ export const importBatches: Importer<BatchesSource> = async ({ paths, timeZone, 
 class BatchReader {
   private readonly seen = new Map<string, number>();
 
-  constructor(private readonly intake: Intake) {}
+  constructor(private readonly session: ImportSession) {}
 
   /** A nested record takes its batch, job and entity from those around it. */
   read(record: InputRecord, listed: Kind | null, outer: Fields): void {
@@ -42,7 +42,7 @@ class BatchReader {
     );
     const holdsLoads = lists.some(({ kind, items }) => (kind ?? "load") === "load" && items.length > 0);
     const table = record.text(...NAMES.table);
-    const { hasher } = this.intake;
+    const { hasher } = this.session;
     const shared: Fields = {
       batch_id: record.id(...NAMES.batch) ?? outer.batch_id ?? (lists.length > 0 ? record.id("id") : null),
       job_id: record.id(...NAMES.job) ?? outer.job_id,
@@ -52,11 +52,11 @@ class BatchReader {
     };
     if (lists.length === 0) this.add(record, listed ?? kindOf(record), shared);
     else if (!holdsLoads && (listed ?? (shared.batch_id && signOf(record))))
-      orReject(record, this.intake, () => this.add(record, listed ?? kindOf(record), shared));
+      orReject(record, this.session, () => this.add(record, listed ?? kindOf(record), shared));
     for (const { kind, key, items } of lists) {
       for (const item of items) {
-        if (isObject(item)) orReject(record.nested(item), this.intake, (inner) => this.read(inner, kind, shared));
-        else this.intake.reject(record.file, record.line, `An item of ${key} is not an object. Write each as {...}.`);
+        if (isObject(item)) orReject(record.nested(item), this.session, (inner) => this.read(inner, kind, shared));
+        else this.session.reject(record.file, record.line, `An item of ${key} is not an object. Write each as {...}.`);
       }
     }
   }
@@ -68,20 +68,25 @@ class BatchReader {
       record: kind,
       ...shared,
       ...(kind === "load" ? this.load(record) : kind === "event" ? this.event(record) : this.call(record)),
-      message: keptMessage(record.anyText(...NAMES.message), this.intake.hasher),
+      message: keptMessage(record.anyText(...NAMES.message), this.session.hasher),
     });
     const likeness = kind === "load" ? fold(`${batch_id}/${shared.entity ?? shared.table}`) : JSON.stringify(fields);
     // Two calls can be alike in all that a file says of them, and are still two.
     const key = hash("md5", `${record.file}/${likeness}`, "base64");
     const nth = kind === "event" && "time" in fields ? 0 : (this.seen.get(key) ?? 0);
     this.seen.set(key, nth + 1);
-    this.intake.add({ kind: "batches", topic: batch_id, body: nth ? { ...fields, nth } : fields, origin: record.file });
+    this.session.add({
+      kind: "batches",
+      topic: batch_id,
+      body: nth ? { ...fields, nth } : fields,
+      origin: record.file,
+    });
   }
 
   private load(record: InputRecord): Fields {
     const [started_at, ended_at] = [record.time(...NAMES.start), record.time(...NAMES.end)];
     if (started_at !== null && ended_at !== null && ended_at < started_at)
-      this.intake.caveats.add(`${record.file} has a load that ends before it starts. Its times are kept as given.`);
+      this.session.caveats.add(`${record.file} has a load that ends before it starts. Its times are kept as given.`);
     return {
       started_at,
       ended_at,
@@ -111,7 +116,7 @@ class BatchReader {
     const seconds = record.number("duration_seconds", "duration_s");
     const method = record.text(...NAMES.method)?.toUpperCase();
     return {
-      endpoint: keptUrl(record.text(...NAMES.endpoint), this.intake.hasher),
+      endpoint: keptUrl(record.text(...NAMES.endpoint), this.session.hasher),
       method: /^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/.test(method ?? "") ? method : this.word(method ?? null),
       http_status: code === undefined ? null : Number(code),
       retries: countOf(record, NAMES.retries) === null ? null : record.integer(...NAMES.retries),
@@ -121,7 +126,7 @@ class BatchReader {
   }
 
   private word(text: string | null): string | null {
-    const { hasher } = this.intake;
+    const { hasher } = this.session;
     return text !== null && hasher && !isKnownWord(text) ? redactedText(text, hasher) : text;
   }
 }

@@ -8,7 +8,7 @@ import { fold } from "../../core/reference.js";
 import { counted } from "../../core/words.js";
 import { redactLocation } from "../../redaction/redacted.js";
 import { redactSql } from "../../redaction/sql.js";
-import type { Intake } from "../import-session.js";
+import type { ImportSession } from "../import-session.js";
 import { catalogEntry } from "./read.js";
 
 const REQUESTS_AT_ONCE = 4;
@@ -29,7 +29,7 @@ export class CatalogListing {
   private blindViews = 0;
 
   constructor(
-    private readonly intake: Intake,
+    private readonly session: ImportSession,
     private readonly origin: string,
   ) {}
 
@@ -60,15 +60,15 @@ export class CatalogListing {
 
   /** What the registry has of `scope` stays. */
   reject(scope: Scope, message: string): void {
-    this.intake.reject(this.origin, null, message);
-    this.intake.spare("catalog", topicOf(scope));
+    this.session.reject(this.origin, null, message);
+    this.session.spare("catalog", topicOf(scope));
     this.unseen.push(`${topicOf(scope)}/`);
   }
 
   add(scope: Scope, body: JsonObject): void {
     const entry = catalogEntry(body);
     if (entry?.isDerived && entry.query === null && entry.dependencies === null) this.blindViews++;
-    this.intake.add({ kind: "catalog", topic: topicOf(scope), body, origin: this.origin });
+    this.session.add({ kind: "catalog", topic: topicOf(scope), body, origin: this.origin });
   }
 
   /** Works on each item that has a name. Where one has none, the listing cannot show what is gone. */
@@ -98,31 +98,31 @@ export class CatalogListing {
     const whole = this.listed.filter((prefix) => !holes.some((hole) => hole.startsWith(prefix))).sort();
     let last: string | undefined;
     for (const prefix of whole) {
-      if (last === undefined || !prefix.startsWith(last)) this.intake.covers("catalog", (last = prefix), this.origin);
+      if (last === undefined || !prefix.startsWith(last)) this.session.covers("catalog", (last = prefix), this.origin);
     }
     if (this.blindViews > 0) {
-      this.intake.caveats.add(
+      this.session.caveats.add(
         `The catalog shows no definition for ${counted(this.blindViews, "view")}, so the sources are unknown.`,
       );
     }
-    if (this.intake.records === 0 && this.intake.rejected === 0)
-      this.intake.caveats.add("The catalog listed no table. It lists only those that the caller may see.");
+    if (this.session.records === 0 && this.session.rejected === 0)
+      this.session.caveats.add("The catalog listed no table. It lists only those that the caller may see.");
   }
 
   /** A filter that matches nothing is most likely misspelled. */
   requireMatches(filter: NameFilter, what: string): void {
     for (const pattern of filter.unmatched())
-      this.intake.reject(this.origin, null, `No ${what} that could be listed matches "${pattern}". Check the name.`);
+      this.session.reject(this.origin, null, `No ${what} that could be listed matches "${pattern}". Check the name.`);
   }
 
   sql(text: Json | undefined, dialect: string): string | undefined {
-    const { hasher } = this.intake;
+    const { hasher } = this.session;
     return typeof text !== "string" ? undefined : hasher ? redactSql(text, dialect, hasher) : text;
   }
 
   /** A JDBC URL is no location, and may hold a password in any form. */
   location(text: Json | undefined): string | undefined {
-    const { hasher } = this.intake;
+    const { hasher } = this.session;
     if (typeof text !== "string" || holdsCredentials(text) || !/^(?:\/|[a-z][a-z0-9+.-]*:\/)/i.test(text))
       return undefined;
     return hasher ? redactLocation(text, hasher) : text;

@@ -19,16 +19,16 @@ const NOT_AN_EXPORT =
 const MOVES_DATA =
   /^(?:select|insert|merge|update|delete|copy|truncate|refresh|table\s|from\s+\S+\s+(?!import\b)|with\s[^:]*?\bas\s*\(|(?:create|replace|alter)\s+(?:\w+\s+){0,4}(?:table|view)\b)/i;
 
-export const importDatabricks: Importer<DatabricksSource> = async ({ paths, timeZone, dateOrder }, intake) => {
+export const importDatabricks: Importer<DatabricksSource> = async ({ paths, timeZone, dateOrder }, session) => {
   const signs = [...ENDS, ...QUERY_SIGNS];
   const options = {
-    intake,
+    session,
     timeZone,
     dateOrder,
     columns: [...signs, "statement_id", "event_time", "entity_type"],
     needs: { anyOf: signs, otherwise: NOT_AN_EXPORT },
   };
-  const rows = new RowReader(intake.hasher);
+  const rows = new RowReader(session.hasher);
   for (const path of paths) {
     await eachRecord(path, options, (record) => {
       const isLineage = record.has(...ENDS);
@@ -36,7 +36,7 @@ export const importDatabricks: Importer<DatabricksSource> = async ({ paths, time
       const isQuery = record.has(...QUERY_SIGNS) && (!isLineage || record.get("statement_id") !== null);
       if (!isLineage && !isQuery) throw new BadRecord(NOT_AN_EXPORT);
       const bodies = [...(isLineage ? [rows.lineage(record)] : []), ...(isQuery ? [rows.query(record)] : [])];
-      for (const body of bodies) intake.add({ kind: "databricks", topic: topicOf(body), body, origin: record.file });
+      for (const body of bodies) session.add({ kind: "databricks", topic: topicOf(body), body, origin: record.file });
     });
   }
 };

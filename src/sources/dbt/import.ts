@@ -6,7 +6,7 @@ import { parseTime } from "../../core/time.js";
 import { counted } from "../../core/words.js";
 import { MB, readText } from "../../io/input.js";
 import { keptSql } from "../../redaction/sql-privacy.js";
-import type { Importer, Intake } from "../import-session.js";
+import type { Importer, ImportSession } from "../import-session.js";
 import { Manifest, text } from "./manifest.js";
 import type { DbtSource } from "./options.js";
 import { type DbtResult, isLoaded } from "./read-nodes.js";
@@ -23,14 +23,14 @@ const LONGEST_MESSAGE = 2000;
 const WRITING = new Set(["run", "build", "seed", "snapshot", "retry"]);
 const WRITE_AGAIN = "Let dbt write it again.";
 
-export const importDbt: Importer<DbtSource> = async ({ path, name }, intake) => {
+export const importDbt: Importer<DbtSource> = async ({ path, name }, session) => {
   const file = manifestAt(path);
   const artifact = await readArtifact(
     file,
     (content) => isObject(content.nodes) && /manifest|^$/.test(schemaOf(content)),
     "manifest",
   );
-  const manifest = new Manifest(artifact.content, resolve(dirname(file), ".."), intake.hasher);
+  const manifest = new Manifest(artifact.content, resolve(dirname(file), ".."), session.hasher);
   const project = name || (text(manifest.metadata.project_name) ?? text(manifest.metadata.project_id));
   if (!project) throw new DeltaLineageError("bad-input", `${file} does not name its project.`, "Give --name.");
   const beside = async (base: string, fits: (content: JsonObject) => boolean): Promise<Artifact | null> => {
@@ -38,13 +38,13 @@ export const importDbt: Importer<DbtSource> = async ({ path, name }, intake) => 
     if (!existsSync(other)) return null;
     return readArtifact(other, fits, base).catch((error: unknown) => {
       if (!(error instanceof DeltaLineageError)) throw error;
-      intake.reject(other, null, `${error.message} ${error.hint}`);
+      session.reject(other, null, `${error.message} ${error.hint}`);
       return null;
     });
   };
-  addNodes(manifest, artifact, await beside("catalog", (content) => isObject(content.nodes)), `${project}#`, intake);
+  addNodes(manifest, artifact, await beside("catalog", (content) => isObject(content.nodes)), `${project}#`, session);
   const results = await beside("run_results", (content) => Array.isArray(content.results));
-  if (results) addResults(manifest, results, intake);
+  if (results) addResults(manifest, results, session);
 };
 
 function manifestAt(path: string): string {
@@ -94,13 +94,13 @@ function addNodes(
   artifact: Artifact,
   catalog: Artifact | null,
   prefix: string,
-  intake: Intake,
+  session: ImportSession,
 ): void {
   const origin = artifact.file;
-  intake.covers("dbt", prefix, origin);
+  session.covers("dbt", prefix, origin);
   for (const [id, cause] of manifest.faults) {
-    intake.reject(origin, artifact.lineOf(id), `${id}: ${cause}. ${WRITE_AGAIN}`);
-    intake.spare("dbt", prefix + id);
+    session.reject(origin, artifact.lineOf(id), `${id}: ${cause}. ${WRITE_AGAIN}`);
+    session.spare("dbt", prefix + id);
   }
   const listed = { ...asObject(catalog?.content.nodes), ...asObject(catalog?.content.sources) };
   const listedAt = parseTime(text(asObject(catalog?.content.metadata).generated_at) ?? "") ?? Number.POSITIVE_INFINITY;
@@ -109,8 +109,8 @@ function addNodes(
     const body = manifest.node(id);
     const { node, parents, detail, checksum = "" } = body;
     // Without its parent's name it would lose an edge.
-    if (parents.some(({ unique_id }) => manifest.faults.has(unique_id))) intake.spare("dbt", prefix + id);
-    else intake.add({ kind: "dbt", topic: prefix + id, body: bodyOf(body), origin });
+    if (parents.some(({ unique_id }) => manifest.faults.has(unique_id))) session.spare("dbt", prefix + id);
+    else session.add({ kind: "dbt", topic: prefix + id, body: bodyOf(body), origin });
     if (!detail && ["model", "snapshot"].includes(node.resource_type)) uncompiled++;
 
     // A model's columns hold until its file changes. A catalog from before that change is out of date.
@@ -123,17 +123,17 @@ function addNodes(
       .sort((a, b) => a.index - b.index)
       .map(({ name }) => name);
     if (catalog && columns.length > 0 && (node.resource_type === "source" || listedAt >= manifest.parsedAt(id)))
-      intake.add({ kind: "dbt", topic, body: bodyOf({ node, catalog: columns }), origin: catalog.file });
-    else intake.spare("dbt", topic);
+      session.add({ kind: "dbt", topic, body: bodyOf({ node, catalog: columns }), origin: catalog.file });
+    else session.spare("dbt", topic);
   }
   if (uncompiled > 0) {
-    intake.caveats.add(
+    session.caveats.add(
       `The manifest has no compiled SQL for ${counted(uncompiled, "model")}, so their columns are unknown unless an earlier import had it. \`dbt compile\` compiles all SQL models.`,
     );
   }
 }
 
-function addResults(manifest: Manifest, artifact: Artifact, intake: Intake): void {
+function addResults(manifest: Manifest, artifact: Artifact, session: ImportSession): void {
   const { file, content } = artifact;
   const [metadata, args] = [asObject(content.metadata), asObject(content.args)];
   const [invocation_id, which] = [
@@ -141,9 +141,9 @@ function addResults(manifest: Manifest, artifact: Artifact, intake: Intake): voi
     text(args.which) ?? text(args.rpc_method) ?? text(args.command),
   ];
   if (!invocation_id || !which)
-    return intake.reject(file, null, `It lacks metadata.invocation_id or args.which. ${WRITE_AGAIN}`);
+    return session.reject(file, null, `It lacks metadata.invocation_id or args.which. ${WRITE_AGAIN}`);
   if (!WRITING.has(which)) {
-    intake.caveats.add(
+    session.caveats.add(
       `${file} is from \`dbt ${which === "generate" ? "docs generate" : which}\`, which writes no table. Import right after \`dbt run\` or \`dbt build\` to match runs to commits.`,
     );
     return;
@@ -160,7 +160,7 @@ function addResults(manifest: Manifest, artifact: Artifact, intake: Intake): voi
       time === undefined ? status !== "success" : parseTime(time) !== null,
     );
     if (!id || !status || !isTimed) {
-      intake.reject(
+      session.reject(
         file,
         id ? artifact.lineOf(id) : null,
         `${id ?? "A result"} lacks its unique_id, status or timing. ${WRITE_AGAIN}`,
@@ -168,7 +168,7 @@ function addResults(manifest: Manifest, artifact: Artifact, intake: Intake): voi
       continue;
     }
     if (!manifest.has(id)) {
-      intake.reject(
+      session.reject(
         file,
         artifact.lineOf(id),
         `${id} is not in manifest.json. Import the manifest that was written with these results.`,
@@ -195,9 +195,9 @@ function addResults(manifest: Manifest, artifact: Artifact, intake: Intake): voi
       rows_affected: asInteger(response.rows_affected) ?? undefined,
       query_id: text(response.query_id),
       // An error may quote the data.
-      message: intake.hasher || !message ? undefined : keptSql(message, null, null).slice(0, LONGEST_MESSAGE),
+      message: session.hasher || !message ? undefined : keptSql(message, null, null).slice(0, LONGEST_MESSAGE),
       compiled_code: isOwn || compiled ? manifest.sql(id, compiled) : undefined,
     };
-    intake.add({ kind: "dbt-run", topic: `${invocation_id}#${id}`, body: bodyOf(body), origin: file });
+    session.add({ kind: "dbt-run", topic: `${invocation_id}#${id}`, body: bodyOf(body), origin: file });
   }
 }

@@ -10,7 +10,7 @@ import { type Hasher, redactLocation } from "../../redaction/redacted.js";
 import { keptSql } from "../../redaction/sql-privacy.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
 import { checkDialect } from "../../sql/dialects.js";
-import type { Importer, Intake } from "../import-session.js";
+import type { Importer, ImportSession } from "../import-session.js";
 import { type CheckoutFile, checkouts, filesOf } from "../sql/files.js";
 import { BadEntry } from "./fields.js";
 import { type Item, itemsOf } from "./file.js";
@@ -28,21 +28,21 @@ interface Group {
   isBad: boolean;
 }
 
-export const importDefinitions: Importer<DefinitionsSource> = async ({ paths, name, dialect }, intake) => {
+export const importDefinitions: Importer<DefinitionsSource> = async ({ paths, name, dialect }, session) => {
   checkDialect(dialect);
   const all = await checkouts(paths, name);
   const analyzer = await loadSqlAnalyzer();
   const [whole, broken]: [CheckoutFile[], CheckoutFile[]] = [[], []];
-  for await (const file of filesOf(all, DEFINITION_FILES, intake))
-    (file.text !== null && importFile(file, file.text, dialect, analyzer, intake) ? whole : broken).push(file);
+  for await (const file of filesOf(all, DEFINITION_FILES, session))
+    (file.text !== null && importFile(file, file.text, dialect, analyzer, session) ? whole : broken).push(file);
 
   // Where an entry cannot even be named, any that seems gone may be that one.
-  for (const { topic, origin } of whole) intake.covers("definitions", `${topic}#`, origin);
+  for (const { topic, origin } of whole) session.covers("definitions", `${topic}#`, origin);
   for (const { prefix, path } of all)
     if (prefix !== null && !broken.some(({ topic }) => topic.startsWith(prefix)))
-      intake.covers("definitions", prefix, path);
+      session.covers("definitions", prefix, path);
   for (const { origin } of broken)
-    intake.caveats.add(`Nothing that ${origin} said before is withdrawn until it can be read in full.`);
+    session.caveats.add(`Nothing that ${origin} said before is withdrawn until it can be read in full.`);
 };
 
 /** Tells whether every entry could be named. */
@@ -51,12 +51,12 @@ function importFile(
   text: string,
   dialect: string | undefined,
   analyzer: SqlAnalyzer,
-  intake: Intake,
+  session: ImportSession,
 ): boolean {
   const { items, faults } = itemsOf(file.path, text);
-  for (const { line, message } of faults) intake.reject(file.origin, line, message);
+  for (const { line, message } of faults) session.reject(file.origin, line, message);
   let isWhole = faults.length === 0;
-  if (isWhole && items.length === 0) intake.caveats.add(`${file.origin} has no entries.`);
+  if (isWhole && items.length === 0) session.caveats.add(`${file.origin} has no entries.`);
   const groups = new Map<string, Group>();
   const ignored = new Set<string>();
   const lines = new Map<EntryColumn, number | null>();
@@ -70,13 +70,13 @@ function importFile(
     } catch (error) {
       if (!(error instanceof BadEntry)) throw error;
       const key = error.path.filter((step) => typeof step === "string").join(".");
-      intake.reject(file.origin, item.lineOf(error.path), sentence([...subject, key], error.message));
+      session.reject(file.origin, item.lineOf(error.path), sentence([...subject, key], error.message));
       if (group) group.isBad = true;
       else isWhole = false;
     }
   }
   if (ignored.size > 0)
-    intake.caveats.add(
+    session.caveats.add(
       `In ${file.origin}, no key such as ${oneOf([...ignored], 5)} has a meaning, so they were passed over.`,
     );
 
@@ -91,15 +91,15 @@ function importFile(
     const [fault] = entry ? readEntry(entry, analyzer).faults : [];
     if (entry && fault) {
       const line = (fault.column && lines.get(fault.column)) ?? first.lineOf([fault.key]);
-      intake.reject(file.origin, line, sentence([`${entry.type} ${entry.name}`, fault.key], fault.message));
+      session.reject(file.origin, line, sentence([`${entry.type} ${entry.name}`, fault.key], fault.message));
     }
-    if (!entry || fault) intake.spare("definitions", topic);
+    if (!entry || fault) session.spare("definitions", topic);
     else
-      intake.add({
+      session.add({
         kind: "definitions",
         topic,
         origin: file.origin,
-        body: bodyOf(entry, dirname(file.path), intake.hasher),
+        body: bodyOf(entry, dirname(file.path), session.hasher),
       });
   }
   return isWhole;

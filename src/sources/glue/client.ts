@@ -19,7 +19,7 @@ const TRIES = 6;
 const ignore = (): void => {};
 const logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
-export interface GluePlace {
+export interface GlueDatabase {
   readonly CatalogId: string | undefined;
   readonly DatabaseName: string;
 }
@@ -56,7 +56,7 @@ export class Glue {
     });
   }
 
-  tables(place: GluePlace): Promise<JsonObject[]> {
+  tables(place: GlueDatabase): Promise<JsonObject[]> {
     return allPages("Glue", async (NextToken) => {
       const page = await this.call("glue:GetTables", (options) =>
         this.client.send(new GetTablesCommand({ ...place, NextToken }), options),
@@ -65,7 +65,7 @@ export class Glue {
     });
   }
 
-  async table(place: GluePlace, Name: string): Promise<JsonObject> {
+  async table(place: GlueDatabase, Name: string): Promise<JsonObject> {
     const { Table } = await this.call("glue:GetTable", (options) =>
       this.client.send(new GetTableCommand({ ...place, Name }), options),
     );

@@ -4,7 +4,7 @@ import { CatalogListing, NameFilter, picked, present } from "../catalog/listing.
 import { objectsIn } from "../catalog/read-entry.js";
 import { glueDialect, prestoView } from "../catalog/read-glue.js";
 import type { Importer } from "../import-session.js";
-import type { Glue, GluePlace } from "./client.js";
+import type { Glue, GlueDatabase } from "./client.js";
 import type { GlueSource } from "./options.js";
 
 const LINK = /^(?:CatalogId|DatabaseName|Name|Region)$/;
@@ -13,7 +13,7 @@ const PARAMETERS =
   /^(?:table_type|classification|comment|presto_view|spark\.sql\.(?:sources\.provider|create\.version)|view\.(?:catalogAndNamespace\.|query\.out\.|default\.database).*)$/;
 const SPARK_SCHEMA = /^spark\.sql\.sources\.schema(?:\.numParts|\.part\.\d+)?$/;
 
-export const importGlue: Importer<GlueSource> = async (source, intake) => {
+export const importGlue: Importer<GlueSource> = async (source, session) => {
   const { catalogId, catalogName } = source;
   if (catalogName !== undefined && !/^[^.\s/]+$/.test(catalogName))
     throw new DeltaLineageError("usage", `A catalog cannot be named "${catalogName}".`, "Give one word, with no dot.");
@@ -24,7 +24,7 @@ export const importGlue: Importer<GlueSource> = async (source, intake) => {
     const account = catalogId ?? databases.map((database) => asText(database["CatalogId"])).find(Boolean) ?? "own";
     const root = ["glue", glue.region, account];
     const listing = new CatalogListing(
-      intake,
+      session,
       `Glue in ${glue.region}${account === "own" ? "" : `, catalog ${account}`}`,
     );
     const filter = new NameFilter(source.databases);
@@ -43,7 +43,7 @@ export const importGlue: Importer<GlueSource> = async (source, intake) => {
         if (viewTexts(table).some((text) => prestoView(text) === "broken"))
           return listing.reject(own, `The definition of the view ${label} cannot be decoded. Create the view again.`);
         const link = isObject(TargetDatabase) ? picked(TargetDatabase, LINK) : undefined;
-        const kept = keptOf(table, listing, intake.hasher !== null);
+        const kept = keptOf(table, listing, session.hasher !== null);
         listing.add(
           own,
           present({ service: "glue", catalog: catalogName, database, TargetDatabase: link, table: kept }),
@@ -60,7 +60,7 @@ export const importGlue: Importer<GlueSource> = async (source, intake) => {
 };
 
 /** Null for a link to another region, which this client cannot ask. */
-function targetOf(glue: Glue, link: Json | undefined): GluePlace | null {
+function targetOf(glue: Glue, link: Json | undefined): GlueDatabase | null {
   const { CatalogId, DatabaseName, Region } = asObject(link);
   return typeof DatabaseName === "string" && (asText(Region) ?? glue.region) === glue.region
     ? { CatalogId: asText(CatalogId) ?? undefined, DatabaseName }
@@ -68,7 +68,7 @@ function targetOf(glue: Glue, link: Json | undefined): GluePlace | null {
 }
 
 /** Glue follows a resource link itself. Servers that imitate it may not. */
-async function tablesOf(glue: Glue, place: GluePlace, link: Json | undefined): Promise<JsonObject[]> {
+async function tablesOf(glue: Glue, place: GlueDatabase, link: Json | undefined): Promise<JsonObject[]> {
   const [tables, target] = [await glue.tables(place), targetOf(glue, link)];
   return tables.length === 0 && target ? glue.tables(target) : tables;
 }
@@ -78,7 +78,7 @@ function isBareLink(table: JsonObject): boolean {
   return isObject(table["TargetTable"]) && !hasLocation && viewTexts(table).length === 0;
 }
 
-async function followLink(glue: Glue, place: GluePlace, Name: string, listed: JsonObject): Promise<JsonObject> {
+async function followLink(glue: Glue, place: GlueDatabase, Name: string, listed: JsonObject): Promise<JsonObject> {
   const { TargetTable = null } = listed;
   const followed: JsonObject = { ...(await glue.table(place, Name)), Name, TargetTable };
   const [target, targetName] = [targetOf(glue, TargetTable), asText(asObject(TargetTable)["Name"])];

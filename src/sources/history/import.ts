@@ -7,7 +7,7 @@ import type { Database } from "../../duckdb/database.js";
 import type { CatalogTable } from "../../lineage/catalog.js";
 import { redactCommitInfo } from "../../redaction/commit-info.js";
 import { NEWEST_SAVED } from "../../registry/saved-commits.js";
-import type { Intake, OwnStore } from "../import-session.js";
+import type { ImportSession, OwnStore } from "../import-session.js";
 import { type CrawledCommit, differenceBetween, requireSameTable, SAME_TIME_MS } from "./check.js";
 import type { HistorySource } from "./options.js";
 import { readSavedRows, type SavedRow } from "./rows.js";
@@ -29,11 +29,11 @@ const STORED = `
   SELECT version, epoch_ms(listed_at) AS listed_at, commit_info, epoch_ms(imported_at) AS imported_at
   FROM (${NEWEST_SAVED}) WHERE table_id = $id`;
 
-export async function importHistory(source: HistorySource, table: CatalogTable, intake: Intake): Promise<void> {
-  const { hasher } = intake;
+export async function importHistory(source: HistorySource, table: CatalogTable, session: ImportSession): Promise<void> {
+  const { hasher } = session;
   const newest = table.latest_version ?? -1;
   const byVersion = new Map<number, SavedRow>();
-  for (const read of await readSavedRows(source, intake)) {
+  for (const read of await readSavedRows(source, session)) {
     const row = hasher ? { ...read, info: parseCommitInfo(redactCommitInfo(JSON.stringify(read.info), hasher)) } : read;
     const twin = byVersion.get(row.version);
     if (twin && !agree(twin.info, twin.time, row)) {
@@ -48,7 +48,7 @@ export async function importHistory(source: HistorySource, table: CatalogTable, 
         table.status === "active"
           ? "Crawl the table, which then needs no saved history for it."
           : "It may be of a later table at the same location.";
-      intake.reject(
+      session.reject(
         row.file,
         row.line,
         `v${row.version} is newer than the newest crawled version of ${table.table_name}, v${newest}. ${fix}`,
@@ -56,8 +56,8 @@ export async function importHistory(source: HistorySource, table: CatalogTable, 
     } else if (!twin) byVersion.set(row.version, row);
   }
   const rows = [...byVersion.values()].sort((a, b) => a.version - b.version);
-  intake.records += rows.length;
-  if (rows.length > 0) intake.stores.push((database) => store(database, rows, table, source, intake.caveats));
+  session.records += rows.length;
+  if (rows.length > 0) session.stores.push((database) => store(database, rows, table, source, session.caveats));
 }
 
 function agree(info: SavedRow["info"], time: number, row: SavedRow): boolean {

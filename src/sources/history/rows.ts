@@ -9,7 +9,7 @@ import type { Json, JsonObject } from "../../core/json.js";
 import { checkTimeOptions, parseLooseTime } from "../../io/loose-time.js";
 import { BadRecord, eachRecord, foldKey, InputRecord, orReject, type RecordOptions } from "../../io/records.js";
 import { inputName, MB, readBytes, readChunks, readText } from "../../io/text-input.js";
-import type { Intake } from "../import-session.js";
+import type { ImportSession } from "../import-session.js";
 import { mapIn, structIn } from "./cells.js";
 import type { HistorySource } from "./options.js";
 import { isShown, shownRows } from "./show.js";
@@ -41,9 +41,9 @@ const KNOWN = new Set(COLUMNS.map(foldKey));
 /** The row numbers that pandas adds. */
 const INDEX = /^(?:|index|unnamed\d*|indexlevel\d*)$/;
 
-export async function readSavedRows(source: HistorySource, intake: Intake): Promise<SavedRow[]> {
+export async function readSavedRows(source: HistorySource, session: ImportSession): Promise<SavedRow[]> {
   const { path, timeZone, dateOrder } = source;
-  const options = { intake, timeZone, dateOrder, columns: COLUMNS, limit: LIMIT };
+  const options = { session, timeZone, dateOrder, columns: COLUMNS, limit: LIMIT };
   checkTimeOptions(options);
   const name = inputName(path);
   const kind = path === "-" ? null : await stat(path).catch(() => undefined);
@@ -54,7 +54,7 @@ export async function readSavedRows(source: HistorySource, intake: Intake): Prom
   const copy = join(folder, "input");
   try {
     await pipeline(readBytes(path, options), createWriteStream(copy));
-    return await rowsIn(copy, name, { ...options, intake: { reject: (_, ...rest) => intake.reject(name, ...rest) } });
+    return await rowsIn(copy, name, { ...options, session: { reject: (_, ...rest) => session.reject(name, ...rest) } });
   } catch (error) {
     if (!(error instanceof DeltaLineageError)) throw error;
     throw new DeltaLineageError(error.code, error.message.replace(copy, name), error.hint, error);
@@ -75,8 +75,8 @@ async function rowsIn(path: string, name: string | null, options: RecordOptions)
     const text = await readText(path, options);
     for (const { line, values } of shownRows(text, name)) {
       const file = { name, times: options, decimalComma: false };
-      if (values) orReject(new InputRecord(file, values, () => line), options.intake, visit);
-      else options.intake.reject(name, line, "This row does not fit the box. Save the history as JSON.");
+      if (values) orReject(new InputRecord(file, values, () => line), options.session, visit);
+      else options.session.reject(name, line, "This row does not fit the box. Save the history as JSON.");
     }
   } else await eachRecord(path, options, visit);
   if (hasColumns) return rows;

@@ -9,7 +9,7 @@ import { BadRecord, foldKey, MAX_DEPTH } from "../../io/input-record.js";
 import { eachRecord, orReject, parseLooseTime } from "../../io/records.js";
 import { MAX_RECORD } from "../../io/rows.js";
 import type { Hasher } from "../../redaction/redacted.js";
-import type { Importer, Intake } from "../import-session.js";
+import type { Importer, ImportSession } from "../import-session.js";
 import { DATASET_FACETS, JOB_FACETS, keep, keepFields, type Keeping, member, NAMED, RUN_FACETS } from "./facets.js";
 import type { OpenLineageSource } from "./options.js";
 import { keyOf } from "./read-datasets.js";
@@ -31,29 +31,29 @@ const OTHER_SPELLINGS: readonly (readonly [RegExp, EventType])[] = [
   [/^(?:ABORTED|CANCELL?ED|KILLED)$/, "ABORT"],
 ];
 
-export const importOpenLineage: Importer<OpenLineageSource> = async ({ paths = [], events }, intake) => {
+export const importOpenLineage: Importer<OpenLineageSource> = async ({ paths = [], events }, session) => {
   if (paths.length === 0 && events === undefined)
     throw new DeltaLineageError("usage", "There is nothing to import.", "Give paths or events.");
   for (const path of paths) {
-    const rejected = intake.rejected;
-    const count = await eachRecord(path, { intake }, (record) => {
+    const rejected = session.rejected;
+    const count = await eachRecord(path, { session }, (record) => {
       // Marquez's API wraps its events in an object.
       for (const event of Array.isArray(record.get("events")) ? record.records("events") : [record])
-        orReject(event, intake, () => add(intake, keptEvent(event.values, intake.hasher), event.file));
+        orReject(event, session, () => add(session, keptEvent(event.values, session.hasher), event.file));
     });
-    if (count === 0 && intake.rejected === rejected) intake.caveats.add(`There was no event in ${inputName(path)}.`);
+    if (count === 0 && session.rejected === rejected) session.caveats.add(`There was no event in ${inputName(path)}.`);
   }
   let place = 0;
   for (const event of events ?? []) {
-    const checked = checkEvent(event, intake.hasher);
+    const checked = checkEvent(event, session.hasher);
     place++;
-    if ("problem" in checked) intake.reject("events", place, checked.problem);
-    else add(intake, checked, "events");
+    if ("problem" in checked) session.reject("events", place, checked.problem);
+    else add(session, checked, "events");
   }
 };
 
-function add(intake: Intake, event: CheckedEvent, origin: string): void {
-  intake.add({ kind: "openlineage", ...event, origin });
+function add(session: ImportSession, event: CheckedEvent, origin: string): void {
+  session.add({ kind: "openlineage", ...event, origin });
 }
 
 /** A problem gives the cause and the fix, and quotes nothing of the event. */

@@ -1,7 +1,7 @@
 /** Reads the files of a checkout one by one. */
 import { DeltaLineageError } from "../../core/errors.js";
 import { filesUnder, inputName, readText } from "../../io/input.js";
-import type { Intake } from "../import-session.js";
+import type { ImportSession } from "../import-session.js";
 import { type Checkout, checkoutsOf } from "./checkout.js";
 
 export interface CheckoutFile {
@@ -32,19 +32,19 @@ export async function checkouts(paths: readonly string[], name: string | undefin
 export async function* filesOf(
   all: readonly Checkout[],
   { extensions, limit }: FileKind,
-  intake: Intake,
+  session: ImportSession,
 ): AsyncGenerator<CheckoutFile> {
   const seen = new Set<string>();
   for (const checkout of all) {
     const paths = await filesUnder([checkout.path], extensions);
-    if (paths.length === 0) intake.caveats.add(`${checkout.path} holds no ${extensions.join(" or ")} file.`);
+    if (paths.length === 0) session.caveats.add(`${checkout.path} holds no ${extensions.join(" or ")} file.`);
     for (const path of paths) {
       const [topic, origin] = [checkout.topicOf(path), inputName(path)];
       if (seen.has(topic)) continue;
       seen.add(topic);
       const text = await textOf(path, limit).catch((error: unknown) => {
         if (!(error instanceof DeltaLineageError) || (all.length === 1 && checkout.prefix === null)) throw error;
-        intake.reject(origin, null, `${error.message} ${error.hint}`);
+        session.reject(origin, null, `${error.message} ${error.hint}`);
         return null;
       });
       yield { path, origin, topic, label: checkout.labelOf(path), text };

@@ -12,40 +12,40 @@ import { hasCodeCells, plainSql, withValues } from "./read-text.js";
 
 const SQL_FILES = { extensions: [".sql", ".ddl", ".hql"], limit: 3 * MB };
 
-export const importSql: Importer<SqlSource> = async ({ paths, name, variables = {}, ...source }, intake) => {
+export const importSql: Importer<SqlSource> = async ({ paths, name, variables = {}, ...source }, session) => {
   checkDialect(source.dialect);
   const dialect = source.dialect ?? null;
   const all = await checkouts(paths, name);
-  for (const { prefix, path } of all) if (prefix !== null) intake.covers("sql", prefix, path);
+  for (const { prefix, path } of all) if (prefix !== null) session.covers("sql", prefix, path);
   const analyzer = await loadSqlAnalyzer();
   const values = new Map(Object.entries(variables));
   const [silent, mixed, templated]: [string[], string[], string[]] = [[], [], []];
 
-  for await (const { origin, topic, label, text } of filesOf(all, SQL_FILES, intake)) {
+  for await (const { origin, topic, label, text } of filesOf(all, SQL_FILES, session)) {
     if (text === null) {
-      intake.spare("sql", topic);
+      session.spare("sql", topic);
       continue;
     }
     const filled = withValues(text, values);
     // Redaction drops comments, and with them the breaks between a notebook's cells.
-    const sql = keptSql(intake.hasher ? plainSql(filled) : filled, dialect, intake.hasher);
+    const sql = keptSql(session.hasher ? plainSql(filled) : filled, dialect, session.hasher);
     const body: ScriptBody = { file: label, dialect, sql };
     const steps = scriptSteps(body, analyzer);
     const faults = steps.flatMap(({ fault }) => fault ?? []);
-    for (const fault of faults) intake.reject(origin, fault.line, explained(fault));
+    for (const fault of faults) session.reject(origin, fault.line, explained(fault));
     const facts = scriptFacts(body, steps);
     if (faults.length > 0 && !facts.some(({ type }) => type === "statement")) {
-      intake.spare("sql", topic);
+      session.spare("sql", topic);
       continue;
     }
-    intake.add({ kind: "sql", topic, body, origin });
+    session.add({ kind: "sql", topic, body, origin });
     if (facts.length === 0) silent.push(origin);
     if (hasCodeCells(text)) mixed.push(origin);
     if (/\}`?\.[\w`]/.test(plainSql(sql))) templated.push(origin);
   }
 
   const note = (files: readonly string[], what: string): void => {
-    if (files.length > 0) intake.caveats.add(`In ${counted(files.length, "file")}, such as ${files[0]}, ${what}`);
+    if (files.length > 0) session.caveats.add(`In ${counted(files.length, "file")}, such as ${files[0]}, ${what}`);
   };
   note(silent, "no view, query or write was found.");
   note(mixed, "cells that are not SQL were passed over, so what they read and write is unknown.");

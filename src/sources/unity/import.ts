@@ -10,10 +10,10 @@ import type { UnitySource } from "./options.js";
 const OWN_CATALOG = /^(?:system|samples|__databricks_internal.*)$/;
 const OWN_SCHEMA = "information_schema";
 
-export const importUnity: Importer<UnitySource> = async (source, intake) => {
+export const importUnity: Importer<UnitySource> = async (source, session) => {
   const unity = new Unity(source);
-  if (unity.exposesToken) intake.caveats.add("The token was sent unencrypted. Use an https:// URL.");
-  const listing = new CatalogListing(intake, unity.address);
+  if (unity.exposesToken) session.caveats.add("The token was sent unencrypted. Use an https:// URL.");
+  const listing = new CatalogListing(session, unity.address);
   const [catalogFilter, schemaFilter] = [new NameFilter(source.catalogs), new NameFilter(source.schemas)];
   const root = ["unity", unity.host];
 
@@ -31,7 +31,7 @@ export const importUnity: Importer<UnitySource> = async (source, intake) => {
           ? await listing.read(own, `The view ${fullName}`, () => viewOf(unity, fullName, listed))
           : listed;
       if (table === null) return;
-      const kept = keptOf({ ...listed, ...table, name, catalog_name, schema_name }, listing, intake.hasher !== null);
+      const kept = keptOf({ ...listed, ...table, name, catalog_name, schema_name }, listing, session.hasher !== null);
       listing.add(own, { service: "unity", table: kept });
     });
     listing.complete(scope);

@@ -9,7 +9,7 @@ import type { TableEvent } from "./merge-timeline.js";
 export type StoredCursor = Readonly<Record<string, unknown>>;
 
 /** One table, as one or more registries hold it alike. */
-export interface Account {
+export interface TableRecord {
   readonly id: number;
   readonly events: readonly TableEvent[];
   readonly commits: readonly Range[];
@@ -24,13 +24,13 @@ export interface Account {
   readonly holders: Map<number, StoredCursor | null>;
   /** The one that its rows are read from. */
   readonly source: number;
-  /** Commits that were read while half copied, and that another account has whole. */
+  /** Commits that were read while half copied, and that another record has whole. */
   readonly unfinished: Set<number>;
 }
 
-type Stored = Omit<Account, "holders" | "source" | "unfinished"> & { digests: string; cursor: StoredCursor | null };
+type Stored = Omit<TableRecord, "holders" | "source" | "unfinished"> & { digests: string; cursor: StoredCursor | null };
 
-const accountsIn = (source: number, chosen: string): string => `
+const recordsIn = (source: number, chosen: string): string => `
   SELECT table_id AS id, events, coalesce(k.commits, '[]')::JSON AS commits,
     coalesce(k.checkpoints, '[]')::JSON AS checkpoints, digests, coalesce(horizon, -1) AS horizon,
     coalesce(delta_ids, []) AS deltaIds, coalesce(epoch_ms(greatest(c.read_at, p.read_at)), 0) AS readAt,
@@ -54,42 +54,42 @@ const accountsIn = (source: number, chosen: string): string => `
     SELECT table_id, arg_min_null(operation, version) AS first_operation
     FROM ${tableIn(source, "_derived.commits")} WHERE NOT is_saved GROUP BY table_id) USING (table_id)`;
 
-export const inOutput = (account: Account): boolean => account.source === OUTPUT;
-export const firstSeen = (account: Account): number => account.events[0]?.seen_at ?? 0;
-export const placesOf = (account: Account): string[] => unique(account.events.map((event) => event.location));
+export const inOutput = (record: TableRecord): boolean => record.source === OUTPUT;
+export const firstSeen = (record: TableRecord): number => record.events[0]?.seen_at ?? 0;
+export const placesOf = (record: TableRecord): string[] => unique(record.events.map((event) => event.location));
 
-export function newestOf({ commits, checkpoints }: Pick<Account, "commits" | "checkpoints">): number {
+export function newestOf({ commits, checkpoints }: Pick<TableRecord, "commits" | "checkpoints">): number {
   return Math.max(commits.at(-1)?.[1] ?? -1, checkpoints.at(-1) ?? -1);
 }
 
-export function shareHolder(a: Account, b: Account): boolean {
+export function shareHolder(a: TableRecord, b: TableRecord): boolean {
   return [...a.holders.keys()].some((source) => b.holders.has(source));
 }
 
-/** The output's come first, then the oldest. Shards that began as copies repeat most accounts, which count once. */
-export async function loadAccounts({ database, names }: Merge, chosen = "true"): Promise<Account[]> {
-  const accounts = new Map<string, Account>();
+/** The output's come first, then the oldest. Shards that began as copies repeat most records, which count once. */
+export async function loadRecords({ database, names }: Merge, chosen = "true"): Promise<TableRecord[]> {
+  const records = new Map<string, TableRecord>();
   for (const source of names.keys()) {
-    for (const { digests, cursor, ...row } of await database.all<Stored>(accountsIn(source, chosen))) {
+    for (const { digests, cursor, ...row } of await database.all<Stored>(recordsIn(source, chosen))) {
       const content = JSON.stringify([row.id, row.events, row.commits, row.checkpoints, digests, row.horizon]);
-      const make = (): Account => ({ ...row, source, holders: new Map(), unfinished: new Set() });
-      getOrAdd(accounts, content, make).holders.set(source, cursor);
+      const make = (): TableRecord => ({ ...row, source, holders: new Map(), unfinished: new Set() });
+      getOrAdd(records, content, make).holders.set(source, cursor);
     }
   }
-  return [...accounts]
+  return [...records]
     .sort(
       ([textA, a], [textB, b]) =>
         Number(inOutput(b)) - Number(inOutput(a)) || firstSeen(a) - firstSeen(b) || compareText(textA, textB),
     )
-    .map(([, account]) => account);
+    .map(([, record]) => record);
 }
 
 export interface Comparison {
-  readonly a: Account;
-  readonly b: Account;
+  readonly a: TableRecord;
+  readonly b: TableRecord;
   /** Null where nothing tells. False only where a commit or a checkpoint differs. */
   readonly same: boolean | null;
-  readonly halfCopied?: { readonly account: Account; readonly version: number };
+  readonly halfCopied?: { readonly record: TableRecord; readonly version: number };
 }
 
 /** Equal texts are stored alike, so their stored forms can be compared. */
@@ -102,7 +102,10 @@ interface Overlap {
   readonly same_info: boolean;
 }
 
-export async function compareAccounts(merge: Merge, pairs: readonly [Account, Account][]): Promise<Comparison[]> {
+export async function compareRecords(
+  merge: Merge,
+  pairs: readonly [TableRecord, TableRecord][],
+): Promise<Comparison[]> {
   const { database } = merge;
   await database.run("CREATE TABLE _merge.pairs (pair INTEGER, a INTEGER, a_id BIGINT, b INTEGER, b_id BIGINT)");
   const rows = pairs.map(([a, b], pair) => ({ pair, a: a.source, a_id: a.id, b: b.source, b_id: b.id }));
@@ -131,7 +134,7 @@ export async function compareAccounts(merge: Merge, pairs: readonly [Account, Ac
 }
 
 /** The crawl's test for logs that have no commit in common. */
-export async function carriesOn(merge: Merge, a: Account, b: Account): Promise<boolean | null> {
+export async function carriesOn(merge: Merge, a: TableRecord, b: TableRecord): Promise<boolean | null> {
   const [earlier, later] = a.readAt <= b.readAt ? [a, b] : [b, a];
   if (newestOf(earlier) < 0 || newestOf(later) < newestOf(earlier)) return null;
   if (await hasOtherFiles(merge, earlier, later)) return false;
@@ -139,7 +142,7 @@ export async function carriesOn(merge: Merge, a: Account, b: Account): Promise<b
   return later.deltaIds.some((id) => earlier.deltaIds.includes(id)) || null;
 }
 
-async function hasOtherFiles({ database }: Merge, earlier: Account, later: Account): Promise<boolean> {
+async function hasOtherFiles({ database }: Merge, earlier: TableRecord, later: TableRecord): Promise<boolean> {
   const versions = comparableCheckpoint(earlier, later);
   if (!versions || later.horizon >= versions.known) return false;
   const changes = await database.all<FileChange>(
@@ -150,26 +153,26 @@ async function hasOtherFiles({ database }: Merge, earlier: Account, later: Accou
   return contradictsCheckpoint(database, { ...earlier, raw: tableIn(earlier.source, "_raw") }, versions.known, changes);
 }
 
-/** A commit that was the newest when it was read, and holds only some of the actions that the other account has. */
+/** A commit that was the newest when it was read, and holds only some of the actions that the other record has. */
 async function findHalfCopied(
   merge: Merge,
-  a: Account,
-  b: Account,
+  a: TableRecord,
+  b: TableRecord,
   version: number,
 ): Promise<Comparison["halfCopied"]> {
-  const actions = ({ source, id }: Account): string => {
+  const actions = ({ source, id }: TableRecord): string => {
     const here = `table_id = ${id} AND version = ${version}`;
     return `(SELECT ${INFO} AS info FROM ${tableIn(source, "_raw.commits")} WHERE ${here} AND info IS NOT NULL
       UNION ALL SELECT kind || body FROM ${tableIn(source, "_raw.log_actions")} WHERE ${here} AND NOT from_checkpoint
       UNION ALL SELECT action || path FROM ${tableIn(source, "_raw.file_actions")} WHERE ${here} AND NOT from_checkpoint)`;
   };
-  for (const [account, other] of [[a, b] as const, [b, a] as const]) {
-    if (newestOf(account) !== version || account.horizon >= version) continue;
-    const [part, whole] = [actions(account), actions(other)];
+  for (const [record, other] of [[a, b] as const, [b, a] as const]) {
+    if (newestOf(record) !== version || record.horizon >= version) continue;
+    const [part, whole] = [actions(record), actions(other)];
     const [isPart] = await merge.database.rows(
       `SELECT 1 WHERE NOT EXISTS (${part} EXCEPT ALL ${whole}) AND EXISTS (${whole} EXCEPT ALL ${part})`,
     );
-    if (isPart) return { account, version };
+    if (isPart) return { record, version };
   }
   return undefined;
 }

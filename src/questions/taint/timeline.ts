@@ -18,7 +18,7 @@ export interface Stretch extends Omit<Band, "from" | "next" | "carrier"> {
   readonly carrier: (Carrier & Dated) | null;
 }
 
-export interface Course extends Omit<Lane, "bands" | "marks"> {
+export interface TaintTimeline extends Omit<Lane, "bands" | "marks"> {
   readonly stretches: readonly Stretch[];
   /** The times of the last commit before it was affected, and of its newest. */
   readonly before: number | null;
@@ -29,13 +29,13 @@ export interface Course extends Omit<Lane, "bands" | "marks"> {
 const MOST_STRETCHES = 12;
 
 /** The bad tables first, then in the order that it reached the others. */
-export function coursesOf(tainted: readonly Tainted[], incident: Incident): Course[] {
+export function timelinesOf(tainted: readonly Tainted[], incident: Incident): TaintTimeline[] {
   const byId = new Map(tainted.map((entry) => [entry.table.id, entry]));
   const dated = ({ table }: Tainted, version: number): Dated => {
     const near = table.timeline.timeAtOrBefore(version);
     return { version, time: table.commitAt.has(version) ? near : null, near: near ?? table.commits[0]?.time ?? null };
   };
-  const courses = tainted.map((entry): Course => {
+  const timelines = tainted.map((entry): TaintTimeline => {
     const { table, runs } = entry;
     const stretches = runs.map(({ from, to, level, reason, carrier }, at): Stretch => {
       const [isOpen, source] = [to === table.latest, carrier && byId.get(carrier.table_id)];
@@ -62,8 +62,8 @@ export function coursesOf(tainted: readonly Tainted[], incident: Incident): Cour
       newest: table.timeline.timeAtOrBefore(table.latest),
     };
   });
-  const reachedAt = (course: Course): number => course.stretches[0]?.from.near ?? Number.MAX_SAFE_INTEGER;
-  return courses.sort((a, b) => Number(!a.bad) - Number(!b.bad) || reachedAt(a) - reachedAt(b));
+  const reachedAt = (timeline: TaintTimeline): number => timeline.stretches[0]?.from.near ?? Number.MAX_SAFE_INTEGER;
+  return timelines.sort((a, b) => Number(!a.bad) - Number(!b.bad) || reachedAt(a) - reachedAt(b));
 }
 
 /** Keeps the first few and the last, which tell how it began and how it stands. */

@@ -4,7 +4,7 @@ import { LinkFinder } from "../../graph/links.js";
 import { ObjectEdges, targetOf } from "../../graph/object-edges.js";
 import { type GraphEdge, type GraphStore, type NodeId, sourceOf } from "../../graph/store.js";
 import { type LinkSummary, WANTED } from "../../graph/summaries.js";
-import { edgeOf, type Place, type Terrain } from "./terrain.js";
+import { edgeOf, type GraphNode, type GraphSource } from "./graph-source.js";
 import type { SceneEdge, Side } from "./types.js";
 
 const NEWEST_THEN = `
@@ -23,11 +23,11 @@ const SELF_READS = `
 
 const ENDS = ["source", "target"] as const;
 
-export class Standing implements Terrain {
+export class TableGraph implements GraphSource {
   private readonly objects: ObjectEdges | null = null;
   /** Each table's version at the store's time, which is -1 before its first commit. */
   private readonly versions = new Map<number, number>();
-  private readonly found = { upstream: new Map<NodeId, Place[]>(), downstream: new Map<NodeId, Place[]>() };
+  private readonly found = { upstream: new Map<NodeId, GraphNode[]>(), downstream: new Map<NodeId, GraphNode[]>() };
 
   constructor(private readonly store: GraphStore) {
     if (store.hasImports)
@@ -46,14 +46,14 @@ export class Standing implements Terrain {
     for (const { id, version } of rows) versions.set(id, version);
   }
 
-  neighbours(node: NodeId, side: Side): readonly Place[] {
+  neighbours(node: NodeId, side: Side): readonly GraphNode[] {
     return getOrAdd(this.found[side], node, () => {
       const end = side === "upstream" ? "target" : "source";
       const edges = [
         ...this.store.summaries.linksAt(node, end).filter((link) => this.hasBegun(link)),
         ...(this.objects?.edgesAt(node, end) ?? []),
       ];
-      const places = edges.map((edge): Place & { hasStopped: boolean } => ({
+      const places = edges.map((edge): GraphNode & { hasStopped: boolean } => ({
         hasStopped: this.store.isToday && edge.status === "stopped",
         ...(side === "upstream"
           ? { node: sourceOf(edge), name: edge.source_table, type: edge.source_type }

@@ -8,16 +8,16 @@ import { type NodeId, sourceOf } from "../../graph/store.js";
 import { readRange } from "../../graph/version-walk.js";
 import type { NodeName, Runs, SceneEdge, Side } from "./types.js";
 
-export interface Place {
+export interface GraphNode {
   readonly node: NodeId;
   readonly name: string;
   readonly type: ObjectType;
 }
 
-export interface Terrain {
+export interface GraphSource {
   load(nodes: readonly NodeId[]): Promise<void>;
   /** Of a loaded node, and never the node itself. Those that should be shown first come first. */
-  neighbours(node: NodeId, side: Side): readonly Place[];
+  neighbours(node: NodeId, side: Side): readonly GraphNode[];
   /** The edges between loaded nodes. */
   edgesAmong(nodes: ReadonlySet<NodeId>): Promise<SceneEdge[]>;
 }
@@ -28,7 +28,7 @@ export function keyOf(node: NodeId): string {
     : `_${createHash("sha256").update(node).digest("hex").slice(0, 10)}`;
 }
 
-export function nameOf({ node, name, type }: Place): NodeName {
+export function nameOf({ node, name, type }: GraphNode): NodeName {
   return { key: keyOf(node), id: typeof node === "number" ? node : null, name, type };
 }
 

@@ -13,8 +13,8 @@ import {
   KIND,
   type PackedTable,
   SOURCE,
-  type Strand,
-  strandOf,
+  type EdgeArray,
+  edgeArrayOf,
   TARGET,
 } from "./packed.js";
 import {
@@ -38,16 +38,16 @@ function zeros(length: number): Uint8Array {
   return new Uint8Array(slab, slabUsed - length, length);
 }
 
-export abstract class Track {
+export abstract class EdgeCursor {
   readonly table: Link["table"];
   private readonly taken: Uint8Array;
 
   constructor(
     readonly summary: LinkSummary,
-    readonly strand: Strand,
+    readonly edgeArray: EdgeArray,
   ) {
     this.table = { id: summary.target_table_id, name: summary.target_table, type: "table" };
-    this.taken = zeros(strand.length);
+    this.taken = zeros(edgeArray.length);
   }
 
   /** The first edge from `at` on that has not been taken, or -1. */
@@ -62,8 +62,8 @@ export abstract class Track {
     this.addLinks(links, at, column);
     if (column !== null || links.length === before) return;
     // Two reads of one version by one commit are one step.
-    for (let other = at - 1; this.strand.joinSameVersions(at, other); other--) this.taken[other] = 1;
-    for (let other = at + 1; this.strand.joinSameVersions(at, other); other++) this.taken[other] = 1;
+    for (let other = at - 1; this.edgeArray.joinSameVersions(at, other); other--) this.taken[other] = 1;
+    for (let other = at + 1; this.edgeArray.joinSameVersions(at, other); other++) this.taken[other] = 1;
   }
 
   abstract timeAt(at: number): number;
@@ -77,7 +77,7 @@ export abstract class Track {
   }
 }
 
-export class HistoryTrack extends Track {
+export class HistoryCursor extends EdgeCursor {
   private readonly edges: readonly GraphEdge[];
   private readonly history: GraphTable;
   private status: Status | undefined;
@@ -89,16 +89,16 @@ export class HistoryTrack extends Track {
   ) {
     const history = store.loaded(summary.target_table_id);
     const edges = history.edges.filter((edge) => sourceOf(edge) === sourceOf(summary));
-    super(summary, strandOf(history, edges));
+    super(summary, edgeArrayOf(history, edges));
     [this.history, this.edges] = [history, edges];
   }
 
   timeAt(at: number): number {
-    return itemAt(this.history.commits, this.strand.get(at, COMMIT)).time;
+    return itemAt(this.history.commits, this.edgeArray.get(at, COMMIT)).time;
   }
 
   begunAt(at: number): number {
-    return begunAt(this.history, itemAt(this.history.commits, this.strand.get(at, COMMIT)));
+    return begunAt(this.history, itemAt(this.history.commits, this.edgeArray.get(at, COMMIT)));
   }
 
   edgeAt(at: number): GraphEdge {
@@ -106,7 +106,7 @@ export class HistoryTrack extends Track {
   }
 
   protected addLinks(links: Link[], at: number, column: string | null): void {
-    const [newest, commit] = [itemAt(this.edges, at), itemAt(this.history.commits, this.strand.get(at, COMMIT))];
+    const [newest, commit] = [itemAt(this.edges, at), itemAt(this.history.commits, this.edgeArray.get(at, COMMIT))];
     const status = (this.status ??= statusOf(historyOf(this.history, sourceOf(newest), this.edges)));
     let flows = flowsOf(this.store, newest, commit.has_gaps, column, this.end);
     if (this.carriesOver(newest, commit)) flows = column === null ? [null] : [...flows, keptColumn(column)];
@@ -115,25 +115,25 @@ export class HistoryTrack extends Track {
 }
 
 /** For whole tables only. */
-export class PackedTrack extends Track {
+export class PackedCursor extends EdgeCursor {
   constructor(
     summary: LinkSummary,
-    strand: Strand,
+    edgeArray: EdgeArray,
     private readonly packed: PackedTable,
   ) {
-    super(summary, strand);
+    super(summary, edgeArray);
   }
 
   timeAt(at: number): number {
-    return this.packed.times[this.strand.get(at, COMMIT)] ?? 0;
+    return this.packed.times[this.edgeArray.get(at, COMMIT)] ?? 0;
   }
 
   edgeKindAt(at: number): EdgeKind {
-    return itemAt(this.strand.kinds, this.strand.get(at, KIND));
+    return itemAt(this.edgeArray.kinds, this.edgeArray.get(at, KIND));
   }
 
   commitKindAt(at: number): CommitKind {
-    return itemAt(this.packed.kinds, this.packed.kindIndexes[this.strand.get(at, COMMIT)] ?? -1);
+    return itemAt(this.packed.kinds, this.packed.kindIndexes[this.edgeArray.get(at, COMMIT)] ?? -1);
   }
 
   protected addLinks(links: Link[], at: number): void {
@@ -145,12 +145,12 @@ export class PackedTrack extends Track {
 /** A view of one packed edge, which is also its own edge and commit. Copies would keep the garbage collector busy. */
 class PackedLink implements Link, GraphEdge {
   constructor(
-    private readonly track: PackedTrack,
+    private readonly cursor: PackedCursor,
     private readonly at: number,
   ) {}
 
   get table(): Link["table"] {
-    return this.track.table;
+    return this.cursor.table;
   }
   get newest(): GraphEdge {
     return this;
@@ -162,7 +162,7 @@ class PackedLink implements Link, GraphEdge {
     return 1;
   }
   get status(): Status {
-    return this.track.summary.status ?? "unknown";
+    return this.cursor.summary.status ?? "unknown";
   }
   get jobs(): null {
     return null;
@@ -171,46 +171,46 @@ class PackedLink implements Link, GraphEdge {
     return null;
   }
   get time(): number {
-    return this.track.timeAt(this.at);
+    return this.cursor.timeAt(this.at);
   }
   get job_id(): string | null {
-    return this.track.commitKindAt(this.at).job_id;
+    return this.cursor.commitKindAt(this.at).job_id;
   }
   get operation(): string | null {
-    return this.track.commitKindAt(this.at).operation;
+    return this.cursor.commitKindAt(this.at).operation;
   }
   get target_table_id(): number {
-    return this.track.summary.target_table_id;
+    return this.cursor.summary.target_table_id;
   }
   get target_version(): number {
-    return this.track.strand.get(this.at, TARGET);
+    return this.cursor.edgeArray.get(this.at, TARGET);
   }
   get source_table_id(): number | null {
-    return this.track.summary.source_table_id;
+    return this.cursor.summary.source_table_id;
   }
   get source_table(): string {
-    return this.track.summary.source_table;
+    return this.cursor.summary.source_table;
   }
   get source_type(): ObjectType {
-    return this.track.edgeKindAt(this.at).source_type;
+    return this.cursor.edgeKindAt(this.at).source_type;
   }
   get source_version(): number | null {
-    return this.track.strand.orNull(this.at, SOURCE);
+    return this.cursor.edgeArray.orNull(this.at, SOURCE);
   }
   get earliest_possible_version(): number | null {
-    return this.track.strand.orNull(this.at, EARLIEST);
+    return this.cursor.edgeArray.orNull(this.at, EARLIEST);
   }
   get changes_from_version(): number | null {
-    return this.track.strand.orNull(this.at, CHANGES_FROM);
+    return this.cursor.edgeArray.orNull(this.at, CHANGES_FROM);
   }
   get evidence(): string {
-    return this.track.edgeKindAt(this.at).evidence;
+    return this.cursor.edgeKindAt(this.at).evidence;
   }
   get certainty(): Certainty {
-    return this.track.edgeKindAt(this.at).certainty;
+    return this.cursor.edgeKindAt(this.at).certainty;
   }
   get within_table(): boolean {
-    return this.track.edgeKindAt(this.at).within_table;
+    return this.cursor.edgeKindAt(this.at).within_table;
   }
   get mapping_id(): null {
     return null;
