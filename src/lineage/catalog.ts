@@ -26,8 +26,17 @@ export interface CatalogTable {
   readonly latest_version: number | null;
   readonly first_commit_at: number | null;
   readonly gone_at: number | null;
-  /** From when its location means this table, where another had it before. */
+  /** From when its first location means this table, where another had it before. */
   readonly took_over_at?: number | null;
+  /** JSON: its arrivals at locations that other tables have had too. */
+  readonly arrivals?: string | null;
+}
+
+export interface Arrival {
+  readonly location: string;
+  readonly seen_at: number;
+  /** From when the location means this table. Null where it was the first there. */
+  readonly took_over_at: number | null;
 }
 
 export type Resolution =
@@ -89,6 +98,7 @@ const BY_ALIAS = 1000;
 export class Catalog {
   private readonly names: Map<string, CatalogName[]>;
   private readonly tables: Map<number, CatalogTable>;
+  private readonly arrivals = new Map<CatalogTable, Arrival[]>();
   private readonly matches = new Map<string, CatalogName[]>();
 
   constructor(
@@ -143,7 +153,9 @@ export class Catalog {
       [...groupBy(matches, (match) => match.location).values()].flatMap((m) => this.occupant(m, time)),
     );
     const alive = found.filter((table) => table.gone_at === null || table.gone_at > time);
-    const existing = alive.filter((table) => table.first_version !== 0 || (table.first_commit_at ?? 0) <= time);
+    const existing = alive.filter(
+      (table) => (table.took_over_at ?? (table.first_version === 0 ? table.first_commit_at : null) ?? 0) <= time,
+    );
     // A lone table that seems younger than its reader is kept: the two clocks may differ.
     const [table, ...others] = existing.length > 0 && !orGone ? existing : alive.length > 0 || !orGone ? alive : found;
     if (!table) return { kind: "none" };
@@ -204,17 +216,20 @@ export class Catalog {
 
   /** Of the tables that have had one location, the one that had it at `time`. */
   private occupant(matches: readonly CatalogName[], time: number): CatalogTable[] {
-    const rank = (table: CatalogTable): number =>
-      table.location !== matches[0]?.location ? 0 : (table.gone_at ?? Number.MAX_SAFE_INTEGER);
-    const tables = unique(matches.flatMap((match) => this.tables.get(match.table_id) ?? []));
-    tables.sort(
-      (a, b) => rank(a) - rank(b) || (a.first_commit_at ?? 0) - (b.first_commit_at ?? 0) || a.table_id - b.table_id,
-    );
+    const stays = unique(matches.flatMap((match) => this.tables.get(match.table_id) ?? [])).map((table) => {
+      const arrivals = getOrAdd(this.arrivals, table, () => JSON.parse(table.arrivals ?? "[]") as Arrival[]);
+      const { seen_at = 0, took_over_at = null } =
+        arrivals.findLast(({ location }) => location === matches[0]?.location) ?? {};
+      return { table, seen_at, from: took_over_at ?? table.first_commit_at ?? 0 };
+    });
+    const left = ({ gone_at }: CatalogTable): number => gone_at ?? Number.MAX_SAFE_INTEGER;
+    stays.sort((a, b) => a.seen_at - b.seen_at || left(a.table) - left(b.table) || a.table.table_id - b.table.table_id);
     // A table that was put back from a backup is as old as the one that it replaced, and still came after it.
-    const table =
-      tables.findLast((candidate) => (candidate.took_over_at ?? candidate.first_commit_at ?? 0) <= time) ??
-      tables.find((candidate) => (candidate.first_commit_at ?? 0) <= time) ??
-      tables[0];
+    const { table } =
+      stays.findLast(({ from }) => from <= time) ??
+      stays.find((stay) => (stay.table.first_commit_at ?? 0) <= time) ??
+      stays[0] ??
+      {};
     return table ? [table] : [];
   }
 }

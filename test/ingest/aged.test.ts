@@ -56,6 +56,7 @@ test("a table that gets a new id with every replacement costs only its new commi
   day(AGE);
   // Each table's replay takes up its last state, and then the new one.
   expect(await work(lake)).toEqual({ versions: [AGE], states: 4 });
+  expect(await lake.registry.who("delta:s7", 7)).toMatchObject({ table_name: "s" });
   day(AGE + 1, ["id", "y"]);
   expect(await work(lake)).toEqual({ versions: [AGE + 1], states: 4 });
   expect(
@@ -107,7 +108,18 @@ test("a source that was idle, or is written anew in its place, leaves its reader
   await expectAsRebuilt(lake);
 });
 
-test("a script or a run that is imported explains a new commit, and the older ones are left alone", async () => {
+test("a table that is dropped and written anew every day takes no more reads as the days go by", async () => {
+  const lake = testLake();
+  const table = lake.table("t").create();
+  for (let day = 1; day <= 7; day++) {
+    table.drop().create(["id"], day, {}, `id-${day}`);
+    await lake.crawl();
+  }
+  const reads = "SELECT sum(calls)::INT FROM storage_calls WHERE call_type = 'GET' AND run_id >= 5 GROUP BY run_id";
+  expect(new Set(await lake.column(reads)).size).toBe(1);
+});
+
+test("an imported script explains a new commit, and the older ones are left alone", async () => {
   const lake = testLake();
   lake.table("s").create();
   const table = lake.table("t").create().appends(1, AGE);

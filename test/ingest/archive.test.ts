@@ -52,6 +52,33 @@ describe("a table that is put back from a backup and written again", () => {
     },
   );
 
+  test.each(["moved", "migrated", "renamed", "rolled back again"])(
+    "keeps every read where it was when it is later %s",
+    async (how) => {
+      const lake = await pipeline();
+      lake.a.drop();
+      lake.putBack();
+      lake.writeAgain(5, 6);
+      lake.b.commit(10, info(40, reads(6)), add("f10"));
+      await lake.crawl();
+      const sources = () => lake.column("SELECT source_table_id FROM lineage ORDER BY target_version");
+      const before = await sources();
+      const elsewhere = join(lake.folder, "elsewhere");
+      if (how === "migrated") {
+        cpSync(lake.root, elsewhere, { recursive: true });
+        await lake.registry.crawl(elsewhere);
+        rmSync(lake.root, { recursive: true });
+      } else if (how === "moved") renameSync(lake.root, elsewhere);
+      else renameSync(lake.a.location, join(lake.root, "aside"));
+      if (how === "rolled back again") {
+        lake.putBack();
+        lake.a.commit(5, info(60), add("third"));
+      }
+      await lake.registry.crawl(/^m/.test(how) ? elsewhere : lake.root);
+      expect(await sources()).toEqual(before);
+    },
+  );
+
   const filesTo = (version: number, prefix: string) =>
     Array.from({ length: version + 1 }, (_, at) => add(`${at < 5 ? "f" : prefix}${at}`));
 
@@ -176,6 +203,26 @@ describe("a lake that is copied, and deleted later", () => {
     await lake.crawl();
     original.drop();
     expect(await lake.crawl()).toMatchObject({ moved_tables: 0, gone_tables: 1 });
+  });
+
+  test("an original that was only not mounted is the table again when it is back", async () => {
+    const lake = testLake();
+    const original = lake.table("t").create();
+    await lake.crawl();
+    await lake.registry.addTags("t.id", ["pii"]);
+    const backup = join(lake.folder, "backup");
+    cpSync(lake.root, backup, { recursive: true });
+    await lake.registry.crawl(backup);
+    const tables = () =>
+      lake.values("SELECT table_id, location, status, tag FROM tables LEFT JOIN tags USING (table_id) ORDER BY 2");
+    const before = await tables();
+    renameSync(lake.root, `${lake.root}.off`);
+    expect(await lake.registry.crawl(backup)).toMatchObject({ moved_tables: 1 });
+    renameSync(`${lake.root}.off`, lake.root);
+    original.appends(1, 1);
+    expect(await lake.registry.crawl([lake.root, backup])).toMatchObject({ tables: 2, errors: 0 });
+    expect(await tables()).toEqual(before);
+    expect(await lake.registry.who(original.location)).toMatchObject({ version: 1 });
   });
 
   test("a copy that is deleted leaves its original as it was", async () => {

@@ -29,7 +29,11 @@ const TABLES = `${CATALOG_TABLES}
     WHERE table_id = try_cast($id AS BIGINT) OR table_name = $text
       OR table_id IN (SELECT table_id FROM _derived.names WHERE key IN (${KEYS})))`;
 
-const FORMER_ID = "SELECT table_id FROM _raw.former_ids WHERE former_id = $text::BIGINT";
+// Ids that are no names: a joined copy's, and a metaData.id that a REPLACE TABLE gave, if only one table has had it.
+const OTHER_IDS = `
+  SELECT table_id FROM _raw.former_ids WHERE former_id::VARCHAR = $text
+  UNION ALL SELECT min(table_id) FROM _derived.states
+  WHERE starts_with($text, 'delta:') AND delta_id = $text[7:] HAVING count(DISTINCT table_id) = 1`;
 
 const everyTable = carriedRows<StoredTable, "byId" | "byName" | "byLocation">(CATALOG_TABLES, "location", {
   byId: { by: (table) => String(table.table_id) },
@@ -82,8 +86,8 @@ export async function findTable(reader: Reader, text: string, time = Number.POSI
   const table =
     withOthers(Number(text)) ?? withOthers(shown.find((t) => t.status === "active")?.table_id ?? only?.table_id ?? -1);
   if (table) return table;
-  const [joined] = /^\d{1,16}$/.test(text) ? await reader.rows<{ table_id: number }>(FORMER_ID, { text }) : [];
-  if (joined && String(joined.table_id) !== text) return findTable(reader, String(joined.table_id), time);
+  const [other] = await reader.rows<{ table_id: number }>(OTHER_IDS, { text });
+  if (other && String(other.table_id) !== text) return findTable(reader, String(other.table_id), time);
   throw await unknown(reader, text);
 }
 

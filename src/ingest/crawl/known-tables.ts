@@ -55,6 +55,13 @@ export interface KnownTable {
   cursor: Cursor;
 }
 
+/** A row of _raw.former_ids. */
+interface Join {
+  readonly former_id: number;
+  readonly table_id: number;
+  readonly location: string;
+}
+
 interface StoredTable {
   table_id: number;
   location: string;
@@ -95,12 +102,11 @@ export class KnownTables {
   private events: TableEvent[] = [];
   private readonly advanced = new Set<KnownTable>();
   private readonly byId: Map<number, KnownTable>;
+  private readonly joins: Map<number, Join>;
 
-  constructor(
-    tables: readonly KnownTable[] = [],
-    private readonly formerIds: ReadonlySet<number> = new Set(),
-  ) {
+  constructor(tables: readonly KnownTable[] = [], joins: readonly Join[] = []) {
     this.byId = new Map(tables.map((table) => [table.id, table]));
+    this.joins = new Map(joins.map((join) => [join.former_id, join]));
   }
 
   static async load(database: Pick<Database, "all">): Promise<KnownTables> {
@@ -123,8 +129,7 @@ export class KnownTables {
         },
       }),
     );
-    const former = await database.all<{ former_id: number }>("SELECT former_id FROM _raw.former_ids");
-    return new KnownTables(tables, new Set(former.map(({ former_id }) => former_id)));
+    return new KnownTables(tables, await database.all<Join>("FROM _raw.former_ids"));
   }
 
   all(): KnownTable[] {
@@ -135,10 +140,22 @@ export class KnownTables {
     return this.byId.get(id);
   }
 
+  /** The tables that took in a copy, by the location where their original was. */
+  originals(): Map<string, KnownTable | undefined> {
+    return new Map([...this.joins.values()].map(({ location, table_id }) => [location, this.byId.get(table_id)]));
+  }
+
+  /** An original is back, so its copy has its own id again. */
+  split(table: KnownTable, location: string): void {
+    for (const [id, join] of this.joins)
+      if (join.table_id === table.id && join.location === location) this.joins.delete(id);
+    this.record(table, location, "active");
+  }
+
   /** The id of the next table at `location`. It owes nothing to the order of a crawl, or to what could be read. */
   nextId(location: string): number {
     let incarnation = 0;
-    const isTaken = (id: number): boolean => this.byId.has(id) || this.formerIds.has(id);
+    const isTaken = (id: number): boolean => this.byId.has(id) || this.joins.has(id);
     while (isTaken(contentId(location, incarnation))) incarnation++;
     return contentId(location, incarnation);
   }
@@ -193,8 +210,15 @@ export class KnownTables {
   }
 }
 
+const FORGET_SPLIT_JOINS = `
+  DELETE FROM _raw.former_ids f WHERE location = (
+    SELECT arg_max(location, sequence) FROM _raw.table_events e WHERE e.table_id = f.table_id)`;
+
 export async function saveTables(database: Database, { events, cursors }: TableChanges): Promise<void> {
-  if (events.length > 0) await database.insert("_raw", "table_events", events);
+  if (events.length > 0) {
+    await database.insert("_raw", "table_events", events);
+    await database.run(FORGET_SPLIT_JOINS);
+  }
   if (cursors.length === 0) return;
   await database.run("DELETE FROM _raw.cursors WHERE table_id IN (SELECT unnest($ids::JSON::BIGINT[]))", {
     ids: cursors.map(({ id }) => id),

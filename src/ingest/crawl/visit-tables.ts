@@ -1,7 +1,7 @@
 import { getOrAdd, groupBy, unique } from "../../core/collections.js";
 import { isS3 } from "../../core/location.js";
 import type { Problem } from "../../core/problem.js";
-import { isEmptyLog, type LogListing, listLog } from "../../delta/log-listing.js";
+import { isEmptyLog, type LogListing, listLog, newestVersion } from "../../delta/log-listing.js";
 import type { Database } from "../../duckdb/database.js";
 import { type Completion, type Continuity, continues, deltaIdIn, deltaIdsOf, showsAnchor } from "./continuity.js";
 import { type KnownTable, type KnownTables, newestKnown } from "./known-tables.js";
@@ -23,6 +23,7 @@ export interface Visit {
 }
 
 const TABLES_AT_ONCE = 16;
+const REPLACED_COMPARED = 3;
 
 /**
  * Reads the log at each location into the table that it belongs to.
@@ -30,6 +31,7 @@ const TABLES_AT_ONCE = 16;
  */
 export async function visitTables(visit: Visit, locations: ReadonlySet<string>): Promise<void> {
   const { known } = visit;
+  await takeOriginalsBack(visit, locations);
   const unclaimed = new Set(locations);
   const residents = known.all().filter((table) => table.status === "active" && locations.has(table.location));
   const states = await revisitTables(visit, residents);
@@ -63,6 +65,22 @@ export async function visitTables(visit: Visit, locations: ReadonlySet<string>):
     visit.onDone(location, table ?? null);
   });
   for (const table of departed) known.record(table, table.location, "missing");
+}
+
+/** An original whose disk was only not mounted has been joined with its copy. It is the table again, unless the copy has moved on. */
+async function takeOriginalsBack(visit: Visit, locations: ReadonlySet<string>): Promise<void> {
+  const { known, reader } = visit;
+  const taken = new Set(known.all().flatMap(({ status, location }) => (status === "active" ? location : [])));
+  const returned = [...known.originals()].filter(([location]) => locations.has(location) && !taken.has(location));
+  await eachTable(visit, returned, TABLES_AT_ONCE, async ([location, table]) => {
+    // A failure is met again when the location is read as a new one.
+    const log = await listLog(reader.storage, location).catch(() => null);
+    if (!table || !log || newestVersion(log) < newestKnown(table.cursor)) return;
+    const { same, rest } = await continues(visit.database, table, log, reader).catch(
+      (): Continuity => ({ same: false }),
+    );
+    if (same && !rest) known.split(table, location);
+  });
 }
 
 /** Reads what is new in tables that are still where they were, and tells which are not. */
@@ -141,7 +159,7 @@ async function matchReturns(
       const log = await listLog(visit.reader.storage, location);
       const sameId =
         byDeltaId.get((await deltaIdIn(log)) ?? "")?.flatMap(({ table_id }) => visit.known.get(table_id) ?? []) ?? [];
-      for (const table of isEmptyLog(log) ? [] : unique([...(byLocation.get(location) ?? []), ...sameId])) {
+      for (const table of isEmptyLog(log) ? [] : worthComparing(byLocation.get(location) ?? [], sameId)) {
         const hasLeft =
           table.status !== "active" || departed.has(table) || (await getOrAdd(gone, table, () => isGone(visit, table)));
         const { same, rest }: Continuity = hasLeft
@@ -164,6 +182,17 @@ async function matchReturns(
   const certain = moves.filter((m) => perTable.get(m.table)?.length === 1 && perLocation.get(m.location)?.length === 1);
   atHome.sort((a, b) => newestKnown(a.table.cursor) - newestKnown(b.table.cursor));
   return new Map([...certain, ...atHome].filter((m) => unclaimed.has(m.location)).map((m) => [m.location, m.table]));
+}
+
+/** A location that is dropped and written anew every day has had thousands of tables, and each comparison is a read. */
+function worthComparing(here: readonly KnownTable[], sameId: readonly KnownTable[]): KnownTable[] {
+  const newestOf = (tables: readonly KnownTable[]): KnownTable[] =>
+    tables
+      .filter(({ status }) => status === "replaced")
+      .sort((a, b) => b.writtenAt - a.writtenAt)
+      .slice(0, REPLACED_COMPARED);
+  const others = [...here, ...sameId].filter(({ status }) => status !== "replaced");
+  return unique([...others, ...newestOf(here), ...newestOf(sameId)]);
 }
 
 /** Looks at tables that lie outside the roots, and records those whose log is gone. */

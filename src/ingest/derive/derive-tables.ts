@@ -3,7 +3,14 @@ import { contentId } from "../../core/content-id.js";
 import { mergeRanges, type Range, rangesOf } from "../../core/ranges.js";
 import type { LineageSettings } from "../../core/settings.js";
 import type { Database } from "../../duckdb/database.js";
-import { Catalog, type CatalogName, type CatalogTable, nameKey, ownNames } from "../../lineage/catalog.js";
+import {
+  type Arrival,
+  Catalog,
+  type CatalogName,
+  type CatalogTable,
+  nameKey,
+  ownNames,
+} from "../../lineage/catalog.js";
 import { nameTables, qualifiedName } from "../../lineage/table-names.js";
 import { importedNames } from "./imported-names.js";
 import { takeovers } from "./takeovers.js";
@@ -139,7 +146,7 @@ export async function describeTables(
 ): Promise<Described[]> {
   const tookOver = await takeovers(database);
   const tables = await database.all<TableFacts>(tableFacts(chosen));
-  return tables.map((facts) => describe(facts, tookOver.get(facts.table_id) ?? null, settings));
+  return tables.map((facts) => describe(facts, tookOver.get(facts.table_id) ?? [], settings));
 }
 
 export type Described = Omit<DerivedTable, "table_name"> & {
@@ -148,7 +155,11 @@ export type Described = Omit<DerivedTable, "table_name"> & {
   readonly names: CatalogName[];
 } & Record<string, unknown>;
 
-function describe(facts: TableFacts, took_over_at: number | null, settings: LineageSettings): Described {
+function describe(
+  facts: TableFacts,
+  arrivals: readonly (Arrival & { sequence: number })[],
+  settings: LineageSettings,
+): Described {
   const { table_id, events, first_commit_at, last_commit_at, delta_id, description } = facts;
   const commits = facts.commits ?? [];
   const checkpoints = facts.checkpoints ?? [];
@@ -157,6 +168,7 @@ function describe(facts: TableFacts, took_over_at: number | null, settings: Line
   const gone_at = events[events.findLastIndex((event) => event.status === "active") + 1]?.seen_at ?? null;
   const locations = unique(events.map((event) => event.location).reverse());
   const unread_version = (facts.unread ?? -1) > (known.at(-1)?.[1] ?? -1) ? facts.unread : null;
+  const shared = arrivals.length === 0 ? null : JSON.stringify(arrivals, ["location", "seen_at", "took_over_at"]);
   const own = {
     declaredNames: facts.declared_names ?? [],
     deltaIds: facts.delta_ids ?? [],
@@ -175,11 +187,12 @@ function describe(facts: TableFacts, took_over_at: number | null, settings: Line
     last_commit_at,
     first_seen_at: events[0]?.seen_at,
     gone_at,
-    took_over_at,
+    took_over_at: arrivals.find(({ sequence }) => sequence === 0)?.took_over_at ?? null,
+    arrivals: shared,
     fingerprint: contentId(events.filter((event) => event.status === "active").map((event) => event.location)),
     // Only the last range's end is left out: it is all that plain new commits change.
     recent_fingerprint: contentId(
-      [status, gone_at, took_over_at, first_commit_at, unread_version],
+      [status, gone_at, arrivals.map(({ took_over_at }) => took_over_at), first_commit_at, unread_version],
       [commits.flat().slice(0, -1), checkpoints, facts.declared_name, own],
     ),
     declaredName: facts.declared_name,

@@ -1,4 +1,6 @@
+import { groupBy } from "../../core/collections.js";
 import type { Database } from "../../duckdb/database.js";
+import type { Arrival } from "../../lineage/catalog.js";
 
 const SHARED = "SELECT location FROM _raw.table_events GROUP BY 1 HAVING min(table_id) <> max(table_id)";
 
@@ -13,19 +15,18 @@ const TAKEOVERS = `
     FROM stays s JOIN _raw.commits r ON r.table_id = s.table_id AND r.crawled_at <= s.left_at
     JOIN _derived.commits c ON c.table_id = r.table_id AND c.version = r.version GROUP BY ALL
   ), arrivals AS (
-    SELECT table_id, seen_at, sequence, max(last_at) OVER (
+    SELECT table_id, location, seen_at, sequence, max(last_at) OVER (
       PARTITION BY location ORDER BY seen_at, left_at ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS others_at,
       lag(table_id) OVER (PARTITION BY location ORDER BY seen_at, left_at) = table_id AS is_back
-    FROM stays LEFT JOIN written USING (table_id, sequence)
-  ), last_arrivals AS (
-    FROM arrivals WHERE is_back IS NOT true QUALIFY sequence = max(sequence) OVER (PARTITION BY table_id))
-  SELECT a.table_id, epoch_ms(least(a.seen_at, min(committed_at))) AS took_over_at
-  FROM last_arrivals a LEFT JOIN _derived.commits c ON c.table_id = a.table_id AND committed_at > others_at
-  WHERE others_at IS NOT NULL GROUP BY a.table_id, a.seen_at`;
+    FROM stays LEFT JOIN written USING (table_id, sequence))
+  SELECT a.table_id, location, sequence, epoch_ms(seen_at) AS seen_at,
+    CASE WHEN others_at IS NOT NULL THEN epoch_ms(least(seen_at, min(committed_at))) END AS took_over_at
+  FROM arrivals a LEFT JOIN _derived.commits c ON c.table_id = a.table_id AND committed_at > others_at
+  WHERE is_back IS NOT true GROUP BY a.table_id, location, sequence, seen_at, others_at ORDER BY sequence`;
 
-/** By table, the time from which its location has meant it. A table that was the first there has none. */
-export async function takeovers(database: Database): Promise<Map<number, number>> {
+/** By table, its arrivals at locations that other tables have had too, in order. */
+export async function takeovers(database: Database): Promise<Map<number, (Arrival & { sequence: number })[]>> {
   if ((await database.rows(`${SHARED} LIMIT 1`)).length === 0) return new Map();
-  const rows = await database.all<{ table_id: number; took_over_at: number }>(TAKEOVERS);
-  return new Map(rows.map((row) => [row.table_id, row.took_over_at]));
+  const rows = await database.all<Arrival & { table_id: number; sequence: number }>(TAKEOVERS);
+  return groupBy(rows, (row) => row.table_id);
 }

@@ -83,6 +83,12 @@ async function joinFacts(merge: Merge, plans: readonly LogPlan[]): Promise<void>
     ),
   );
   await mergeLogs(merge, plans);
+  const former = plans.map(({ table }) => ({
+    former_id: table.records[1]?.id,
+    table_id: table.id,
+    location: table.before?.events.at(-1)?.location,
+  }));
+  await database.insert("_raw", "former_ids", former);
 
   const statements = [
     ...[...tablesWith("log").map(([table]) => table), "_raw.prunings"].map(
@@ -94,7 +100,6 @@ async function joinFacts(merge: Merge, plans: readonly LogPlan[]): Promise<void>
     ...Object.entries(DERIVED).flatMap(([id, tables]) =>
       tables.map((table) => `DELETE FROM _derived.${table} WHERE ${id} IN ${COPIES}`),
     ),
-    "INSERT INTO _raw.former_ids SELECT source_id, table_id FROM _merge.ids WHERE source_id <> table_id",
   ];
   const referring = [
     ...tablesWith("union"),

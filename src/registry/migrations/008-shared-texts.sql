@@ -25,7 +25,8 @@ ALTER TABLE _raw.cursors ADD COLUMN unrestorable VARCHAR;
 -- The id that a copy had, until its original was gone and the two became one table.
 CREATE TABLE _raw.former_ids (
   former_id BIGINT NOT NULL,
-  table_id BIGINT NOT NULL
+  table_id BIGINT NOT NULL,
+  location VARCHAR NOT NULL  -- where the original was
 );
 
 -- A function of _raw and _decisions. `rebuild` empties every table here and computes it again.
@@ -67,7 +68,8 @@ CREATE TABLE _derived.tables (
   last_commit_at TIMESTAMPTZ,
   first_seen_at TIMESTAMPTZ NOT NULL,
   gone_at TIMESTAMPTZ,
-  took_over_at TIMESTAMPTZ,     -- from when its location means this table, where another had it before
+  took_over_at TIMESTAMPTZ,     -- from when its first location means this table, where another had it before
+  arrivals VARCHAR,             -- JSON: at locations that other tables have had too
   fingerprint BIGINT NOT NULL,  -- changes whenever all lineage that refers to the table may
   recent_fingerprint BIGINT     -- changes whenever its names may, or lineage from its last commit on
 );
