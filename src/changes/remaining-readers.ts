@@ -1,4 +1,5 @@
 import { unique } from "../core/collections.js";
+import { traitsOf } from "../core/evidence-kinds.js";
 import { isVague, jobsOf } from "../graph/link.js";
 import { LinkFinder } from "../graph/links.js";
 import { bareName, certaintyOf } from "../graph/nodes.js";
@@ -41,7 +42,7 @@ export async function remainingReaders(
     // A job that may have read before the change counts as mended only where its columns show it.
     const read = flow ? newest.source_version : (newest.earliest_possible_version ?? newest.source_version);
     const hasRunSince = version !== null && read !== null && read >= version;
-    if (jobs.length === 0 || hasRunSince || newest.evidence === "generated") continue;
+    if (jobs.length === 0 || hasRunSince || traitsOf(newest.evidence).sameRow) continue;
     const key = `${table.type}/${bareName(table.name, table.type)}`;
     if (found.get(key)?.refers === "yes") continue;
     found.set(key, {

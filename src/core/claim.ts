@@ -1,3 +1,4 @@
+import { type Evidence, IMPORTED_EVIDENCE } from "./evidence-kinds.js";
 import type { ObjectType } from "./object-types.js";
 import type { ColumnMapping } from "./sql-lineage.js";
 
@@ -11,28 +12,9 @@ export interface Reference {
   readonly external?: Exclude<ObjectType, "location">;
 }
 
-/** From the surest to the least sure. */
-export const IMPORTED_EVIDENCE = ["openlineage", "databricks", "dbt", "catalog", "script", "definition"] as const;
-
 /** How a commit's user is known. A tag on the added files is only a hint. */
 export const USER_SOURCES = ["engine", "stamp", "file-tag", ...IMPORTED_EVIDENCE] as const;
 export type UserSource = (typeof USER_SOURCES)[number];
-
-/** `predicate` and `generated` give only column lineage within a table. */
-export type Evidence =
-  | "declared"
-  | "sql"
-  | "clone"
-  | "restore"
-  | "files"
-  | "stream"
-  | "predicate"
-  | "generated"
-  | (typeof IMPORTED_EVIDENCE)[number];
-
-export function isImported(evidence: string): boolean {
-  return (IMPORTED_EVIDENCE as readonly string[]).includes(evidence);
-}
 
 export type Certainty = "exact" | "inferred" | "unknown";
 

@@ -1,5 +1,6 @@
 /** What imported documents say, in one form for every source. Names are not yet resolved. */
-import type { Evidence, ReadPoint, Reference } from "./claim.js";
+import type { ReadPoint, Reference } from "./claim.js";
+import type { Evidence } from "./evidence-kinds.js";
 import type { Int64, Json } from "./json.js";
 import type { ColumnMapping, SqlAnalyzer } from "./sql-lineage.js";
 

@@ -1,5 +1,6 @@
 /** One link's edges in a walk by version, of which each is taken once. */
 import type { Certainty } from "../core/claim.js";
+import { traitsOf } from "../core/evidence-kinds.js";
 import type { ObjectType } from "../core/object-types.js";
 import { type Status, statusOf } from "../lineage/link-status.js";
 import { flowsOf, type Link } from "./link.js";
@@ -9,12 +10,12 @@ import {
   COMMIT,
   type CommitKind,
   EARLIEST,
+  type EdgeArray,
+  edgeArrayOf,
   type EdgeKind,
   KIND,
   type PackedTable,
   SOURCE,
-  type EdgeArray,
-  edgeArrayOf,
   TARGET,
 } from "./packed.js";
 import {
@@ -73,7 +74,9 @@ export abstract class EdgeCursor {
   /** A table that is rebuilt from itself, or restored, holds what the version that it read held. */
   protected carriesOver({ evidence }: EdgeKind, { effect }: Pick<GraphCommit, "effect">): boolean {
     const readsItself = this.summary.source_table_id === this.summary.target_table_id;
-    return readsItself && (evidence === "restore" || (evidence !== "generated" && effect === "overwrite"));
+    if (!readsItself) return false;
+    const { restores, sameRow } = traitsOf(evidence);
+    return restores ?? (!sameRow && effect === "overwrite");
   }
 }
 

@@ -1,5 +1,6 @@
 /** What the type of a node means to a walk. */
 import type { Certainty } from "../core/claim.js";
+import { traitsOf } from "../core/evidence-kinds.js";
 import { isDataset, type ObjectType } from "../core/object-types.js";
 
 /** These keep the rows that were written to them. Any other shows what its sources hold. */
@@ -18,6 +19,7 @@ export function bareName(name: string, type: ObjectType): string {
 export function certaintyOf(edge: { certainty: Certainty; evidence: string; source_type: ObjectType }): Certainty {
   const { certainty, evidence, source_type } = edge;
   if (certainty !== "unknown") return certainty;
-  if (evidence === "script" || evidence === "definition") return "inferred";
-  return isStored(source_type) ? certainty : evidence === "dbt" ? "inferred" : "exact";
+  const { rule } = traitsOf(evidence);
+  if (rule === "always") return "inferred";
+  return isStored(source_type) ? certainty : rule ? "inferred" : "exact";
 }

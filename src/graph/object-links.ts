@@ -1,5 +1,6 @@
 /** Joins the edges of definitions and runs to the links that commits made. */
 import { groupBy, unique } from "../core/collections.js";
+import { traitsOf } from "../core/evidence-kinds.js";
 import type { Status } from "../lineage/link-status.js";
 import { flowKey, flowsOf, jobsOf, type Link } from "./link.js";
 import { type ObjectEdge, targetOf } from "./object-edges.js";
@@ -60,7 +61,7 @@ function between(
   const isWithdrawn = ({ newest: { evidence, source_table_id, target_table_id }, flow }: Link): boolean =>
     store.isToday &&
     source_table_id !== target_table_id &&
-    (evidence === "script" || evidence === "definition" || (evidence === "dbt" && hasRule)) &&
+    (traitsOf(evidence).rule === "always" || (traitsOf(evidence).rule === "sometimes" && hasRule)) &&
     !ruled.has(flowKey(flow));
 
   const seen = [...made.map((link) => (isWithdrawn(link) ? stopped(link) : link)), ...runs];

@@ -1,14 +1,6 @@
-import {
-  type Certainty,
-  type Claim,
-  type ClaimedColumns,
-  type Evidence,
-  IMPORTED_EVIDENCE,
-  isImported,
-  type ReadPoint,
-  type Reference,
-} from "../core/claim.js";
+import type { Certainty, Claim, ClaimedColumns, ReadPoint, Reference } from "../core/claim.js";
 import { compareText, groupBy } from "../core/collections.js";
+import { type Evidence, isImported, rankOf, traitsOf } from "../core/evidence-kinds.js";
 import { type Problem, warning } from "../core/problem.js";
 import { describeReference, fold } from "../core/reference.js";
 import { oneOf } from "../core/words.js";
@@ -50,18 +42,6 @@ export interface Edge extends SourceVersion {
 }
 
 const UNKNOWN: SourceVersion = { version: null, earliest: null, certainty: "unknown" };
-
-/** The engine's own word first. */
-const EVIDENCE_ORDER: readonly Evidence[] = [
-  "clone",
-  "restore",
-  "stream",
-  "declared",
-  "sql",
-  "files",
-  ...IMPORTED_EVIDENCE,
-  "predicate",
-];
 
 /** One edge for each source, and version of it, that the claims name. */
 export function resolveEdges(
@@ -122,13 +102,13 @@ export function resolveEdges(
 
 /** Two accounts of the same columns would double them, so the log's own stands, or else the surest import's. */
 function columnsOf(read: readonly Claim[]): ClaimedColumns[] {
-  const rank = ({ evidence }: Claim): number => (isImported(evidence) ? EVIDENCE_ORDER.indexOf(evidence) : -1);
+  const rank = ({ evidence }: Claim): number => (isImported(evidence) ? rankOf(evidence) : -1);
   const best = Math.min(...read.filter((claim) => claim.columns !== null).map(rank));
   return read.flatMap((claim) => (rank(claim) === best ? (claim.columns ?? []) : []));
 }
 
 function isSuccession({ point, evidence }: Claim, write: Write): boolean {
-  if (evidence === "restore" || evidence === "clone" || evidence === "stream") return false;
+  if (traitsOf(evidence).ownVersion) return false;
   return (
     point.kind === "latest" || (point.kind === "version" && point.version >= (write.readVersion ?? write.version - 1))
   );
@@ -142,8 +122,7 @@ function isSuccession({ point, evidence }: Claim, write: Write): boolean {
 function readsOf(claims: readonly Claim[]): Claim[][] {
   if (claims.length === 1) return [[...claims]];
   const sureness = (claim: Claim): number =>
-    ["version", "range", "time", "unknown", "latest", "guess"].indexOf(claim.point.kind) * 100 +
-    EVIDENCE_ORDER.indexOf(claim.evidence);
+    ["version", "range", "time", "unknown", "latest", "guess"].indexOf(claim.point.kind) * 100 + rankOf(claim.evidence);
   const reads: Claim[][] = [];
   for (const claim of claims.toSorted((a, b) => sureness(a) - sureness(b))) {
     const point = JSON.stringify(claim.point);

@@ -1,6 +1,7 @@
 /** Whether writes still make a link. */
 import type { Effect } from "../core/claim.js";
 import { groupBy } from "../core/collections.js";
+import { traitsOf } from "../core/evidence-kinds.js";
 import type { Hop } from "../questions/trace/types.js";
 
 export type Status = Hop["status"];
@@ -65,8 +66,9 @@ function jobStatus({ table, edges, readsSource }: History): Status {
   );
   if (later.length === 0) return "current";
   // A stream's idle source is missing from batch after batch.
-  const idles = newest.evidence === "stream" && later.every((commit) => commit.job_id === last.job_id);
-  if (newest.evidence === "generated" || idles) return "current";
+  const { streams, sameRow } = traitsOf(newest.evidence);
+  const idles = streams && later.every((commit) => commit.job_id === last.job_id);
+  if (sameRow || idles) return "current";
 
   const had = new Set(edges.map((edge) => edge.target_version));
   const isOwnLoad = (commit: StatusCommit): boolean =>

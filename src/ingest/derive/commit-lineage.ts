@@ -1,10 +1,11 @@
 import type { Reference } from "../../core/claim.js";
 import { parseCommitInfo } from "../../core/commit-info.js";
+import { traitsOf } from "../../core/evidence-kinds.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Problem } from "../../core/problem.js";
 import type { SqlAnalyzer, SqlScript } from "../../core/sql-lineage.js";
 import { dialectOf } from "../../evidence/engine-facts.js";
-import { type StampReading, stampClaims } from "../../evidence/stamp/claims.js";
+import { stampClaims, type StampReading } from "../../evidence/stamp/claims.js";
 import { readStamp, type Stamp } from "../../evidence/stamp/stamp.js";
 import { datasetReference } from "../../evidence/stamp/target.js";
 import { type Edge, resolveEdges, type Write } from "../../lineage/edges.js";
@@ -104,7 +105,10 @@ export class LineageDeriver {
     const stamped = imported ? [...(reading?.claims ?? []), ...imported.claims] : (reading?.claims ?? []);
     // Stamped SQL says all that the predicates do, and more.
     const sqlReadsSelf = stamped.some((claim) => claim.source === "self" && claim.columns !== null);
-    const claims = [...stamped, ...logged.claims.filter((claim) => !(sqlReadsSelf && claim.evidence === "predicate"))];
+    const claims = [
+      ...stamped,
+      ...logged.claims.filter((claim) => !(sqlReadsSelf && traitsOf(claim.evidence).columnsOnly)),
+    ];
     const { edges, problems } = resolveEdges(claims, write, lake);
     return {
       commit,

@@ -1,6 +1,7 @@
 import { COMMIT_KEYS } from "../../core/answers.js";
 import { parseCommitInfo } from "../../core/commit-info.js";
 import { DeltaLineageError } from "../../core/errors.js";
+import { kindsWhere } from "../../core/evidence-kinds.js";
 import { asObject, type Json, type JsonObject, tryParseJson } from "../../core/json.js";
 import { describeRanges, inRanges } from "../../core/ranges.js";
 import { creationOf, diffSchemas } from "../../core/schema.js";
@@ -81,7 +82,8 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
     caveats.push(`No crawl has seen ${source_table} v${source_version}, which this commit says that it read.`);
   }
   const [readsItself] = await reader.rows(
-    "SELECT 1 FROM _derived.edges WHERE target_table_id = $id AND target_version = $version AND within_table AND evidence IN ('sql', 'declared')",
+    `SELECT 1 FROM _derived.edges WHERE target_table_id = $id AND target_version = $version AND within_table
+       AND evidence IN ${kindsWhere(({ origin }) => origin === "stamp")}`,
     key,
   );
   if (readsItself && edges.length === 0 && (commit.effect === "append" || commit.effect === "overwrite")) {

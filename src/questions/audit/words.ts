@@ -1,6 +1,7 @@
 /** A commit's facts, and how each is known, in the words that the terminal and the explorer share. */
 import type { PropertyChange } from "../../core/answers.js";
 import type { UserSource } from "../../core/claim.js";
+import { traitsOf } from "../../core/evidence-kinds.js";
 import type { Int64, Json } from "../../core/json.js";
 import { describeRanges } from "../../core/ranges.js";
 import { grouped, shortBytes, valueText } from "../../core/words.js";
@@ -89,15 +90,6 @@ export function sourceLines({ sources, effect, operation }: Audit): string[] {
   return [effect === "none" ? "none: the commit changed no data" : "no other table, according to its stamp"];
 }
 
-const EVIDENCE: Readonly<Record<string, string>> = {
-  declared: "declared in the stamp",
-  sql: "named in the SQL",
-  clone: "cloned",
-  restore: "restored",
-  files: "its files were added",
-  stream: "from the stream's checkpoint",
-};
-
 function describeSource(source: SourceRow): string {
   return `${[source.source_table, versionsRead(source)].filter(Boolean).join(" ")} (${howSourceIsKnown(source)})`;
 }
@@ -114,7 +106,7 @@ export function howSourceIsKnown(source: SourceRow): string {
     unknown: "version unknown",
   }[source.certainty];
   const external = source.source_table_id === null ? "; not a crawled table" : "";
-  return `${EVIDENCE[source.evidence] ?? source.evidence}; ${sureness}${external}`;
+  return `${traitsOf(source.evidence).phrase ?? source.evidence}; ${sureness}${external}`;
 }
 
 export function describePropertyChange({ name, before, after }: PropertyChange): string {

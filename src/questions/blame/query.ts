@@ -1,5 +1,6 @@
 import type { Answer } from "../../core/answers.js";
 import { getOrAdd, groupBy, unique } from "../../core/collections.js";
+import { traitsOf } from "../../core/evidence-kinds.js";
 import type { SchemaChange } from "../../core/schema.js";
 import { DAY, isoTime } from "../../core/time.js";
 import { describeSchemaChange, grouped } from "../../core/words.js";
@@ -169,7 +170,7 @@ function codeChanges(store: GraphStore, lead: Lead, stamps: readonly Stamp[]): F
   /** The expressions that matter, by what they shape. */
   const logicOf = (commit: GraphCommit | undefined): Map<string, string> => {
     const flows = (table.edgesAt.get(commit?.version ?? -1) ?? []).flatMap((edge) =>
-      edge.evidence === "restore" ? [] : (store.flows(edge) ?? []),
+      traitsOf(edge.evidence).restores ? [] : (store.flows(edge) ?? []),
     );
     if (flows.some((flow) => flow.transformation === "unknown")) return new Map();
     const groups = groupBy(

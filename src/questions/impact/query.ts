@@ -1,6 +1,6 @@
-import { isImported } from "../../core/claim.js";
 import { unique } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
+import { isImported, traitsOf } from "../../core/evidence-kinds.js";
 import { OBJECT_TYPES } from "../../core/object-types.js";
 import { counted, grouped } from "../../core/words.js";
 import { unknownReaders } from "../../graph/blind-spots.js";
@@ -191,7 +191,7 @@ async function affectedBy(
         owner: ownerOf(table.id, target.column),
       };
       if (table.id !== subject.node) note({ type: table.type, name, table_id: newest.target_table_id, ...common });
-      for (const job of newest.evidence === "generated" ? [] : jobs) {
+      for (const job of traitsOf(newest.evidence).sameRow ? [] : jobs) {
         if (job !== null)
           note({ type: "job", name: job, table_id: null, ...common, owner: ownerOf(`job:${job}`) ?? common.owner });
       }
@@ -240,7 +240,7 @@ async function ownJobs(
       ?.find(
         (e) =>
           e.within_table &&
-          e.evidence !== "generated" &&
+          !traitsOf(e.evidence).sameRow &&
           store.flows(e)?.some((flow) => sameColumn(flow.source, column)),
       );
     if (!edge) return [];

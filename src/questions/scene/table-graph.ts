@@ -1,5 +1,6 @@
 /** The graph as it stood at the store's time. Neighbours come from the summaries, so only what is drawn costs a history. */
 import { compareText, getOrAdd, unique } from "../../core/collections.js";
+import { kindsWhere } from "../../core/evidence-kinds.js";
 import { LinkFinder } from "../../graph/links.js";
 import { ObjectEdges, targetOf } from "../../graph/object-edges.js";
 import { type GraphEdge, type GraphStore, type NodeId, sourceOf } from "../../graph/store.js";
@@ -18,7 +19,7 @@ const SELF_READS = `
   JOIN (FROM _derived.commits WHERE table_id ${WANTED} AND epoch_ms(committed_at) <= $at) c
     ON c.table_id = e.target_table_id AND c.version = e.target_version
   JOIN _derived.tables t ON t.table_id = e.target_table_id
-  WHERE NOT within_table OR (effect = 'overwrite' AND evidence NOT IN ('generated', 'predicate'))
+  WHERE NOT within_table OR (effect = 'overwrite' AND evidence NOT IN ${kindsWhere((kind) => kind.columnsOnly)})
   QUALIFY row_number() OVER (PARTITION BY target_table_id ORDER BY target_version DESC, source_version DESC) = 1`;
 
 const ENDS = ["source", "target"] as const;

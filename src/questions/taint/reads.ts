@@ -1,8 +1,9 @@
 /** How much bad data one read takes in. */
+import { traitsOf } from "../../core/evidence-kinds.js";
 import { describeRanges, type Range } from "../../core/ranges.js";
 import type { GraphTable, LinkEdge } from "../../graph/store.js";
 import { readRange } from "../../graph/version-walk.js";
-import { CERTAIN, CLEAN, type TaintedRead, LIKELY, POSSIBLE, type VersionTaint } from "./replay.js";
+import { CERTAIN, CLEAN, LIKELY, POSSIBLE, type TaintedRead, type VersionTaint } from "./replay.js";
 import type { Carrier } from "./types.js";
 
 /** Versions in a row with one level. */
@@ -75,7 +76,7 @@ export function edgeRead(source: Tainted, edge: LinkEdge, time: number): Tainted
     // A change feed also delivers the rows that a commit removed.
     const met = Math.max(
       Math.min(most, taint.added),
-      edge.evidence === "stream" ? CLEAN : Math.min(POSSIBLE, taint.removed),
+      traitsOf(edge.evidence).streams ? CLEAN : Math.min(POSSIBLE, taint.removed),
     );
     if (met > level) [level, carrier] = [met, { table_id: source.table.id, version }];
   }

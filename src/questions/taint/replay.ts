@@ -1,4 +1,5 @@
 /** Follows bad data through one table's history, file by file. */
+import { traitsOf } from "../../core/evidence-kinds.js";
 import type { Range } from "../../core/ranges.js";
 import { claimsFullOverwrite, type FileChange, type PrunedCommit, type PrunedFiles } from "../../graph/files.js";
 import type { Pace } from "../../graph/pace.js";
@@ -75,7 +76,7 @@ function highest(files: Iterable<BadFile>): number {
 export async function replayTaint(replay: Replay): Promise<Map<number, VersionTaint>> {
   const { table, pace } = replay;
   const restored = table.edges.flatMap((edge) =>
-    edge.evidence === "restore" ? [readRange(edge) ?? ([0, edge.target_version] as const)] : [],
+    traitsOf(edge.evidence).restores ? [readRange(edge) ?? ([0, edge.target_version] as const)] : [],
   );
   const snapshots = new Map<number, BadFiles>();
   const result = new Map<number, VersionTaint>();
@@ -243,7 +244,8 @@ function fromItself(
     return { level: before, reason: "the stream's state lives on" };
   const readsItself = (edge: GraphEdge, reader: GraphCommit | undefined): boolean =>
     edge.source_table_id === table.id &&
-    !["generated", "predicate", "restore"].includes(edge.evidence) &&
+    !traitsOf(edge.evidence).columnsOnly &&
+    !traitsOf(edge.evidence).restores &&
     // REPLACE WHERE only tests the table's own columns.
     (!edge.within_table || (reader !== undefined && loads(reader) && replay.copiesRows(edge)));
   if (
@@ -274,7 +276,7 @@ function restore(
   snapshots: ReadonlyMap<number, BadFiles>,
   before: BadFiles,
 ): Outcome {
-  const edge = replay.table.edgesAt.get(commit.version)?.find(({ evidence }) => evidence === "restore");
+  const edge = replay.table.edgesAt.get(commit.version)?.find(({ evidence }) => traitsOf(evidence).restores);
   const [from, to] = (edge && readRange(edge)) ?? [0, commit.version];
   const live: BadFiles = new Map();
   for (const [version, files] of snapshots) {
