@@ -33,7 +33,6 @@ export type {
   Webhook,
 } from "./changes/types.js";
 export type { Certainty, Effect, UserSource } from "./core/claim.js";
-export type { ImportSource } from "./api/importing.js";
 export type { BatchesSource } from "./sources/batches/options.js";
 export type { DatabricksSource } from "./sources/databricks/options.js";
 export type { DbtSource } from "./sources/dbt/options.js";
@@ -44,7 +43,7 @@ export type { SqlSource } from "./sources/sql/options.js";
 export type { UnitySource } from "./sources/unity/options.js";
 export type { DateOrder } from "./core/time.js";
 export type { Duration } from "./core/duration.js";
-export type { EdgeChange, ImportOptions, ImportSummary, Rejection } from "./sources/types.js";
+export type { EdgeChange, ImportOptions, ImportSource, ImportSummary, Rejection } from "./sources/types.js";
 export type { ApiCallRow, Batch, BatchVersion, EventRow, LoadRow } from "./questions/batch/types.js";
 export type {
   CypherExport,

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
-import type { ImportSource } from "../api/importing.js";
 import { counted, grouped } from "../core/words.js";
-import type { EdgeChange, ImportSummary } from "../sources/types.js";
+import type { EdgeChange, ImportSource, ImportSummary } from "../sources/types.js";
 import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "./command.js";
 import { paragraph, tableLines } from "./output/layout.js";
 import { log, print } from "./output/print.js";

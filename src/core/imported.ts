@@ -4,22 +4,6 @@ import type { Evidence } from "./evidence-kinds.js";
 import type { Int64, Json } from "./json.js";
 import type { ColumnMapping, SqlAnalyzer } from "./sql-lineage.js";
 
-/**
- * How each kind of document is kept. A topic's `records` add up, and are read together. Its `editions` follow one another,
- * and each is read alone: the newest is what holds today.
- */
-export const DOCUMENT_KINDS = {
-  openlineage: "records",
-  databricks: "records",
-  batches: "records",
-  "dbt-run": "records",
-  dbt: "editions",
-  sql: "editions",
-  definitions: "editions",
-  catalog: "editions",
-} as const;
-export type DocumentKind = keyof typeof DOCUMENT_KINDS;
-
 export interface ImportedSource {
   readonly reference: Reference;
   /** The default is whatever was newest. */

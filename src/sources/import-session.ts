@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
-import type { DocumentKind } from "../core/imported.js";
 import type { Json } from "../core/json.js";
 import type { Database } from "../duckdb/database.js";
 import { lineOf, RowBuffer } from "../duckdb/row-buffer.js";
 import type { Change } from "../ingest/derive/types.js";
+import type { CatalogTable } from "../lineage/catalog.js";
 import type { Hasher } from "../redaction/redacted.js";
-import type { Rejection } from "./types.js";
+import type { DocumentKind, Rejection } from "./types.js";
 
 export interface Document {
   readonly kind: DocumentKind;
@@ -18,7 +18,10 @@ export interface Document {
 }
 
 /** Reads a source into the session. It fails where nothing can be read, and rejects single records. */
-export type Importer<Source> = (source: Source, session: ImportSession) => Promise<void>;
+export type Importer<Source> = (source: Source, session: ImportSession, findTable: FindTable) => Promise<void>;
+
+/** The crawled table that a person means by a name. */
+export type FindTable = (name: string) => Promise<CatalogTable>;
 
 /** Stores facts that are no documents. It may run twice, on different copies of the registry. */
 export type OwnStore = (

@@ -1,4 +1,27 @@
 import type { Certainty } from "../core/claim.js";
+import type { BatchesSource } from "./batches/options.js";
+import type { DatabricksSource } from "./databricks/options.js";
+import type { DbtSource } from "./dbt/options.js";
+import type { DefinitionsSource } from "./definitions/options.js";
+import type { GlueSource } from "./glue/options.js";
+import type { HistorySource } from "./history/options.js";
+import type { OpenLineageSource } from "./openlineage/options.js";
+import type { SqlSource } from "./sql/options.js";
+import type { UnitySource } from "./unity/options.js";
+
+export type ImportSource =
+  | OpenLineageSource
+  | DatabricksSource
+  | HistorySource
+  | BatchesSource
+  | DbtSource
+  | SqlSource
+  | DefinitionsSource
+  | GlueSource
+  | UnitySource;
+
+export type DocumentKind =
+  "openlineage" | "databricks" | "batches" | "dbt-run" | "dbt" | "sql" | "definitions" | "catalog";
 
 export interface ImportOptions {
   /** Work out what would change, and change nothing. */

@@ -1,12 +1,13 @@
 /** Reads the topics that have gained documents into facts and statements. */
 import { hash } from "node:crypto";
 import { allEnded, getOrAdd, unique } from "../../core/collections.js";
-import { DOCUMENT_KINDS, type DocumentKind, type DocumentReader, type Fact } from "../../core/imported.js";
+import type { DocumentReader, Fact } from "../../core/imported.js";
 import { parseJson } from "../../core/json.js";
 import type { SqlAnalyzer } from "../../core/sql-lineage.js";
 import { BulkWriter } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
-import { READERS } from "../../sources/index.js";
+import { DOCUMENTS } from "../../sources/index.js";
+import type { DocumentKind } from "../../sources/types.js";
 import { loadSqlAnalyzer } from "../../sql/analyzer.js";
 
 interface Topic {
@@ -69,9 +70,9 @@ export async function deriveFacts(database: Database): Promise<ImportsState> {
 
   for await (const topics of changedTopics(database)) {
     for (const { topic_id, kind, documents } of topics) {
-      const reader = await getOrAdd(readers, kind, READERS[kind]);
+      const reader = await getOrAdd(readers, kind, DOCUMENTS[kind].reader);
       const parts =
-        DOCUMENT_KINDS[kind] === "records"
+        DOCUMENTS[kind].keeps === "records"
           ? [documents]
           : documents
               .slice(

@@ -1,10 +1,10 @@
-import { DOCUMENT_KINDS } from "../../core/imported.js";
 import { loadRows } from "../../duckdb/bulk.js";
 import type { Database } from "../../duckdb/database.js";
 import { SESSION_COLUMNS, type ImportSession } from "../../sources/import-session.js";
+import { DOCUMENTS } from "../../sources/index.js";
 
-const EDITIONS = `kind IN (${Object.entries(DOCUMENT_KINDS)
-  .flatMap(([kind, how]) => (how === "editions" ? [`'${kind}'`] : []))
+const EDITIONS = `kind IN (${Object.entries(DOCUMENTS)
+  .flatMap(([kind, { keeps }]) => (keeps === "editions" ? [`'${kind}'`] : []))
   .join(", ")})`;
 
 const SLICE = 100_000;

@@ -7,7 +7,7 @@ import type { Database } from "../../duckdb/database.js";
 import type { CatalogTable } from "../../lineage/catalog.js";
 import { redactCommitInfo } from "../../redaction/commit-info.js";
 import { NEWEST_SAVED } from "../../registry/saved-commits.js";
-import type { ImportSession, OwnStore } from "../import-session.js";
+import type { FindTable, ImportSession, OwnStore } from "../import-session.js";
 import { type CrawledCommit, differenceBetween, requireSameTable, SAME_TIME_MS } from "./check.js";
 import type { HistorySource } from "./options.js";
 import { readSavedRows, type SavedRow } from "./rows.js";
@@ -29,7 +29,12 @@ const STORED = `
   SELECT version, epoch_ms(listed_at) AS listed_at, commit_info, epoch_ms(imported_at) AS imported_at
   FROM (${NEWEST_SAVED}) WHERE table_id = $id`;
 
-export async function importHistory(source: HistorySource, table: CatalogTable, session: ImportSession): Promise<void> {
+export async function importHistory(
+  source: HistorySource,
+  session: ImportSession,
+  findTable: FindTable,
+): Promise<void> {
+  const table = await findTable(source.table);
   const { hasher } = session;
   const newest = table.latest_version ?? -1;
   const byVersion = new Map<number, SavedRow>();

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { defineImport, type ImportFlags, runImport } from "../../import-command.js";
+import { repeatable } from "../../values.js";
+import { TIMEOUT } from "./shared.js";
+
+interface GlueFlags extends ImportFlags {
+  readonly region?: string;
+  readonly profile?: string;
+  readonly endpoint?: string;
+  readonly catalogId?: string;
+  readonly catalogName?: string;
+  readonly database?: string[];
+  readonly timeout?: number;
+}
+
+export function addImport(catalog: Command): void {
+  defineImport(
+    catalog,
+    "glue",
+    "names, locations, owners and views from the AWS Glue Data Catalog",
+    "import catalog glue --region eu-west-1",
+    "import catalog glue --profile prod --database 'sales_*' --dry-run",
+  )
+    .option("--region <name>", "the catalog's region (default: $AWS_REGION, else the profile's)")
+    .option("--profile <name>", "a profile in the shared AWS configuration")
+    .option("--endpoint <url>", "a server other than AWS's own")
+    .option("--catalog-id <id>", "another account's catalog")
+    .option("--catalog-name <name>", "name its tables NAME.database.table (default: database.table)")
+    .option("--database <name>", "only this database; * stands for any text (repeatable)", repeatable)
+    .option(...TIMEOUT)
+    .action((flags: GlueFlags) => {
+      const { region, profile, endpoint, catalogId, catalogName, database: databases, timeout } = flags;
+      return runImport(flags, { kind: "glue", region, profile, endpoint, catalogId, catalogName, databases, timeout });
+    });
+}
