@@ -74,7 +74,7 @@ describe("a table that is put back from a backup and written again", () => {
         lake.putBack();
         lake.a.commit(5, info(60), add("third"));
       }
-      await lake.registry.crawl(/^m/.test(how) ? elsewhere : lake.root);
+      await lake.registry.crawl(how.startsWith("m") ? elsewhere : lake.root);
       expect(await sources()).toEqual(before);
     },
   );
