@@ -81,7 +81,7 @@ const generated = fc.sample(generatedQuery(3), { seed: 7, numRuns: 200 }).map(({
   schemas: GENERATED_SCHEMAS,
 }));
 
-await extractSqlLineage("SELECT a + 1 FROM loads_the_parser");
+await extractSqlLineage("SELECT a + 1 FROM warm_up");
 const rows = [
   await compare(
     "cases",

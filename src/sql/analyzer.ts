@@ -13,7 +13,6 @@ import { type Finding, LIMITS } from "./problems.js";
 import { readIn } from "./reads.js";
 import { Literals, matchesPins, type Pins, positionIn, quotesNames, type Shape, shapeOf } from "./shape.js";
 import type { Script } from "./syntax/ast.js";
-import { loadOperatorParser, type OperatorParser } from "./syntax/polyglot.js";
 import { parseScript } from "./syntax/script.js";
 import { type Token, tokenize } from "./syntax/tokens.js";
 import { type Answers, datasetKey } from "./trace/context.js";
@@ -37,10 +36,9 @@ interface Parsed {
 
 /**
  * A statement that differs from an earlier one only in literals and comments is neither parsed nor traced again.
- * Each analyzer has its own caches; the parser is loaded once for the process.
+ * Each analyzer has its own caches.
  */
 export async function loadSqlAnalyzer(): Promise<SqlAnalyzer> {
-  const operators = await loadOperatorParser();
   const shapes = new BoundedCache<Parsed[]>(CACHED_CHARACTERS);
   return {
     prepare(sql, dialectName) {
@@ -51,7 +49,7 @@ export async function loadSqlAnalyzer(): Promise<SqlAnalyzer> {
       const variants = shapes.get(key) ?? [];
       let parsed = variants.find(({ pins }) => matchesPins(pins, shape));
       if (parsed === undefined) {
-        parsed = parse(shape, dialect, operators);
+        parsed = parse(shape, dialect);
         const kept = [parsed, ...variants.slice(0, VARIANTS - 1)];
         shapes.set(key, kept, kept.length * (key.length + 200));
       }
@@ -68,10 +66,10 @@ function split(sql: string, given: Dialect): { dialect: Dialect; shape: Shape } 
   return { dialect, shape: shapeOf(sql, dialect) };
 }
 
-function parse(shape: Shape, dialect: Dialect, operators: OperatorParser): Parsed {
+function parse(shape: Shape, dialect: Dialect): Parsed {
   const literals = new Literals(shape);
   const tokens = tokenize(shape.key, dialect);
-  const script = parseScript(tokens, dialect, literals, operators);
+  const script = parseScript(tokens, dialect, literals);
   const all = [...script.reads, ...script.targets].flatMap(({ dataset }) => dataset ?? []);
   const datasets = [...new Map(all.map((dataset) => [JSON.stringify(dataset), dataset])).values()];
   const readKeys = script.reads.map(({ dataset, changesFrom }) => `${datasetKey(dataset)}\0${changesFrom?.kind}`);

@@ -3,21 +3,18 @@ import { dialectNamed } from "../../src/sql/dialects.js";
 import { extractSqlLineage } from "../../src/sql/extract.js";
 import { LIMITS } from "../../src/sql/problems.js";
 import { Literals, shapeOf } from "../../src/sql/shape.js";
-import { loadOperatorParser } from "../../src/sql/syntax/polyglot.js";
 import { parseScript } from "../../src/sql/syntax/script.js";
 import { tokenize } from "../../src/sql/syntax/tokens.js";
 import { traceScript } from "../../src/sql/trace/script.js";
 import { times } from "./helpers.js";
 import { LARGE_QUERIES } from "./large-queries.js";
 
-const operators = await loadOperatorParser();
-
 function steps(sql: string): number {
   const dialect = dialectNamed("spark");
   const shape = shapeOf(sql, dialect);
   const literals = new Literals(shape);
   const tokens = tokenize(shape.key, dialect);
-  const script = parseScript(tokens, dialect, literals, operators);
+  const script = parseScript(tokens, dialect, literals);
   const answers = { firstReads: script.reads.map(({ index }) => index), sources: [], targets: [] };
   return traceScript({ script, tokens, dialect, literals, answers }).steps;
 }

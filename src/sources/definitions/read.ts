@@ -11,18 +11,7 @@ import { ENTRY, type Entry, referenceOf } from "./read-entry.js";
 
 export const readDefinitions: DocumentReader = async ([body], analyzer) => {
   const { data: entry } = ENTRY.safeParse(body);
-  if (!entry) return [];
-  // Most entries hold no SQL, and the parser is slow to load.
-  const hasSql = entry.sql !== undefined || entry.columns.some(({ expression }) => expression !== undefined);
-  return readEntry(entry, hasSql ? await analyzer() : NO_ANALYZER).facts;
-};
-
-const NO_ANALYZER: SqlAnalyzer = {
-  prepare: () => ({
-    datasets: [],
-    trace: () => ({ writes: [], expressionTexts: [], problems: [] }),
-    namedColumns: () => [],
-  }),
+  return entry ? readEntry(entry, await analyzer()).facts : [];
 };
 
 export function readEntry(entry: Entry, analyzer: SqlAnalyzer): { facts: Fact[]; faults: Fault[] } {

@@ -3,12 +3,10 @@ import { GiveUp, LIMITS } from "../problems.js";
 import type { Literals } from "../shape.js";
 import type { Expr, From, Query } from "./ast.js";
 import { Bindings } from "./bindings.js";
-import type { OperatorParser } from "./polyglot.js";
 import { isName, nameOf, type Token } from "./tokens.js";
 
 /** The rules that call each other. Passing them in keeps the grammar's modules free of import cycles. */
 export interface Grammar {
-  readonly operators: OperatorParser;
   readonly expression: (cursor: Cursor) => Expr;
   readonly query: (cursor: Cursor) => Query;
   readonly from: (cursor: Cursor) => From;

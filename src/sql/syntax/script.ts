@@ -12,20 +12,14 @@ import { readFrom } from "./from.js";
 import { readCopy, readInsert, readLoadData } from "./insert.js";
 import { atQuery } from "./keywords.js";
 import { readMaintenance } from "./maintenance.js";
-import type { OperatorParser } from "./polyglot.js";
 import { readQuery, readQueryBody, readWith } from "./query.js";
 import { readDataset } from "./table-name.js";
 import { type Token, words } from "./tokens.js";
 
 const PROCEDURAL = words("CALL EXEC EXECUTE IF WHILE FOR REPEAT CASE DO UNLOAD EXPORT IMPORT");
 
-export function parseScript(
-  tokens: readonly Token[],
-  dialect: Dialect,
-  literals: Literals,
-  operators: OperatorParser,
-): Script {
-  const grammar = { operators, expression: readExpression, query: readQuery, from: readFrom };
+export function parseScript(tokens: readonly Token[], dialect: Dialect, literals: Literals): Script {
+  const grammar = { expression: readExpression, query: readQuery, from: readFrom };
   const cursor = new Cursor(tokens, dialect, literals, grammar);
   const { reads, targets, findings, used, ctes } = cursor.bindings;
   const statements: Statement[] = [];
