@@ -1,6 +1,7 @@
 /** Posts one message. The URL may be a secret, so nothing that is returned holds any of it. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "../core/errors.js";
+import { type Backoff, backoffMillis } from "../core/retry.js";
 
 export interface Attempt {
   readonly attempted_at: number;
@@ -9,7 +10,7 @@ export interface Attempt {
 }
 
 const TIMEOUT_MS = 10_000;
-const FIRST_PAUSE_MS = 300;
+const BACKOFF: Backoff = { firstMs: 300, growth: 3 };
 const LONGEST_PAUSE_MS = 10_000;
 
 /** Whether the fault is the receiver's for now, and not this message's. */
@@ -24,7 +25,7 @@ export async function postMessage(url: string, body: string, tries: number): Pro
     attempts.push(attempt);
     // A longer wait is left to the next crawl, so that no step hangs on a receiver.
     if (!mayPass(attempt) || attempts.length >= tries || asked > LONGEST_PAUSE_MS) return attempts;
-    await sleep(Math.max(asked, FIRST_PAUSE_MS * 3 ** (attempts.length - 1)));
+    await sleep(Math.max(asked, backoffMillis(BACKOFF, attempts.length)));
   }
 }
 

@@ -7,6 +7,7 @@ import { allEnded, groupBy } from "../../core/collections.js";
 import { DeltaLineageError } from "../../core/errors.js";
 import { asText, type JsonObject } from "../../core/json.js";
 import { decodePath } from "../../core/location.js";
+import { backoffMillis } from "../../core/retry.js";
 import type { TableHead } from "../../delta/types.js";
 import type { Workbench } from "../../duckdb/workbench.js";
 import type { NewFiles } from "../../storage/new-files.js";
@@ -44,7 +45,7 @@ export async function exportDelta(destination: Destination, openBench: OpenBench
       else await requireVacant(destination);
       const result = await openBench((bench) => tryCommit(destination, bench, head, uncommitted));
       if (result) return result;
-      await sleep(Math.random() * 50 * attempt);
+      await sleep(backoffMillis({ firstMs: 50, growth: "linear", jitter: [0, 1] }, attempt));
     }
   } finally {
     for (const add of uncommitted.values()) await files.discard(decodePath(asText(add["path"]) ?? ""));

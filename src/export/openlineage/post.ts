@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DeltaLineageError, messageOf, systemCode } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
+import { type Backoff, backoffMillis, retryAfterMillis } from "../../core/retry.js";
 
 export interface PostOptions {
   readonly token: string | undefined;
@@ -19,8 +20,7 @@ interface Reply {
 
 const STANDARD_PATH = "/api/v1/lineage";
 const TIMEOUT_MS = 30_000;
-const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 30_000;
+const BACKOFF: Backoff = { firstMs: 250, longestMs: 30_000, jitter: [1, 1.5] };
 const LONGEST_RETRY_AFTER_MS = 300_000;
 const MOST_REDIRECTS = 5;
 const QUOTED = 300;
@@ -75,7 +75,7 @@ export class Poster {
       } else if (status >= 300 && status < 400) {
         this.follow(reply, ++redirects);
       } else if (PASSING.includes(status) && failures < this.options.retries) {
-        await this.pause(reply, failures++);
+        await this.pause(reply, ++failures);
       } else {
         throw this.failure(reply, isPage);
       }
@@ -124,14 +124,12 @@ export class Poster {
   }
 
   private async pause(reply: Reply, failures: number): Promise<void> {
-    const header = reply.headers.get("retry-after")?.trim() ?? "";
-    const asked = (/^\d+(?:\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
+    const asked = retryAfterMillis(reply.headers.get("retry-after")) ?? 0;
     if (asked > LONGEST_RETRY_AFTER_MS) {
       const cause = `${this.address} asks for a pause of ${Math.round(asked / 60_000)} minutes.`;
       throw new DeltaLineageError("service-failed", cause, "Export again after that.");
     }
-    const backoff = Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS) * (1 + Math.random() / 2);
-    const wait = Math.max(asked, backoff);
+    const wait = Math.max(asked, backoffMillis(BACKOFF, failures));
     this.options.onNotice?.(`${this.address}: ${this.describe(reply)}. Trying again in ${(wait / 1000).toFixed(1)} s.`);
     await sleep(wait, undefined, { signal: this.options.signal });
   }

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RegistryAddress } from "../../core/access.js";
 import { explained } from "../../core/errors.js";
+import { type Backoff, backoffMillis } from "../../core/retry.js";
 import { counted } from "../../core/words.js";
 import type { Inbox, InboxFile, InboxListing } from "../../registry/inbox.js";
 import { clearDead } from "../../registry/locks/lock.js";
@@ -12,7 +13,7 @@ import { Publisher, PublisherCrash } from "./publisher.js";
 /** Another server may have left events. */
 const LOOK_EVERY_MS = 10_000;
 const LEAST_REST_MS = 500;
-const MOST_BACKOFF_MS = 30_000;
+const BACKOFF: Backoff = { firstMs: 1000, longestMs: 30_000 };
 const IDLE_MS = 120_000;
 const GRACE_MS = 3000;
 
@@ -76,7 +77,7 @@ export class PublishLoop {
       if (isLast) return;
       // Each publish copies the registry and empties the readers' caches, so a stream of events is taken in batches.
       const rest = this.publishedAt < startedAt ? 0 : Math.max(LEAST_REST_MS, (Date.now() - startedAt) / 2);
-      const pause = failures > 0 ? Math.min(MOST_BACKOFF_MS, LEAST_REST_MS * 2 ** failures) : rest;
+      const pause = failures > 0 ? backoffMillis(BACKOFF, failures) : rest;
       await pauseFor(this.files.size > 0 ? Math.max(pause, LEAST_REST_MS) : pause, this.closing.signal);
       if (this.files.size === 0 && !this.closing.signal.aborted) await pauseFor(LOOK_EVERY_MS, this.news.signal);
     }

@@ -6,6 +6,7 @@ import { existsSync, mkdirSync, renameSync, rmdirSync, rmSync, statSync } from "
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, systemCode } from "../../core/errors.js";
+import { backoffMillis } from "../../core/retry.js";
 import { type Database, lockHolder } from "../../duckdb/database.js";
 import { copyPermissions } from "../publish/permissions.js";
 import { clearIfDead, folderOf, holdTicket, listTickets, newTicketId, removeTicket, type Ticket } from "./ticket.js";
@@ -84,7 +85,7 @@ async function joinQueue(queue: string): Promise<{ path: string; held: Database 
       // Until it is locked a ticket looks dead, and until then its queue looks empty. Either may have been cleared.
       const wasCleared = lockHolder(error) !== null || /no such file/i.test(messageOf(error));
       if (!wasCleared || attempt === JOIN_ATTEMPTS) throw error;
-      await sleep(Math.random() * POLL_MS * attempt);
+      await sleep(backoffMillis({ firstMs: POLL_MS, growth: "linear", jitter: [0, 1] }, attempt));
     }
   }
 }

@@ -4,11 +4,13 @@ import { variable } from "../../config/variables.js";
 import { holdsCredentials } from "../../core/access.js";
 import { DeltaLineageError, type ErrorCode, systemCode } from "../../core/errors.js";
 import { asObject, asText, isObject, type JsonObject, tryParseJson } from "../../core/json.js";
+import { type Backoff, backoffMillis, retryAfterMillis } from "../../core/retry.js";
 import { allPages, requestMillis } from "../../io/paging.js";
 import type { UnitySource } from "./options.js";
 
 const API = "/api/2.1/unity-catalog";
 const TRIES = 6;
+const BACKOFF: Backoff = { firstMs: 200, jitter: [1, 2] };
 const MOST_REDIRECTS = 5;
 const MOST_BYTES = 128 * 2 ** 20;
 const LONGEST_WAIT_MS = 120_000;
@@ -69,7 +71,7 @@ export class Unity {
       });
       if (typeof reply !== "string" && ![408, 429, 500, 502, 503, 504].includes(reply.status))
         return this.bodyOf(reply);
-      const asked = typeof reply === "string" ? null : retryAfter(reply.headers);
+      const asked = typeof reply === "string" ? null : retryAfterMillis(reply.headers.get("retry-after"));
       // A wrong address or certificate does not mend itself.
       const isLasting = typeof reply === "string" && /ENOTFOUND|ECONNREFUSED|CERT|SSL|TLS|VERIFY|bad port/.test(reply);
       if (tries === TRIES || isLasting || (asked ?? 0) > LONGEST_WAIT_MS) {
@@ -82,7 +84,7 @@ export class Unity {
           isThrottled ? "Import again later." : "Check the network, --url and --timeout.",
         );
       }
-      this.notBefore = Math.max(this.notBefore, Date.now() + (asked ?? 2 ** tries * 100 * (1 + Math.random())));
+      this.notBefore = Math.max(this.notBefore, Date.now() + (asked ?? backoffMillis(BACKOFF, tries)));
     }
   }
 
@@ -187,11 +189,4 @@ function reasonOf(error: unknown): string {
   if (!(error instanceof Error)) return "an error";
   if (error.name === "TimeoutError") return "no answer in time";
   return systemCode(error.cause) ?? (error.cause instanceof Error ? error.cause.message : error.name);
-}
-
-/** In seconds, or as a date. */
-function retryAfter(headers: Headers): number | null {
-  const text = headers.get("retry-after") ?? "";
-  const wait = /^\d+(?:\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now();
-  return Number.isNaN(wait) ? null : Math.max(wait, 0);
 }

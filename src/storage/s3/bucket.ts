@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { StorageCall } from "../../core/access.js";
 import { type DeltaLineageError, hasCode } from "../../core/errors.js";
+import { backoffMillis } from "../../core/retry.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "./client.js";
 import { explainOutage, explainS3Error } from "./errors.js";
 import { type FailureKind, failureOf, S3Failure, TRIES } from "./failure.js";
@@ -89,13 +90,13 @@ export class S3Bucket {
     return failures.length < MOST_TRIES && failures.filter((earlier) => earlier === kind).length < allowed;
   }
 
-  /** From 50 ms, doubling up to 2.5 s, at the default time limit. The jitter keeps requests from coming back together. */
+  /** From 50 ms, doubling up to 2.5 s, at the default time limit. */
   private async pause(kind: FailureKind, failures: number): Promise<void> {
     if (kind === "misdirected") return;
     const unit = Math.min(this.timeoutMs, 60_000) / (kind === "throttled" ? 100 : 200);
-    const longest = unit * Math.min(2 ** (failures - 1), 50);
+    const pause = backoffMillis({ firstMs: unit, longestMs: 50 * unit, jitter: [0.5, 1] }, failures);
     const { signal } = this.options;
-    await sleep(longest * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => signal.throwIfAborted());
+    await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
 
   /** Tells a bad file from a bucket that has stopped answering. Other requests wait for the verdict. */

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { S3Client } from "@aws-sdk/client-s3";
 import type { S3Access } from "../../core/access.js";
 import { DeltaLineageError, messageOf, systemCode } from "../../core/errors.js";
+import { backoffMillis } from "../../core/retry.js";
 import { DEFAULT_TIMEOUT_SECONDS, openS3Client } from "./client.js";
 import { explainS3Error } from "./errors.js";
 import { settingsOf } from "./settings.js";
@@ -60,9 +61,8 @@ export function isTransient(error: unknown): boolean {
   return status < 300 || status === 408 || status === 429 || (status >= 500 && status !== 501);
 }
 
-/** Random, so that those who failed together do not come back together. */
 export function backOff(attempt: number): Promise<void> {
-  return sleep(Math.random() * Math.min(100 * 2 ** attempt, 5000));
+  return sleep(backoffMillis({ firstMs: 200, longestMs: 5000, jitter: [0, 1] }, attempt));
 }
 
 export async function retrying<Result>(request: () => Promise<Result>): Promise<Result> {
