@@ -1,6 +1,7 @@
 /** The kinds of value that the configuration file holds. */
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { isTimeout } from "../core/duration.js";
 import { isMapping, plainKey } from "../io/yaml-file.js";
 import { DURATION, type ValueKind } from "./variables.js";
 
@@ -71,10 +72,7 @@ export const location = text.refine(
   (path) => !/\$\{|\{\{/.test(path),
   issue("variables are not expanded", "Write the value out."),
 );
-export const timeout = valueOf(DURATION).refine(
-  (seconds) => seconds <= 86_400,
-  issue("this is over a day", "Give less."),
-);
+export const timeout = valueOf(DURATION).refine(isTimeout, issue("this is over a day", "Give less."));
 
 export const webAddress = matching(
   "an http:// or https:// URL",

@@ -18,3 +18,14 @@ export function secondsIn(duration: Duration): number | null {
   const size = UNITS.find(([name]) => name.test(unit))?.[1];
   return count === undefined || size === undefined ? null : Number(count) * size;
 }
+
+/** Spark's spelling, in table properties: `interval 1 week 2 days`. */
+export function intervalMillis(text: string): number | null {
+  const parts = text.match(/\d{1,9}(?:\.\d+)?\s*(?:week|day|hour|minute|second|millisecond)/gi);
+  return parts?.reduce((sum, part) => sum + (secondsIn(part) ?? 0) * 1000, 0) ?? null;
+}
+
+/** Whether a request may be given this long. */
+export function isTimeout(seconds: number): boolean {
+  return seconds > 0 && seconds <= 86_400;
+}

@@ -30,22 +30,6 @@ export function isoTime(millis: number): string {
 }
 
 export const DAY = 86_400_000;
-const UNIT_MILLIS: Readonly<Record<string, number>> = {
-  week: 7 * DAY,
-  day: DAY,
-  hour: DAY / 24,
-  minute: 60_000,
-  second: 1000,
-  millisecond: 1,
-};
-
-/** Spark's spelling: `interval 1 week 2 days`. */
-export function intervalMillis(text: string): number | null {
-  const parts = [...text.toLowerCase().matchAll(/(\d{1,9}(?:\.\d+)?)\s*(week|day|hour|minute|second|millisecond)/g)];
-  return parts.length === 0
-    ? null
-    : parts.reduce((sum, [, count, unit]) => sum + Number(count) * (UNIT_MILLIS[unit ?? ""] ?? 0), 0);
-}
 
 export type DateOrder = "dmy" | "mdy";
 

@@ -1,4 +1,5 @@
 /** What the clients of catalog services share. */
+import { isTimeout } from "../core/duration.js";
 import { DeltaLineageError } from "../core/errors.js";
 
 const MOST_ITEMS = 1_000_000;
@@ -33,6 +34,6 @@ export async function allPages<Item>(
 }
 
 export function requestMillis(seconds = 30): number {
-  if (seconds > 0 && seconds <= 86_400) return Math.ceil(seconds * 1000);
+  if (isTimeout(seconds)) return Math.ceil(seconds * 1000);
   throw new DeltaLineageError("usage", `A timeout of ${seconds} seconds is not possible.`, "Give a time up to a day.");
 }

@@ -1,6 +1,7 @@
 import { unique } from "../../core/collections.js";
+import { intervalMillis } from "../../core/duration.js";
 import { fold, parseReference } from "../../core/reference.js";
-import { DAY, intervalMillis, isoTime } from "../../core/time.js";
+import { DAY, isoTime } from "../../core/time.js";
 import { durationArgument } from "../../graph/lookup/arguments.js";
 import { loadCatalog } from "../../graph/lookup/catalog.js";
 import { nearest } from "../../graph/lookup/find-table.js";

@@ -1,8 +1,9 @@
 import { groupBy, unique } from "../../core/collections.js";
 import { parseCommitInfo } from "../../core/commit-info.js";
+import { intervalMillis } from "../../core/duration.js";
 import { asInteger, asObject, asText } from "../../core/json.js";
 import { inRanges, type Range } from "../../core/ranges.js";
-import { DAY, intervalMillis } from "../../core/time.js";
+import { DAY } from "../../core/time.js";
 import type { Pace } from "../../graph/pace.js";
 import type { GraphTable } from "../../graph/store.js";
 import { WANTED } from "../../graph/summaries.js";

@@ -2,7 +2,7 @@ import { isIP } from "node:net";
 import { loadSharedConfigFiles } from "@smithy/core/config";
 import { variable } from "../../config/variables.js";
 import type { S3Access } from "../../core/access.js";
-import { secondsIn } from "../../core/duration.js";
+import { isTimeout, secondsIn } from "../../core/duration.js";
 import { DeltaLineageError } from "../../core/errors.js";
 
 /** What `S3Access`, the environment and the shared AWS files come to. */
@@ -81,7 +81,7 @@ function timeoutOf({ timeout }: S3Access): number | undefined {
   const text = timeout === undefined ? variable("DELTA_LINEAGE_S3_TIMEOUT") : String(timeout);
   if (text === undefined) return undefined;
   const seconds = secondsIn(text);
-  if (seconds !== null && seconds > 0 && seconds <= 86_400) return seconds;
+  if (seconds !== null && isTimeout(seconds)) return seconds;
   const setting = timeout === undefined ? "DELTA_LINEAGE_S3_TIMEOUT" : "The S3 timeout";
   throw new DeltaLineageError("usage", `${setting} cannot be "${text}".`, "Write a time up to a day, such as 30s.");
 }
