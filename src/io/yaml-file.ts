@@ -1,9 +1,10 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, visit, type YAMLError } from "yaml";
 import { holdsCredentials, WHERE_KEYS_GO } from "../core/access.js";
 import { DeltaLineageError, messageOf } from "../core/errors.js";
 import { encodingOf } from "./encoding.js";
 import { unreadable } from "./text-input.js";
+import { loadYaml, syntaxCause } from "./yaml.js";
 
 export interface YamlFile {
   /** With every scalar as text, so that `0123` and `no` stay as they were written. */
@@ -28,18 +29,16 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
 
 /** Reads a configuration file as far as YAML goes, and refuses one that holds a secret. */
 export function readYamlFile(file: string): YamlFile {
-  const lineCounter = new LineCounter();
-  const failAt = (offset: number | undefined, key: string, cause: string, fix: string): DeltaLineageError => {
-    const where = [file, offset !== undefined && `line ${lineCounter.linePos(offset).line}`, key].filter(Boolean);
-    return new DeltaLineageError("bad-input", `${where.join(", ")}: ${cause}.`, fix);
-  };
   // Text that was copied from a web page has no-break spaces where YAML needs plain ones.
   const source = textOf(file)
     .replace(/\r\n?/g, "\n")
     .replace(/(?:^|(?<=[:,-]))[ \u00a0]+/gm, (spaces) => " ".repeat(spaces.length));
-  // The library's own check for repeated keys takes quadratic time, and a file may hold 20,000 aliases.
-  const options = { lineCounter, prettyErrors: false, schema: "failsafe", merge: true, uniqueKeys: false } as const;
-  const document = parseDocument(source, { ...options, logLevel: "error" });
+  const { documents, lineAt } = loadYaml(source, "one");
+  const [document] = documents;
+  const failAt = (offset: number | undefined, key: string, cause: string, fix: string): DeltaLineageError => {
+    const where = [file, offset !== undefined && `line ${lineAt(offset)}`, key].filter(Boolean);
+    return new DeltaLineageError("bad-input", `${where.join(", ")}: ${cause}.`, fix);
+  };
   const [syntax] = document.errors;
   if (syntax) throw failAt(syntax.pos[0], "", ...explainSyntax(syntax));
 
@@ -116,14 +115,13 @@ function locate(document: Document, path: readonly PropertyKey[]): { offset: num
   return { offset: isNode(marker) ? marker.range?.[0] : undefined, keys };
 }
 
-function explainSyntax({ code, message }: YAMLError): [cause: string, fix: string] {
+function explainSyntax(error: YAMLError): [cause: string, fix: string] {
+  const { code } = error;
   if (code === "MULTIPLE_DOCS") return ["a second YAML document starts here", "Keep one."];
   if (code === "TAB_AS_INDENT") return ["YAML does not allow tabs here", "Indent with spaces."];
   if (code === "BAD_DQ_ESCAPE") return ["a backslash in double quotes is an escape", "Use single quotes."];
   if (code === "RESOURCE_EXHAUSTION") return ["this is nested too deeply", "No key needs more than five levels."];
-  // The library puts the file's own text after a colon.
-  const cause = message.replace(/(?<=\w): .*/s, "").replace(/\.$/, "");
-  return [`this is not YAML (${cause})`, "Check the indentation, quotes and brackets there."];
+  return [`this is not YAML (${syntaxCause(error)})`, "Check the indentation, quotes and brackets there."];
 }
 
 function textOf(file: string): string {

@@ -1,9 +1,10 @@
 /** Finds the entries of a YAML, JSON or CSV file, each with its lines. */
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, visit } from "yaml";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import { CsvRows } from "../../io/csv-rows.js";
 import { JsonRows } from "../../io/json-rows.js";
 import type { Row } from "../../io/rows.js";
+import { loadYaml, syntaxCause } from "../../io/yaml.js";
 import { ENTRY_KEYS, lookUp, nearKey, TYPES } from "./keys.js";
 
 export type Step = string | number;
@@ -62,25 +63,13 @@ function yamlItems(text: string): FileItems {
   if (line !== null)
     return { items: [], faults: [{ line, message: "This is nested too deeply. No entry needs ten levels." }] };
   const found: FileItems = { items: [], faults: [] };
-  const lineCounter = new LineCounter();
-  const lineAt = (offset: number | undefined): number | null =>
-    offset === undefined ? null : lineCounter.linePos(offset).line;
-  // Every scalar is text, so that 007 and `no` stay as written. The library's check for repeated keys takes quadratic time.
-  const options = {
-    lineCounter,
-    prettyErrors: false,
-    schema: "failsafe",
-    merge: true,
-    uniqueKeys: false,
-    logLevel: "error",
-  } as const;
-  for (const document of parseAllDocuments(text, options)) {
+  const { documents, lineAt } = loadYaml(text, "many");
+  for (const document of documents) {
     const [error] = document.errors;
     const repeated = error ? undefined : repeatedKey(document);
     if (error || repeated !== undefined) {
-      // The library puts the file's own text after a colon.
       const message = error
-        ? `This is not YAML or JSON (${error.message.replace(/(?<=\w): .*|\.$/s, "")}). Check the indentation, quotes and brackets.`
+        ? `This is not YAML or JSON (${syntaxCause(error)}). Check the indentation, quotes and brackets.`
         : "This key is given twice. Keep one.";
       found.faults.push({ line: lineAt(error?.pos[0] ?? repeated), message });
       continue;
