@@ -55,7 +55,7 @@ async function newRegistry() {
     isDownload: (request: ProxiedRequest) => request.method === "GET" && "if-match" in request.headers,
     write: (sql: string, create = true) => writeRegistry(place, { create }, (database) => database.run(sql)),
     writeElsewhere: async (...texts: string[]) => {
-      const script = `import { writeRegistry } from "${ROOT}dist/registry/publish.js";
+      const script = `import { writeRegistry } from "${ROOT}dist/registry/publish/publish.js";
         for (const sql of ${JSON.stringify(texts.map(note))})
           await writeRegistry(${JSON.stringify(place)}, { create: true }, (database) => database.run(sql));`;
       const result = await run(process.execPath, ["--input-type=module", "-e", script], { env: elsewhere() });

@@ -68,7 +68,7 @@ describe("readers and writers", () => {
   test("a writer blocks no reader, and the next waits for it until it dies", async () => {
     const lake = await crawledLake();
     const place = { file: lake.db };
-    const writer = await otherProcess(`import { writeRegistry } from "./dist/registry/publish.js";
+    const writer = await otherProcess(`import { writeRegistry } from "./dist/registry/publish/publish.js";
       await writeRegistry(${JSON.stringify(place)}, {}, async (db) => { await db.run("DELETE FROM _raw.commits"); await hold(); });`);
     expect(await lake.column("SELECT count(*) FROM commits")).toEqual([1]);
     await expect(writeRegistry(place, { create: false, wait: 0.1 }, async () => {})).rejects.toMatchObject({

@@ -34,5 +34,5 @@ export async function receiver(...args: Parameters<typeof startServer>) {
 
 /** Another writer, in the middle of a publish until it is killed. */
 export const holdWriteLock = (db: string) =>
-  otherProcess(`import { writeRegistry } from "${ROOT}dist/registry/publish.js";
+  otherProcess(`import { writeRegistry } from "${ROOT}dist/registry/publish/publish.js";
     await writeRegistry({ file: ${JSON.stringify(db)} }, { create: true }, hold);`);
