@@ -22,13 +22,11 @@ export interface BatchResult {
   readonly problems: Problem[];
   /** The txn app ids in them. */
   readonly producers: Set<string>;
-  /** A hint that some stamp holds SQL. */
-  hasSql: boolean;
   newest: { readonly version: number; readonly tag: string; readonly modifiedAt: number } | null;
 }
 
 export function emptyResult(): BatchResult {
-  return { versions: [], problems: [], producers: new Set(), hasSql: false, newest: null };
+  return { versions: [], problems: [], producers: new Set(), newest: null };
 }
 
 /** Adds a commit to `rows` whole, or not at all. */
@@ -55,7 +53,6 @@ export async function takeCommit(
     own.commits.add(lineOf([tableId, version, stat.modifiedAt, redactor.digest(digest), ...stored, crawledAt]));
     const summed = totals.finish(tableId, version, stat.modifiedAt, info);
     if (summed) own.ready.add(readyLine(summed));
-    result.hasSql ||= /SELECT |select /.test(info ?? "");
     rows.absorb(own);
     result.versions.push(version);
     if (version > (result.newest?.version ?? -1))

@@ -2,7 +2,6 @@ import pLimit from "p-limit";
 import type { RegistryAddress } from "../../core/access.js";
 import { getOrAdd } from "../../core/collections.js";
 import { type Redactor, redactorOf } from "../../redaction/redactor.js";
-import { loadSqlAnalyzer } from "../../sql/analyzer.js";
 import type { Storage } from "../../storage/storage.js";
 import { CommitWorkers } from "./commit-workers.js";
 import type { Pass } from "./crawl-pass.js";
@@ -176,8 +175,6 @@ export class Crawler {
     if (!stored?.commits) return;
     const { totals } = this.setup;
     totals.new_commits += stored.commits.versions.length;
-    // The parser takes long to load, and this thread has time while others read. A failure shows when it is needed.
-    if (stored.commits.hasSql && totals.new_commits > 1000) void loadSqlAnalyzer().catch(() => {});
     table.writtenAt = Math.max(table.writtenAt, stored.commits.newest?.modifiedAt ?? 0);
     this.report({ newCommits: totals.new_commits });
   }
