@@ -45,9 +45,10 @@ async function timed(program, args, env) {
 }
 
 export async function command(args, env) {
+  // On Linux a process's peak memory starts at its parent's size, so a small shell is the parent.
   const { stdout, stderr, seconds } = await timed(
-    process.execPath,
-    ["--import", PEAK, MAIN, ...args, "--format", "json"],
+    "sh",
+    ["-c", '"$@"; exit', "sh", process.execPath, "--import", PEAK, MAIN, ...args, "--format", "json"],
     env,
   );
   const reports = [...stderr.matchAll(/^peak (\d+) (\d+)/gm)];
