@@ -1,3 +1,4 @@
+export { extractSqlLineage } from "./api/checked.js";
 export { openRegistry, type ParseOptions, type Registry, type RegistryOptions } from "./api/registry.js";
 export type { AliasRow, SqlResult, TableRow } from "./questions/listings/types.js";
 export type {
@@ -98,10 +99,4 @@ export type {
 } from "./questions/taint/types.js";
 export type { LineageSettings } from "./core/settings.js";
 export type { ColumnKind, SqlProblem, Transformation } from "./core/sql-lineage.js";
-export {
-  type ExtractedSqlLineage,
-  extractSqlLineage,
-  type ExtractSqlOptions,
-  type SqlColumnEdge,
-  type SqlTableEdge,
-} from "./sql/extract.js";
+export type { ExtractedSqlLineage, ExtractSqlOptions, SqlColumnEdge, SqlTableEdge } from "./sql/extract.js";

@@ -1,12 +1,10 @@
 import type { RegistryAddress } from "../core/access.js";
-import { DeltaLineageError } from "../core/errors.js";
-import { oneOf } from "../core/words.js";
 import { writeOutput } from "../export/output-file.js";
 import { dotOf } from "../export/pictures/dot.js";
 import { lineageToDraw } from "../export/pictures/lineage.js";
 import { mermaidOf } from "../export/pictures/mermaid.js";
 import { type Picture, pictureOf } from "../export/pictures/picture.js";
-import { type Graph, GRAPH_DIRECTIONS, GRAPH_FORMATS, GRAPH_LEVELS, type GraphOptions } from "../export/types.js";
+import type { Graph, GraphOptions } from "../export/types.js";
 import type { Read } from "../registry/snapshots/reader.js";
 
 const DRAW: Record<NonNullable<GraphOptions["format"]>, (picture: Picture) => string | Promise<string>> = {
@@ -21,17 +19,9 @@ export async function graph(
   subject: string,
   options: GraphOptions,
 ): Promise<Graph> {
-  requireOneOf("format", options.format, GRAPH_FORMATS);
-  requireOneOf("level", options.level, GRAPH_LEVELS);
-  requireOneOf("direction", options.direction, GRAPH_DIRECTIONS);
   const lineage = await read((reader) => lineageToDraw(reader, subject, options));
   const picture = pictureOf(lineage);
   const text = await DRAW[options.format ?? "mermaid"](picture);
   if (options.output !== undefined) await writeOutput(address, options.output, async (write) => write(text));
   return { text, rows: [...lineage.hops], caveats: [...lineage.caveats], left_out: picture.leftOut };
-}
-
-function requireOneOf(name: string, value: string | undefined, choices: readonly string[]): void {
-  if (value === undefined || choices.includes(value)) return;
-  throw new DeltaLineageError("usage", `A graph's ${name} cannot be "${value}".`, `Use ${oneOf(choices)}.`);
 }

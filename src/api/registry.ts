@@ -16,6 +16,7 @@ import type { ExtractedSqlLineage } from "../sql/extract.js";
 import { batches, type Batches } from "./batches.js";
 import { type Browsing, browsing } from "./browsing.js";
 import { type Changes, changes } from "./changes.js";
+import { withChecks } from "./checked.js";
 import { openLineageExport, type OpenLineageExport } from "./export-openlineage.js";
 import { type Exports, fileExports } from "./exports.js";
 import { type Importing, importing } from "./importing.js";
@@ -77,7 +78,12 @@ export interface RegistryOptions {
 }
 
 /** Touches nothing until a method is called. The default is DELTA_LINEAGE_DB, else lineage.duckdb. */
-export function openRegistry(
+export function openRegistry(file?: string, options?: RegistryOptions): Registry {
+  return withChecks(uncheckedRegistry(file, options));
+}
+
+/** @internal For the command line, which checks its own input and must start without zod. */
+export function uncheckedRegistry(
   file: string = process.env["DELTA_LINEAGE_DB"] || "lineage.duckdb",
   options: RegistryOptions = {},
 ): Registry {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
-import { openRegistry, type Registry } from "../api/registry.js";
+import { type Registry, uncheckedRegistry } from "../api/registry.js";
 import type { ChangeSettings } from "../changes/types.js";
 import { type Configuration, variable } from "../config/variables.js";
 import { holdsCredentials, type RegistryAddress, WHERE_KEYS_GO } from "../core/access.js";
@@ -55,7 +55,7 @@ export function registryOf(
   { db, registry }: Pick<CommonOptions, "db" | "registry">,
   changes?: ChangeSettings,
 ): Registry {
-  return openRegistry(registry?.file ?? db, { access: registry?.access, onNotice: log, changes });
+  return uncheckedRegistry(registry?.file ?? db, { access: registry?.access, onNotice: log, changes });
 }
 
 /** What the environment and the configuration file say about a crawl. Flags go on top of it. */
