@@ -39,13 +39,27 @@ export const PAGING = {
   limit: WHOLE.min(1).max(MAX_PAGE).default(100).describe("How many rows to give."),
   offset: WHOLE.default(0).describe("How many rows to skip: the `next_offset` of the page before."),
 };
-export const TABLE = TEXT.describe("A table's name, location or id.");
 
 /** A parameter that may be repeated. */
 export function repeated<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.preprocess((value): unknown => [value ?? []].flat(), z.array(item).max(200));
 }
 
-export function timeParameter(meaning: string): z.ZodOptional<z.ZodString> {
-  return TEXT.optional().describe(`${meaning}: \`2024-01-31\`, \`2024-01-31T14:00Z\`, or an age such as \`7d\`.`);
+/** The library's schemas as query parameters, with their descriptions. A version, time or duration is left as text. */
+export function parameters<Fields extends Record<string, z.ZodType>>(
+  fields: Fields,
+): { [Name in keyof Fields]: z.ZodType<z.output<Fields[Name]>> } {
+  const entries = Object.entries(fields).map(([name, field]) => [name, parameter(field)]);
+  return Object.fromEntries(entries) as never;
+}
+
+function parameter(field: z.core.$ZodType): z.ZodType {
+  return fromText(field).meta({ ...z.globalRegistry.get(field) });
+}
+
+function fromText(field: z.core.$ZodType): z.ZodType {
+  if (field instanceof z.ZodOptional) return parameter(field.unwrap()).optional();
+  if (field instanceof z.ZodArray) return repeated(parameter(field.element));
+  if (field instanceof z.ZodEnum) return z.enum(field.enum);
+  return field instanceof z.ZodBoolean ? SWITCH : TEXT;
 }

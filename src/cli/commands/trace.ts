@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type ObjectType, typeText } from "../../core/object-types.js";
 import { userText } from "../../questions/audit/words.js";
-import type { Suspect } from "../../questions/blame/types.js";
+import { BLAME_DEPTH, type Suspect } from "../../questions/blame/types.js";
 import type { Hop } from "../../questions/trace/types.js";
 import { type CommonOptions, defineCommand, registryOf } from "../command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
@@ -119,7 +119,7 @@ export function addCommands(program: Command): void {
     .argument("<subject>", SUBJECT)
     .option(...COLUMN)
     .option("--since <time>", `only from this time on: ${TIME} (default: the week before the table's newest commit)`)
-    .option("--depth <n>", "how many steps to follow, or all (default: all)", depth)
+    .option("--depth <n>", `how many steps to follow, or all (default: ${BLAME_DEPTH})`, depth)
     .action(async (subject: string, flags: TraceFlags & { since?: string }) => {
       const answer = await registryOf(flags).blame(subject, {
         column: flags.column,

@@ -1,10 +1,13 @@
 import type { TimeName } from "../../core/answers.js";
 import type { UserSource } from "../../core/claim.js";
 
+export const BLAME_DEPTH = "all";
+
 export interface BlameOptions {
   readonly column?: string;
   /** The default is the week before the table's newest commit. */
   readonly since?: TimeName;
+  /** The default is all. */
   readonly depth?: number | "all";
 }
 

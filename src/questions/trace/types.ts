@@ -3,6 +3,8 @@ import type { TimeName } from "../../core/answers.js";
 import type { Certainty } from "../../core/claim.js";
 import type { ObjectType } from "../../core/object-types.js";
 
+export const DEFAULT_DEPTH = 5;
+
 export interface TraceOptions {
   /** For a name that could be either a table or a column. */
   readonly column?: string;

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { DESCRIBED } from "../../questions/describe/options.js";
 import { DIRECTORY_ORDERS, DIRECTORY_PARTS, type ShortDiff } from "../../questions/overview/types.js";
-import { SEARCH_KINDS } from "../../questions/search/types.js";
+import { SEARCH_OPTIONS, SEARCH_TEXT } from "../../questions/search/options.js";
 import { pageOf } from "../paging.js";
-import { PAGING, type Route, repeated, route, SWITCH, TEXT, timeParameter, WHOLE } from "../route.js";
+import { PAGING, parameters, type Route, route, SWITCH, TEXT, WHOLE } from "../route.js";
 import { DESCRIPTION, SEARCH_ROW } from "../schemas/browsing.js";
 import { pageSchema } from "../schemas/common.js";
 
@@ -14,11 +15,7 @@ export const BROWSING_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/table",
     summary: "What a table or other object is, with its columns at a version",
-    query: z.strictObject({
-      table: TEXT.describe("A table's name, location or id, or an object such as `report:Sales`."),
-      version: OPTIONAL.describe("`v2`, `2` or `latest`, the default."),
-      at: timeParameter("Take the version that was the newest then"),
-    }),
+    query: z.strictObject(parameters(DESCRIBED)),
     response: DESCRIPTION,
     run: ({ registry, query: { table, ...choice } }) => registry.describe(table, choice),
   }),
@@ -26,8 +23,7 @@ export const BROWSING_ROUTES: readonly Route[] = [
     path: "/api/v1/search",
     summary: "The tables, other objects, columns, jobs and users that match, the best first",
     query: z.strictObject({
-      q: TEXT.describe("Some words, or table.column."),
-      kind: repeated(z.enum(SEARCH_KINDS)).describe("Only these kinds. It may be repeated."),
+      ...parameters({ q: SEARCH_TEXT, kind: SEARCH_OPTIONS.kinds }),
       ...PAGING,
       offset: WHOLE.max(DEEPEST_MATCH).default(0).describe("How many rows to skip."),
     }),

@@ -1,12 +1,14 @@
 /** No route executes: that starts a program, and is left to the command line. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { CHANGE_FILTER, UNAPPROVED_OPTIONS } from "../../api/change-arguments.js";
 import type { Changes } from "../../api/changes.js";
 import type { ChangeRequest, StepOptions } from "../../changes/types.js";
 import { DeltaLineageError, hasCode } from "../../core/errors.js";
+import { TABLE } from "../../questions/options.js";
 import { asPage, pageOf } from "../paging.js";
-import { PAGING, type Route, repeated, route, TABLE, TEXT, timeParameter } from "../route.js";
-import { CHANGE_REQUEST, CHANGE_REQUEST_ROW, CHANGE_STATE, UNAPPROVED_CHANGE } from "../schemas/changes.js";
+import { PAGING, parameters, type Route, route, TEXT } from "../route.js";
+import { CHANGE_REQUEST, CHANGE_REQUEST_ROW, UNAPPROVED_CHANGE } from "../schemas/changes.js";
 import { pageSchema } from "../schemas/common.js";
 import { CHANGE_KIND } from "../schemas/incidents.js";
 import type { Caller } from "../types.js";
@@ -60,11 +62,7 @@ export const CHANGE_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/changes",
     summary: "Change requests, newest first",
-    query: z.strictObject({
-      table: TABLE.optional(),
-      state: repeated(CHANGE_STATE).describe("Only those in this state."),
-      ...PAGING,
-    }),
+    query: z.strictObject({ ...parameters({ table: CHANGE_FILTER.table, state: CHANGE_FILTER.states }), ...PAGING }),
     response: pageSchema(CHANGE_REQUEST_ROW),
     run: async ({ registry, query }) =>
       pageOf(await registry.changes({ table: query.table, states: query.state }), query),
@@ -79,11 +77,7 @@ export const CHANGE_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/changes/unapproved",
     summary: "Breaking changes in the log that match no approved request",
-    query: z.strictObject({
-      table: TABLE.optional(),
-      since: timeParameter("Only those made or first seen from this time on"),
-      ...PAGING,
-    }),
+    query: z.strictObject({ ...parameters(UNAPPROVED_OPTIONS), ...PAGING }),
     response: pageSchema(UNAPPROVED_CHANGE),
     run: async ({ registry, query }) => asPage(await registry.unapprovedChanges(query), query),
   }),
@@ -92,7 +86,7 @@ export const CHANGE_ROUTES: readonly Route[] = [
     summary: "Ask for a change, in the caller's name",
     query: NOTHING,
     body: z.strictObject({
-      table: TABLE,
+      ...parameters({ table: TABLE }),
       change: CHANGE_KIND,
       column: TEXT.optional(),
       new_name: TEXT.optional().describe("For rename-column."),

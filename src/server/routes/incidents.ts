@@ -1,40 +1,23 @@
 import { z } from "zod";
 import { groupBy } from "../../core/collections.js";
+import { IMPACT_OPTIONS, PLANNED_CHANGE } from "../../questions/impact/options.js";
+import { TAG } from "../../questions/labels/options.js";
 import type { SpreadPage, TagInUse } from "../../questions/labels/types.js";
+import { TAINT_OPTIONS, TAINT_ORIGIN } from "../../questions/taint/options.js";
 import type { TaintOptions, TaintOrigin } from "../../questions/taint/types.js";
 import { pageOf, pageOfLists } from "../paging.js";
-import { PAGING, repeated, route, type Route, TEXT, WHOLE } from "../route.js";
+import { PAGING, parameters, route, type Route, TEXT, WHOLE } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
-import {
-  CHANGE_KIND,
-  IMPACT_PAGE,
-  INSIGHT,
-  INSIGHT_KIND,
-  SPREAD_ROW,
-  SPREAD_WAY,
-  TAINT_PAGE,
-} from "../schemas/incidents.js";
+import { IMPACT_PAGE, INSIGHT, INSIGHT_KIND, SPREAD_ROW, SPREAD_WAY, TAINT_PAGE } from "../schemas/incidents.js";
 
 const MOST_LANES = 50;
 
 const INCIDENT = z.strictObject({
-  table: TEXT.optional().describe("`TABLE@v2` or `TABLE@v2..v5`. With `run` or `job`, a table's name alone will do."),
-  run: TEXT.optional().describe("All that this run wrote is bad."),
-  job: TEXT.optional().describe("All that this job wrote is bad."),
-  column: TEXT.optional().describe("Only this column is wrong."),
-  fixed_in: repeated(TEXT).describe(
-    "A version known to be repaired: `v5` of the bad table, or `TABLE@v5`. Not recorded.",
-  ),
+  ...parameters({ ...TAINT_ORIGIN, column: TAINT_OPTIONS.column, fixed_in: TAINT_OPTIONS.fixedIn }),
   ...PAGING,
 });
-
-const CHANGE = z.strictObject({
-  table: TEXT.describe("`TABLE` or `TABLE.column`."),
-  change: CHANGE_KIND.describe("What would be done to the table or column."),
-  column: TEXT.optional().describe("The column that changes."),
-});
-
-const TAG = z.strictObject({ tag: TEXT.describe("A tag, such as `pii`."), ...PAGING });
+const CHANGE = z.strictObject(parameters({ ...PLANNED_CHANGE, ...IMPACT_OPTIONS }));
+const SPREAD = z.strictObject({ ...parameters({ tag: TAG }), ...PAGING });
 
 function incidentOf({ table, run, job, column, fixed_in }: z.output<typeof INCIDENT>): [TaintOrigin, TaintOptions] {
   return [
@@ -69,7 +52,7 @@ export const INCIDENT_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/spread",
     summary: "Every column that a tagged one flows into, and how",
-    query: TAG,
+    query: SPREAD,
     response: pageSchema(SPREAD_ROW),
     run: async ({ explorer, query }) => pageOf(await explorer.spread(query.tag), query),
   }),
@@ -115,7 +98,7 @@ export const INCIDENT_ROUTES: readonly Route[] = [
   route({
     path: "/page/spread",
     summary: "A tag's spread by one way or all, and how many columns each way has",
-    query: TAG.extend({ how: SPREAD_WAY.optional() }),
+    query: SPREAD.extend({ how: SPREAD_WAY.optional() }),
     async run({ explorer, query }): Promise<SpreadPage> {
       const { rows, caveats } = await explorer.spread(query.tag);
       const ways = groupBy(rows, (row) => row.how);

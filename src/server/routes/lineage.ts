@@ -1,32 +1,25 @@
 import { z } from "zod";
-import { OBJECT_TYPES } from "../../core/object-types.js";
-import type { Hop } from "../../questions/trace/types.js";
+import { BLAME_OPTIONS } from "../../questions/blame/options.js";
+import { BLAME_DEPTH } from "../../questions/blame/types.js";
+import { LABELLED } from "../../questions/labels/options.js";
+import { PATH_OPTIONS, SUBJECT, TRACE_OPTIONS } from "../../questions/trace/options.js";
+import { DEFAULT_DEPTH, type Hop } from "../../questions/trace/types.js";
 import { asPage, pageOf } from "../paging.js";
-import { DEPTH, MAX_DEPTH, PAGING, repeated, route, type Route, SWITCH, TEXT, timeParameter } from "../route.js";
+import { DEPTH, MAX_DEPTH, PAGING, parameters, route, type Route } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
 import { ALIAS, HOP, LABEL, SUSPECT, WALK_PAGE } from "../schemas/lineage.js";
 
-const SUBJECT = TEXT.describe("`TABLE`, `TABLE@v2`, `TABLE.column`, or an object such as `report:Sales`.");
-const WALK = {
-  subject: SUBJECT,
-  column: TEXT.optional().describe("For a name that could be either a table or a column."),
-  depth: DEPTH.default(5).describe("How many steps to follow."),
-};
-const VIEW = {
-  at: timeParameter("The graph as it stood at this time"),
-  direct_only: SWITCH.optional().describe("Follow a column only where its value flows, not where it filters or joins."),
-};
+const VIEW = parameters({ at: PATH_OPTIONS.at, direct_only: PATH_OPTIONS.directOnly });
 
 function tracing(name: string, summary: string, ...directions: Hop["direction"][]): Route {
   return route({
     path: `/api/v1/${name}`,
     summary,
     query: z.strictObject({
-      ...WALK,
+      ...parameters({ subject: SUBJECT, column: TRACE_OPTIONS.column }),
+      depth: DEPTH.default(DEFAULT_DEPTH).describe("How many steps to follow."),
       ...VIEW,
-      type: repeated(z.enum(OBJECT_TYPES))
-        .optional()
-        .describe("Only the steps that reach this type. It may be repeated."),
+      ...parameters({ type: TRACE_OPTIONS.types }),
       ...PAGING,
     }),
     response: WALK_PAGE,
@@ -46,10 +39,7 @@ function labels(name: "tags" | "owners", summary: string): Route {
   return route({
     path: `/api/v1/${name}`,
     summary,
-    query: z.strictObject({
-      subject: TEXT.optional().describe("A table, column or other object. The default is all."),
-      ...PAGING,
-    }),
+    query: z.strictObject({ ...parameters({ subject: LABELLED }), ...PAGING }),
     response: pageSchema(LABEL),
     run: async ({ registry, query }) => pageOf(await registry[name](query.subject), query),
   });
@@ -62,7 +52,7 @@ export const LINEAGE_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/path",
     summary: "Every step on any way from one subject to another",
-    query: z.strictObject({ from: SUBJECT, to: SUBJECT, ...VIEW, ...PAGING }),
+    query: z.strictObject({ ...parameters({ from: SUBJECT, to: SUBJECT }), ...VIEW, ...PAGING }),
     response: pageSchema(HOP),
     run: async ({ registry, query }) =>
       pageOf(await registry.path(query.from, query.to, { at: query.at, directOnly: query.direct_only }), query),
@@ -71,8 +61,8 @@ export const LINEAGE_ROUTES: readonly Route[] = [
     path: "/api/v1/blame",
     summary: "What changed upstream, nearest and most unusual first",
     query: z.strictObject({
-      ...WALK,
-      since: timeParameter("From this time on, and by default from a week before the table's newest commit"),
+      ...parameters({ subject: SUBJECT, ...BLAME_OPTIONS }),
+      depth: DEPTH.optional().describe(`How many steps to follow. The default is ${BLAME_DEPTH}.`),
       ...PAGING,
     }),
     response: pageSchema(SUSPECT),

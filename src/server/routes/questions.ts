@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { DOCTOR_OPTIONS } from "../../questions/doctor/options.js";
+import { STATUS_OPTIONS } from "../../questions/status/options.js";
 import { pageOf, pageOfLists } from "../paging.js";
-import { PAGING, type Route, route, TEXT } from "../route.js";
+import { PAGING, parameters, type Route, route } from "../route.js";
 import { pageSchema } from "../schemas/common.js";
 import { DIAGNOSIS, PROBLEM, SEVERITY, STATUS } from "../schemas/health.js";
 import { LINEAGE_ROUTES } from "./lineage.js";
@@ -22,17 +24,14 @@ export const QUESTION_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/status",
     summary: "How fresh and how complete the registry is",
-    query: z.strictObject({ max_age: TEXT.optional().describe("The age past which it is stale, such as `2h`.") }),
+    query: z.strictObject(parameters({ max_age: STATUS_OPTIONS.maxAge })),
     response: STATUS,
     run: ({ registry, query }) => registry.status({ maxAge: query.max_age }),
   }),
   route({
     path: "/api/v1/doctor",
     summary: "How much of the lake's history is explained, and what would help most",
-    query: z.strictObject({
-      interval: TEXT.optional().describe("The time between crawls, such as `12h` or `7d`."),
-      ...PAGING,
-    }),
+    query: z.strictObject({ ...parameters(DOCTOR_OPTIONS), ...PAGING }),
     response: DIAGNOSIS,
     run: async ({ registry, query }) =>
       pageOfLists(

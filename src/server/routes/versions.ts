@@ -1,15 +1,15 @@
 import { z } from "zod";
+import { BATCH_ID } from "../../questions/batch/options.js";
+import { TWO_VERSIONS } from "../../questions/diff/options.js";
+import { HISTORY_FILTER } from "../../questions/history/options.js";
+import { TABLE, VERSION_CHOICE } from "../../questions/options.js";
 import { asPage, pageOf } from "../paging.js";
-import { PAGING, type Route, route, SWITCH, TABLE, TEXT, timeParameter } from "../route.js";
+import { PAGING, parameters, type Route, route } from "../route.js";
 import { BATCH } from "../schemas/batches.js";
 import { pageSchema } from "../schemas/common.js";
 import { AUDIT, DIFF, FILE_ROW, HISTORY_ROW, TABLE_ROW } from "../schemas/versions.js";
 
-const ONE_VERSION = {
-  table: TABLE,
-  version: TEXT.optional().describe("`2`, `v2` or `latest`, which is the default."),
-  at: timeParameter("The version that was the newest at this time"),
-};
+const ONE_VERSION = parameters({ table: TABLE, ...VERSION_CHOICE });
 
 export const VERSION_ROUTES: readonly Route[] = [
   route({
@@ -26,16 +26,7 @@ export const VERSION_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/history",
     summary: "The commits of one table or of the whole lake, newest first",
-    query: z.strictObject({
-      table: TEXT.optional().describe("A table's name, location or id. The default is every table."),
-      user: TEXT.optional().describe("The whole name in any letter case, or the part of an address before the @."),
-      job: TEXT.optional().describe("The job's id or name, in any letter case."),
-      operation: TEXT.optional().describe("Such as `MERGE`."),
-      since: timeParameter("From this time on"),
-      until: timeParameter("Up to this time, or to the end of this day"),
-      files: SWITCH.optional().describe("With the files that each commit added and removed."),
-      ...PAGING,
-    }),
+    query: z.strictObject({ ...parameters(HISTORY_FILTER), ...PAGING }),
     response: pageSchema(HISTORY_ROW),
     run: async ({ parts, query }) => asPage(await parts.history(query, query), query),
   }),
@@ -57,9 +48,7 @@ export const VERSION_ROUTES: readonly Route[] = [
     path: "/api/v1/diff",
     summary: "What changed between two versions",
     query: z.strictObject({
-      table: TABLE,
-      from: TEXT.describe("A version: `2`, `v2` or `latest`."),
-      to: TEXT.describe("The version to compare it with."),
+      ...parameters(TWO_VERSIONS),
       limit: PAGING.limit.describe("How many files to give in each of the two lists."),
       offset: PAGING.offset,
     }),
@@ -81,7 +70,7 @@ export const VERSION_ROUTES: readonly Route[] = [
   route({
     path: "/api/v1/batch",
     summary: "One run's loads, events and API calls, and the versions that it wrote",
-    query: z.strictObject({ id: TEXT.describe("The batch's or run's id.") }),
+    query: z.strictObject(parameters({ id: BATCH_ID })),
     response: BATCH,
     run: ({ registry, query }) => registry.batch(query.id),
   }),
