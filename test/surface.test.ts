@@ -1,12 +1,15 @@
 /** What is promised for ever. After an addition, `vitest run test/surface.test.ts -u` records it. No line may go. */
-import { cpSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 import { createProgram } from "../src/cli/program.js";
+import { CONFIGURATION } from "../src/config/schema.js";
 import * as library from "../src/index.js";
 import { ROOT, run } from "./support/cli.js";
 import { scratchFolder, testLake } from "./support/lake.js";
+import { startServer } from "./support/server.js";
 
 const ENTRY = join(ROOT, "dist/index.d.ts");
 
@@ -58,12 +61,104 @@ function commandLines(command: Command, path: string): string[] {
   ];
 }
 
-test("exports, methods, commands, flags, views and macros are those promised", async () => {
+/** The keys of an exported interface, with those that it inherits. The commands print the same objects as JSON. */
+function keysOf(file: string, name: string): string[] {
+  const { origins, own } = declarations(file);
+  const [text, origin] = [own.get(name), origins.get(name)];
+  if (text === undefined) return origin === undefined ? [] : keysOf(origin, name);
+  const [, picked, base, chosen] = /^[^{]*? (?:extends|=) (Pick<)?(\w+)([^{]*)/.exec(text) ?? [];
+  const inherited = base ? keysOf(file, base).filter((key) => !picked || chosen.includes(`"${key}"`)) : [];
+  const path: string[] = [];
+  const declared = [...text.matchAll(/^( +)(?:readonly )?(\w+)\??:/gm)].map(([, indent, key]) => {
+    path.splice(indent.length / 4 - 1, path.length, key);
+    return path.join(".");
+  });
+  return [...inherited, ...declared];
+}
+
+function configurationKeys(schema: unknown, path: string[] = []): string[] {
+  if (schema instanceof z.ZodPipe) return [schema.in, schema.out].flatMap((side) => configurationKeys(side, path));
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodArray) return configurationKeys(schema.unwrap(), path);
+  if (!(schema instanceof z.ZodObject)) return [];
+  return Object.entries(schema.shape).flatMap(([key, value]) => [
+    [...path, key].join("."),
+    ...configurationKeys(value, [...path, key]),
+  ]);
+}
+
+/** Codes are literals where they are raised, so they are read from the source. */
+function codes() {
+  const source = (folder: string) =>
+    readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
+      .filter((file) => /\.(?:ts|sql)$/.test(file))
+      .map((file) => readFileSync(join(ROOT, folder, file), "utf8"))
+      .join("\n");
+  const [all, server] = [source("src"), source("src/server")];
+  const found = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, code]) => code);
+  const members = (type: string) => found(found(all, new RegExp(`type ${type} =([^;]*)`, "g")).join(), /"(.*?)"/g);
+  return {
+    errors: [...members("ErrorCode"), ...found(server, /\b[45]\d\d,\s*"([a-z-]+)",/g)],
+    problems: [
+      ...members("ProblemCode"),
+      ...found(all, /(?:\b(?:warning|error)\(\s*|\bcode: )"([a-z]+-[a-z-]+)"/g),
+      ...found(all, /'([a-z-]+)',[^\n]*, '(?:error|warning)',/g),
+    ],
+  };
+}
+
+/** Each route, parameter and key that the OpenAPI document has. A named schema is listed once, under its name. */
+async function routeLines(db: string): Promise<string[]> {
+  const server = await startServer(db);
+  onTestFinished(() => server.stop());
+  const { paths, components } = (await server.ask("api/v1/openapi.json")).body;
+  type Schema = z.core.JSONSchema.JSONSchema;
+  const keys = (schema: Schema = {}, path: string): string[] => [
+    ...Object.entries(schema.properties ?? {}).flatMap(([key, value]) => [
+      `${path}.${key}`,
+      ...keys(value as Schema, `${path}.${key}`),
+    ]),
+    ...[schema.items ?? [], schema.anyOf ?? []].flat().flatMap((part) => keys(part as Schema, path)),
+  ];
+  const lines = Object.entries<Schema>(components.schemas).flatMap(([name, schema]) => keys(schema, `json ${name}`));
+  for (const path of Object.keys(paths)) {
+    for (const method of Object.keys(paths[path])) {
+      const { parameters = [], requestBody, responses } = paths[path][method];
+      const route = `${method.toUpperCase()} ${path}`;
+      const answer = responses[200].content["application/json"]?.schema;
+      lines.push(
+        [`route ${route}`, ...(answer?.$ref?.match(/\w+$/) ?? [])].join(" "),
+        ...parameters.map(({ name }: { name: string }) => `parameter ${route} ${name}`),
+        ...keys(requestBody?.content["application/json"].schema, `parameter ${route} body`),
+        ...keys(answer, `json ${route} answer`),
+      );
+    }
+  }
+  return lines;
+}
+
+test("every problem code in the manual is found in the source", () => {
+  const { errors, problems } = codes();
+  for (const page of ["commands", "sql"]) {
+    const text = readFileSync(join(ROOT, `docs/${page}.md`), "utf8");
+    const table = text.split("\n\n").find((part) => /^\| `(?:bad-log-file|sql-syntax)`/m.test(part)) ?? "";
+    const listed = (table.match(/^\| `[^|]*/gm) ?? []).join().match(/[a-z-]+/g) ?? [];
+    expect(listed.length).toBeGreaterThan(5);
+    expect([...errors, ...problems]).toEqual(expect.arrayContaining(listed));
+  }
+});
+
+test("exports, methods, commands, flags, views, macros, settings, codes, routes and keys are those promised", async () => {
   const lake = testLake();
   await lake.crawl();
+  const { errors, problems } = codes();
   const lines = [
     ...exportedNames().map((name) => `${name in library ? "value" : "type"} ${name}`),
     ...Object.keys(lake.registry).map((name) => `registry ${name}`),
+    ...exportedNames().flatMap((name) => keysOf(ENTRY, name).map((key) => `key ${name}.${key}`)),
+    ...configurationKeys(CONFIGURATION).map((key) => `setting ${key}`),
+    ...errors.map((code) => `error ${code}`),
+    ...problems.map((code) => `problem ${code}`),
+    ...(await routeLines(lake.db)),
     ...commandLines(await createProgram(), "delta-lineage"),
     ...(await lake.column(
       `SELECT concat_ws(' ', 'column', table_name || '.' || column_name, data_type) FROM duckdb_columns()
@@ -72,7 +167,7 @@ test("exports, methods, commands, flags, views and macros are those promised", a
        WHERE schema_name = 'main' AND NOT internal`,
     )),
   ];
-  await expect(`${lines.map(String).sort().join("\n")}\n`).toMatchFileSnapshot("surface.txt");
+  await expect(`${[...new Set(lines.map(String))].sort().join("\n")}\n`).toMatchFileSnapshot("surface.txt");
 });
 
 test("the types that signatures mention are the types that are exported", () => {
