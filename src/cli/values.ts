@@ -1,6 +1,7 @@
 /** What flags take. Each reader's message is the fix. */
 import { InvalidArgumentError, Option } from "commander";
 import { secondsIn, WRITE_A_DURATION } from "../core/duration.js";
+import { DEFAULT_DEPTH } from "../questions/trace/types.js";
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("Give a whole number.");
@@ -69,7 +70,7 @@ export const VERSION_AT = [
 ] as const;
 export const GRAPH_AT = ["--at <time>", "the graph as it stood at this time (UTC unless it has a zone)"] as const;
 export const COLUMN = ["--column <name>", "the column, where TABLE.column would be unclear"] as const;
-export const DEPTH = ["--depth <n>", "how many steps to follow, or all (default: 5)", depth] as const;
+export const DEPTH = ["--depth <n>", `how many steps to follow, or all (default: ${DEFAULT_DEPTH})`, depth] as const;
 export const DIRECT_ONLY = [
   "--direct-only",
   "follow a column only where its value flows, not where it filters, joins or picks",

@@ -18,7 +18,7 @@ import {
 import { WANTED } from "../../graph/summaries.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { walk } from "../trace/query.js";
-import type { BlameOptions, Suspect } from "./types.js";
+import { BLAME_DEPTH, type BlameOptions, type Suspect } from "./types.js";
 
 const WEEK = 7 * DAY;
 const LOADS_COMPARED = 30;
@@ -52,7 +52,7 @@ export async function blame(reader: Reader, text: string, options: BlameOptions)
   const until = (subject.version === null ? null : await timeOf(subject.version)) ?? Number.POSITIVE_INFINITY;
   const given = options.since === undefined ? null : timeArgument(options.since);
   const { steps, caveats } = await walk(store, { ...subject, version: null }, "upstream", {
-    depth: options.depth ?? "all",
+    depth: options.depth ?? BLAME_DEPTH,
   });
 
   const reached = new Map(own !== null ? [[own, { distance: 0, columns: new Set([subject.column]) }]] : []);

@@ -16,7 +16,7 @@ import { GraphStore, type NodeId, shownColumn, sourceOf } from "../../graph/stor
 import { pointRead, pointWritten, type VersionPoint, VersionWalk } from "../../graph/version-walk.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { timeText } from "../time-text.js";
-import type { Hop, TraceOptions } from "./types.js";
+import { DEFAULT_DEPTH, type Hop, type TraceOptions } from "./types.js";
 
 export type Direction = Hop["direction"];
 
@@ -46,7 +46,7 @@ export const UNDATED_DEFINITIONS =
 const ALWAYS_COUNTED = 1000;
 const UNFINISHED = "The walk stopped once this page was full. Only the last page has the total and all the caveats.";
 
-function depthArgument(depth: TraceOptions["depth"] = 5): number {
+function depthArgument(depth: TraceOptions["depth"] = DEFAULT_DEPTH): number {
   if (depth === "all") return Number.POSITIVE_INFINITY;
   if (Number.isSafeInteger(depth) && depth >= 1) return depth;
   throw new DeltaLineageError("usage", `A depth of ${depth} is not possible.`, "Give a whole number from 1, or all.");
