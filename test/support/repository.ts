@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Fact } from "../../src/core/imported.js";
 import { type Document, type Importer, ImportSession } from "../../src/sources/import-session.js";
-import { READERS } from "../../src/sources/index.js";
+import { DOCUMENTS } from "../../src/sources/index.js";
 import { loadSqlAnalyzer } from "../../src/sql/analyzer.js";
 import { scratchFolder } from "./lake.js";
 
@@ -21,7 +21,8 @@ export async function readSource<Source>(importer: Importer<Source>, source: Sou
   session.add = (document) => void documents.push(document);
   await importer(source, session);
   const facts: Fact[] = [];
-  for (const { kind, body } of documents) facts.push(...(await (await READERS[kind]())([body], loadSqlAnalyzer)));
+  for (const { kind, body } of documents)
+    facts.push(...(await (await DOCUMENTS[kind].reader())([body], loadSqlAnalyzer)));
   const statements = facts.filter((fact) => fact.type === "statement");
   return { documents, facts, statements, rejections: session.rejections, caveats: [...session.caveats] };
 }

@@ -3,7 +3,7 @@ import type { Fact, Statement } from "../../src/core/imported.js";
 import type { Json } from "../../src/core/json.js";
 import { parseReference } from "../../src/core/reference.js";
 import { runImport } from "../../src/ingest/imports/run-import.js";
-import { READERS } from "../../src/sources/index.js";
+import { DOCUMENTS } from "../../src/sources/index.js";
 
 /**
  * Imports facts as they are, for tests of what follows any importer. Runs add up; the facts of any other topic replace
@@ -11,7 +11,8 @@ import { READERS } from "../../src/sources/index.js";
  */
 export function importFacts(db: string, topic: string, facts: Fact[], options = {}) {
   const reader = async () => (bodies: readonly Json[]) => bodies.flat() as unknown as Fact[];
-  for (const kind of ["openlineage", "definitions"] as const) vi.spyOn(READERS, kind).mockImplementation(reader);
+  for (const kind of ["openlineage", "definitions"] as const)
+    vi.spyOn(DOCUMENTS[kind], "reader").mockImplementation(reader);
   const kind = facts.some((fact) => fact.type === "statement" && fact.run) ? "openlineage" : "definitions";
   return runImport({ file: db }, options, async (session) =>
     session.add({ kind, topic, body: facts as unknown as Json, origin: topic }),
