@@ -16,7 +16,7 @@ describe("the lock", () => {
     const folder = scratchFolder();
     writeFileSync(join(folder, "count"), "0");
     const script = `import { readFile, writeFile } from "node:fs/promises";
-      import { takeLock } from "${ROOT}dist/registry/lock.js";
+      import { takeLock } from "${ROOT}dist/registry/locks/lock.js";
       await Promise.all([1, 2].map(async () => {
         for (let round = 0; round < ${Number(process.env["PROPERTY_RUNS"] ?? 4)}; round++) {
           const lock = await takeLock("queue", { wait: Infinity });
@@ -67,7 +67,7 @@ describe("the lease", () => {
   test("names its holder, and passes with a cleared folder to the one who waits when the holder dies", async () => {
     const place = newPlace();
     const holder = await otherProcess(`import { writeFileSync } from "node:fs";
-      import { takeLease } from "./dist/registry/lease.js";
+      import { takeLease } from "./dist/registry/locks/lease.js";
       globalThis.kept = await takeLease(${JSON.stringify(place)});
       writeFileSync(kept.folder + "/spool", "x"); await hold();`);
     await expect(takeLease(place)).rejects.toMatchObject({
@@ -90,7 +90,7 @@ describe("the lease", () => {
     await expect(takeLease(place, { wait: Infinity, signal: stop.signal })).rejects.toMatchObject({
       code: "registry-busy",
     });
-    const script = `import { takeLease } from "${ROOT}dist/registry/lease.js"; await takeLease(${JSON.stringify(place)});`;
+    const script = `import { takeLease } from "${ROOT}dist/registry/locks/lease.js"; await takeLease(${JSON.stringify(place)});`;
     expect((await run(process.execPath, ["--input-type=module", "-e", script])).stderr).toContain(`PID ${process.pid}`);
     lease.release();
   });
