@@ -101,6 +101,7 @@ export async function readLog(reader: LogReader, table: KnownTable, log: LogList
   reader.signal.throwIfAborted();
 
   const known = table.cursor;
+  // Cleanup takes the oldest commits first, so a hole between two listed ones is damage, or a copy in progress.
   const gaps = gapsBetween(coverageOf(log).commits);
   const retry = [...problems.map((problem) => problem.version ?? 0), ...gaps.map(([from]) => from - 1)];
   const anchor = anchorOf(log, known, tags);
@@ -218,7 +219,6 @@ function anchorOf(log: LogListing, known: Cursor, tags: ReadonlyMap<number, stri
   }
 }
 
-/** Cleanup takes the oldest commits first, so a hole between two listed ones is damage, or a copy in progress. */
 function listingProblems(log: LogListing, gaps: readonly Range[], known: Cursor): Problem[] {
   const error = (code: string, version: number | null, file: string, cause: string, fix: string): Problem => ({
     ...warning(code, version, cause, fix),
