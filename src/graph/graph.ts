@@ -10,6 +10,7 @@ import {
   type GraphEdge,
   type GraphTable,
   type LinkEdge,
+  type LinkEnds,
   type LinkSummary,
   type NodeId,
   type ObjectEdge,
@@ -87,6 +88,15 @@ export class LineageGraph {
   /** The links that commits made with `node` at `end`, as they stand today. */
   linksAt(node: NodeId, end: End): readonly LinkSummary[] {
     return this.summaries[end].get(node);
+  }
+
+  loadLinkEnds(nodes: readonly NodeId[], end: End): Promise<void> {
+    return this.summaries.ends[end].load(this.reader, nodes);
+  }
+
+  /** What those links join, which costs less to load. */
+  linkEndsAt(node: NodeId, end: End): readonly LinkEnds[] {
+    return this.summaries.ends[end].get(node);
   }
 
   /** Those whose tables' histories are loaded have no need of it. */

@@ -103,6 +103,11 @@ export interface LinkSummary extends GraphEdge {
   readonly target_table: string;
 }
 
+export type LinkEnds = Pick<
+  LinkSummary,
+  "source_table_id" | "source_table" | "target_table_id" | "target_table" | "first_version"
+>;
+
 /** One definition's edge, or the runs that made an edge in the same way, with the versions of the newest. */
 export interface ObjectEdge extends LinkEdge {
   readonly target_table: string;
@@ -128,7 +133,7 @@ export function isStanding(edge: ObjectEdge): boolean {
   return !edge.is_run || edge.target_type === "view";
 }
 
-export function sourceOf(edge: LinkEdge): NodeId {
+export function sourceOf(edge: Pick<LinkEdge, "source_table_id" | "source_table">): NodeId {
   return edge.source_table_id ?? edge.source_table;
 }
 

@@ -130,8 +130,8 @@ export class TaintHistory {
     if (ids.length === 0) return;
     const versions = ids.map((id) => this.firstBad(id));
     const times = ids.map((id) => this.tainted.get(id)?.table.timeline.timeAtOrBefore(this.firstBad(id)) ?? 0);
-    await this.graph.loadLinks(ids, "source");
-    const isRead = ids.some((id) => this.graph.linksAt(id, "source").some((link) => link.target_table_id !== id));
+    await this.graph.loadLinkEnds(ids, "source");
+    const isRead = ids.some((id) => this.graph.linkEndsAt(id, "source").some((link) => link.target_table_id !== id));
     const parameters = { ids, versions, times, least: lowest(versions), oldest: lowest(times) };
     const rows = isRead ? await this.graph.reader.all<Start>(READER_STARTS, parameters) : [];
     for (const { id, start } of rows) this.starts.set(id, Math.min(start, this.starts.get(id) ?? start));

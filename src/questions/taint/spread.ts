@@ -99,8 +99,7 @@ export async function spreadTaint(graph: LineageGraph, incident: Incident): Prom
     const waiting = [...queue];
     const tables = waiting.filter((node) => typeof node === "number");
     const ids = unique([...(await history.load(tables)), ...tables.filter((id) => !files.has(id))]);
-    await graph.loadLinks(tables, "target");
-    await graph.loadLinks(waiting, "source");
+    await Promise.all([graph.loadLinkEnds(tables, "target"), graph.loadLinkEnds(waiting, "source")]);
     await objects?.load(waiting);
     for (const [id, loaded] of await replayFiles(
       graph.reader,
@@ -114,7 +113,7 @@ export async function spreadTaint(graph: LineageGraph, incident: Incident): Prom
       if (tableFiles && !history.covers(node, sourcesOf(graph, objects, node))) continue;
       queue.delete(node);
       if (tableFiles && !(await replay(graph.history(node), tableFiles))) continue;
-      for (const { target_table_id: id } of graph.linksAt(node, "source")) {
+      for (const { target_table_id: id } of graph.linkEndsAt(node, "source")) {
         // A replay has followed all that the table takes from itself, but for its columns.
         if (id !== node || incident.column !== null) queue.add(id);
         if (typeof node === "string") history.needsAll(id);
@@ -127,7 +126,7 @@ export async function spreadTaint(graph: LineageGraph, incident: Incident): Prom
 
 /** All that a table has read, itself aside, in the order that it first did. */
 export function sourcesOf(graph: LineageGraph, objects: ObjectTaint | null, id: number): NodeId[] {
-  const read = graph.linksAt(id, "target").map(sourceOf);
+  const read = graph.linkEndsAt(id, "target").map(sourceOf);
   return unique([...read, ...(objects?.sourcesOf(id) ?? [])]).filter((node) => node !== id);
 }
 
