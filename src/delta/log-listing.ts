@@ -19,6 +19,7 @@ export interface Checkpoint {
 /** Sorted by version. `_last_checkpoint` is only a hint, so the listing alone decides. */
 export interface LogListing {
   readonly folder: string;
+  readonly tag?: string;
   /** Whether the oldest files are listed too. */
   readonly fromStart: boolean;
   /** The oldest version that the log can give, or null for none. Undefined where the listing does not show its start. */
@@ -43,15 +44,19 @@ function padded(version: number): string {
   return String(version).padStart(20, "0");
 }
 
-/** Lists the log of the table at `location`. Versions below `from` may be left out. */
-export function listLog(storage: Storage, location: string, from = 0): Promise<LogListing> {
+/**
+ * Lists the log of the table at `location`. Versions below `from` may be left out. With the `tag` of a listing that ended
+ * at `from`, all but that commit may be.
+ */
+export function listLog(storage: Storage, location: string, from = 0, tag: string | null = null): Promise<LogListing> {
+  const unchanged = tag === null ? undefined : { tag, name: commitName(from), next: commitName(from + 1) };
   const startAfter = padded(from);
   const only = (name: string): boolean =>
     name > startAfter || name === FIRST_COMMIT || name.startsWith(".checkpoint.", 20);
   return listFolder(
     storage,
     childOf(location, LOG_FOLDER),
-    from > 0 ? { startAfter, only, mayBeHuge: from > 10_000 } : {},
+    from > 0 ? { startAfter, only, mayBeHuge: from > 10_000, unchanged } : {},
   );
 }
 
@@ -69,7 +74,7 @@ function oldestAmong(names: readonly string[]): number | null {
 }
 
 async function listFolder(storage: Storage, folder: string, options: ListOptions): Promise<LogListing> {
-  const { files, isSifted } = await storage.list(folder, options);
+  const { files, isSifted, tag } = await storage.list(folder, options);
   const commits: CommitFile[] = [];
   const parts: CommitFile[] = [];
   const outOfRange: StoredFile[] = [];
@@ -84,6 +89,7 @@ async function listFolder(storage: Storage, folder: string, options: ListOptions
   const byName = (a: CommitFile, b: CommitFile): number => (a.file.name < b.file.name ? -1 : 1);
   return {
     folder,
+    tag,
     fromStart: options.startAfter === undefined,
     oldest: isSifted || options.startAfter === undefined ? oldestAmong(files.map(({ name }) => name)) : undefined,
     commits: commits.sort(byName),

@@ -37,6 +37,8 @@ export interface Listing {
   readonly files: readonly StoredFile[];
   /** Whether `only` chose the names. */
   readonly isSifted?: boolean;
+  /** Where a store has one for folders, it changes when a name comes or goes. */
+  readonly tag?: string;
 }
 
 export interface ListOptions {
@@ -44,6 +46,8 @@ export interface ListOptions {
   readonly startAfter?: string;
   /** A store that has to read every name anyway, as a disk does, keeps those that pass this and ignores `startAfter`. */
   readonly only?: (name: string) => boolean;
+  /** While the folder has this tag and lacks the name `next`, a disk gives the file `name` alone, and reads no names. */
+  readonly unchanged?: { readonly tag: string; readonly name: string; readonly next: string };
   /** The folder may hold more names than are worth having in memory at once. */
   readonly mayBeHuge?: boolean;
   /** Asked after each page but the last; true ends the listing early. */

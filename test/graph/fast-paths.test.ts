@@ -86,7 +86,17 @@ test("summaries and packed edges answer as whole histories do, across crawls, an
   const summaries = async () => [
     await lake.rows("FROM _derived.links ORDER BY ALL"),
     await lake.rows("FROM _derived.histories ORDER BY ALL"),
+    await lake.rows("FROM _derived.commit_counts ORDER BY ALL"),
   ];
+  expect(
+    await lake.rows(`SELECT table_id, sum(commits) AS commits, sum(with_source) AS sourced, sum(with_exact_version) AS exact
+      FROM coverage GROUP BY 1 ORDER BY 1`),
+  ).toEqual(
+    await lake.rows(`SELECT table_id, count(*) AS commits, count(*) FILTER (has_source) AS sourced,
+        count(*) FILTER (has_source AND NOT EXISTS (
+          FROM _derived.edges WHERE target_table_id = table_id AND target_version = version AND NOT within_table AND certainty <> 'exact')) AS exact
+      FROM _derived.commits WHERE effect <> 'none' GROUP BY 1 ORDER BY 1`),
+  );
   expect(await lake.rows("SELECT table_id FROM _derived.histories WHERE has_unsourced ORDER BY 1")).toEqual(
     await lake.rows("SELECT DISTINCT table_id FROM coverage WHERE with_source < commits ORDER BY 1"),
   );

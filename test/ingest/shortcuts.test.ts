@@ -1,3 +1,5 @@
+import { rmSync, statSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Notation, StatColumn } from "../../src/delta/commit-stats.js";
@@ -10,6 +12,8 @@ import { hasNothingNew, readLog } from "../../src/ingest/crawl/read-log.js";
 import { arrangement, statLayout } from "../../src/ingest/crawl/stat-layout.js";
 import { redactorOf } from "../../src/redaction/redactor.js";
 import { sqlAnalyzer } from "../../src/sql/analyzer.js";
+import { diskStorage } from "../../src/storage/disk/disk.js";
+import { add, info, padded, testLake } from "../support/lake.js";
 
 test("statistics land at their columns' places, whether or not the file has the schema's order", () => {
   const types = { a: "long", b: "string", c: "date", d: "double" };
@@ -159,4 +163,50 @@ test("a log that is said to have nothing new gives its reader nothing to keep or
     { seed: 1, numRuns: 500 },
   );
   expect(skipped).toBeGreaterThan(100);
+});
+
+test("a log on disk is listed again after any change to its folder, and not before", async () => {
+  const table = testLake().table("orders").create().appends(1, 3);
+  const seen = async (tag: string | null) => {
+    const { commits, checkpoints, oldest } = await listLog(diskStorage, table.location, 3, tag);
+    return { commits: commits.map(({ version }) => version), checkpoints: checkpoints.length, oldest };
+  };
+  const tagNow = async () => (await listLog(diskStorage, table.location)).tag ?? null;
+  for (const change of [
+    () => table.file(`${padded(3)}.checkpoint.u.json`, "{}"),
+    () => rmSync(table.path(0)),
+    () => table.commit(5, info(5), add("after-a-gap")),
+  ]) {
+    const tag = await tagNow();
+    expect(await seen(tag)).toEqual({ commits: [3], checkpoints: 0, oldest: undefined });
+    // A folder's time moves in ticks.
+    while (Date.now() < statSync(`${table.location}/_delta_log`).ctimeMs + 20) await setTimeout(5);
+    change();
+    expect(await seen(tag)).toEqual(await seen(null));
+  }
+
+  // A mounted bucket keeps its folders' tags whatever is written.
+  table.commit(4, info(4), add("next"));
+  expect((await seen(await tagNow())).commits).toEqual([3, 4, 5]);
+});
+
+test("a crawl keeps a folder's tag only while its log has nothing to report", async () => {
+  const lake = testLake();
+  lake.table("sound").create().appends(1, 2);
+  lake
+    .table("torn")
+    .create()
+    .appends(1, 2)
+    .file(`${padded(4)}.json`, "{");
+  await lake.crawl();
+  await lake.crawl();
+  expect(
+    await lake.rows(
+      "SELECT table_name FROM _raw.cursors JOIN _derived.tables USING (table_id) WHERE folder_tag IS NOT NULL",
+    ),
+  ).toEqual([{ table_name: "sound" }]);
+  expect(await lake.rows("SELECT code FROM problems WHERE severity = 'error' ORDER BY 1")).toEqual([
+    { code: "bad-log-file" },
+    { code: "missing-commit" },
+  ]);
 });

@@ -39,8 +39,7 @@ export class CallTally {
           () => storage.list(folder, options),
           () => 0,
         );
-        const { folders, files, isSifted } = listing;
-        return { folders, files: files.map((file) => this.watchFile(file)), isSifted };
+        return { ...listing, files: listing.files.map((file) => this.watchFile(file)) };
       },
     };
   }

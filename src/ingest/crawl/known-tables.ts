@@ -17,6 +17,8 @@ export interface Cursor {
   readonly unrestorable: readonly Range[];
   /** The newest version in storage, where the reading has not got that far yet. */
   readonly unread: number | null;
+  /** Of the log's folder, when a listing left nothing to read or report. */
+  readonly folderTag: string | null;
 }
 
 export const NO_CURSOR: Cursor = {
@@ -27,6 +29,7 @@ export const NO_CURSOR: Cursor = {
   restorableFrom: null,
   unrestorable: [],
   unread: null,
+  folderTag: null,
 };
 
 export interface TableEvent {
@@ -74,6 +77,7 @@ interface StoredTable {
   list_from: number | null;
   restorable_from: number | null;
   unread_version: number | null;
+  folder_tag: string | null;
   unsearched: boolean | null;
   written_at: number | null;
   unrestorable: Range[] | null;
@@ -81,7 +85,7 @@ interface StoredTable {
 
 const STORED_TABLES = `
   SELECT e.*, c.commits::JSON AS commits, c.checkpoints::JSON AS checkpoints, c.anchor_name, c.anchor_tag, c.list_from,
-    c.restorable_from, c.unread_version, c.unsearched, epoch_ms(t.last_commit_at) AS written_at, c.unrestorable::JSON AS unrestorable
+    c.restorable_from, c.unread_version, c.folder_tag, c.unsearched, epoch_ms(t.last_commit_at) AS written_at, c.unrestorable::JSON AS unrestorable
   FROM (
     SELECT table_id, arg_max(location, sequence) AS location, arg_max(status, sequence) AS status, count(*) AS events
     FROM _raw.table_events GROUP BY table_id) e
@@ -126,6 +130,7 @@ export class KnownTables {
           restorableFrom: row.restorable_from,
           unrestorable: row.unrestorable ?? [],
           unread: row.unread_version,
+          folderTag: row.folder_tag,
         },
       }),
     );
@@ -186,7 +191,8 @@ export class KnownTables {
   }
 
   advance(table: KnownTable, cursor: Cursor): void {
-    if (JSON.stringify(cursor) === JSON.stringify(table.cursor)) return;
+    // A new tag alone is not worth a publish, and some mounts give a folder a new one each time.
+    if (JSON.stringify({ ...cursor, folderTag: table.cursor.folderTag }) === JSON.stringify(table.cursor)) return;
     table.cursor = cursor;
     this.advanced.add(table);
   }
@@ -236,6 +242,7 @@ export async function saveTables(database: Database, { events, cursors }: TableC
       restorable_from: cursor.restorableFrom,
       unrestorable: JSON.stringify(cursor.unrestorable),
       unread_version: cursor.unread,
+      folder_tag: cursor.folderTag,
       unsearched,
     })),
   );

@@ -63,7 +63,7 @@ export async function readLog(reader: LogReader, table: KnownTable, log: LogList
   const unseen = log.commits.filter(({ version }) => !inRanges(before.commits, version));
   // Until the log has been read to its end, the next crawl must list all of it.
   const unfinished = (change: Partial<Cursor>): Cursor => {
-    const cursor = { ...table.cursor, ...change, listFrom: 0 };
+    const cursor = { ...table.cursor, ...change, listFrom: 0, folderTag: null };
     const unread = newestVersion(log) > newestKnown(cursor) ? newestVersion(log) : null;
     return { ...cursor, anchor: anchorOf(log, cursor, tags), unread };
   };
@@ -119,6 +119,7 @@ export async function readLog(reader: LogReader, table: KnownTable, log: LogList
   const settled = anchor !== null && inRanges(replayableRanges(commits, known.checkpoints), newestKnown(known));
   const listFrom = settled && log.outOfRange.length === 0 ? lowest([newestKnown(known), ...retry]) : 0;
   const restorable = await restorableFrom(reader.storage, before, log);
+  const all = [...oneForEachCause(problems), ...listingProblems(log, gaps, known)];
   reader.keep(table, {
     cursor: {
       ...known,
@@ -127,10 +128,11 @@ export async function readLog(reader: LogReader, table: KnownTable, log: LogList
       restorableFrom: restorable,
       unrestorable: unrestorable(before, log, newestKnown(known)),
       unread: null,
+      folderTag: all.length === 0 ? (log.tag ?? null) : null,
     },
     stats: waiting,
   });
-  return [...oneForEachCause(problems), ...listingProblems(log, gaps, known)];
+  return all;
 }
 
 /** For a log that shows its anchor: whether `readLog` would find nothing to keep or report. Most logs of most crawls. */

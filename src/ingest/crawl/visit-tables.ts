@@ -136,9 +136,11 @@ async function revisit(visit: Visit, table: KnownTable): Promise<"same" | "empty
   const from = visit.full ? 0 : table.cursor.listFrom;
   const before = table.cursor;
   const completed: number[] = [];
-  let log = await listLog(storage, table.location, from);
+  let log = await listLog(storage, table.location, from, before.folderTag);
   const isUntouched = showsAnchor(log, table.cursor);
   if (isUntouched && !visit.full && !table.unsearched && hasNothingNew(log, before)) return "same";
+  // By its tag alone, a listing lacks the checkpoints.
+  if (isUntouched && from > 0 && log.tag === before.folderTag) log = await listLog(storage, table.location, from);
   if (!isUntouched) {
     if (from > 0) log = await listLog(storage, table.location);
     if (isEmptyLog(log)) return "empty";

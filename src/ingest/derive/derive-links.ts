@@ -3,6 +3,7 @@ import type { Database } from "../../duckdb/database.js";
 import { NO_LOADS, type StatusCommit, statusOf } from "../../lineage/link-status.js";
 import { attributeCommits, inPart } from "./attribute-commits.js";
 import { inParts, type Part } from "./backlog.js";
+import { COUNT_COMMITS } from "./count-commits.js";
 
 // Tables are summed up in batches of about this many commits, which bounds the memory.
 const BATCH_COMMITS = 400_000;
@@ -24,6 +25,7 @@ const PLAN = `
 
 const FORGET = `
   DELETE FROM _derived.links WHERE target_table_id IN (SELECT table_id FROM _scratch.part WHERE from_version = 0);
+  DELETE FROM _derived.commit_counts WHERE table_id IN (SELECT table_id FROM _scratch.part WHERE from_version = 0);
   DELETE FROM _derived.histories WHERE table_id IN (SELECT table_id FROM _scratch.part WHERE from_version = 0)`;
 
 const FORGET_ALL = `UPDATE _scratch.part SET from_version = 0; ${FORGET}`;
@@ -42,7 +44,10 @@ const SUMMARIZE = `
   FROM ${inPart("_derived.edges", "target_table_id", "target_version")};
 
   CREATE OR REPLACE TABLE _scratch.link_commits AS
-  SELECT table_id, version, committed_at, operation, effect, job_id, run_id, has_source, has_gaps FROM ${inPart("_derived.commits")};
+  SELECT table_id, version, committed_at, operation, effect, job_id, run_id, has_source, has_gaps, engine, user_source
+  FROM ${inPart("_derived.commits")};
+
+  ${COUNT_COMMITS};
 
   CREATE OR REPLACE TABLE _scratch.link_totals AS
   SELECT target_table_id, source_table_id, source_name, min(target_version) AS first_version, max(target_version) AS last_version,

@@ -13,7 +13,7 @@ import { deriveTables } from "./derive-tables.js";
 import type { Change, StreamChange } from "./types.js";
 
 /** Raise this when a release derives other rows from the same facts. The next write then rebuilds. */
-const DERIVATION = 4;
+const DERIVATION = 5;
 
 /** What a writer knows beyond its changes. */
 export interface Crawled {

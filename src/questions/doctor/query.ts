@@ -54,9 +54,9 @@ async function expiringLogs(reader: Reader, lastCrawl: number, nextCrawl: number
 /** `circular` has, for some names, the locations that the name's own readers feed. */
 async function unresolvedNames(reader: Reader): Promise<{ names: UnresolvedName[]; circular: Map<string, string[]> }> {
   const sources = await reader.all<{ name: string; commits: number; readers: number[]; is_dated: boolean }>(
-    `SELECT source_name AS name, count(*) AS commits, list(DISTINCT target_table_id) AS readers,
+    `SELECT source_name AS name, sum(commits) AS commits, list(DISTINCT target_table_id) AS readers,
        bool_and(source_folders IS NOT NULL) AS is_dated
-     FROM _derived.edges WHERE source_table_id IS NULL AND source_type IN ('table', 'location') GROUP BY 1 ORDER BY 2 DESC, 1`,
+     FROM _derived.links WHERE source_table_id IS NULL AND source_type IN ('table', 'location') GROUP BY 1 ORDER BY 2 DESC, 1`,
   );
   const catalog = await loadCatalog(reader);
   const active = catalog.all().filter((table) => table.status === "active");

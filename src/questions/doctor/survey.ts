@@ -1,6 +1,6 @@
 /** What the commits have and lack, summed up in each way that `doctor` needs. */
 import type { Reader } from "../../registry/snapshots/read.js";
-import { ALIKE, GAPS } from "./gaps.js";
+import { GAPS } from "./gaps.js";
 import { BY_REMEDY, type RecordGap } from "./record-advice.js";
 import { type StampGap, STILL_OPEN } from "./stamp-advice.js";
 import type { Diagnosis } from "./types.js";
@@ -18,16 +18,15 @@ const sumsBy = (keys: string): string =>
 const listOf = (rows: string, order = ""): string => `(SELECT coalesce(list(r ${order}), []) FROM (${rows}) r)`;
 
 const SURVEY = `
-  WITH alike AS (${ALIKE}), gaps AS MATERIALIZED (${GAPS})
+  WITH gaps AS MATERIALIZED (${GAPS})
   SELECT (SELECT r FROM (${sumsBy("")}) r) AS total,
     ${listOf(sumsBy("writer,"), "ORDER BY commits DESC, writer")} AS by_writer,
     ${listOf(sumsBy("table_id, table_name,"), "ORDER BY commits - with_source DESC, commits - with_user DESC, table_name")} AS by_table,
     ${listOf(BY_REMEDY)} AS records,
     ${listOf(STILL_OPEN, "ORDER BY commits DESC, lacks, writer")} AS stamps`;
 
-/** Of the tables whose ids go up to `last`. */
-export async function survey(reader: Reader, last = Number.MAX_SAFE_INTEGER): Promise<Survey> {
-  const [row] = await reader.all<Survey>(SURVEY, { last });
+export async function survey(reader: Reader): Promise<Survey> {
+  const [row] = await reader.all<Survey>(SURVEY);
   if (!row) throw new Error("the survey gave no row");
   return row;
 }

@@ -86,7 +86,7 @@ export interface SchemaHistoryRow extends NoticedChange {
 export interface CoverageSummary {
   total: Coverage;
   advice: Advice[];
-  /** Whether it is of some tables only, as a caveat then says. */
+  /** Always false, since every table is counted. */
   is_sample: boolean;
   caveats: string[];
 }

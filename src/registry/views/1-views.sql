@@ -339,27 +339,18 @@ FROM _derived.imported_rows WHERE type = 'api_call_log';
 
 -- A commit that is known to have read no other table has all the lineage that it can have.
 CREATE OR REPLACE VIEW _derived.commit_coverage AS
-SELECT *, has_source AND coalesce(all_exact, true) AS has_exact_version, has_source AND coalesce(all_columns, true) AS has_columns
-FROM (
-  SELECT c.table_id, c.version, c.operation, c.txn_app_id, c.committed_at, c.engine, c.user_source, c.has_source,
-    e.all_exact, e.all_columns,
-    CASE WHEN c.engine ILIKE 'databricks%' THEN 'Databricks' WHEN c.engine ILIKE 'apache-spark%' THEN 'Spark'
-      WHEN c.engine ILIKE 'delta-rs%' THEN 'delta-rs' WHEN c.engine ILIKE 'trino%' THEN 'Trino'
-      WHEN c.engine ILIKE '%flink%' OR c.engine LIKE '%DeltaSink%' THEN 'Flink'
-      ELSE nullif(regexp_extract(c.engine, '^[A-Za-z][A-Za-z _]*'), '') END AS writer,
-    coalesce(c.user_source <> 'file-tag', false) AS has_user
-  FROM _derived.commits c
-  LEFT JOIN (
-    SELECT target_table_id, target_version, bool_and(certainty = 'exact') AS all_exact,
-      bool_and(mapping_id IS NOT NULL) AS all_columns
-    FROM _derived.edges WHERE NOT within_table GROUP BY 1, 2
-  ) e ON e.target_table_id = c.table_id AND e.target_version = c.version
-  WHERE c.effect <> 'none');
+SELECT *, has_source AND is_inexact IS NOT true AS has_exact_version, has_source AND lacks_columns IS NOT true AS has_columns,
+  coalesce(user_source <> 'file-tag', false) AS has_user,
+  CASE WHEN engine ILIKE 'databricks%' THEN 'Databricks' WHEN engine ILIKE 'apache-spark%' THEN 'Spark'
+    WHEN engine ILIKE 'delta-rs%' THEN 'delta-rs' WHEN engine ILIKE 'trino%' THEN 'Trino'
+    WHEN engine ILIKE '%flink%' OR engine LIKE '%DeltaSink%' THEN 'Flink'
+    ELSE nullif(regexp_extract(engine, '^[A-Za-z][A-Za-z _]*'), '') END AS writer
+FROM _derived.commit_counts;
 
 CREATE OR REPLACE VIEW coverage AS
-SELECT c.table_id, t.table_name, c.writer, count(*) AS commits, count(*) FILTER (WHERE has_user) AS with_user,
-  count(*) FILTER (WHERE has_source) AS with_source, count(*) FILTER (WHERE has_exact_version) AS with_exact_version,
-  count(*) FILTER (WHERE has_columns) AS with_columns
+SELECT c.table_id, t.table_name, c.writer, sum(commits)::BIGINT AS commits, sum(if(has_user, commits, 0))::BIGINT AS with_user,
+  sum(if(has_source, commits, 0))::BIGINT AS with_source, sum(if(has_exact_version, commits, 0))::BIGINT AS with_exact_version,
+  sum(if(has_columns, commits, 0))::BIGINT AS with_columns
 FROM _derived.commit_coverage c
 JOIN _derived.tables t ON t.table_id = c.table_id
 GROUP BY 1, 2, 3;

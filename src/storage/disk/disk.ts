@@ -65,7 +65,13 @@ function streamed(folder: string, only: (name: string) => boolean): Dirent[] {
   return entries;
 }
 
-function listFolder(folder: string, { only, mayBeHuge }: ListOptions): Listing {
+function listFolder(folder: string, { only, mayBeHuge, unchanged }: ListOptions): Listing {
+  // Before the names are read, so that a change in between shows next time.
+  const { tag } = statOf(statSync(folder));
+  const fileOf = (name: string): DiskFile => new DiskFile(name, childOf(folder, name));
+  // A tag alone would miss a change within one tick of the clock, and any change in a bucket that is mounted as a disk.
+  if (tag === unchanged?.tag && !fileOf(unchanged.next).exists())
+    return { folders: [], files: [fileOf(unchanged.name)], tag };
   const entries =
     only && mayBeHuge
       ? streamed(folder, only)
@@ -78,7 +84,7 @@ function listFolder(folder: string, { only, mayBeHuge }: ListOptions): Listing {
     if (location === null) files.push(new DiskFile(entry.name, path));
     else folders.push({ name: entry.name, location });
   }
-  return { folders, files, isSifted: only !== undefined };
+  return { folders, files, isSifted: only !== undefined, tag };
 }
 
 function linkedFolder(link: string): string | null {
