@@ -1,8 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { cli, MAIN, ROOT } from "../support/cli.js";
+import { cli, MAIN } from "../support/cli.js";
 import { padded, testLake } from "../support/lake.js";
 import { type Minio, startMinio } from "./support/minio.js";
 import { startProxy } from "./support/proxy.js";
@@ -42,13 +41,4 @@ test.each([
     stdout: expect.stringContaining("1 new commit,"),
   });
   expect(await lake.column("SELECT status FROM crawl_runs ORDER BY run_id")).toEqual(["interrupted", "completed"]);
-});
-
-test("the manual's least policy gives all the lineage of a lake with streams", async () => {
-  const lake = testLake();
-  await minio.upload(`${ROOT}fixtures/spark/lake`, "acme-lake");
-  const [, policy] = /```json\n(.*?)```/s.exec(readFileSync(`${ROOT}docs/operations.md`, "utf8")) ?? [];
-  const env = await minio.restrictedEnv(JSON.parse(policy));
-  expect(await cli(["crawl", "s3://acme-lake", "--db", lake.db], { env })).toMatchObject({ code: 0, stderr: "" });
-  expect(await lake.column("SELECT count(*) > 10 FROM lineage WHERE evidence = 'stream'")).toEqual([true]);
 });

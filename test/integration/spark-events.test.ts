@@ -2,8 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PutObjectCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { cli } from "../support/cli.js";
+import { cli, ROOT, shell } from "../support/cli.js";
 import { testLake } from "../support/lake.js";
+import { blocks, page } from "../support/manual.js";
 import {
   APP,
   closing,
@@ -108,4 +109,26 @@ test("a log that is denied or damaged fails alone, and only the denied one is fe
   expect(requests.filter((request) => request.startsWith("GET"))).toEqual([`GET denied/logs/shut/${APP}`]);
   expect(await column(codes)).toEqual(["bad-log-file"]);
   expect(await column(QUERIES)).toEqual(queries(1, 2));
+});
+
+test("the walk through start.md goes as printed, with the least policy", async () => {
+  const { folder, column, values } = testLake();
+  await minio.upload(`${ROOT}fixtures/spark-events/spark4/lake`, "acme-lake");
+  await minio.upload(`${ROOT}fixtures/spark-events/spark4/events`, "acme-logs", "spark");
+  const env = await minio.restrictedEnv(JSON.parse(page("deploy/crawl-policy.json")));
+  const text = page("docs/start.md");
+  const [, scheduled] = blocks(text, "cron")[0].split("cd /srv/lineage && ");
+  const { code, stdout, stderr } = await shell(blocks(text, "sh").join("") + scheduled, { cwd: folder, env });
+  // The first block installs the package, which install.test.ts does.
+  const shown = blocks(text, "text").slice(1).join("").trim().split("\n");
+  expect([code, stderr, shown.filter((line) => !stdout.split("\n").includes(line))]).toEqual([0, "", []]);
+  expect(shown.length).toBeGreaterThan(3);
+  expect(await column("SELECT status FROM crawl_runs")).toEqual(Array(3).fill("completed"));
+  // The policy reaches the checkpoints of streams, from tables and from files.
+  const streamed =
+    "SELECT source_table_id IS NULL, count(*) FROM lineage WHERE evidence = 'stream' GROUP BY 1 ORDER BY 1";
+  expect(await values(streamed)).toEqual([
+    [false, 7],
+    [true, 2],
+  ]);
 });
