@@ -161,9 +161,7 @@ test("a relative location starts at the file, and a key of the user's own is pas
 });
 
 test("the manual's examples are accepted", async () => {
-  const examples = [
-    ...readFileSync(join(ROOT, "docs/definitions.md"), "utf8").matchAll(/^```(yaml|csv)\n(.*?)^```/gms),
-  ];
+  const examples = [...readFileSync(join(ROOT, "docs/repository.md"), "utf8").matchAll(/^```(yaml|csv)\n(.*?)^```/gms)];
   expect(examples.length).toBeGreaterThan(1);
   for (const [, extension, text] of examples) {
     const { statements, rejections, caveats } = await read(`example.${extension}`, text);
