@@ -59,6 +59,7 @@ export function readChangeCapture(
   if (!isSnapshot && capture.sequence === unset) cursor.fail("SEQUENCE BY");
 
   const { conditions, columns, sequence, systemSequence, keepsHistory } = capture;
+  // With history, __START_AT and __END_AT come from SEQUENCE BY, and their __SYSTEM_ twins from SYSTEM SEQUENCE BY.
   const period = (prefix: string, expr: Expr | null): SelectItem[] =>
     expr && keepsHistory ? ["START_AT", "END_AT"].map((end) => ({ expr, aliases: [prefix + end] })) : [];
   const items = [

@@ -43,6 +43,7 @@ const TAKES_FROM = words("EXTRACT DATE_PART SUBSTRING SUBSTR TRIM OVERLAY");
 /** How far the name and alias of an UPDATE, or a call's first argument, are followed. */
 const REACH = 12;
 
+/** Skipped text may hold no query, write or FROM, so that a lost semicolon does not hide the next statement. */
 export function movesData(tokens: readonly Token[], at: number, allowed: Allowed): boolean {
   const [token, following] = [tokens[at], tokens[at + 1]];
   const before = tokens[at - 1]?.key ?? ";";
