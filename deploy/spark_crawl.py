@@ -2,7 +2,8 @@
 
     spark-submit spark_crawl.py s3://lake --shards 8 --shard-folder s3://ops/shards --db s3://ops/lineage.duckdb
 
-The driver and every executor need the delta-lineage command. Flags after `--` go to each crawl.
+The driver and every executor need the delta-lineage command. Flags after `--` go to each crawl, and a path
+in them must hold on every executor. If a shard keeps failing, nothing is merged. It exits 3 if any shard did.
 """
 
 from __future__ import annotations

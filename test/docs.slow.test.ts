@@ -18,9 +18,8 @@ test("the manual's commands run", { timeout: 300_000 }, async () => {
     "changes",
     "seals",
     "operations",
-    "definitions",
-    "dbt",
-    "shards",
+    "repository",
+    "large-lakes",
     "exports",
     "retention",
   ];

@@ -246,10 +246,10 @@ test("no failure looks like a missing registry, and another's object is left alo
 
 test("the manual's policies are enough for a writer and a reader, and no more", async () => {
   const { write, notes, forget, place } = await newRegistry();
-  const manual = readFileSync(join(ROOT, "docs/bucket.md"), "utf8")
+  const policy = readFileSync(join(ROOT, "deploy/registry-policy.json"), "utf8")
     .replaceAll("acme-ops/lineage.duckdb", place.file.slice("s3://".length))
     .replaceAll("acme-ops", Bucket);
-  const writer = JSON.parse(/```json\n(.*?)```/s.exec(manual)![1]);
+  const writer = JSON.parse(policy);
   const reader = { ...writer, Statement: writer.Statement.filter(({ Sid }) => Sid !== "Write") };
   for (const [name, value] of Object.entries(await minio.restrictedEnv(writer))) vi.stubEnv(name, value);
   await write(note("a"));
