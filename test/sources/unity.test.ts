@@ -146,6 +146,15 @@ test("the open-source server: filters withdraw nothing outside them, and redacti
   expect(await lake.column("SELECT name FROM objects")).toEqual(["unity.a.t"]);
 });
 
+test("a password in a view's SQL is not kept, even without redaction", async () => {
+  const lake = testLake();
+  const sql = "SELECT id FROM t WHERE id IN (SELECT id FROM read_kafka(subscribe => 'a', password => 'planted'))";
+  const unity = await unityServer("open-source", [view("unity.a.v", ["id"], sql)]);
+  await lake.registry.import({ kind: "unity", url: `${unity.url}/api/2.1/unity-catalog` });
+  const stored = JSON.stringify(await lake.rows("FROM _raw.documents"));
+  expect([stored.includes("read_kafka"), stored.includes("planted")]).toEqual([true, false]);
+});
+
 test("throttling and stalls are tried again, and endless answers are not", async () => {
   const unity = await unityServer("open-source", [unityTable("a.b.c", [])]);
   const client = new Unity({ kind: "unity", url: unity.url, timeout: 1 });

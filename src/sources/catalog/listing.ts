@@ -7,7 +7,7 @@ import { asObject, type Json, type JsonObject } from "../../core/json.js";
 import { fold } from "../../core/reference.js";
 import { counted } from "../../core/words.js";
 import { redactLocation } from "../../redaction/redacted.js";
-import { redactSql } from "../../redaction/sql.js";
+import { keptSql } from "../../redaction/sql-privacy.js";
 import type { ImportSession } from "../import-session.js";
 import { catalogEntry } from "./read.js";
 
@@ -117,7 +117,7 @@ export class CatalogListing {
 
   sql(text: Json | undefined, dialect: string): string | undefined {
     const { hasher } = this.session;
-    return typeof text !== "string" ? undefined : hasher ? redactSql(text, dialect, hasher) : text;
+    return typeof text === "string" ? keptSql(text, dialect, hasher) : undefined;
   }
 
   /** A JDBC URL is no location, and may hold a password in any form. */
