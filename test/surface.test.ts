@@ -142,8 +142,8 @@ test("every problem code in the manual is found in the source", () => {
   const { errors, problems } = codes();
   for (const page of ["commands", "sql"]) {
     const text = readFileSync(join(ROOT, `docs/${page}.md`), "utf8");
-    const table = text.split("\n\n").find((part) => /^\| `(?:bad-log-file|sql-syntax)`/m.test(part)) ?? "";
-    const listed = (table.match(/^\| `[^|]*/gm) ?? []).join().match(/[a-z-]+/g) ?? [];
+    const tables = text.split("\n\n").filter((part) => /^\| `(?:bad-log-file|file-vanished|sql-syntax)`/m.test(part));
+    const listed = (tables.join("\n").match(/^\| `[^|]*/gm) ?? []).join().match(/[a-z-]+/g) ?? [];
     expect(listed.length).toBeGreaterThan(5);
     expect([...errors, ...problems]).toEqual(expect.arrayContaining(listed));
   }
