@@ -54,8 +54,9 @@ function isLoad({ effect }: StatusCommit): boolean {
 }
 
 /**
- * A job has stopped making a link when it has written the table without it for longer than it ever did before, or when
- * others have taken over.
+ * A job may read a source only now and then. So its link has stopped only when more of its writes in a row have left the
+ * source out than in any earlier pause, or when a new job has overwritten the table. It has also stopped when other jobs
+ * keep writing the table and this one is five times overdue.
  */
 function jobStatus({ table, edges, readsSource }: History): Status {
   const newest = edges.at(-1);

@@ -26,7 +26,7 @@ export interface TaintedObject {
   readonly sources: Set<NodeId>;
   /** The affected tables that it shows as they stand, and the most that it passes on of each. */
   readonly shows: Map<number, number>;
-  /** From when it keeps a copy, which nothing is known to end, and from which of its versions where every run states one. */
+  /** From when it keeps a copy, and from which version if every run states one. No record shows such a copy being repaired. */
   keptSince: number;
   keptFrom: number | null;
   /** The ambiguous names by which it may have got the data. */
