@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Recomputes a table's hashes in a seal from its log files, as docs/seals.md describes them.
+"""Recomputes a table's hashes in a seal from its log files, as docs/audit.md describes them.
 
     python3 scripts/check-seal.py SEAL TABLE [FOLDER]
 

@@ -1,4 +1,4 @@
-/** docs/seals.md describes this format. Seals outlive releases, so what a format hashes never changes. */
+/** docs/audit.md describes this format. Seals outlive releases, so what a format hashes never changes. */
 
 export const SEAL_FORMAT = "delta-lineage-seal/1";
 
