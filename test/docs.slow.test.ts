@@ -16,12 +16,12 @@ test("the manual's commands run", { timeout: 300_000 }, async () => {
     "commands",
     "questions",
     "changes",
-    "seals",
+    "audit",
     "operations",
     "definitions",
     "dbt",
     "shards",
-    "exports",
+    "registry",
     "retention",
   ];
   const commands = blocks(pages.map((name) => page(`docs/${name}.md`)).join(""), "sh").join("");

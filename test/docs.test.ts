@@ -26,7 +26,7 @@ test.each(["incident", "rows"])("the walk through %s.md goes as printed", async 
 
 test("the manual's queries find rows", async () => {
   const lake = await exampleLake();
-  const queries = blocks(["registry", "operations", "exports"].map((name) => page(`docs/${name}.md`)).join(""), "sql");
+  const queries = blocks(["registry", "operations"].map((name) => page(`docs/${name}.md`)).join(""), "sql");
   expect(queries.length).toBeGreaterThan(4);
   for (const query of queries) expect(await lake.rows(query), query).not.toEqual([]);
 });

@@ -20,7 +20,7 @@ const { registry } = lake;
 let pictured: string;
 beforeAll(async () => {
   await registry.crawl(FIXTURE_LAKE);
-  const manual = readFileSync(join(ROOT, "docs/exports.md"), "utf8");
+  const manual = readFileSync(join(ROOT, "docs/registry.md"), "utf8");
   const command = /^delta-lineage graph .* lineage\.svg$/m.exec(manual)?.[0] ?? "false";
   await shell(command, { cwd: lake.folder });
   pictured = readFileSync(join(lake.folder, "lineage.svg"), "utf8");
