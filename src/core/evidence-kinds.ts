@@ -1,4 +1,7 @@
-/** What each kind of evidence implies. Code asks for a trait, and never for a kind by name. */
+/**
+ * What each kind of evidence implies. Code asks for a trait, and never for a kind by name.
+ * It is in `core` because resolution, the questions and the page all read it.
+ */
 
 export interface EvidenceTraits {
   readonly origin: "log" | "stamp" | "import";

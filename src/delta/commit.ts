@@ -59,7 +59,10 @@ function loneInfo(text: string, value: JsonObject): Json | undefined {
   return isLone ? (value["commitInfo"] ?? undefined) : undefined;
 }
 
-/** A hash of actions that white space and the spelling of escapes do not change. */
+/**
+ * A hash of actions that white space and the spelling of escapes do not change. It is for telling tables apart, so it is
+ * short and takes only the path of a file action. An edit is found by the hashes in commit-hashes.ts.
+ */
 export class Digest {
   private hash: ReturnType<typeof newHash> | undefined;
   private pending = "";

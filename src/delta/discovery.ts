@@ -36,7 +36,10 @@ interface Inspection {
   readonly folders: readonly Folder[];
 }
 
-/** Finds the tables and stream checkpoints under `root`, with one listing a folder. */
+/**
+ * Finds the tables and stream checkpoints under `root`, with one listing a folder. Listing a new table's folder costs a page,
+ * but saves a separate probe for a log in every folder, and finds tables inside tables.
+ */
 export async function discover(walk: Walk, root: string, filter: PathFilter): Promise<void> {
   // Symbolic links can lead to a folder twice, or in a circle.
   const visited = new Set<string>();

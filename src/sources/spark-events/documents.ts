@@ -1,4 +1,7 @@
-/** Turns a query that has ended into documents. Its plans are one document, which every run of the same job shares. */
+/**
+ * Turns a query that has ended into documents. Its plans are one document, with attribute ids and addresses renumbered,
+ * so that every run of the same job shares it.
+ */
 import { hash } from "node:crypto";
 import { getOrAdd, unique } from "../../core/collections.js";
 import type { Json } from "../../core/json.js";
