@@ -44,6 +44,14 @@ export function defineCommand(program: Command, name: string, summary: string, .
     );
 }
 
+/** For the end of a command's help: when it exits with the codes that not every command has. */
+export function exitCodes(causes: Partial<Record<keyof typeof EXIT, string>>): ["after", string] {
+  const lines = (Object.keys(EXIT) as (keyof typeof EXIT)[]).flatMap((name) =>
+    causes[name] === undefined ? [] : `  ${String(EXIT[name]).padEnd(4)}${causes[name]}`,
+  );
+  return ["after", `\nExit codes:\n${lines.join("\n")}`];
+}
+
 /** For a command whose `--format` has other choices, and no fixed default. */
 export function formatOption(command: Command, choices: readonly string[], description: string): Command {
   const option = command.options.find(({ long }) => long === "--format");

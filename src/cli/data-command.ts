@@ -11,7 +11,7 @@ export interface DataFlags extends CommonOptions {
 }
 
 export function maxBytesOption(): Option {
-  const description = `refuse to read more data than this, such as 500MB (default: ${shortBytes(DEFAULT_MAX_BYTES)})`;
+  const description = `refuse to read more data than this, such as 500MB (default: ${DEFAULT_MAX_BYTES / 1e9}GB)`;
   return new Option("--max-bytes <size>", description).argParser(bytes);
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { counted, grouped } from "../core/words.js";
 import type { EdgeChange, ImportOptions, ImportSource, ImportSummary } from "../sources/types.js";
-import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "./command.js";
+import { type CommonOptions, configurationOf, defineCommand, EXIT, exitCodes, registryOf } from "./command.js";
 import { paragraph, tableLines } from "./output/layout.js";
 import { log, print } from "./output/print.js";
 import { REQUIRE_EXISTING } from "./values.js";
@@ -24,9 +24,10 @@ const EDGE_KEYS = [
 /** A subcommand with the options that every import takes. */
 export function defineImport(parent: Command, name: string, summary: string, ...examples: string[]): Command {
   return defineCommand(parent, name, summary, ...examples)
-    .option("--dry-run", "print the edges that it would add, change and remove, and change nothing")
-    .option("--redact", "keep data values out of a new registry; a redacted one always does")
-    .option(...REQUIRE_EXISTING);
+    .option("--dry-run", "print the edges that would be added, changed or removed, and save nothing")
+    .option("--redact", "keep data values out of a new registry; it then stays redacted")
+    .option(...REQUIRE_EXISTING)
+    .addHelpText(...exitCodes({ partial: "some record could not be read, and was left out" }));
 }
 
 export async function runImport(flags: ImportFlags, source: ImportSource): Promise<void> {

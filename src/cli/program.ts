@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import * as audit from "./commands/audit.js";
+import { exitCodes } from "./command.js";
 import { COMMON_OPTIONS, ProductCommand } from "./usage.js";
 
 type Load = () => Promise<{ addCommands(program: Command): void }>;
@@ -68,6 +69,15 @@ export async function createProgram(wanted?: string): Promise<Command> {
   const placeOf = (command: Command): number => commands.findIndex(({ name }) => name === command.name());
   for (const command of program.commands) command.helpGroup(commands[placeOf(command)]?.task ?? "Commands:");
   (program.commands as Command[]).sort((a, b) => placeOf(a) - placeOf(b));
+  program.addHelpText(
+    ...exitCodes({
+      failed: "the command failed",
+      usage: "the command was used wrongly",
+      partial: "something could not be read or checked",
+      condition: "a check found what it looks for, such as a difference",
+      busy: "another writer holds the registry",
+    }),
+  );
   return program.addHelpText(
     "after",
     "\nStart with:\n  delta-lineage crawl /data/lake\n  delta-lineage who clean_orders v2\n  delta-lineage COMMAND --help",

@@ -41,7 +41,7 @@ const NO_LIMIT = "\0";
 export function waitOption(): Option {
   return new Option(
     "--wait [duration]",
-    "wait for another crawl or merge to end: without limit, or as long as, say, 10m",
+    "wait for another crawl or merge to end, for at most this long if given, such as 10m",
   )
     .preset(NO_LIMIT)
     .argParser((text) => (text === NO_LIMIT ? Number.POSITIVE_INFINITY : seconds(text)));
@@ -52,7 +52,7 @@ export function logFormatOption(): Option {
 }
 
 export function dateOrderOption(): Option {
-  const description = "how to read 01/02/2024, where the file does not show it";
+  const description = "how to read 01/02/2024, if the file's other dates do not settle it";
   return new Option("--date-order <order>", description).choices(["dmy", "mdy"]);
 }
 
@@ -62,6 +62,7 @@ export const TIME_ZONE = [
 ] as const;
 
 export const TABLE = "a name, location or table id";
+export const SUBJECT = "TABLE, TABLE@v2, TABLE.column, or a view, report or other object";
 export const TIME = "2024-01-31, 2024-01-31T14:00Z, or an age such as 7d";
 export const VERSION = ["[version]", "v2, 2 or latest (default: latest)"] as const;
 export const VERSION_AT = [
@@ -69,11 +70,11 @@ export const VERSION_AT = [
   "the version that was the newest at this time (UTC unless it has a zone)",
 ] as const;
 export const GRAPH_AT = ["--at <time>", "the graph as it stood at this time (UTC unless it has a zone)"] as const;
-export const COLUMN = ["--column <name>", "the column, where TABLE.column would be unclear"] as const;
+export const COLUMN = ["--column <name>", "the column, if TABLE.column would be ambiguous"] as const;
 export const DEPTH = ["--depth <n>", `how many steps to follow, or all (default: ${DEFAULT_DEPTH})`, depth] as const;
 export const DIRECT_ONLY = [
   "--direct-only",
-  "follow a column only where its value flows, not where it filters, joins or picks",
+  "follow a column only where its value flows, not where it is only a condition, as in a filter or join",
 ] as const;
 export const REQUIRE_EXISTING = ["--require-existing", "fail if there is no registry yet"] as const;
 

@@ -75,7 +75,7 @@ function onlyExpression(statements: Json | undefined): JsonObject {
   const extras = [others, rest, modifiers, group_sets, asObject(cte_map)["map"], where_clause, having, qualify, sample];
   const isAlone = asObject(from_table)["type"] === "EMPTY" && extras.flat().every((extra) => !extra);
   if (isObject(expression) && isAlone && !expression["alias"]) return expression;
-  throw refusal("That is not a condition alone.");
+  throw refusal("That is more than a single condition.");
 }
 
 /** An expression and all that is inside it. */

@@ -86,7 +86,7 @@ const POSSIBLE =
   "A possible insert or delete may be a row that was only copied: the file on the other side cannot be read.";
 
 function gapCaveat(versions: string, hasRows: boolean): string {
-  const cause = `The changes of ${versions} are unknown one by one: those commits expired unread, or their file actions were pruned.`;
+  const cause = `The changes of ${versions} cannot be told apart by version: those commits expired unread, or their file actions were pruned.`;
   return hasRows ? `${cause} A row with no version is a net change of those commits.` : cause;
 }
 

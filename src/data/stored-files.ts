@@ -45,7 +45,7 @@ export async function storedFiles(
       const batch = fileRows(adds, state).map((row, place) => {
         const file = stored && (stored.get(locations[place] ?? "") ?? HASHED);
         if (file === GONE) gone++;
-        else if (file instanceof Unread) doubts.add(`Some files may be gone or not: they are ${file.reason}.`);
+        else if (file instanceof Unread) doubts.add(`Whether some files are gone is unknown: they are ${file.reason}.`);
         return { ...row, gone: file === GONE ? true : !file || file instanceof Unread ? null : false };
       });
       if (onRows && batch.length > 0) await onRows(batch);

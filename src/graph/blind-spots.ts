@@ -56,6 +56,6 @@ export async function unknownReaders(reader: Reader): Promise<string[]> {
 
 export async function unseenReaders(reader: Reader): Promise<string> {
   const [row] = await countUnknown(reader);
-  const seen = row?.imported ? "are seen only where an import tells of them" : "are not seen";
+  const seen = row?.imported ? "are seen only if an import names them" : "are not seen";
   return `Readers that write no Delta table ${seen}.`;
 }

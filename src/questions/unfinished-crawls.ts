@@ -10,5 +10,5 @@ const UNFINISHED = `
 /** A crawl publishes as it goes, so what an answer lacks may simply not have been read yet. */
 export async function unfinishedCrawls(reader: Reader): Promise<string[]> {
   const [any] = await reader.rows(UNFINISHED);
-  return any ? ["The last crawl has not got to its end, so tables and versions may be missing."] : [];
+  return any ? ["The last crawl has not finished, so tables and versions may be missing."] : [];
 }

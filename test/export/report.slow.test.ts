@@ -183,9 +183,7 @@ test("a report shows what the raw facts give, and starts with any edit to its ta
   );
   const derived = await reportOf(lake, { table: "derived" });
   expect(derived).toMatchObject({ changes: ["v0 derived0", "v1 derived1"], differences: 2 });
-  expect(derived.text).toMatch(
-    /The registry was edited.*user_name is eve where the raw facts give derived1.* Location/,
-  );
+  expect(derived.text).toMatch(/The registry was edited.*user_name is eve where a rebuild gives derived1.* Location/);
   expect((await reportOf(lake, { table: "raw" })).text).toMatch(
     /was edited.*raw v1: What is stored of this commit.* Location/,
   );

@@ -71,14 +71,14 @@ test("an honest history raises no alarm, and each change is called what it was",
   const before = await lake.registry.verify();
   expect(alarms(before)).toEqual([]);
   expect(Object.fromEntries(names.map((name) => [name, notesOf(before, name)]))).toEqual({
-    saved: expect.stringMatching(/^explained: Only saved another way.*v2\.$/),
+    saved: expect.stringMatching(/^explained: Saved again with different formatting.*v2\.$/),
     grown: "explained: Not crawled yet: v5 to v6.",
     copied: "",
     moved: expect.stringMatching(/^unchecked: The log is gone.*dropped or moved/),
     dropped: expect.stringMatching(/^unchecked: The log is gone/),
-    anew: expect.stringMatching(/^explained: The table was created anew/),
+    anew: expect.stringMatching(/^explained: The table was re-created/),
     rolled: "explained: The log was rolled back to v2, so v3 to v4 could not be compared.",
-    forked: expect.stringMatching(/^explained: The log was rolled back to v2 and written on/),
+    forked: expect.stringMatching(/^explained: The log was rolled back to v2 and then written to/),
     expired: "unchecked: Expired from the log: v0 to v2.",
     late: "",
   });
@@ -227,5 +227,5 @@ test("commits with no hash are compared as they are stored, and a hash that was 
   await lake.crawl({ full: true });
   const after = await lake.registry.verify();
   expect(alarms(after)).toMatchObject([{ table_name: "b", version: 1 }]);
-  expect(notesOf(after, "a")).toMatch(/hashes of v0 to v4 were taken later/);
+  expect(notesOf(after, "a")).toMatch(/hashes of v0 to v4 were taken by a later crawl/);
 });

@@ -7,7 +7,7 @@ import { print } from "../output/print.js";
 const columns = ["name", "target", "origin"];
 
 export function addCommands(program: Command): void {
-  const alias = program.command("alias").description("say which table a name means, or which location a mount is");
+  const alias = program.command("alias").description("map a name to a table, or a mount to a crawled location");
 
   defineCommand(
     alias,

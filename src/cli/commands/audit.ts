@@ -5,7 +5,7 @@ import type { Int64 } from "../../core/json.js";
 import { counted, grouped, shortBytes } from "../../core/words.js";
 import { checkText } from "../../export/report/words.js";
 import type { HistoryFilter, HistoryRow } from "../../questions/history/types.js";
-import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
+import { type CommonOptions, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { auditLines } from "../output/audit-card.js";
 import { paragraph, tableLines } from "../output/layout.js";
 import { type Format, FORMATS, log, print, toStandardOutput } from "../output/print.js";
@@ -43,18 +43,24 @@ export function addCommands(program: Command): void {
     "history clean_orders --since 2024-01-01 --format html --output audit.html",
   )
     .argument("[table]", `${TABLE} (default: every table)`)
-    .option("--user <name>", "only this user's commits")
+    .option("--user <name>", "only this user's commits: a name, a user id, or an e-mail address up to its @")
     .option("--job <id>", "only this job's commits, by its id or name")
     .option("--operation <name>", "only this operation, such as MERGE")
     .option("--since <time>", `only from this time on: ${TIME}`)
-    .option("--until <time>", "only up to this time; a date counts to its end")
-    .option("--files", "with the files that each commit added and removed")
+    .option("--until <time>", "only up to this time; a date includes that whole day")
+    .option("--files", "also list the files that each commit added and removed")
     .option(
       "--limit <n>",
-      `only the newest n (default: all, but ${LAKE_ROWS_SHOWN} in a table of the whole lake)`,
+      `print only the newest n (default: all; ${LAKE_ROWS_SHOWN} for the whole lake with --format table)`,
       wholeNumber,
     )
-    .option("-o, --output <file>", "with --format html, where to write the report (default: standard output)")
+    .option("-o, --output <file>", "with --format html: where to write the report (default: standard output)")
+    .addHelpText(
+      ...exitCodes({
+        partial: "with --format html: the registry could not be fully checked",
+        condition: "with --format html: a difference was found in the registry",
+      }),
+    )
     .action(async (table: string | undefined, { format, output, ...flags }: HistoryFlags) => {
       if (format === "html") {
         const file = output === "-" ? undefined : output;

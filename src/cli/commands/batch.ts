@@ -5,7 +5,7 @@ import { print } from "../output/print.js";
 
 export function addCommands(program: Command): void {
   defineCommand(program, "batch", "one run's loads, events and API calls, and what it wrote", "batch batch-20240101")
-    .argument("<id>", "a batch id, or the run id of commits")
+    .argument("<id>", "a run id or batch id, from a stamp or an import")
     .action(async (id: string, flags: CommonOptions) => {
       const batch = await registryOf(flags).batch(id);
       print(flags.format, {

@@ -50,7 +50,7 @@ export function addCommands(program: Command): void {
       `only this kind: ${oneOf(SEARCH_KINDS, SEARCH_KINDS.length)} (repeatable, or with commas)`,
       commaList,
     )
-    .option("--limit <n>", `only the best n (default: ${SEARCH_LIMIT})`, wholeNumber)
+    .option("--limit <n>", `print only the best n (default: ${SEARCH_LIMIT})`, wholeNumber)
     .action(async (words: string[], flags: CommonOptions & { kind?: SearchKind[]; limit?: number }) => {
       const { rows, total, caveats } = await registryOf(flags).search(words.join(" "), {
         kinds: flags.kind,

@@ -3,7 +3,7 @@ import type { Registry } from "../../api/registry.js";
 import { CHANGE_STATES, type ChangeDraft, type ChangeState, type StepOptions } from "../../changes/types.js";
 import { oneOf } from "../../core/words.js";
 import { CHANGE_KINDS, IMPACT_LEVELS, type ImpactLevel } from "../../questions/impact/types.js";
-import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
+import { type CommonOptions, configurationOf, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { stopOnSignals } from "../signals.js";
 
 type StepFlags = CommonOptions & Pick<StepOptions, "as" | "reason">;
@@ -31,9 +31,9 @@ export function addCommands(program: Command): void {
     .argument("<table>", "TABLE or TABLE.column")
     .addOption(new Option("--change <kind>", "the change").choices(CHANGE_KINDS).makeOptionMandatory())
     .option("--column <name>", "the column that changes")
-    .option("--new-name <name>", "for rename-column: what it is to be called")
+    .option("--new-name <name>", "for rename-column: the column's new name")
     .option("--type <type>", "for add-column and alter-column: its type in Spark SQL")
-    .requiredOption("--description <text>", "why it is wanted")
+    .requiredOption("--description <text>", "why you want the change")
     .option(...AS)
     .action(async (table: string, flags: CommonOptions & ChangeDraft) => {
       (await output()).printStep(flags.format, await (await configured(flags)).createChange(table, flags));
@@ -41,11 +41,11 @@ export function addCommands(program: Command): void {
 
   const step = (name: string, summary: string, example: string): Command =>
     defineCommand(change, name, summary, `change ${name} cr-3fa91c07${example}`)
-      .argument("<id>", "the request")
+      .argument("<id>", "the request's id")
       .option(...AS)
-      .option("--reason <text>", "why; it is kept with the step");
+      .option("--reason <text>", "the reason, which is stored with the step");
   for (const [name, method, summary, example] of [
-    ["analyze", "analyzeChange", "store the impact as it stands, and tell the owners", ""],
+    ["analyze", "analyzeChange", "store the current impact, and tell the owners", ""],
     [
       "approve",
       "approveChange",
@@ -68,13 +68,13 @@ export function addCommands(program: Command): void {
   );
 
   defineCommand(change, "show", "one request, with its report, history and messages", "change show cr-3fa91c07")
-    .argument("<id>", "the request")
+    .argument("<id>", "the request's id")
     .action(async (id: string, flags: CommonOptions) => {
       (await output()).printRequest(flags.format, await (await configured(flags)).change(id));
     });
 
   defineCommand(change, "list", "requests, newest first", "change list orders --state analyzed")
-    .argument("[table]", "only this table's")
+    .argument("[table]", "only those of this table (default: every table)")
     .option("--state <state>", `only those that are ${oneOf(CHANGE_STATES)} (repeatable)`, states)
     .action(async (table: string | undefined, flags: CommonOptions & { state?: ChangeState[] }) => {
       const answer = await registryOf(flags).changes({ table, states: flags.state });
@@ -87,13 +87,12 @@ export function addCommands(program: Command): void {
     "breaking changes in the log that match no approved request",
     "change unapproved --since 1d --fail-on medium",
   )
-    .argument("[table]", "only this table's")
+    .argument("[table]", "only those of this table (default: every table)")
     .option("--since <time>", "only those made or first seen from this time on, such as 2024-01-31 or 7d")
     .addOption(
-      new Option("--fail-on <level>", "exit 4 for an impact at this level or above; none is any").choices(
-        IMPACT_LEVELS,
-      ),
+      new Option("--fail-on <level>", "exit 4 if a change's impact is at this level or above").choices(IMPACT_LEVELS),
     )
+    .addHelpText(...exitCodes({ condition: "the condition of --fail-on was met" }))
     .action(async (table: string | undefined, flags: CommonOptions & { since?: string; failOn?: ImpactLevel }) => {
       const answer = await registryOf(flags).unapprovedChanges({ table, since: flags.since });
       (await output()).printUnapproved(flags.format, answer);
@@ -102,13 +101,13 @@ export function addCommands(program: Command): void {
         process.exitCode = EXIT.condition;
     });
 
-  defineCommand(change, "notify", "send the messages that are still waiting for a webhook", "change notify").action(
-    async (flags: CommonOptions) => {
+  defineCommand(change, "notify", "send the messages that are still waiting for a webhook", "change notify")
+    .addHelpText(...exitCodes({ partial: "some message could not be delivered" }))
+    .action(async (flags: CommonOptions) => {
       const answer = await (await configured(flags)).notifyChanges();
       (await output()).printMessages(flags.format, answer);
       if (answer.rows.some(({ delivered_at }) => delivered_at === null)) process.exitCode = EXIT.partial;
-    },
-  );
+    });
 }
 
 function states(text: string, earlier: readonly ChangeState[] = []): ChangeState[] {

@@ -5,7 +5,7 @@ import { DeltaLineageError, explained, hasCode } from "../../core/errors.js";
 import { counted } from "../../core/words.js";
 import type { CrawlSummary, Shard, WatchOptions } from "../../ingest/crawl/types.js";
 import { metricsText } from "../../questions/status/words.js";
-import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
+import { type CommonOptions, configurationOf, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { writeMetrics } from "../metrics-file.js";
 import { paragraph } from "../output/layout.js";
 import { log, print, setLogFormat } from "../output/print.js";
@@ -39,13 +39,13 @@ export function addCommands(program: Command): void {
     .option("--exclude <glob>", "leave out the tables and folders that match (repeatable)", repeatable)
     .option(
       "--full",
-      "also look for older commits that were put back and tables inside known tables, fill in column statistics, and read all event logs again",
+      "look at everything again: find older commits that changed and tables inside known tables, fill in column statistics, and reread all event logs",
     )
-    .option("--concurrency <n>", "storage requests at once (default: 64)", wholeNumber)
-    .option("--shard <i/n>", "read only shard I, from 0, of N; `merge` joins the registries", shardOf)
-    .option("--redact", "keep data values out of the registry; fixed by its first crawl")
+    .option("--concurrency <n>", "how many storage requests to make at once (default: 64)", wholeNumber)
+    .option("--shard <i/n>", "read only shard I of N, counting from 0; `merge` joins their registries", shardOf)
+    .option("--redact", "keep data values out of a new registry; it then stays redacted")
     .option("--column-stats", "keep each commit's minimums, maximums and null counts (the default)")
-    .option("--no-column-stats", "keep none for the commits that this crawl reads")
+    .option("--no-column-stats", "keep no column statistics for the commits that this crawl reads")
     .option(...REQUIRE_EXISTING)
     .addOption(waitOption())
     .addOption(
@@ -54,10 +54,10 @@ export function addCommands(program: Command): void {
         .conflicts(["watch", "shard", "sparkEvents"]),
     )
     .option("--watch", "keep crawling, and publish each new commit within seconds")
-    .option("--watch-interval <duration>", "between polls of a busy table (default: 1s)", positiveSeconds)
+    .option("--watch-interval <duration>", "the time between polls of a busy table (default: 1s)", positiveSeconds)
     .option(
       "--idle-interval <duration>",
-      "between polls of an idle table (default: 5s, more above 100 tables)",
+      "the time between polls of an idle table (default: 5s, more above 100 tables)",
       positiveSeconds,
     )
     .option(
@@ -67,20 +67,26 @@ export function addCommands(program: Command): void {
     )
     .addOption(logFormatOption())
     .option("--metrics-file <file>", "write Prometheus metrics to this file, also after a failure")
+    .addHelpText(
+      ...exitCodes({
+        partial: "something could not be read; `delta-lineage problems` lists it",
+        busy: "another crawl or merge holds the registry",
+      }),
+    )
     .action(runCrawl);
   // The program's hook runs before the command's own, which is the first to need the configuration.
   program.hook("preAction", (_, command) => (command === crawl ? checkConfiguration(crawl.opts()) : undefined));
 
-  defineCommand(program, "rebuild", "recompute everything derived, without touching the lake", "rebuild").action(
-    async (flags: CommonOptions) => {
+  defineCommand(program, "rebuild", "recompute schemas, lineage and views, without reading the lake", "rebuild")
+    .addHelpText(...exitCodes({ partial: "some table failed; `delta-lineage problems` lists it" }))
+    .action(async (flags: CommonOptions) => {
       const summary = await registryOf(flags).rebuild();
       const { tables, commits, edges, errors, seconds } = summary;
       const text = `Rebuilt ${counted(tables, "table")}, ${counted(commits, "commit")} and ${counted(edges, "edge")} in ${seconds.toFixed(1)} s.`;
       const failed = errors > 0 ? ` ${counted(errors, "part")} failed: \`delta-lineage problems\` says why.` : "";
       print(flags.format, { rows: [summary], columns: Object.keys(summary), lines: () => paragraph(text + failed) });
       if (errors > 0) process.exitCode = EXIT.partial;
-    },
-  );
+    });
 }
 
 /** A crawl that cannot start has failed too, and the last one's metrics must not go on saying otherwise. */

@@ -19,7 +19,7 @@ export function addCommands(program: Command): void {
   defineCommand(
     program,
     "doctor",
-    "how much of the history is explained, and what would help most",
+    "how complete the lineage is, and what would improve it most",
     "doctor --interval 7d",
   )
     .option(
@@ -73,7 +73,7 @@ function diagnosisLines(diagnosis: Diagnosis): string[] {
             ]),
           ),
         ],
-    names.length === 0 ? [] : ["Sources that match no one crawled table", "", ...some(names, nameLines)],
+    names.length === 0 ? [] : ["Sources that could not be matched to a crawled table", "", ...some(names, nameLines)],
     advice.length === 0 ? [] : ["What would help most", ...advice.flatMap(adviceLines)],
   ];
   return sections.filter((lines) => lines.length > 0).flatMap((lines, at) => (at === 0 ? lines : ["", ...lines]));
@@ -123,7 +123,7 @@ function nameLines(names: readonly UnresolvedName[]): string[] {
   return tableLines(names, [
     { title: "Name", cell: (row) => row.name },
     { title: "Commits", cell: (row) => grouped(row.commits), align: "right" },
-    { title: "Is", cell: verdict },
+    { title: "Why", cell: verdict },
   ]);
 }
 

@@ -3,7 +3,7 @@ import { buffer } from "node:stream/consumers";
 import type { Command } from "commander";
 import { DeltaLineageError } from "../../core/errors.js";
 import type { ErasureRow } from "../../data/erasure/types.js";
-import { defineCommand, EXIT, formatOption, registryOf } from "../command.js";
+import { defineCommand, EXIT, exitCodes, formatOption, registryOf } from "../command.js";
 import { type DataFlags, maxBytesOption, withDataOptions } from "../data-command.js";
 import { erasureLines, erasureScript } from "../output/erasure.js";
 import { type Format, FORMATS, print } from "../output/print.js";
@@ -42,13 +42,18 @@ export function addCommands(program: Command): void {
   formatOption(
     command,
     [...FORMATS, "sql"],
-    "how to print the result; sql is the statements as a script (default: table)",
+    "how to print the result, where sql gives the statements as a script (default: table)",
   )
-    .argument("<column>", "TABLE.column")
-    .argument("<value>", "the value, or - to read one from each line of standard input")
+    .argument("<column>", "the column that holds the value, as TABLE.column")
+    .argument("<value>", "the value to search for, or - to read one per line from standard input")
     .option("--lineage-only", "search only the columns that lineage shows to be copies")
     .addOption(maxBytesOption())
-    .addHelpText("after", "\nExits 4 if the value is found, else 3 if something could not be checked, else 0.")
+    .addHelpText(
+      ...exitCodes({
+        partial: "the value was not found, but some place could not be checked",
+        condition: "the value was found",
+      }),
+    )
     .action(async (subject: string, value: string, flags: ErasureFlags) => {
       const { format = "table", lineageOnly } = flags;
       const { values, isGuessed } = value === "-" ? await readValues() : { values: [value], isGuessed: false };
@@ -72,7 +77,7 @@ export function addCommands(program: Command): void {
   command.error = (message, options) => {
     if (options?.code !== "commander.unknownOption") return complain(message, options);
     const fix = "See `delta-lineage erasure --help`. Put `--` before a value that starts with a dash.";
-    throw new DeltaLineageError("usage", "An option is unknown.", fix);
+    throw new DeltaLineageError("usage", "Unknown option.", fix);
   };
 }
 

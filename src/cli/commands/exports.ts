@@ -50,7 +50,7 @@ export function addCommands(program: Command): void {
     });
 
   defineCommand(exports, "cypher", "write the graph as a script for Neo4j", "export cypher --output lineage.cypher")
-    .option("-o, --output <file>", "where to write it (default: standard output)")
+    .option("-o, --output <file>", "where to write the script (default: standard output)")
     .action(async (flags: CommonOptions & { output?: string }) => {
       const file = flags.output === "-" ? undefined : flags.output;
       const result = await registryOf(flags).exportCypher(file ?? toStandardOutput);

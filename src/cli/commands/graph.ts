@@ -7,7 +7,7 @@ import { type CommonOptions, defineCommand, formatOption, registryOf } from "../
 import { tableLines } from "../output/layout.js";
 import { FORMATS, type Format, log, print } from "../output/print.js";
 import { HOP_KEYS } from "../output/tree.js";
-import { COLUMN, DEPTH, DIRECT_ONLY, GRAPH_AT } from "../values.js";
+import { COLUMN, DEPTH, DIRECT_ONLY, GRAPH_AT, SUBJECT } from "../values.js";
 
 type PictureFormat = NonNullable<GraphOptions["format"]>;
 
@@ -35,9 +35,9 @@ export function addCommands(program: Command): void {
   formatOption(
     command,
     [...GRAPH_FORMATS, ...FORMATS],
-    "a picture, or its edges as rows (default: by --output, else mermaid)",
+    "a picture, or its edges as rows (default: from the extension of --output, else mermaid)",
   )
-    .argument("<subject>", "TABLE, TABLE@v2 or TABLE.column")
+    .argument("<subject>", SUBJECT)
     .addOption(
       new Option("--level <level>", "what the arrows join (default: what the subject names)").choices(GRAPH_LEVELS),
     )

@@ -10,7 +10,7 @@ import {
   type ImpactLevel,
 } from "../../questions/impact/types.js";
 import { describeRisk, describeUnknown, EFFECT_WORDS, levelText } from "../../questions/impact/words.js";
-import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
+import { type CommonOptions, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { paragraph, reasonColumn, tableLines, type TextColumn } from "../output/layout.js";
 import { FORMATS, print } from "../output/print.js";
 import { inert } from "../output/text.js";
@@ -57,9 +57,10 @@ export function addCommands(program: Command): void {
     .addOption(new Option("--change <kind>", "the change").choices(CHANGE_KINDS).makeOptionMandatory())
     .option("--column <name>", "the column that changes")
     .addOption(
-      new Option("--fail-on <level>", "exit 4 for an impact at this level or above").choices(IMPACT_LEVELS.slice(1)),
+      new Option("--fail-on <level>", "exit 4 if the impact is at this level or above").choices(IMPACT_LEVELS.slice(1)),
     )
-    .option("--fail-on-unknown", "exit 4 where writes with unknown sources could be readers")
+    .option("--fail-on-unknown", "exit 4 if a write with unknown sources could have read the table")
+    .addHelpText(...exitCodes({ condition: "the condition of --fail-on or --fail-on-unknown was met" }))
     .action(async (table: string, flags: ImpactFlags) => {
       const impact = await registryOf(flags).impact(table, flags.change, { column: flags.column });
       const rows = impact.rows.map((row) => ({ ...row, level: impact.level, unknown_readers: impact.unknown_readers }));

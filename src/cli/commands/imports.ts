@@ -13,7 +13,7 @@ import * as unity from "./import/unity.js";
 export function addCommands(program: Command): void {
   const imports = program
     .command("import")
-    .description("take lineage in from Spark, OpenLineage, Databricks, dbt and more");
+    .description("add lineage from Spark, OpenLineage, Databricks, dbt and more");
   for (const source of [sparkEvents, openlineage, databricks, batches, history, dbt, sql, definitions])
     source.addImport(imports);
   const catalog = imports

@@ -27,7 +27,7 @@ export function addCommands(program: Command): void {
   )
     .argument("[subject]", "TABLE or TABLE.column (default: list every tag)")
     .argument("[tag...]", "the tags to add")
-    .option("--remove", "remove these tags, or with none given, all")
+    .option("--remove", "remove these tags, or all of them if none is given")
     .action(async (subject: string | undefined, tags: string[], flags: LabelFlags) => {
       checkSubject(subject, flags);
       const registry = registryOf(flags);
@@ -77,7 +77,7 @@ export function addCommands(program: Command): void {
   defineCommand(
     program,
     "insights",
-    "key, unread and stale tables, duplicate pipelines, load trends",
+    "the most used, unused and stale tables, duplicate pipelines, and load trends",
     "insights",
   ).action(async (flags: CommonOptions) => {
     const answer = await registryOf(flags).insights();

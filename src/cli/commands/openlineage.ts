@@ -3,7 +3,7 @@ import { DeltaLineageError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { counted, grouped } from "../../core/words.js";
 import type { OpenLineageExportOptions } from "../../export/types.js";
-import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
+import { type CommonOptions, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { log, print } from "../output/print.js";
 import { inert } from "../output/text.js";
 import { stopOnSignals } from "../signals.js";
@@ -25,7 +25,8 @@ export function addOpenLineageExport(exports: Command): void {
     .option("--since <time>", `only from this time on: ${TIME}`)
     .option("--cursor [name]", "only commits that this cursor has not delivered yet; it is kept in the registry")
     .option("--namespace <name>", "the jobs' namespace (default: $OPENLINEAGE_NAMESPACE, else delta-lineage)")
-    .option("--retries <n>", "how often to repeat a post that failed (default: 5)", wholeNumber)
+    .option("--retries <n>", "how many times to retry a post that failed (default: 5)", wholeNumber)
+    .addHelpText(...exitCodes({ partial: "the server refused some event" }))
     .action(exportEvents);
 }
 

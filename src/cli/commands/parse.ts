@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { Registry } from "../../api/registry.js";
 import { hasScheme } from "../../core/location.js";
-import { type CommonOptions, defineCommand, EXIT, registryOf } from "../command.js";
+import { type CommonOptions, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { VARIABLE } from "../values.js";
@@ -31,6 +31,7 @@ export function addCommands(program: Command): void {
     .argument("<path...>", "files, folders to search for .sql, .ddl, .hql and .ipynb files, or - for standard input")
     .option("--dialect <name>", "the SQL's dialect (default: the registry's, else databricks, which includes Spark's)")
     .option(...VARIABLE)
+    .addHelpText(...exitCodes({ partial: "some statement was not understood" }))
     .action(async (paths: string[], flags: CommonOptions & { dialect?: string; var?: Record<string, string> }) => {
       const options = { dialect: flags.dialect, variables: flags.var };
       const registry = registryOf(flags);

@@ -45,8 +45,8 @@ export function addCommands(program: Command): void {
     defineCommand(problems, name, summary, ...examples)
       .argument("[place]", "a table, TABLE@v2, a folder or a log file")
       .option("--code <code>", "only the problems with this code")
-      .option("--all", "every error, where no place or code is given")
-      .option("--losses", "only losses, and every one where no place or code is given");
+      .option("--all", "every error, if no place or code is given")
+      .option("--losses", "only losses of history; all of them, if no place or code is given");
   const show = (flags: ChoiceFlags, rows: ProblemRow[], text: string): void =>
     print(flags.format, {
       rows,
@@ -56,14 +56,14 @@ export function addCommands(program: Command): void {
 
   choosing(
     "ack",
-    "keep a known problem listed, without exit 3 or an alarm",
+    "acknowledge a problem, so that it no longer fails crawls or raises alarms",
     "problems ack orders@v7 --note 'no backup'",
     "problems ack s3://lake/hr --code access-denied",
     "problems ack --losses",
     "problems ack staging_orders --always --note 'rebuilt every night'",
   )
-    .option("--always", "for a table that is dropped or rolled back as a routine: also cover every later time")
-    .option("--note <text>", "why; it is kept with the acknowledgement")
+    .option("--always", "also cover future drops and rollbacks, for a table where they are routine")
+    .option("--note <text>", "the reason, which is stored with the acknowledgement")
     .action(async (place: string | undefined, own: ChoiceFlags, command: Command) => {
       const flags = withParent(own, command);
       const rows = await registryOf(flags).acknowledge({ ...flags, place }, flags.note);

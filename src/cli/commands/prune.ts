@@ -6,7 +6,7 @@ import { paragraph } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { shortTime } from "../output/text.js";
 
-const GREW = "What is kept takes a few of DuckDB's blocks, which is more than so few file actions did.";
+const GREW = "DuckDB stores data in whole blocks, so pruning this few file actions saves no space.";
 
 export function addCommands(program: Command): void {
   defineCommand(
@@ -20,8 +20,8 @@ export function addCommands(program: Command): void {
       "--file-actions",
       "drop the lists of files that commits added and removed; commits and lineage stay",
     )
-    .requiredOption("--older-than <time>", "only of commits before this time: 2024-01-31, or an age such as 90d")
-    .option("--dry-run", "say what would go, and change nothing")
+    .requiredOption("--older-than <time>", "only for commits before this time: 2024-01-31, or an age such as 90d")
+    .option("--dry-run", "print what would be dropped, and save nothing")
     .action(async (flags: CommonOptions & PruneOptions) => {
       const summary = await registryOf(flags).prune(flags);
       const held = `${counted(summary.held_tables, "table")} kept old file actions, since a commit is missing before them and no checkpoint as old makes up for it.`;

@@ -8,7 +8,7 @@ export function addCommands(program: Command): void {
   defineCommand(
     program,
     "seal",
-    "write hashes of all commits and change requests, to keep elsewhere",
+    "write a file of hashes that later shows whether the registry was edited",
     "seal --output 2024-01.seal.json",
   )
     .requiredOption("-o, --output <file>", "where to write the seal, or - for standard output")

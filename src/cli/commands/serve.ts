@@ -16,7 +16,10 @@ interface ServeFlags extends CommonOptions {
 export function addCommands(program: Command): void {
   defineCommand(program, "serve", "start the explorer for a browser, and the HTTP API", "serve --port 8080")
     .option("--port <port>", `the port; 0 takes any free one (default: ${DEFAULT_PORT})`, port)
-    .option("--host <address>", "the address to listen on; any but loopback needs sign-in (default: 127.0.0.1)")
+    .option(
+      "--host <address>",
+      "the address to listen on; any except loopback needs sign-in configured (default: 127.0.0.1)",
+    )
     .addOption(logFormatOption())
     .action(async (flags: ServeFlags) => {
       const [configuration, { serve }] = await Promise.all([configurationOf(flags), import("../../server/serve.js")]);

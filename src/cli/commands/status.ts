@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { counted, grouped } from "../../core/words.js";
 import type { Status } from "../../questions/status/types.js";
 import { metricsText } from "../../questions/status/words.js";
-import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
+import { type CommonOptions, configurationOf, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { writeMetrics } from "../metrics-file.js";
 import { cardLines, paragraph } from "../output/layout.js";
 import { print } from "../output/print.js";
@@ -21,17 +21,18 @@ export function addCommands(program: Command): void {
     "how fresh and complete the registry is, for monitors",
     "status --max-age 2h --fail-on loss",
   )
-    .argument(
-      "[root...]",
-      "roots that must each have been crawled (default: the configured roots, else all that hold a table)",
-    )
-    .option("--max-age <duration>", "exit 4 if the last whole crawl began longer ago than this, such as 2h")
+    .argument("[root...]", "a root to check (default: the configured roots, else every root with a table)")
+    .option("--max-age <duration>", "exit 4 if the last complete crawl began longer ago than this, such as 2h")
     .addOption(
-      new Option("--fail-on <what>", "exit 4 while a loss, such as a dropped table, is not acknowledged").choices([
-        "loss",
-      ]),
+      new Option("--fail-on <what>", "exit 4 if there is an unacknowledged problem of this kind").choices(["loss"]),
     )
     .option("--metrics-file <file>", "also write Prometheus metrics to this file")
+    .addHelpText(
+      ...exitCodes({
+        partial: "an error is not acknowledged, or a root was never fully crawled",
+        condition: "the condition of --max-age or --fail-on was met",
+      }),
+    )
     .action(async (named: string[], flags: StatusFlags) => {
       const roots = named.length > 0 ? named : (await configurationOf(flags)).roots;
       const status = await registryOf(flags).status({ roots, maxAge: flags.maxAge });
@@ -51,7 +52,7 @@ function statusLines(status: Status, maxAge: string | undefined): string[] {
   const { age_seconds, errors, warnings, acknowledged, losses, last_run: run } = status;
   const freshness =
     age_seconds === null
-      ? "no crawl has got through every root"
+      ? "some root has never been fully crawled"
       : status.stale
         ? `some table was last looked at up to ${ageText(age_seconds)} ago`
         : `every table was looked at in the last ${ageText(age_seconds)}`;
@@ -94,7 +95,7 @@ function statusLines(status: Status, maxAge: string | undefined): string[] {
     ...(losses > 0 ? [counted(losses, "loss", "losses")] : []),
   ];
   const trouble =
-    open.length > 0 ? `; \`delta-lineage problems\` lists ${open.join(" and ")}, to mend or to \`ack\`` : "";
+    open.length > 0 ? `; \`delta-lineage problems\` lists ${open.join(" and ")}, to fix or to \`ack\`` : "";
   return [...paragraph(`${verdict}: ${freshness}${trouble}.`), "", ...cardLines(cards)];
 }
 

@@ -49,12 +49,12 @@ export function addCommands(program: Command): void {
   formatOption(
     command,
     [...FORMATS, "sql"],
-    "how to print the result; sql is the repair plan as a script (default: table)",
+    "how to print the result, where sql gives the repair plan as a script (default: table)",
   )
     .argument("[versions]", "the bad versions: TABLE@v2 or TABLE@v2..v5")
-    .option("--run <id>", "all that this run wrote")
-    .option("--job <id>", "all that this job wrote")
-    .option("--column <name>", "only this column is wrong")
+    .option("--run <id>", "treat everything that this run wrote as bad")
+    .option("--job <id>", "treat everything that this job wrote as bad")
+    .option("--column <name>", "treat only this column as bad")
     .option(
       "--fixed-in <version>",
       "a version known to be repaired: v5 of the bad table, or TABLE@v5 (repeatable)",
@@ -62,9 +62,9 @@ export function addCommands(program: Command): void {
     )
     .option(
       "--record",
-      "keep these repairs, in place of those kept before, for later questions about the same versions",
+      "save the --fixed-in versions for later questions about the same bad versions, replacing any saved before",
     )
-    .option("--reached", "list only the views, reports and external tables that it reached")
+    .option("--reached", "list only the views, reports and external tables that the bad data reached")
     .action(async (table: string | undefined, flags: TaintFlags) => {
       const { format = "table" } = flags;
       if (format === "sql" && flags.reached)
@@ -97,7 +97,7 @@ export function addCommands(program: Command): void {
         const lines = (): string[] =>
           taint.reached.length > 0
             ? reachedLines(taint.reached)
-            : paragraph("It is not known to have reached anything but crawled tables.");
+            : paragraph("The bad data is not known to have reached any view, report or external table.");
         print(format, { rows: taint.reached, columns: REACHED_COLUMNS, caveats: taint.caveats, lines });
         return;
       }

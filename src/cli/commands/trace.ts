@@ -9,7 +9,7 @@ import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert, shortTime } from "../output/text.js";
 import { HOP_KEYS, hopText, reachedId, treeLines } from "../output/tree.js";
-import { COLUMN, commaList, DEPTH, depth, DIRECT_ONLY, GRAPH_AT, TIME } from "../values.js";
+import { COLUMN, commaList, DEPTH, depth, DIRECT_ONLY, GRAPH_AT, SUBJECT, TIME } from "../values.js";
 
 interface TraceFlags extends CommonOptions, Omit<TraceOptions, "types"> {
   readonly type?: ObjectType[];
@@ -31,7 +31,6 @@ const SUSPECT_KEYS: readonly (keyof Suspect)[] = [
 ];
 const ENDS_IN_VERSION = /^[^@]+@(?:v?\d+|latest)$/i;
 const HAS_VERSION = /@(?:v?\d+|latest)(?:\.|$)/i;
-const SUBJECT = "TABLE, TABLE@v2, TABLE.column, or a view, report or other object";
 
 const QUESTIONS = {
   upstream: ["where a table, version or column comes from", ["upstream"]],
@@ -60,7 +59,10 @@ export function addCommands(program: Command): void {
       .option(...GRAPH_AT)
       .option(...DIRECT_ONLY)
       .option("--type <type>", "only this type, such as table, job, view or report (repeatable, or with commas)", types)
-      .option("--runs", "for a version: one row for the steps that differ only in their versions")
+      .option(
+        "--runs",
+        "with TABLE@v2: fold steps that differ only in their versions into one row, with version ranges",
+      )
       .action(async (subject: string, flags: TraceFlags) => {
         // Runs give the same tree far sooner. They come in order of name, and a column's tree has its value's sources first.
         const isPlainTree = flags.format === "table" && !flags.type && flags.column === undefined;
@@ -102,7 +104,7 @@ export function addCommands(program: Command): void {
         lines: () =>
           answer.rows.length > 0
             ? pathLines(answer.rows, HAS_VERSION.test(from) || HAS_VERSION.test(to))
-            : paragraph(`No way from ${from} to ${to} is known.`),
+            : paragraph(`No path from ${from} to ${to} is known.`),
       });
     });
 
@@ -161,5 +163,5 @@ function suspectLines({ rows, unchecked }: Suspects): string[] {
     { title: "What changed", cell: (row) => row.detail },
   ]);
   if (rows.every((row) => row.echo_of === null)) return table;
-  return [...table, "", ...paragraph("└ marks a probable echo of the unmarked commit above it.")];
+  return [...table, "", ...paragraph("└ marks a probable effect of the unmarked commit above it.")];
 }

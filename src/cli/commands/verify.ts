@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { counted } from "../../core/words.js";
 import type { Verification, VerifyRow } from "../../ingest/verify/types.js";
-import { type CommonOptions, configurationOf, defineCommand, EXIT, registryOf } from "../command.js";
+import { type CommonOptions, configurationOf, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { cardLines, paragraph } from "../output/layout.js";
 import { print } from "../output/print.js";
 import { inert } from "../output/text.js";
@@ -13,7 +13,7 @@ const HEADINGS: Readonly<Record<VerifyRow["status"], string>> = {
   differs: "Differences",
   failed: "Could not be read",
   unchecked: "Not checked",
-  explained: "Changes that are no differences",
+  explained: "Explained changes",
   ok: "Checked",
 };
 
@@ -29,14 +29,21 @@ export function addCommands(program: Command): void {
   defineCommand(
     program,
     "verify",
-    "check the registry against itself and the lake, and exit 4 on a difference",
+    "check the registry for edits and damage, and compare it with the lake",
     "verify",
     "verify clean_orders",
     "verify --offline --db backup.duckdb",
+    "verify --seal 2024-01.seal.json",
   )
     .argument("[table...]", "compare only these tables with the lake (default: all)")
-    .option("--offline", "check only the registry, and leave the lake out")
-    .option("--seal <file>", "also check that the registry holds all that this seal or HTML report covers")
+    .option("--offline", "read only the registry, and do not compare it with the lake")
+    .option("--seal <file>", "also check the registry against this seal, or the seal in this HTML report")
+    .addHelpText(
+      ...exitCodes({
+        partial: "no difference was found, but something could not be read",
+        condition: "a difference or damage was found",
+      }),
+    )
     .action(async (tables: string[], flags: VerifyFlags) => {
       const { access } = await configurationOf(flags);
       const result = await registryOf(flags).verify({ tables, offline: flags.offline, seal: flags.seal, access });
@@ -66,6 +73,6 @@ function placeOf({ table_id, table_name, version, status }: VerifyRow): string {
 function verdictOf({ rows, differences, failures }: Verification): string {
   if (rows.some(({ status }) => status === "damaged")) return "The registry is damaged, so nothing else was checked.";
   if (differences > 0)
-    return `Found ${counted(differences, "difference")}. Keep a copy of the registry as evidence before anything mends it.`;
+    return `Found ${counted(differences, "difference")}. Keep a copy of the registry as evidence before you repair it.`;
   return failures > 0 ? "Found no difference, but not everything could be read." : "Found no difference.";
 }

@@ -6,7 +6,7 @@ import type { StoredFileRow } from "../../data/types.js";
 import { describePropertyChange } from "../../questions/audit/words.js";
 import type { Diff } from "../../questions/diff/types.js";
 import type { FileRow } from "../../questions/files/types.js";
-import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
+import { type CommonOptions, configurationOf, defineCommand, exitCodes, registryOf } from "../command.js";
 import { maxBytesOption } from "../data-command.js";
 import { cardLines, paragraph, tableLines } from "../output/layout.js";
 import { print, RowStream, toStandardOutput } from "../output/print.js";
@@ -57,10 +57,15 @@ export function addCommands(program: Command): void {
     .argument("<table>", TABLE)
     .argument("<from>", "a version: v1, 1 or latest")
     .argument("[to]", "another version", "latest")
-    .option("--rows", "read the data files, and show the rows that left and came")
-    .option("--key <column>", "with --rows: show rows that agree in this column as updates (repeatable)", repeatable)
+    .option("--rows", "read the data files, and show the rows that were inserted and deleted")
+    .option(
+      "--key <column>",
+      "with --rows: pair deleted and inserted rows by this key, as updates (repeatable)",
+      repeatable,
+    )
     .option(...LIMIT)
     .addOption(maxBytesOption())
+    .addHelpText(...exitCodes({ partial: "with --rows: some changes are unknown, as when a data file is gone" }))
     .action(async (table: string, from: string, to: string, flags: DiffFlags) => {
       const { key } = flags;
       if (flags.rows) {
@@ -86,7 +91,7 @@ export function addCommands(program: Command): void {
     .argument("<table>", `${TABLE}; may end in @v2`)
     .argument(...VERSION)
     .option(...VERSION_AT)
-    .option("--offline", "do not ask storage which files are gone")
+    .option("--offline", "read only the registry, and do not check which files are gone")
     .action(async (table: string, version: string | undefined, flags: FilesFlags) => {
       const { at, offline, format } = flags;
       const { access } = await configurationOf(flags);

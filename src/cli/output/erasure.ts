@@ -13,7 +13,7 @@ function summary({ verdict, rows, searched }: Erasure): string {
   const columns = `Searched ${oneOf(searched, 10, "and") || "no column"}.`;
   if (verdict === "erased") return `Erased from every known copy, from their logs and from the registry. ${columns}`;
   const unknown = rows.filter(({ state }) => state === "unknown").length;
-  const unchecked = `${counted(unknown, "place is", "places are")} unknown`;
+  const unchecked = `${counted(unknown, "place")} could not be checked`;
   if (verdict === "unknown") return `Not found in any known copy, but ${unchecked}. ${columns}`;
   const inData = rows.filter(({ state }) => ["live", "hidden", "history"].includes(state));
   const [files, tables] = [unique(inData.map(({ file }) => file)), unique(inData.map(({ table_id }) => table_id))];
@@ -78,7 +78,7 @@ export function erasureLines(erasure: Erasure): string[] {
     "",
     ...caveats.flatMap((caveat) => paragraph(`Note: ${caveat}`)),
     ...(plan.length > 0
-      ? ["", ...paragraph("To finish, in Spark SQL and in this order. --format sql prints it as a script.")]
+      ? ["", ...paragraph("To finish, run this Spark SQL in order. --format sql prints it as a script.")]
       : []),
     ...stepLines(erasure),
   ];

@@ -69,7 +69,7 @@ export function scriptLines({ rows, plan, caveats }: Taint): string[] {
         ? [
             [
               table_id,
-              `That it still holds bad data is ${certainty}, not certain: ${reason}. Look at its rows first.`,
+              `It is ${certainty}, but not certain, that it still holds bad data: ${reason}. Look at its rows first.`,
             ] as const,
           ]
         : [],
@@ -77,7 +77,7 @@ export function scriptLines({ rows, plan, caveats }: Taint): string[] {
   );
   return [
     ...prose(
-      "Repair plan in Spark SQL, sources first. Go one action at a time: those marked TO DO are yours, and the statements after them rely on them.",
+      "Repair plan in Spark SQL, sources first. Go one action at a time. Do each TO DO yourself before you run the statements after it.",
     ),
     ...prose(BEFORE_REPAIRING),
     ...notes,

@@ -9,12 +9,13 @@ import { type DataFlags, withDataOptions } from "../data-command.js";
 import { wholeNumber } from "../values.js";
 import { paragraph, type TextColumn, tableLines } from "./layout.js";
 import { print, RowStream } from "./print.js";
+import { shortTime } from "./text.js";
 
 const ROWS_SHOWN = 50;
 
 export const LIMIT = [
   "--limit <n>",
-  `the most rows to print (default: ${ROWS_SHOWN} in a table, and all as JSON or CSV)`,
+  `print only the first n rows (default: all; ${ROWS_SHOWN} with --format table)`,
   wholeNumber,
 ] as const;
 
@@ -107,13 +108,13 @@ function heading({ _version, _committed_at, _user_name, _operation, _job_id, _so
   if (typeof _version !== "number") return "In versions whose commits are unknown:";
   const sources = (_sources as SourceVersion[] | null)?.map(sourceText);
   return [
-    `v${_version}: ${cellText(_operation ?? "an unknown operation")} at ${cellText(_committed_at).replace("T", " ").slice(0, 19)} UTC`,
-    ` by ${cellText(_user_name ?? "an unknown user")}${_job_id ? `, in job ${cellText(_job_id)}` : ""}.`,
+    `v${_version}: ${cellText(_operation ?? "an unknown operation")} by ${cellText(_user_name ?? "an unknown user")}`,
+    ` at ${shortTime(cellText(_committed_at))} UTC${_job_id ? `, in job ${cellText(_job_id)}` : ""}.`,
     sources ? (sources.length > 0 ? ` It read ${oneOf(sources, 10, "and")}.` : "") : " What it read is not recorded.",
   ].join("");
 }
 
 function sourceText({ source_table, source_version, certainty }: SourceVersion): string {
   if (source_version === null) return source_table;
-  return `${source_table}@v${source_version}${certainty === "exact" ? "" : ` (${certainty})`}`;
+  return `${source_table} v${source_version}${certainty === "exact" ? "" : ` (${certainty})`}`;
 }

@@ -136,9 +136,9 @@ async function findColumn(graph: LineageGraph, text: string): Promise<Subject & 
       `${example} ${error.hint}`,
     );
   });
-  if (column === null) throw new DeltaLineageError("usage", `${subject.name} is a table, and no column.`, example);
+  if (column === null) throw new DeltaLineageError("usage", `${subject.name} is a table, not a column.`, example);
   if (subject.version !== null)
-    throw new DeltaLineageError("usage", "An erasure is of every version.", "Leave the version out.");
+    throw new DeltaLineageError("usage", "An erasure always searches every version.", "Leave the version out.");
   return { ...subject, column };
 }
 

@@ -110,7 +110,7 @@ class Plan {
       const warning =
         leaf.doubt === null ? "" : ` Warning: look at the rows first. The column may not be a copy: ${leaf.doubt}.`;
       const text = `DELETE ${count} of ${table.table_name}, by ${leaf.column}.${warning}`;
-      if (leaf.type === "JSON") return byHand(table, `${text} Where the value is in it differs from row to row.`);
+      if (leaf.type === "JSON") return byHand(table, `${text} The value's position in it differs from row to row.`);
       const view = getOrAdd(
         this.views,
         leaf.type,
@@ -131,7 +131,7 @@ class Plan {
     const set = (value: boolean): string =>
       `ALTER TABLE ${this.nameOf(table)} SET TBLPROPERTIES ('delta.appendOnly' = '${value}')`;
     return [
-      step(table, `${table.table_name} is append-only, so lift that.`, set(false)),
+      step(table, `${table.table_name} is append-only, so turn that off first.`, set(false)),
       ...steps,
       step(table, "Make it append-only again.", set(true)),
     ];
@@ -168,7 +168,7 @@ class Plan {
       if (!table) remove(tables[0], "no table is left there to vacuum", own);
       else if (nested.length > 0) {
         const risk = `a VACUUM of ${table.table_name} would also delete the table or checkpoint in ${oneOf(nested, 3, "and")}`;
-        manual.push(byHand(table, `Move what is nested away, and then vacuum with no retention: ${risk}.`));
+        manual.push(byHand(table, `Move the nested folders elsewhere, and then vacuum with no retention: ${risk}.`));
       } else {
         const feed = isOn(table, "delta.enableChangeDataFeed")
           ? ", and its change data, where a DELETE writes the rows once more"

@@ -18,7 +18,7 @@ export interface Suspects {
 export const NO_SUSPECTS: Suspects = { columns: new Map(), anyText: new Set() };
 
 /** Stands for a row's `detail` until a suspect's places are summed up. */
-export const IN_SUSPECT = "in a column that is no known copy";
+export const IN_SUSPECT = "in a column that is not a known copy";
 
 // Either end of a copy may be the one that recorded nothing.
 const NAMESAKES = `

@@ -79,7 +79,7 @@ function failedCheck({ verification }: Facts): Content {
   return (
     rows.length > 0 &&
     html`<div class="alarm" role="alert"><p><strong>${checkText(verification)}</strong>
-This report was worked out anew from the raw facts, so it is free of edits to derived rows and views. If the raw facts were edited, it repeats those edits.</p>${list(items)}
+This report was recomputed from the raw facts, so edits to derived rows and views do not affect it. If the raw facts were edited, it repeats those edits.</p>${list(items)}
 <p><code>delta-lineage verify</code> lists ${rows.length > items.length ? "the rest" : "these"}, and compares the raw facts with the lake.</p></div>`
   );
 }

@@ -130,7 +130,7 @@ async function objectSubject(
     wanted === null || written ? [] : [`${name} is not a crawled table, so this covers all its versions.`];
   const writes = type === "job" ? await reader.rows<{ name: string }>(WRITTEN_BY, { job: bareName(name, type) }) : [];
   if (writes.length > 0)
-    caveats.push(`A job's steps are on what it writes, so ask about ${oneOf(writes.map((row) => row.name))}.`);
+    caveats.push(`A job's lineage is shown on what it writes, so ask about ${oneOf(writes.map((row) => row.name))}.`);
   const subject = { node: name, name, type, version: written?.version ?? null, writtenAt: written?.time ?? undefined };
   if (columnText === null) return { ...subject, column: null, caveats };
 

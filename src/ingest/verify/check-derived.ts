@@ -75,7 +75,7 @@ export async function checkDerived(database: Database, found: string, report: Re
       for (const rows of groupBy(odd, ({ table_id, version }) => `${table_id}/${version}`).values())
         report.add("derived", "differs", `In _derived.${relation.name}, ${describe(rows)}.`, rows[0]);
     }
-    report.pass("derived", "The derived rows are what the raw facts give.");
+    report.pass("derived", "The derived rows are the same as a rebuild would give.");
   } finally {
     await database.run("DETACH _found");
   }
@@ -100,15 +100,15 @@ async function oddRows(database: Database, { name, columns }: Relation): Promise
 function describe(rows: readonly OddRow[]): string {
   const [found, given] = [rows.filter((row) => row.is_found), rows.filter((row) => !row.is_found)];
   const [a, b] = [found[0]?.row, given[0]?.row];
-  if (!b) return `the raw facts do not give ${counted(found.length, "row")}`;
-  if (!a) return `${counted(given.length, "row")} that the raw facts give ${given.length > 1 ? "are" : "is"} missing`;
-  if (rows.length > 2) return `the raw facts give ${counted(given.length, "other row")} in place of ${found.length}`;
+  if (!b) return `a rebuild does not give ${counted(found.length, "row")}`;
+  if (!a) return `${counted(given.length, "row")} that a rebuild gives ${given.length > 1 ? "are" : "is"} missing`;
+  if (rows.length > 2) return `a rebuild gives ${counted(given.length, "other row")} in place of ${found.length}`;
   const shown = (row: JsonObject, key: string): string => {
     const text = row[key] === null ? "NULL" : valueText(row[key] ?? null);
     return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE).toWellFormed()}…` : text;
   };
   return Object.keys(a)
     .filter((key) => JSON.stringify(a[key]) !== JSON.stringify(b[key]))
-    .map((key) => `${key} is ${shown(a, key)} where the raw facts give ${shown(b, key)}`)
+    .map((key) => `${key} is ${shown(a, key)} where a rebuild gives ${shown(b, key)}`)
     .join(", and ");
 }

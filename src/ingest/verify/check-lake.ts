@@ -18,7 +18,7 @@ const LIMITS: readonly [VerifyStatus, sql: string, (versions: string) => string]
     "explained",
     "_raw.commits WHERE hashed_at IS NOT NULL",
     (versions) =>
-      `The hashes of ${versions} were taken later than the first reading, once the files had matched what is stored.`,
+      `The hashes of ${versions} were taken by a later crawl, after it had checked the files against what is stored.`,
   ],
   [
     "explained",

@@ -69,8 +69,8 @@ export class LogCheck {
     if (same === false) {
       const what =
         end < 0
-          ? "The table was created anew, or put back from a backup"
-          : `The log was rolled back to v${end} and written on`;
+          ? "The table was re-created, or put back from a backup"
+          : `The log was rolled back to v${end} and then written to`;
       this.note(
         "explained",
         withoutRanges(stored, [[0, end]]),
@@ -136,7 +136,7 @@ export class LogCheck {
     this.note(
       "explained",
       where(({ sha256, file_sha256 }) => sha256 !== null && sha256 !== file_sha256),
-      (versions) => `Only saved another way, with other bytes and the same actions: ${versions}.`,
+      (versions) => `Saved again with different formatting, but the same actions: ${versions}.`,
     );
     this.note(
       "explained",

@@ -52,7 +52,12 @@ export async function verify(
     options.signal?.throwIfAborted();
     if (hasCode(error, "registry-damaged")) report.add("file", "damaged", `${error.message} ${error.hint}`);
     else if (error instanceof DeltaLineageError || !report.differs()) throw explain(error, folder);
-    else report.add("raw", "failed", `The checks ended early, since what differs broke a query: ${firstLine(error)}.`);
+    else
+      report.add(
+        "raw",
+        "failed",
+        `The checks ended early, because one of the differences broke a query: ${firstLine(error)}.`,
+      );
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
@@ -114,6 +119,6 @@ function reportSeal(check: SealCheck, report: Report): void {
   for (const finding of check.unchecked) add("unchecked", finding);
   report.pass(
     "seal",
-    `The registry holds the ${totalsText(check)} that were sealed at ${check.sealed_at}, under ${check.sha256}.`,
+    `The registry holds the ${totalsText(check)} that were sealed at ${check.sealed_at.slice(0, 19).replace("T", " ")} UTC. The seal is ${check.sha256}.`,
   );
 }

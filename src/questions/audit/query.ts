@@ -84,7 +84,7 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
   if (commit_info === null)
     caveats.push("This commit has no commitInfo, so the log says nothing of who made it or how.");
   if (stamp?.stale) {
-    caveats.push("This commit has a stamp that is not known to be its own, so what that says is not counted.");
+    caveats.push("This commit's stamp may be left over from another write, so it is ignored.");
   } else if (stamp?.user_name && stamp.user_name !== commit.user_name) {
     caveats.push(`The stamp names ${stamp.user_name} as the user. The engine's record is shown.`);
   }
@@ -98,7 +98,7 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
   );
   if (readsItself && edges.length === 0 && (commit.effect === "append" || commit.effect === "overwrite")) {
     caveats.push(
-      "Its only source has this table's name. That is taken for this table, but could be a namesake that is not crawled.",
+      "Its only source has the same name as this table. It is assumed to be this table, but could be another one that is not crawled.",
     );
   }
   if (commit.sql_text === null && (await reader.rows(MASKED_SQL, key)).length > 0)

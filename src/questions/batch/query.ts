@@ -48,7 +48,7 @@ export async function batch(reader: Reader, id: string): Promise<Batch> {
       ? "No crawled commit has this run id, so the versions that it wrote are unknown. Stamp commits with it as runId."
       : unplaced.length > 0 && `No crawled commit with this run id is known for ${names(unplaced)}.`,
     failed.length > 0 && `Though a load did not complete, it wrote versions of ${names(failed)}.`,
-    untold.length > 0 && `No record tells of its ${oneOf(untold)}, so those are unknown.`,
+    untold.length > 0 && `There is no record of its ${oneOf(untold)}, so those are unknown.`,
   ].filter((caveat) => caveat !== false);
   return {
     batch_id: found.id,

@@ -15,7 +15,7 @@ const REASONS = {
   past: (where: string) =>
     `Values were not fully checked in ${where}: that takes ${FEWEST_LOADS} earlier loads with statistics.`,
   first: (where: string) =>
-    `The first ${FEWEST_LOADS} loads of ${where} were not fully checked, for lack of a past to compare with.`,
+    `The first ${FEWEST_LOADS} loads of ${where} were not fully checked, because there were too few earlier loads to compare with.`,
   schedule: (where: string) =>
     `The timing of loads was not checked in ${where}: that takes ${FEWEST_ON_SCHEDULE} loads over a day or more.`,
 };

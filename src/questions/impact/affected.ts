@@ -147,7 +147,7 @@ export async function affectedBy(
       const row = found.get(keyOf("job", name));
       if (!row || !other) continue;
       const harder = EFFECTS.indexOf(other.effect) < EFFECTS.indexOf(row.effect) ? other : row;
-      const reason = [harder.reason ?? [], `taken to be the job that runs ${script}`].flat().join("; ");
+      const reason = [harder.reason ?? [], `assumed to be the job that runs ${script}`].flat().join("; ");
       const owner = ownerOf(`job:${name}`) ?? ownerOf(`job:${script}`) ?? row.owner;
       found.set(keyOf("job", name), { ...harder, name, owner, reason });
     }

@@ -92,7 +92,7 @@ export async function impact(
           ]
         : []),
       ...(rows.some(({ type, effect }) => type === "view" && effect === "breaks") && onColumn
-        ? ["Until a view that breaks is mended, it may fail also for readers of its other columns."]
+        ? ["Until a broken view is fixed, it may also fail for readers of its other columns."]
         : []),
       ...(unknown.length > 0
         ? [

@@ -27,7 +27,7 @@ export function endingCaveats({ table, runs }: Tainted, incident: Incident): str
     .map(({ operation, version }) => `the ${operation ?? "change"} in v${version}`);
   return undone.length > changes.length - undone.length
     ? [
-        `The RESTORE in ${table.name} v${end.version} undid ${oneOf(undone, 10, "and")}, and fewer such commits have followed. Erased rows may be back.`,
+        `The RESTORE in ${table.name} v${end.version} undid ${oneOf(undone, 10, "and")}, and the later commits do not repeat all of that. Erased rows may be back.`,
       ]
     : [];
 }

@@ -12,9 +12,10 @@ export const NO_DATA_CHANGED = "That commit changed no data, so no version is kn
 export const NONE_STILL_AFFECTED = "No table's newest version is known to hold it.";
 export const NO_CLEAN_VERSION = "no known version";
 export const UNNAMED_WRITES = "the writes that name no job";
-export const BEFORE_REPAIRING = "Mend the cause and crawl again first: the plan knows nothing of later commits.";
+export const BEFORE_REPAIRING =
+  "First fix the cause and crawl again, because the plan does not cover commits made since the last crawl.";
 export const AFTER_REPAIRING =
-  "Then crawl, and ask again. Record a repair that the files cannot prove with --fixed-in.";
+  "Then crawl, and ask again. If a repaired table still shows as affected, declare the repair with --fixed-in.";
 
 /** `DELETE by ana on 2024-01-08, where id = 7` */
 export function describeUndone(commit: UndoneCommit): string {
@@ -27,11 +28,11 @@ export function describeUndone(commit: UndoneCommit): string {
 export function describeMethod({ method, partitions, last_clean_version: clean }: RepairStep): string {
   switch (method) {
     case "partitions":
-      return `Write ${oneOf(partitions, 10, "and")} anew. It needs no RESTORE.`;
+      return `Write ${oneOf(partitions, 10, "and")} again. It needs no RESTORE.`;
     case "overwrite":
       return "Its job overwrites it, so it needs no RESTORE.";
     case "restore":
-      return `Restore v${clean}, and write again what came after.`;
+      return `Restore v${clean}, and repeat the writes that came after it.`;
     case "rebuild":
       return "There is no version to go back to, so rebuild it.";
   }

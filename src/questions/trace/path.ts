@@ -23,7 +23,10 @@ export async function path(
   const backward = forward.rows.length > 0 ? null : await between(graph, b, a, options);
   const caveats = [...a.caveats, ...b.caveats];
   if (backward?.rows.length)
-    return { rows: backward.rows, caveats: [`It is ${toText} that reaches ${fromText}.`, ...caveats] };
+    return {
+      rows: backward.rows,
+      caveats: [`The data flows the other way, from ${toText} to ${fromText}.`, ...caveats],
+    };
   return { rows: forward.rows, caveats: forward.rows.length > 0 ? caveats : [...caveats, ...forward.caveats] };
 }
 

@@ -11,8 +11,9 @@ export interface FileFlags extends ImportFlags {
 }
 
 export const DIALECT = "the SQL's dialect (default: the registry's, else databricks)";
-export const NAME = "a name for these files, so that a copy elsewhere replaces them (default: their git remote)";
-export const CORRECT = "what these files said before was wrong: replace it for past commits too";
+export const NAME =
+  "a name for these files; a later import with the same name replaces them (default: their git remote)";
+export const CORRECT = "treat the earlier import as a mistake, and replace it for past commits too";
 export const TIMEOUT = [
   "--timeout <duration>",
   "how long one request may take (default: 30s)",

@@ -11,7 +11,7 @@ export function addImport(imports: Command): void {
     "import spark-events s3://logs/spark-events --dry-run",
   )
     .argument("<path...>", "event logs, or folders and s3:// prefixes with logs at any depth")
-    .option("--full", "also read the files that have not changed since they were last read")
+    .option("--full", "read every event log again, even if it has not changed")
     .action(async (paths: string[], flags: ImportFlags & { readonly full?: boolean }) => {
       const { access } = await configurationOf(flags);
       await runImport(flags, { kind: "spark-events", paths, access, full: flags.full });

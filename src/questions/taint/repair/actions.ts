@@ -77,13 +77,13 @@ function warningsOf(repair: Repair, writes: readonly RepairAction[]): string[] {
   const stands = new Set(standing.map(({ version }) => version));
   const reachesBack = (commit: GraphCommit): boolean =>
     commit.effect === "restore" && !bad.has(commit.version) && (restoredBy(table, commit) ?? -1) < scope.from;
-  const choice = "Leave out its redo if it was a mistake. If it erased someone, keep it.";
+  const choice = "If it was a mistake, do not repeat it. If it erased someone's data, do.";
   const unseen = unseenRanges(repair);
   return [
     ...about(
       redos.flatMap(({ sql, versions }) => (sql === null ? versions : [])),
       (list) =>
-        `No statement can be written from the log for ${list}. Have it ready before you begin, or that change is lost and rows that it deleted come back.`,
+        `No statement can be written from the log for ${list}. Write one yourself before you begin. Otherwise that change is lost, and any rows that it deleted come back.`,
     ),
     ...about(
       redone.filter((version) => bad.has(version)),
@@ -127,7 +127,7 @@ function removal({ table, scope, target, since, named }: Repair): RepairAction[]
         : [
             action(
               "remove",
-              "Take out by hand what the writes below put in, or build the table anew from its sources.",
+              "Remove by hand the rows that the writes below added, or rebuild the table from its sources.",
             ),
           ];
   }

@@ -125,7 +125,7 @@ function streamTexts({ table, ...writers }: Writers, first: GraphCommit): [stop:
   if (first.effect === "overwrite" || Number(batch ?? -1) === 0) {
     const fresh =
       "Start it with a new checkpoint folder and no startingVersion, so that it reads its sources as they are now.";
-    return [`Stop ${stream}.`, `${fresh} They must still hold all that it has read.`];
+    return [`Stop ${stream}.`, `${fresh} The sources must still hold all the data that it has read.`];
   }
   const edges = (table.edgesAt.get(first.version) ?? []).filter(
     (edge) => !edge.within_table && !traitsOf(edge.evidence).columnsOnly,
