@@ -493,7 +493,7 @@ test("no error quotes a value", async () => {
   for (const [args, message] of [
     [["t.big", "secret"], "does not fit t.big, which is BIGINT"],
     [["secret@example.com", "t.code"], "names no table"],
-    [["t", "secret"], "no column"],
+    [["t", "secret"], "not a column"],
     [["t@v0.code", "secret"], "every version"],
     [["t.code", "-secret"], "starts with a dash"],
     [["t.code", "top", "secret"], "quotes around"],
