@@ -34,7 +34,7 @@ describe("a crawl that is stopped", () => {
     expect(await lake.column("SELECT count(*) FROM commits")).toEqual([first.new_commits]);
     expect(first.new_commits).toBeGreaterThan(0);
     expect(await lake.values("SELECT status, checked_at FROM crawl_runs")).toEqual([["interrupted", null]]);
-    expect((await lake.registry.tables()).caveats).toEqual([expect.stringContaining("not got to its end")]);
+    expect((await lake.registry.tables()).caveats).toEqual([expect.stringContaining("has not finished")]);
 
     expect(await lake.crawl()).toMatchObject({ new_commits: 1403 - first.new_commits, interrupted: false });
     expect((await lake.registry.tables()).caveats).toEqual([]);

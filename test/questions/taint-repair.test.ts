@@ -279,7 +279,9 @@ test("a table that counts as clean says what is still in doubt, and the script s
   const { registry } = await crawled();
   expect((await registry.taint("rewritten@v1")).caveats[0]).toContain("v2, an overwrite with no recorded source");
   expect((await registry.taint("half_done@v1")).caveats[0]).toContain("undid the DELETE in v2");
-  expect((await ask("dropped_days@v2", "--format", "sql")).stdout).toMatch(/2\. misses_rows\n.*possible, but not certain/);
+  expect((await ask("dropped_days@v2", "--format", "sql")).stdout).toMatch(
+    /2\. misses_rows\n.*possible, but not certain/,
+  );
 });
 
 test("each write of a run that made several is named", async () => {
