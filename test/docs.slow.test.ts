@@ -16,11 +16,11 @@ test("the manual's commands run", { timeout: 300_000 }, async () => {
     "commands",
     "questions",
     "changes",
-    "seals",
+    "audit",
     "operations",
     "repository",
     "large-lakes",
-    "exports",
+    "registry",
     "retention",
   ];
   const commands = blocks(pages.map((name) => page(`docs/${name}.md`)).join(""), "sh").join("");
