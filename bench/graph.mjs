@@ -93,20 +93,20 @@ export async function run({ scale, folder }) {
     }
   }
 
-  const inRuns = [];
+  const inRanges = [];
   for (const { direction, what, times, subjects } of cases.filter(({ days }) => days > 0)) {
-    const measured = { "in runs": [], "as a tree of runs": [], sizes: [] };
+    const measured = { "in ranges": [], "as a tree of ranges": [], sizes: [] };
     for (const { text } of subjects) {
-      const [time, { rows }] = await timed(() => registry[direction](text, { runs: true }));
+      const [time, { rows }] = await timed(() => registry[direction](text, { ranges: true }));
       const [drawing] = await timed(() => treeLines(text, rows, true));
-      measured["in runs"].push(time);
-      measured["as a tree of runs"].push(time + drawing);
+      measured["in ranges"].push(time);
+      measured["as a tree of ranges"].push(time + drawing);
       measured.sizes.push(rows.length);
     }
-    for (const form of ["in runs", "as a tree of runs"]) {
+    for (const form of ["in ranges", "as a tree of ranges"]) {
       const work = `Five hops ${direction} ${what} ${form}, p99 (${percentile(measured.sizes, 0.99)} rows)`;
       const [ours, peer] = [percentile(measured[form], 0.99), percentile(times, 0.99)];
-      inRuns.push({ work, ours, peer, unit: "ms", peerName: "a row for each step", target: "50 ms" });
+      inRanges.push({ work, ours, peer, unit: "ms", peerName: "a row for each step", target: "50 ms" });
     }
   }
 
@@ -150,7 +150,7 @@ export async function run({ scale, folder }) {
   const alone = cases.flatMap(({ days, times }) => (days === 0 ? times : []));
   const work = `Five hops by table for ${CLIENTS} clients, p99`;
   const [ours, one] = [percentile(served, 0.99), percentile(alone, 0.99)];
-  return [...rows, ...inRuns, { work, ours, peer: one, unit: "ms", peerName: "one client", target: "50 ms" }];
+  return [...rows, ...inRanges, { work, ours, peer: one, unit: "ms", peerName: "one client", target: "50 ms" }];
 }
 
 await runAlone(import.meta.url, run);

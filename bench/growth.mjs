@@ -43,7 +43,7 @@ const questions = ({ source, sink, column, latest }) => ({
   "by column": ["lineage", `${source}.${column}`],
   "at a time": ["lineage", source, "--at", "2100-01-01"],
   "by version": ["downstream", `${source}@v${latest - 1}`],
-  "by version, in runs": ["upstream", `${sink}@v${latest}`, "--runs"],
+  "by version, in ranges": ["upstream", `${sink}@v${latest}`, "--ranges"],
   "by version and column": ["downstream", `${source}@v${latest - 1}`, "--column", column],
   path: ["path", source, sink],
   impact: ["impact", source, "--change", "drop-column", "--column", column],

@@ -56,7 +56,7 @@ export async function run({ scale, folder }) {
     ["taint", hub + recent],
     ["downstream", hub + recent],
     ["upstream", last + recent],
-    ["upstream", last + recent, "--runs"],
+    ["upstream", last + recent, "--ranges"],
   ])
     await ask(`${tables.length} tables`, large, hub, args, "5×");
   return results;

@@ -178,7 +178,7 @@ export interface Link {
   readonly flow: Flow | null;
   /** A definition, or a run with no commit, that gives the link. */
   readonly statementId?: string;
-  /** In a walk `inRuns`, the first of the edges that it stands for. Their versions leave no gap at either end. */
+  /** In a walk `inRanges`, the first of the edges that it stands for. Their versions leave no gap at either end. */
   readonly oldest?: LinkEdge;
 }
 

@@ -91,7 +91,7 @@ describe.each(SEEDS)("lake %i", (seed) => {
       const subject = `${name}@v${pick(VERSIONS)}`;
       const options = { depth: 1 + pick(6), ...(pick(6) === 0 && { column: "x" }) };
       const plain = await registry.lineage(subject, options);
-      const runs = await registry.lineage(subject, { ...options, runs: true });
+      const runs = await registry.lineage(subject, { ...options, ranges: true });
       expect(sorted(runs.rows), subject).toEqual(sorted(folded(plain.rows)));
       expect(runs.caveats).toEqual(plain.caveats);
       counts.plain += plain.rows.length;
@@ -178,9 +178,9 @@ describe.each(SEEDS)("lake %i", (seed) => {
     const plain = treeLines("Upstream of t1@v5", (await registry.upstream("t1@v5")).rows, true);
     expect((await tree()).split("\n").slice(0, plain.length)).toEqual(plain);
     expect(plain.length).toBeGreaterThan(1);
-    expect(await tree("--runs", "--format", "csv")).toMatch(/,source_versions,target_versions\n.*\[\[/);
-    expect((await command(["upstream", "t1", "--runs", "--db", db])).stderr).toContain(
-      "--runs is for a question about a version.",
+    expect(await tree("--ranges", "--format", "csv")).toMatch(/,source_versions,target_versions\n.*\[\[/);
+    expect((await command(["upstream", "t1", "--ranges", "--db", db])).stderr).toContain(
+      "--ranges is for a question about a version.",
     );
   });
 });

@@ -60,14 +60,14 @@ export function addCommands(program: Command): void {
       .option(...DIRECT_ONLY)
       .option("--type <type>", "only this type, such as table, job, view or report (repeatable, or with commas)", types)
       .option(
-        "--runs",
+        "--ranges",
         "with TABLE@v2: fold steps that differ only in their versions into one row, with version ranges",
       )
       .action(async (subject: string, flags: TraceFlags) => {
-        // Runs give the same tree far sooner. They come in order of name, and a column's tree has its value's sources first.
+        // Ranges give the same tree far sooner. They come in order of name, and a column's tree has its value's sources first.
         const isPlainTree = flags.format === "table" && !flags.type && flags.column === undefined;
-        const runs = flags.runs || (isPlainTree && ENDS_IN_VERSION.test(subject));
-        const answer = await registryOf(flags)[name](subject, { ...flags, runs, types: flags.type });
+        const ranges = flags.ranges || (isPlainTree && ENDS_IN_VERSION.test(subject));
+        const answer = await registryOf(flags)[name](subject, { ...flags, ranges, types: flags.type });
         const title = flags.column === undefined ? subject : `${subject}.${flags.column}`;
         const section = (direction: Hop["direction"]): string[] => {
           const hops = answer.rows.filter((hop) => hop.direction === direction);
@@ -80,7 +80,7 @@ export function addCommands(program: Command): void {
         };
         print(flags.format, {
           ...answer,
-          columns: flags.runs ? [...HOP_KEYS, "source_versions", "target_versions"] : HOP_KEYS,
+          columns: flags.ranges ? [...HOP_KEYS, "source_versions", "target_versions"] : HOP_KEYS,
           lines: () => directions.flatMap((direction, index) => [...(index > 0 ? [""] : []), ...section(direction)]),
         });
       });

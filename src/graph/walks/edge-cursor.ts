@@ -133,7 +133,7 @@ export class PackedCursor extends EdgeCursor {
     summary: LinkSummary,
     edgeArray: EdgeArray,
     private readonly packed: PackedTable,
-    private readonly inRuns: boolean,
+    private readonly inRanges: boolean,
   ) {
     super(summary, edgeArray);
   }
@@ -151,7 +151,7 @@ export class PackedCursor extends EdgeCursor {
   }
 
   protected addLinks(links: Link[], at: number): void {
-    const last = this.inRuns ? links[links.length - 1] : undefined;
+    const last = this.inRanges ? links[links.length - 1] : undefined;
     if (last instanceof PackedLink && last.extend(this, at)) return;
     const kind = this.edgeKindAt(at);
     if (!kind.within_table || this.carriesOver(kind, this.commitKindAt(at))) links.push(new PackedLink(this, at));

@@ -94,7 +94,7 @@ export class VersionWalk {
     private readonly graph: LineageGraph,
     private readonly end: End,
     ofColumns: boolean,
-    private readonly inRuns: boolean,
+    private readonly inRanges: boolean,
   ) {
     this.usesPacked = graph.isToday && !ofColumns;
     if (this.usesPacked) warmPacked(graph.reader);
@@ -245,7 +245,7 @@ export class VersionWalk {
       const edgeArray = link.status === null ? undefined : packed?.edgeArrays.get(sourceOf(link));
       const hasCandidates = this.graph.ambiguous.candidatesOf(sourceOf(link)).length > 0;
       return packed && edgeArray
-        ? new PackedCursor(link, edgeArray, packed, this.inRuns && !hasCandidates)
+        ? new PackedCursor(link, edgeArray, packed, this.inRanges && !hasCandidates)
         : new HistoryCursor(link, this.graph, this.end);
     });
     const reachedNode = {

@@ -16,7 +16,7 @@ export interface WalkOptions extends LinkOptions {
   readonly depth?: number;
   readonly directOnly?: boolean;
   /** In a walk by version, one step may stand for a run of commits. */
-  readonly inRuns?: boolean;
+  readonly inRanges?: boolean;
   /** Once this is true the walk ends, and gives null. */
   readonly hasEnough?: () => boolean;
 }
@@ -40,14 +40,14 @@ export async function walk(
     withJobs,
     withCandidates,
     among,
-    inRuns = false,
+    inRanges = false,
     hasEnough,
   }: WalkOptions,
   visit: (step: Step) => void,
 ): Promise<WalkEnd | null> {
   const up = direction === "upstream";
   const end = up ? "target" : "source";
-  const versions = version === null ? null : new VersionWalk(graph, end, column !== null, inRuns);
+  const versions = version === null ? null : new VersionWalk(graph, end, column !== null, inRanges);
   const finder = versions ?? new LinkFinder(graph, end, { withJobs, withCandidates, among });
   const { ambiguous } = graph;
   const followsNames = Boolean(withCandidates) && !ambiguous.isEmpty;

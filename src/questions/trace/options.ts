@@ -15,7 +15,7 @@ export const TRACE_OPTIONS = {
   depth: z.union([NUMBER, z.literal("all")], 'Give a whole number from 1, or "all".').optional(),
   ...PATH_OPTIONS,
   types: choices(OBJECT_TYPES).optional().describe("Only the steps that reach this type. It may be repeated."),
-  runs: BOOLEAN.optional().describe(
-    "For a version: one row for the steps that differ only in their versions, with the runs of those.",
+  ranges: BOOLEAN.optional().describe(
+    "For a version: one row for the steps that differ only in their versions, with the ranges of those.",
   ),
 } satisfies Shape<TraceOptions>;

@@ -10,7 +10,7 @@ import { findSubject, type Subject } from "../../graph/lookup/subject.js";
 import { evidenceOf, jobsOf, type Link, shownColumn, type Step } from "../../graph/model.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { timeText } from "../time-text.js";
-import { Runs } from "./runs.js";
+import { Ranges } from "./ranges.js";
 import { DEFAULT_DEPTH, type Hop, type TraceOptions } from "./types.js";
 
 export type Direction = Hop["direction"];
@@ -47,7 +47,7 @@ export async function visitSteps(
   graph: LineageGraph,
   subject: Subject,
   direction: Direction,
-  options: TraceOptions & Pick<WalkOptions, "among" | "hasEnough" | "inRuns" | "withCandidates">,
+  options: TraceOptions & Pick<WalkOptions, "among" | "hasEnough" | "inRanges" | "withCandidates">,
   visit: (step: Step) => void,
 ): Promise<string[]> {
   const depth = depthArgument(options.depth);
@@ -131,30 +131,30 @@ export async function someHops(
   const at = options.at === undefined ? undefined : timeArgument(options.at);
   const graph = await LineageGraph.open(reader, at);
   const subject = await findSubject(graph, text, options.column, at);
-  if (options.runs && subject.version === null)
+  if (options.ranges && subject.version === null)
     throw new OptionError((option) => [
-      `${option("runs")} is for a question about a version.`,
+      `${option("ranges")} is for a question about a version.`,
       "Name one, as in TABLE@v2 or TABLE@latest.",
     ]);
   const answer: Part<Hop> = { rows: [], total: 0, caveats: [...subject.caveats] };
   const isNextWanted = (): boolean => answer.total++ >= offset && answer.rows.length < limit;
-  // A row of runs is whole only once the walk has ended.
-  const hasEnough = (): boolean => !options.runs && answer.total > Math.max(offset + limit, ALWAYS_COUNTED);
+  // A row of ranges is whole only once the walk has ended.
+  const hasEnough = (): boolean => !options.ranges && answer.total > Math.max(offset + limit, ALWAYS_COUNTED);
   const add = (link: Link, hop: () => Hop): void => {
     if (options.types) {
       for (const each of ofTypes(hop(), link, options.types)) if (isNextWanted()) answer.rows.push(each);
     } else if (isNextWanted()) answer.rows.push(hop());
   };
   for (const direction of directions) {
-    const runs = options.runs ? new Runs() : null;
+    const ranges = options.ranges ? new Ranges() : null;
     const caveats = await visitSteps(
       graph,
       subject,
       direction,
-      { ...options, hasEnough, inRuns: options.runs, withCandidates: true },
-      (step) => (runs ? runs.add(step) : add(step.link, () => hopOf(graph, step, direction))),
+      { ...options, hasEnough, inRanges: options.ranges, withCandidates: true },
+      (step) => (ranges ? ranges.add(step) : add(step.link, () => hopOf(graph, step, direction))),
     );
-    for (const { hop, step } of runs?.rows((each) => hopOf(graph, each, direction)) ?? []) add(step.link, () => hop);
+    for (const { hop, step } of ranges?.rows((each) => hopOf(graph, each, direction)) ?? []) add(step.link, () => hop);
     if (hasEnough()) return { rows: answer.rows, total: null, caveats: [...answer.caveats, UNFINISHED] };
     answer.caveats.push(...caveats.filter((caveat) => !answer.caveats.includes(caveat)));
   }

@@ -16,8 +16,8 @@ export interface TraceOptions {
   /** Follow a column only where its value flows, and not where it filters, joins or picks. */
   readonly directOnly?: boolean;
   readonly types?: readonly ObjectType[];
-  /** For a subject with a version: one row for all the steps that differ only in their versions, with the runs of those. */
-  readonly runs?: boolean;
+  /** For a subject with a version: one row for all the steps that differ only in their versions, with the ranges of those. */
+  readonly ranges?: boolean;
 }
 
 /**
@@ -50,9 +50,9 @@ export interface Hop extends SourceVersion {
   status: "current" | "stopped" | "unknown";
   /** Set where the step is only possible, because the name at one end is ambiguous. */
   reason: string | null;
-  /** Only with `runs`: the versions that the row's steps read, as pairs of first and last. The other fields are of the newest step. */
+  /** Only with `ranges`: the versions that the row's steps read, as pairs of first and last. The other fields are of the newest step. */
   source_versions?: Range[];
-  /** Only with `runs`: the versions that they wrote. */
+  /** Only with `ranges`: the versions that they wrote. */
   target_versions?: Range[];
 }
 

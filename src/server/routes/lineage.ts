@@ -17,14 +17,14 @@ function tracing(name: string, summary: string, ...directions: Hop["direction"][
       ...parameters({ subject: SUBJECT, column: TRACE_OPTIONS.column }),
       depth: DEPTH.default(DEFAULT_DEPTH).describe("How many steps to follow."),
       ...VIEW,
-      ...parameters({ type: TRACE_OPTIONS.types, runs: TRACE_OPTIONS.runs }),
+      ...parameters({ type: TRACE_OPTIONS.types, ranges: TRACE_OPTIONS.ranges }),
       ...PAGING,
     }),
     response: "WalkPage",
     async run({ explorer, query }) {
-      const { subject, column, depth, at, direct_only: directOnly, runs } = query;
+      const { subject, column, depth, at, direct_only: directOnly, ranges } = query;
       const types = query.type?.length ? query.type : undefined;
-      const hops = await explorer.hops(subject, directions, { column, depth, at, directOnly, types, runs }, query);
+      const hops = await explorer.hops(subject, directions, { column, depth, at, directOnly, types, ranges }, query);
       // The depth has a limit here.
       const advice = depth < MAX_DEPTH ? "raise the depth" : "ask again from the farthest steps";
       const caveats = hops.caveats.map((caveat) => caveat.replace("raise the depth, or give all", advice));

@@ -12,7 +12,7 @@ interface Fold {
   unnumbered: number;
 }
 
-export class Runs {
+export class Ranges {
   private readonly folds: Fold[] = [];
   /** By target, source, and all else that their rows would show. */
   private readonly known = new Map<NodeId, Map<NodeId, Map<string, Fold>>>();
@@ -41,7 +41,7 @@ export class Runs {
     else fold.unnumbered += link.commits;
   }
 
-  /** Nearest first, and then by name, since the order in which a walk meets runs depends on how they are stored. */
+  /** Nearest first, and then by name, since the order in which a walk meets them depends on how they are stored. */
   rows(hopOf: (step: Step) => Hop): { hop: Hop; step: Step }[] {
     const rows = this.folds.map(({ newest, read, written, unnumbered }) => {
       const hop = hopOf(newest);
