@@ -8,6 +8,11 @@ export function visible(text: string): string {
   );
 }
 
+/** For text that may keep its line breaks: shows only the marks that would reorder what stands around them. */
+export function visibleMarks(text: string): string {
+  return text.replace(/\p{Bidi_Control}/gu, visible);
+}
+
 /** Cuts from the middle, because long names tend to differ at their ends. */
 export function shortened(text: string, most = 60): string {
   const chars = Array.from(text);

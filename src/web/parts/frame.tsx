@@ -1,8 +1,9 @@
 import { type ReactNode, useEffect } from "react";
+import { visible } from "../../core/visible.js";
 
 export function useTitle(title: string): void {
   useEffect(() => {
-    document.title = `${title} · delta-lineage`;
+    document.title = `${visible(title)} · delta-lineage`;
   }, [title]);
 }
 

@@ -1,4 +1,4 @@
-import { type ComponentType, lazy } from "react";
+import type { ComponentType } from "react";
 import type { PageName } from "../../server/types.js";
 import { ChangesPage } from "../changes/changes-page.js";
 import { ActivityPage } from "../home/activity-page.js";
@@ -11,10 +11,11 @@ import { SpreadPage } from "../incident/spread-page.js";
 import { TaintPage } from "../incident/taint-page.js";
 import { SchemaPage } from "../table/schema-page.js";
 import { VersionsPage } from "../table/versions-page.js";
+// Last, because its styles build on the others'.
+import { GraphPage } from "../graph/graph-page.js";
 
 export const PAGE_COMPONENTS: Record<PageName, ComponentType> = {
-  // React Flow and the layout are half of the page's code.
-  graph: lazy(async () => ({ default: (await import("../graph/graph-page.js")).GraphPage })),
+  graph: GraphPage,
   "": HomePage,
   tables: TablesPage,
   activity: ActivityPage,
