@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import type { MouseEvent, ReactNode } from "react";
+import { type MouseEvent, type ReactNode, useSyncExternalStore } from "react";
 import { grouped } from "../../core/words.js";
 import { addressWith, go, useParameters } from "../address.js";
 
@@ -16,9 +16,20 @@ interface ListProps<Row> {
   readonly isCurrent?: (row: Row) => boolean;
 }
 
+const COLUMN_PX = 180;
+const WIDEST_STACKED_PX = 1000;
+
+function onResize(notify: () => void): () => void {
+  addEventListener("resize", notify);
+  return () => removeEventListener("resize", notify);
+}
+
+/** In a window too narrow for its columns, each row becomes a block of labelled values. */
 export function List<Row>({ label, rows, columns, isCurrent }: ListProps<Row>): ReactNode {
+  const needed = Math.min(columns.length * COLUMN_PX, WIDEST_STACKED_PX);
+  const isStacked = useSyncExternalStore(onResize, () => document.documentElement.clientWidth < needed);
   return (
-    <div className="list" role="group" aria-label={label} tabIndex={0}>
+    <div className={isStacked ? "list stacked" : "list"} role="group" aria-label={label} tabIndex={0}>
       <table>
         <thead>
           <tr>
@@ -33,7 +44,7 @@ export function List<Row>({ label, rows, columns, isCurrent }: ListProps<Row>): 
           {rows.map((row, at) => (
             <tr key={at} aria-current={isCurrent?.(row) || undefined}>
               {columns.map(({ title, cell, isNumber }) => (
-                <td key={title} className={isNumber ? "number" : undefined}>
+                <td key={title} data-label={title} className={isNumber ? "number" : undefined}>
                   {cell(row)}
                 </td>
               ))}

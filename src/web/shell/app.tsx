@@ -1,9 +1,9 @@
-import { type ReactNode, Suspense } from "react";
+import type { ReactNode } from "react";
 import type { PageName } from "../../server/types.js";
 import { addressOf, usePage } from "../address.js";
 import logo from "../logo.svg";
 import { Link } from "../parts/link.js";
-import { Answered, Loading, Sentence } from "../parts/states.js";
+import { Answered, Sentence } from "../parts/states.js";
 import { SearchBox } from "../search/search-box.js";
 import { Boundary } from "./boundary.js";
 import { useKeptFocus } from "./focus.js";
@@ -35,7 +35,7 @@ export function App(): ReactNode {
           Skip to the content
         </button>
         <Link className="brand" href={addressOf("")}>
-          <img src={logo} alt="" width={24} height={24} /> delta-lineage
+          <img src={logo} alt="" width={24} height={24} /> <span>delta-lineage</span>
         </Link>
         {session?.caller && (
           <nav aria-label="Sections">
@@ -62,9 +62,7 @@ export function App(): ReactNode {
           </Answered>
         ) : session.caller ? (
           <Boundary key={page}>
-            <Suspense fallback={<Loading what="the page" />}>
-              <Page />
-            </Suspense>
+            <Page />
           </Boundary>
         ) : (
           <SignIn takesTokens={session.takes_tokens} />
