@@ -10,10 +10,16 @@ const token = mapping({
   ...secretPlace,
   sha256: matching("64 hexadecimal digits, as sha256sum prints them", (hash) => /^[\da-f]{64}$/i.test(hash)).optional(),
   read_only: valueOf(SWITCH).optional(),
-}).refine(
-  ({ env, file, sha256 }) => [env, file, sha256].filter(Boolean).length === 1,
-  issue("a token needs one source", "Give one of env, file and sha256."),
-);
+  events_only: valueOf(SWITCH).optional(),
+})
+  .refine(
+    ({ env, file, sha256 }) => [env, file, sha256].filter(Boolean).length === 1,
+    issue("a token needs one source", "Give one of env, file and sha256."),
+  )
+  .refine(
+    ({ read_only, events_only }) => !(read_only && events_only),
+    issue("a token with both read_only and events_only could do nothing", "Keep one of them, or make two tokens."),
+  );
 
 const network = matching("an address or a network, such as 10.0.4.0/24", (written) => {
   const [, address = "", bits = "1"] = /^([^/]+)(?:\/(\d+))?$/.exec(written) ?? [];
@@ -52,8 +58,8 @@ export function serverSettings(server: z.output<typeof SERVER>, resolved: (path:
     port,
     allowedHosts: server.allowed_hosts,
     queryTimeout: server.query_timeout,
-    tokens: server.tokens?.map(({ file, read_only = false, ...rest }) =>
-      given({ ...rest, file: file && resolved(file), readOnly: read_only }),
+    tokens: server.tokens?.map(({ file, read_only = false, events_only, ...rest }) =>
+      given({ ...rest, file: file && resolved(file), readOnly: read_only, eventsOnly: events_only }),
     ),
     proxy: proxy && { userHeader: proxy.user_header, addresses: proxy.addresses, writers: proxy.writers ?? [] },
   });

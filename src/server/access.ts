@@ -3,6 +3,7 @@ import type { Context, Hono } from "hono";
 import { z } from "zod";
 import { editionOf } from "../api/served.js";
 import type { Environment, ServerOptions } from "./context.js";
+import { EVENT_PATHS } from "./events.js";
 import { refuse } from "./failures.js";
 import { limitBody } from "./guards.js";
 import { SignIns } from "./sign-ins.js";
@@ -22,17 +23,23 @@ export async function mountAccess(app: Hono<Environment>, options: ServerOptions
   const [findToken, fromProxy, signIns] = [await loadTokens(tokens), proxy && proxyCallers(proxy), new SignIns()];
   const holderOf = (token: Token | undefined, via: Caller["via"]): Caller | undefined =>
     token && { name: token.name, can_write: !token.readOnly, via };
+  const bearerToken = (c: Context): Token | undefined => {
+    const bearer = bearerOf(c);
+    return bearer === undefined ? undefined : findToken(bearer);
+  };
   const callerOf = (c: Context<Environment>): Caller | undefined => {
     if (!needsSignIn(options)) return { name: null, can_write: true, via: "loopback" };
     // A proxy may pass on a bearer token of its own, so an unknown one refuses nobody.
-    const bearer = bearerOf(c);
-    return (
-      holderOf(bearer === undefined ? undefined : findToken(bearer), "token") ??
-      fromProxy?.(c.env.incoming) ??
-      holderOf(signIns.tokenOf(c), "cookie")
-    );
+    return holderOf(bearerToken(c), "token") ?? fromProxy?.(c.env.incoming) ?? holderOf(signIns.tokenOf(c), "cookie");
   };
 
+  // Ahead of every route that has data, so that one added later is closed to a job too.
+  app.use(async (c, next) => {
+    const { method, path } = c.req;
+    const isAllowed = path === "/healthz" || (method === "POST" && Object.values(EVENT_PATHS).includes(path));
+    const token = isAllowed ? undefined : bearerToken(c);
+    return token?.eventsOnly ? eventsOnly(c, token) : next();
+  });
   app.get("/page/session", async (c) => {
     const caller = callerOf(c);
     const session: Session = caller
@@ -44,6 +51,10 @@ export async function mountAccess(app: Hono<Environment>, options: ServerOptions
     const { data } = SIGN_IN.safeParse(await c.req.json().catch(() => null));
     const token = data && findToken(data.token);
     const from = c.env.incoming.socket.remoteAddress;
+    if (token?.eventsOnly) {
+      log(`A sign-in from ${from} was refused: the token of ${token.name} is for events only.`, "warning");
+      return eventsOnly(c, token);
+    }
     if (token) log(`${token.name} signed in from ${from}.`);
     else log(`A sign-in failed from ${from}.`, "warning");
     if (!token) return unknownCaller(c, "That token is not known.", "Ask whoever runs this server for yours.");
@@ -82,6 +93,11 @@ export async function mountAccess(app: Hono<Environment>, options: ServerOptions
 
 function bearerOf(c: Context): string | undefined {
   return /^bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
+}
+
+function eventsOnly(c: Context, { name }: Token): Response {
+  const cause = `The token of ${name} may only post OpenLineage events, to ${EVENT_PATHS.one} or ${EVENT_PATHS.batch}.`;
+  return refuse(c, 403, "events-only", cause, "For anything else, use a token without events_only.");
 }
 
 function unknownCaller(c: Context, cause: string, fix: string): Response {

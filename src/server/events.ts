@@ -11,6 +11,8 @@ import { ownFault, refuse } from "./failures.js";
 import type { MetricSources } from "./monitoring.js";
 import type { BatchAnswer } from "./types.js";
 
+export const EVENT_PATHS = { one: "/api/v1/lineage", batch: "/api/v1/lineage/batch" };
+
 const MAX_BATCH = 10_000;
 const REFUSALS_SHOWN = 10;
 
@@ -51,8 +53,8 @@ export async function mountEvents(
     }
   };
 
-  app.post("/api/v1/lineage", (c) => room.seat((seat) => receive(c, false, seat)));
-  app.post("/api/v1/lineage/batch", (c) => room.seat((seat) => receive(c, true, seat)));
+  app.post(EVENT_PATHS.one, (c) => room.seat((seat) => receive(c, false, seat)));
+  app.post(EVENT_PATHS.batch, (c) => room.seat((seat) => receive(c, true, seat)));
   metrics.push(() =>
     [
       metric("counter", "events_accepted_total", "OpenLineage events that this server made durable.", [

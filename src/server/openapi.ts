@@ -11,7 +11,7 @@ const PATH = "/api/v1/openapi.json";
 const FAILURES = {
   400: ["BadRequest", "A parameter or the body is wrong, or a name is ambiguous."],
   401: ["SignInNeeded", "The server has sign-in, and the request has no known token."],
-  403: ["Forbidden", "The Host or Origin is not this server's, or the caller may only read."],
+  403: ["Forbidden", "The Host or Origin is not this server's, or the caller may only read, or only post events."],
   404: ["NotFound", "The registry has no such table, column, version or change request."],
   409: ["Refused", "The step is out of order, is not the caller's to take, or rests on an impact that has grown."],
   413: ["TooLarge", "The body is over the limit."],

@@ -10,6 +10,8 @@ export interface Token extends SecretSource {
   /** The token's hash in hexadecimal, in place of the token itself. */
   readonly sha256?: string;
   readonly readOnly: boolean;
+  /** For a job: it may post OpenLineage events, and do nothing else. */
+  readonly eventsOnly?: boolean;
 }
 
 export interface SignOnProxy {
