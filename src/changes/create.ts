@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { DeltaLineageError, OptionError } from "../core/errors.js";
 import { fold, splitName } from "../core/reference.js";
 import type { Column } from "../core/schema.js";
@@ -12,12 +12,12 @@ import { columnType, unquoted } from "../sql/column-type.js";
 import { columnCalled, columnsToday, pathInto, pathOf } from "./columns.js";
 import { obstacleTo } from "./obstacles.js";
 import { findRequest } from "./requests.js";
-import { checkedText, type Person, recordStep } from "./steps.js";
+import { checkedText, type Person, recordStep, refusal } from "./steps.js";
 import type { ChangeDraft } from "./types.js";
 
 const usage = (cause: string, fix: string): DeltaLineageError => new DeltaLineageError("usage", cause, fix);
 
-/** Returns the new request's id. */
+/** Returns the new request's id, or that of the one which its key has made before. */
 export async function createRequest(draft: Draft, table: string, wanted: ChangeDraft, by: Person): Promise<string> {
   const { change } = wanted;
   const description = checkedText(wanted.description, "description");
@@ -34,6 +34,12 @@ export async function createRequest(draft: Draft, table: string, wanted: ChangeD
   const column = only("column", wanted.column, ...onColumn);
   const newName = only("new-name", wanted.newName, "rename-column");
   const type = only("type", wanted.type, "add-column", "alter-column");
+
+  const key =
+    wanted.key === undefined ? null : keyOf(by, wanted.key, [table, change, column, newName, type, description]);
+  // Before any look at the table, which may have changed since the first time.
+  const earlier = key && (await madeWith(draft, key));
+  if (earlier) return earlier;
 
   const subject = await findSubject(
     await LineageGraph.open(draft),
@@ -52,7 +58,7 @@ export async function createRequest(draft: Draft, table: string, wanted: ChangeD
   const data_type = type && columnType(type).sql;
   if (target && change !== "add-column") requireVerifiable(columns, target.name, data_type);
 
-  const id = await unusedId(draft);
+  const id = await unusedId(draft, key?.sender);
   await draft.insert("_decisions", "change_requests", [
     {
       request_id: id,
@@ -70,6 +76,7 @@ export async function createRequest(draft: Draft, table: string, wanted: ChangeD
     { table_id },
   );
   await recordStep(draft, { id, events: [], latest_version: known?.latest_version ?? null }, by, {
+    event_id: key ? key.sender + key.content : undefined,
     event: "created",
     state: "pending-analysis",
     reason: description,
@@ -133,9 +140,32 @@ function requireVerifiable(columns: readonly Column[], name: string, type: strin
     throw usage(`${name} holds a struct, which is altered field by field.`, `Name one, such as ${field.column_name}.`);
 }
 
-/** Random, so that requests from two registries can be merged. */
-async function unusedId(draft: Draft): Promise<string> {
-  const id = `cr-${randomBytes(4).toString("hex")}`;
+/** Two hashes, which together are the id of the request's first step. So a key needs no store of its own. */
+interface Key {
+  readonly sender: string;
+  readonly content: string;
+}
+
+function keyOf({ actor }: Person, key: string, content: readonly (string | null)[]): Key {
+  const digest = (parts: readonly (string | null)[]): string => hash("sha256", JSON.stringify(parts)).slice(0, 24);
+  return { sender: digest([actor, key]), content: digest(content) };
+}
+
+async function madeWith(draft: Draft, { sender, content }: Key): Promise<string | undefined> {
+  const [first] = await draft.rows<{ request_id: string; event_id: string }>(
+    "SELECT request_id, event_id FROM _decisions.change_events WHERE starts_with(event_id, $sender)",
+    { sender },
+  );
+  if (!first || first.event_id === sender + content) return first?.request_id;
+  throw refusal(
+    `An earlier try has already made ${first.request_id}, with other details.`,
+    "Use that request, or withdraw it and ask anew with another key.",
+  );
+}
+
+/** Random or a hash, so that requests from two registries can be merged. */
+async function unusedId(draft: Draft, digits = randomBytes(4).toString("hex")): Promise<string> {
+  const id = `cr-${digits.slice(0, 8)}`;
   const taken = await draft.rows("SELECT 1 FROM _decisions.change_requests WHERE request_id = $id", { id });
   return taken.length === 0 ? id : unusedId(draft);
 }

@@ -13,10 +13,11 @@ import { explainFileError } from "../registry/registry-file.js";
 import { ddlOf } from "./ddl.js";
 import { gistOf, requireProgram, runExecutor } from "./executor.js";
 import { requirePossible } from "./obstacles.js";
+import { requireTurn } from "./order.js";
 import { findRequest, lastEvent, type StoredRequest } from "./requests.js";
 import { sendBackIfGrown, type Turn } from "./review.js";
 import { settle } from "./settle.js";
-import { checkedText, personOf, recordStep, refusal, requireTurn } from "./steps.js";
+import { checkedText, personOf, recordStep, refusal } from "./steps.js";
 import type { ChangeRequest, ChangeSettings, ExecuteOptions } from "./types.js";
 import { finish, takeTurn } from "./workflow.js";
 
@@ -63,8 +64,11 @@ async function carryOut(
   const turn = <Result>(work: (turn: Turn) => Promise<Result>): Promise<Result> =>
     takeTurn(address, settings, id, options, work);
   const executor = settings.executor?.length ? settings.executor : null;
-  const request = await readForCrawl(address, (reader) => findRequest(reader, id));
-  requireTurn(request, "executed", options);
+  const request = await readForCrawl(address, async (reader) => {
+    const found = await findRequest(reader, id);
+    await requireTurn(reader, found, "executed", options);
+    return found;
+  });
   if (request.state === "approved") {
     if (executor) requireProgram(executor[0] ?? "");
     const unread = await lookAtLog(address, request, options);
@@ -127,7 +131,7 @@ async function handOut(turn: Turn, hasExecutor: boolean, isFresh: boolean): Prom
     (await settle(draft, settings, { executing: { id: request.id, by } })).includes(request.id)
   )
     return null;
-  requireTurn(request, "executed", options);
+  await requireTurn(draft, request, "executed", options);
   // Another machine's lock cannot be seen from here, and a merge can bring a run from another registry.
   const earlier = lastEvent(request, "started");
   if (earlier)

@@ -27,6 +27,7 @@ export const CHANGE_DRAFT = {
   type: STRING.optional(),
   as: STEP_OPTIONS.as,
   signedIn: STEP_OPTIONS.signedIn,
+  key: STRING.optional().meta(INTERNAL),
   // Programs pass the route's body as a draft. Its table is ignored, since the first argument names that.
   table: STRING.optional().meta(INTERNAL),
 } satisfies Shape<ChangeDraft & { table?: string }>;

@@ -7,9 +7,10 @@ import { type Affected, EFFECTS, type Impact } from "../questions/impact/types.j
 import { describeUnknown, levelText } from "../questions/impact/words.js";
 import type { Draft } from "../registry/publish/draft.js";
 import { requirePossible } from "./obstacles.js";
+import { isRepeat, requireTurn } from "./order.js";
 import { queueMessages } from "./outbox.js";
 import { approvedReport, reportOf, type StoredRequest } from "./requests.js";
-import { checkedText, type Person, recordStep, refusal, requireTurn } from "./steps.js";
+import { checkedText, type Person, recordStep, refusal } from "./steps.js";
 import { type ChangeSettings, nextStep, sameName, type StepOptions } from "./types.js";
 
 /** One step on one request, inside one write. */
@@ -26,7 +27,8 @@ export type Outcome = DeltaLineageError | null;
 
 export async function analyze(turn: Turn): Promise<Outcome> {
   const { draft, request, by, options, settings } = turn;
-  requireTurn(request, "analyzed", options);
+  if (isRepeat(request, "analyzed", by, options)) return null;
+  await requireTurn(draft, request, "analyzed", options);
   await requirePossible(draft, request);
   const report = await impactToday(turn);
   const reason =
@@ -39,7 +41,8 @@ export async function analyze(turn: Turn): Promise<Outcome> {
 
 export async function approve(turn: Turn): Promise<Outcome> {
   const { draft, request, by, options, settings } = turn;
-  requireTurn(request, "approved", options);
+  if (isRepeat(request, "approved", by, options)) return null;
+  await requireTurn(draft, request, "approved", options);
   if (sameName(by.actor, request.requested_by))
     throw refusal(
       `${request.id} is ${request.requested_by}'s own request, and nobody approves their own.`,
@@ -73,7 +76,8 @@ export async function approve(turn: Turn): Promise<Outcome> {
 }
 
 export async function reject({ draft, request, by, options }: Turn): Promise<Outcome> {
-  requireTurn(request, "rejected", options);
+  if (isRepeat(request, "rejected", by, options)) return null;
+  await requireTurn(draft, request, "rejected", options);
   await recordStep(draft, request, by, {
     event: "rejected",
     state: "rejected",
@@ -113,7 +117,7 @@ async function sendBack(
   await recordStep(draft, request, by, { event: "outdated", state: "pending-analysis", reason, level });
   return refusal(
     `${request.id} has gone back for analysis. ${reason}`,
-    nextStep({ id: request.id, state: "pending-analysis" }),
+    nextStep({ id: request.id, state: "pending-analysis", obstacle: null, ddl: null }),
   );
 }
 

@@ -9,13 +9,21 @@ import { obstacleTo } from "./obstacles.js";
 import { ownersToTell } from "./outbox.js";
 import { remainingReaders } from "./remaining-readers.js";
 import { findRequest, lastEvent, reportOf, type StoredRequest } from "./requests.js";
-import { type ChangeMessageRow, type ChangeRequest, type ChangeSettings, OPEN_STATES, sameName } from "./types.js";
+import {
+  type ChangeMessageRow,
+  type ChangeRequest,
+  type ChangeSettings,
+  OPEN_STATES,
+  obstacleText,
+  sameName,
+} from "./types.js";
 
 export async function showRequest(reader: Reader, id: string, settings: ChangeSettings): Promise<ChangeRequest> {
   const request = await findRequest(reader, id);
   const { column_path, location, table_status, latest_version, events, ...row } = request;
   const isOpen = OPEN_STATES.includes(row.state);
   const [report, ddl] = [await reportOf(reader, request), await ddlOf(reader, request, settings)];
+  const obstacle = isOpen ? await obstacleTo(reader, request) : null;
   const readers = row.state === "completed" ? await remainingReaders(reader, request, row.version) : null;
   const messages = await reader.rows<ChangeMessageRow>(
     "FROM change_messages WHERE request_id = $id ORDER BY queued_at, webhook",
@@ -25,12 +33,14 @@ export async function showRequest(reader: Reader, id: string, settings: ChangeSe
   return {
     ...row,
     ddl: isOpen ? ddl.text : (lastEvent(request, "started", "printed")?.ddl ?? ddl.text),
+    obstacle,
     report,
     remaining_readers: readers,
     events: events.map(({ event_id, known_version, ...event }) => event),
     messages,
     caveats: [
-      ...(isOpen ? await aheadOfExecution(reader, request, ddl) : []),
+      ...(obstacle === null ? [] : [obstacleText(obstacle)]),
+      ...(isOpen && obstacle === null ? await aheadOfExecution(reader, request, ddl) : []),
       ...(isOpen && report ? await untold(reader, request, report, messages) : []),
       ...(row.state === "completed" && row.change === "drop-table" && table_status === "active"
         ? [`${row.table_name} was not dropped for good: a later crawl found it at ${location}.`]
@@ -46,8 +56,6 @@ export async function showRequest(reader: Reader, id: string, settings: ChangeSe
 }
 
 async function aheadOfExecution(reader: Reader, request: StoredRequest, ddl: Ddl): Promise<string[]> {
-  const obstacle = await obstacleTo(reader, request);
-  if (obstacle !== null) return [`It can no longer be carried out: ${obstacle}.`];
   if (ddl.text === null) return [`There is no DDL, because ${ddl.why}. The change must be made by hand.`];
   const needsMapping = request.change === "drop-column" || request.change === "rename-column";
   return needsMapping &&

@@ -1,18 +1,11 @@
-/** The order of steps, and keeping each. */
+/** Who takes a step, and keeping it. */
 import { randomUUID } from "node:crypto";
 import { DeltaLineageError, OptionError, type OptionSyntax } from "../core/errors.js";
 import { grouped } from "../core/words.js";
 import type { Impact } from "../questions/impact/types.js";
 import type { Draft } from "../registry/publish/draft.js";
 import type { StoredRequest } from "./requests.js";
-import {
-  type ChangeEventRow,
-  type ChangeState,
-  nextStep,
-  OPEN_STATES,
-  type RemainingReader,
-  type StepOptions,
-} from "./types.js";
+import { type ChangeEventRow, type ChangeState, type RemainingReader, type StepOptions } from "./types.js";
 
 export type Actor = Pick<ChangeEventRow, "actor" | "actor_source">;
 export type Person = Actor & { readonly actor: string };
@@ -45,32 +38,8 @@ export function checkedText(
   ]);
 }
 
-const ALLOWED = {
-  analyzed: ["pending-analysis", "analyzed"],
-  approved: ["analyzed"],
-  rejected: OPEN_STATES,
-  executed: ["approved", "executing"],
-} as const satisfies Record<string, readonly ChangeState[]>;
-
-const STATE_WORDS: Record<ChangeState, string> = {
-  "pending-analysis": "it is pending analysis",
-  analyzed: "it is analyzed, and not yet approved",
-  approved: "it is already approved",
-  rejected: "it was rejected",
-  executing: "it is executing",
-  completed: "it is completed",
-  failed: "it has failed",
-};
-
 export function refusal(cause: string, fix: string): DeltaLineageError {
   return new DeltaLineageError("step-refused", cause, fix);
-}
-
-export function requireTurn(request: StoredRequest, step: keyof typeof ALLOWED, { steps }: StepOptions): void {
-  if (!ALLOWED[step].some((state) => state === request.state))
-    throw refusal(`${request.id} cannot be ${step}: ${STATE_WORDS[request.state]}.`, nextStep(request));
-  if (steps !== undefined && steps !== request.events.length)
-    throw refusal(`${request.id} has changed since you looked at it.`, "Read it again, and then decide.");
 }
 
 export interface Step extends Partial<Pick<ChangeEventRow, "reason" | "level" | "version" | "ddl" | "output">> {

@@ -62,7 +62,7 @@ export interface StepOptions {
   /** @internal Says that the caller has checked `as`, by a sign-in. */
   readonly signedIn?: boolean;
   readonly reason?: string;
-  /** @internal The step is refused unless the request has this many steps, so that nobody approves a report that they did not see. */
+  /** @internal The step is refused unless the request has this many steps, so that nobody approves a report that they did not see. It also marks a repeat. */
   readonly steps?: number;
   /** @internal False leaves the step's messages to `notifyChanges`. */
   readonly notify?: boolean;
@@ -71,6 +71,8 @@ export interface StepOptions {
 export interface ChangeDraft extends Pick<StepOptions, "as"> {
   /** @internal */
   readonly signedIn?: boolean;
+  /** @internal The same name and key make one request, however often they are sent. */
+  readonly key?: string;
   readonly change: ChangeKind;
   readonly description: string;
   readonly column?: string;
@@ -154,6 +156,8 @@ export const REFERS_WORDS = { yes: "still refers to it", possibly: "may still re
 export interface ChangeRequest extends ChangeRequestRow {
   /** Null where the request does not say enough, or a name is unsafe in DDL. */
   ddl: string | null;
+  /** Why an open request can no longer be carried out. Null where nothing is known to stand in its way. */
+  obstacle: string | null;
   /** The newest analysis, as it stood. */
   report: Impact | null;
   /** As of today. Null until something has been removed. */
@@ -224,9 +228,18 @@ export function actorText({ actor, actor_source }: ChangeEventRow): string {
   return actor === null ? "a crawl" : `${actor} (${sources[actor_source]})`;
 }
 
+export const obstacleText = (obstacle: string): string => `It can no longer be carried out: ${obstacle}.`;
+
 /** What can be done next, with the commands in backticks. */
-export function nextStep({ id, state }: Pick<ChangeRequestRow, "id" | "state">): string {
+export function nextStep({
+  id,
+  state,
+  obstacle,
+  ddl,
+}: Pick<ChangeRequest, "id" | "state" | "obstacle" | "ddl">): string {
   const run = (step: string): string => `\`delta-lineage change ${step} ${id}\``;
+  if (obstacle !== null) return `It can only be closed, with ${run("reject")}.`;
+  if (state === "approved" && ddl === null) return "The next step is to make the change by hand, and crawl.";
   const anew = "To try again, use `delta-lineage change create`.";
   const texts: Record<ChangeState, string> = {
     "pending-analysis": `The next step is ${run("analyze")}.`,

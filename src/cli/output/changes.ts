@@ -119,7 +119,7 @@ export function printStep(format: Format, request: ChangeRequest): void {
     request,
     shown !== null,
     shown ? impactLines(shown) : [],
-    ddl !== null && state !== "rejected" ? [inert(ddl)] : [],
+    ddl !== null && state !== "rejected" && request.obstacle === null ? [inert(ddl)] : [],
   );
 }
 

@@ -44,7 +44,12 @@ const step = (name: "analyze" | "approve" | "reject", summary: string): Route =>
     body: z.strictObject({
       id: ID,
       reason: z.string().optional(),
-      steps: z.int().optional().describe("How many `events` you saw. The step is refused if there are others by now."),
+      steps: z
+        .int()
+        .optional()
+        .describe(
+          "How many `events` you saw. The step is refused if there are others by now, unless the next is this same step of yours.",
+        ),
     }),
     response: "ChangeRequest",
     mayConflict: true,
@@ -90,13 +95,16 @@ export const CHANGE_ROUTES: readonly Route[] = [
       new_name: TEXT.optional().describe("For rename-column."),
       type: TEXT.optional().describe("In Spark SQL, for add-column and alter-column."),
       description: z.string(),
+      idempotency_key: TEXT.optional().describe(
+        "Any text of your own. Sent again with it, the request is not made twice.",
+      ),
     }),
     response: "ChangeRequest",
-    async run({ registry, body: { table, new_name, ...draft }, caller }) {
+    async run({ registry, body: { table, new_name, idempotency_key: key, ...draft }, caller }) {
       const by = signedIn(caller);
       // First looked up as any question is, which tells nothing of this machine's disk.
       await registry.describe(table);
-      const request = await registry.createChange(table, { ...draft, newName: new_name, ...by });
+      const request = await registry.createChange(table, { ...draft, newName: new_name, key, ...by });
       return onceShown(registry, request);
     },
   }),
