@@ -14,7 +14,7 @@ export function SignIn({ takesTokens }: { takesTokens: boolean }): ReactNode {
   });
   return (
     <form
-      className="card sign-in"
+      className="card lone"
       onSubmit={(event) => {
         event.preventDefault();
         mutate();
