@@ -40,7 +40,7 @@ export function addCommands(program: Command): void {
   defineCommand(
     program,
     "search",
-    "the tables, columns, jobs and users that match some words",
+    "the tables, columns, jobs, users and change requests that match some words",
     "search orders",
     "search amount --kind column",
   )

@@ -6,7 +6,7 @@ import { cached } from "../../graph/cache/cache.js";
 import { nearest } from "../../graph/lookup/spellings.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { unlistedTables } from "../listings/query.js";
-import { type ColumnEntry, type Entry, searchIndex, writerIndex } from "./search-index.js";
+import { type ColumnEntry, type Entry, requestIndex, searchIndex, writerIndex } from "./search-index.js";
 import { type Matches, SEARCH_KINDS, SEARCH_LIMIT, type SearchOptions, type SearchRow } from "./types.js";
 
 const GRADES = ["exact", "prefix", "word", "substring", "near"] as const;
@@ -22,10 +22,14 @@ const SHORTEST_MISSPELLING = 4;
 /** A column such as `id` is in every table. Its other places come last, so that they crowd out nothing. */
 const PLACES_AT_FIRST = 5;
 
+/** Enough of an id to be meant as one. Any single digit or letter is in most of them. */
+const REQUEST_ID = /^(?:cr-[\da-f]*|[\da-f]{4,})$/;
+
 /** Rows that rank alike. They are made only if they are shown. */
 interface Hit {
   readonly rank: number;
   readonly count: number;
+  readonly entry?: Entry;
   readonly rows: (most: number) => SearchRow[];
 }
 
@@ -42,24 +46,41 @@ export async function search(reader: Reader, text: string, options: SearchOption
   const whole = fold(text.trim());
   const wanted = { whole, words: unique(whole.split(/\s+/)) };
   check(wanted, kinds, limit);
-  const [index, writers, caveats] = await Promise.all([
+  const [index, writers, requests, caveats] = await Promise.all([
     searchIndex(reader),
     kinds.includes("job") || kinds.includes("user") ? writerIndex(reader) : [],
+    kinds.includes("request") && (kinds.length === 1 || REQUEST_ID.test(whole)) ? requestIndex(reader) : [],
     caveatsOf(reader),
   ]);
-  const entries = [...index.nodes, ...writers].filter(({ row }) => kinds.includes(row.kind));
+  const entries = [...index.nodes, ...writers, ...requests].filter(({ row }) => kinds.includes(row.kind));
   const columns = kinds.includes("column") ? index.columns : [];
   let hits = [
     ...entries.flatMap((entry) => entryHits(entry, wanted)),
     ...columns.flatMap((column) => columnHits(column, wanted)),
   ];
   if (hits.length === 0 && whole.length >= SHORTEST_MISSPELLING) hits = nearHits(whole, entries, columns);
+  hits = eachJobOnce(hits);
   const rows: SearchRow[] = [];
   for (const hit of hits.sort((a, b) => a.rank - b.rank)) {
     if (rows.length === limit) break;
     for (const row of hit.rows(limit - rows.length)) rows.push(row);
   }
   return { rows, total: hits.reduce((sum, hit) => sum + hit.count, 0), caveats: [...caveats] };
+}
+
+/** A job that an import names is an object too. Where it has commits, their row stands for both, at the better rank. */
+function eachJobOnce(hits: readonly Hit[]): Hit[] {
+  const objects = new Map(
+    hits.flatMap((hit) => (hit.entry?.row.type === "job" ? [[hit.entry.key, hit] as const] : [])),
+  );
+  const twins = new Set<Hit>();
+  const ranked = hits.map((hit) => {
+    if (hit.entry?.row.kind !== "job") return hit;
+    const own = [hit.entry, ...hit.entry.others].flatMap(({ key }) => objects.get(key) ?? []);
+    for (const twin of own) twins.add(twin);
+    return { ...hit, rank: Math.min(hit.rank, ...own.map(({ rank }) => rank)) };
+  });
+  return ranked.filter((hit) => !twins.has(hit));
 }
 
 function check({ whole, words }: Wanted, kinds: readonly string[], limit: number): void {
@@ -106,11 +127,12 @@ function rankOf(grade: number, kind: SearchRow["kind"], behind = 0): number {
   return (behind * GRADES.length + grade) * SEARCH_KINDS.length + SEARCH_KINDS.indexOf(kind);
 }
 
-function hitOn({ row }: Entry, grade: number, matched: string | null = null): Hit {
+function hitOn(entry: Entry, grade: number, matched: string | null = null): Hit {
+  const { row } = entry;
   // Every table's location has the lake's name in it.
   const behind = matched !== null && grade !== EXACT ? 1 : 0;
   const rows = (): SearchRow[] => [{ ...row, match: GRADES[grade] ?? "near", matched }];
-  return { rank: rankOf(grade, row.kind, behind) + (matched === null ? 0 : 0.5), count: 1, rows };
+  return { rank: rankOf(grade, row.kind, behind) + (matched === null ? 0 : 0.5), count: 1, entry, rows };
 }
 
 function entryHits(entry: Entry, wanted: Wanted): Hit[] {

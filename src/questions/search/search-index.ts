@@ -1,4 +1,5 @@
 /** All that can be searched for, kept for each published file. Each list is in the order that breaks a tie. */
+import { type ChangeRequestRow, describeChange } from "../../changes/types.js";
 import { compareText, groupBy, unique } from "../../core/collections.js";
 import { bareName } from "../../core/object-types.js";
 import { fold } from "../../core/reference.js";
@@ -33,17 +34,27 @@ const OTHER_NAMES = `
   UNION ALL SELECT name, unnest(spellings::JSON::VARCHAR[]) FROM _derived.objects
   ORDER BY ALL`;
 
+// What is not crawled has the columns that it declares, and those that its edges name.
 const COLUMNS = `
   SELECT column_name AS name, data_type AS type, list(t.table_id::VARCHAR) AS nodes
   FROM _derived.tables t
   JOIN _derived.states s ON s.table_id = t.table_id AND s.to_version = t.latest_version
   JOIN _derived.schema_columns USING (schema_id) GROUP BY ALL
   UNION ALL
-  SELECT column_name, NULL, list(name) FROM (SELECT name, unnest(columns::JSON::VARCHAR[]) AS column_name FROM _derived.objects)
+  SELECT column_name, NULL, list(name) FROM (
+    SELECT name, arg_min(column_name, (is_mapped, column_name)) AS column_name FROM (
+      SELECT name, unnest(columns::JSON::VARCHAR[]) AS column_name, false AS is_mapped FROM _derived.objects
+      UNION ALL
+      SELECT name, CASE WHEN is_target THEN target_column ELSE source_column END, true FROM (
+        SELECT source_name AS name, mapping_id, false AS is_target FROM _derived.links
+        UNION SELECT source_name, mapping_id, false FROM _derived.object_edges
+        UNION SELECT target_name, mapping_id, true FROM _derived.object_edges
+      ) JOIN _derived.mappings USING (mapping_id) WHERE name IS NOT NULL
+    ) WHERE column_name NOT IN ('', '*') GROUP BY name, lower(column_name))
   GROUP BY ALL`;
 
 const WRITERS = `
-  SELECT user_name, job_id, job_name, count(*) AS commits FROM _derived.commits GROUP BY ALL ORDER BY job_name`;
+  SELECT user_name, job_id, job_name, count(*) AS commits FROM _derived.commits GROUP BY ALL ORDER BY ALL`;
 
 function entryOf(row: Entry["row"], name: string, others: readonly (string | null)[]): Entry {
   const key = fold(name);
@@ -92,16 +103,27 @@ export const searchIndex = cached(async (reader: Reader): Promise<SearchIndex> =
   };
 });
 
-/** Jobs and users. */
+/** Jobs and users. Spellings that differ in letter case are one, as they are to `history`. */
 export const writerIndex = cached(async (reader: Reader): Promise<Entry[]> => {
   type Writer = { user_name: string | null; job_id: string | null; job_name: string | null; commits: number };
   const writers = await reader.all<Writer>(WRITERS);
   const entries = (kind: "job" | "user", nameOf: (writer: Writer) => string | null): Entry[] =>
-    [...groupBy(writers, nameOf)].flatMap(([name, parts]) => {
+    [...groupBy(writers, (writer) => nameOf(writer)?.toLowerCase()).values()].flatMap((parts) => {
+      const name = nameOf(parts.reduce((most, part) => (part.commits > most.commits ? part : most)));
       if (!name) return [];
       const commits = parts.reduce((sum, part) => sum + part.commits, 0);
       const row = { kind, name, table_id: null, table_name: null, type: null, detail: counted(commits, "commit") };
       return [entryOf(row, name, kind === "job" ? parts.map((part) => part.job_name) : [])];
     });
   return [...entries("job", (w) => w.job_id), ...entries("user", (w) => w.user_name)].sort(shortestFirst);
+});
+
+/** Newest first. */
+export const requestIndex = cached(async (reader: Reader): Promise<Entry[]> => {
+  const requests = await reader.rows<ChangeRequestRow>("FROM change_requests ORDER BY requested_at DESC, id");
+  return requests.map((request) => {
+    const { id, table_id, table_name, state } = request;
+    const detail = `${describeChange(request)} (${state})`;
+    return entryOf({ kind: "request", name: id, table_id, table_name, type: "table", detail }, id, []);
+  });
 });

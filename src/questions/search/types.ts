@@ -2,7 +2,7 @@
 import type { Answer } from "../../core/answers.js";
 import type { ObjectType } from "../../core/object-types.js";
 
-export const SEARCH_KINDS = ["table", "object", "column", "job", "user"] as const;
+export const SEARCH_KINDS = ["table", "object", "column", "job", "user", "request"] as const;
 export type SearchKind = (typeof SEARCH_KINDS)[number];
 
 export interface SearchOptions {
@@ -15,18 +15,18 @@ export interface SearchOptions {
 export interface SearchRow {
   /** `table` is a crawled table, and `object` a view, report, external source or the like. */
   kind: SearchKind;
-  /** Of the table, object or column, a job's id, or a user's name. */
+  /** Of the table, object or column, a job's or a change request's id, or a user's name. */
   name: string;
-  /** Of the table or object, or of the one that has the column. */
+  /** Of the table or object, or of the one that has the column or that the request would change. */
   table_id: number | null;
-  /** Of the table or object, or of the one that has the column. */
+  /** Of the table or object, or of the one that has the column or that the request would change. */
   table_name: string | null;
   type: ObjectType | null;
   /** `near` is a likely misspelling, and is given only where nothing matches. */
   match: "exact" | "prefix" | "word" | "substring" | "near";
   /** The location, alias or job name that matched, where `name` did not. */
   matched: string | null;
-  /** For people: a table's location, a column's type, a job's or user's commits. */
+  /** For people: a table's location, a column's type, a job's or user's commits, a request's change and state. */
   detail: string | null;
 }
 

@@ -19,7 +19,7 @@ export const BROWSING_ROUTES: readonly Route[] = [
   }),
   route({
     path: "/api/v1/search",
-    summary: "The tables, other objects, columns, jobs and users that match, the best first",
+    summary: "The tables, other objects, columns, jobs, users and change requests that match, the best first",
     query: z.strictObject({
       ...parameters({ q: SEARCH_TEXT, kind: SEARCH_OPTIONS.kinds }),
       ...PAGING,

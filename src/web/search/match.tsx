@@ -1,4 +1,4 @@
-import { Cog, Columns3, UserRound } from "lucide-react";
+import { Cog, Columns3, GitPullRequestArrow, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
 import { typeText } from "../../core/object-types.js";
 import type { Page } from "../../core/paging.js";
@@ -11,11 +11,12 @@ import { Badge } from "../parts/values.js";
 
 export function addressOfMatch({ kind, name, table_id, table_name }: SearchRow): string {
   if (kind === "job" || kind === "user") return addressOf("activity", { [kind]: name });
+  if (kind === "request") return addressOf("changes", { request: name });
   return addressOf("graph", { table: table_name, id: table_id, column: kind === "column" && name });
 }
 
 export function summaryOf(typed: string, answer: Page<SearchRow> | undefined): string {
-  if (!typed) return "Type part of a name, a location, or `table.column`.";
+  if (!typed) return "Type part of a name, a location, `table.column`, or a change request's id.";
   if (!answer) return "Searching…";
   const { rows, total } = answer;
   if (total === 0) return "Nothing matches. Try fewer letters, or crawl again if it is new.";
@@ -27,7 +28,7 @@ export function summaryOf(typed: string, answer: Page<SearchRow> | undefined): s
 export function Match({ row, text }: { row: SearchRow; text: string }): ReactNode {
   const { kind, name, table_id, table_name, type, matched, detail } = row;
   const isNode = kind === "table" || kind === "object";
-  const Icon = isNode ? null : { column: Columns3, job: Cog, user: UserRound }[kind];
+  const Icon = isNode ? null : { column: Columns3, job: Cog, user: UserRound, request: GitPullRequestArrow }[kind];
   return (
     <>
       {Icon ? <Icon aria-hidden /> : <KindIcon node={{ type: type ?? "table", id: table_id }} />}
