@@ -1,4 +1,5 @@
 /** Answers that are shaped for the server's pages and paging. They are no part of the library, and may change. */
+import { unapprovedPage } from "../changes/unapproved.js";
 import type { Paging } from "../core/paging.js";
 import { scenePicture } from "../export/pictures/scene-picture.js";
 import { cached } from "../graph/cache/cache.js";
@@ -54,6 +55,7 @@ const VIEWS = {
   timeline,
   schemaHistory,
   coverage: coverageSummary,
+  unapproved: unapprovedPage,
   scene,
   neighbours,
   edgeStory,

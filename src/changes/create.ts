@@ -159,7 +159,7 @@ async function madeWith(draft: Draft, { sender, content }: Key): Promise<string 
   if (!first || first.event_id === sender + content) return first?.request_id;
   throw refusal(
     `An earlier try has already made ${first.request_id}, with other details.`,
-    "Use that request, or withdraw it and ask anew with another key.",
+    "Use that request, or withdraw it before you ask anew.",
   );
 }
 

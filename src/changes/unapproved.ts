@@ -1,6 +1,7 @@
 /** Breaking changes in the log that no approved request accounts for. */
 import { compareText, groupBy, unique } from "../core/collections.js";
 import { DeltaLineageError } from "../core/errors.js";
+import { type PlacedPage, placeAmong, type Turning } from "../core/paging.js";
 import { isoTime } from "../core/time.js";
 import { counted } from "../core/words.js";
 import { unknownReaders } from "../graph/blind-spots.js";
@@ -43,6 +44,28 @@ export async function unapproved(reader: Reader, options: UnapprovedOptions): Pr
   const { offset = 0, limit = Number.MAX_SAFE_INTEGER } = options;
   if (![offset, limit].every((number) => Number.isSafeInteger(number) && number >= 0))
     throw new DeltaLineageError("usage", "That limit or offset is not possible.", "Give whole numbers.");
+  return rowsOf(reader, await findChanges(reader, options), offset, limit);
+}
+
+/** For the explorer, whose addresses name a page by its first row. */
+export async function unapprovedPage(
+  reader: Reader,
+  options: Turning & Pick<UnapprovedOptions, "since">,
+): Promise<PlacedPage<UnapprovedChange>> {
+  const finding = await findChanges(reader, options);
+  const keys = finding.found.map(({ table_id, version, kind, column }) => [table_id, version, kind, column].join("."));
+  const place = placeAmong(keys, options);
+  return { ...(await rowsOf(reader, finding, place.offset, options.limit)), place };
+}
+
+interface Finding {
+  readonly found: readonly LoggedChange[];
+  readonly since: number | null;
+  /** The request that asks for a change, where it may have been approved too late. */
+  readonly untimely: ReadonlyMap<LoggedChange, string>;
+}
+
+async function findChanges(reader: Reader, options: UnapprovedOptions): Promise<Finding> {
   const since = options.since === undefined ? null : timeArgument(options.since);
   const logged = await loggedChanges(
     reader,
@@ -61,7 +84,15 @@ export async function unapproved(reader: Reader, options: UnapprovedOptions): Pr
   const found = logged
     .filter((change) => isBreaking(change) && !approved.has(change) && isRecent(change))
     .sort((a, b) => timeOf(b) - timeOf(a) || compareText(a.table_name, b.table_name));
+  return { found, since, untimely };
+}
 
+async function rowsOf(
+  reader: Reader,
+  { found, since, untimely }: Finding,
+  offset: number,
+  limit: number,
+): Promise<Unapproved> {
   const [shown, rows]: [LoggedChange[], UnapprovedChange[]] = [found.slice(offset, offset + limit), []];
   const tests = sqlTests(reader);
   for (const change of shown) rows.push(await rowOf(reader, tests, change));

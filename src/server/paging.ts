@@ -1,10 +1,20 @@
 import type { Answer } from "../core/answers.js";
-import type { OpenPart, Page, Paging } from "../core/paging.js";
+import { type OpenPart, type Page, type Paging, type PlacedPage, placeAmong, type Turning } from "../core/paging.js";
 
 /** Cuts a page from a whole answer. */
 export function pageOf<Row>({ rows, caveats }: Answer<Row>, paging: Paging): Page<Row> {
   const { limit, offset } = paging;
   return asPage({ rows: rows.slice(offset, offset + limit), total: rows.length, caveats }, paging);
+}
+
+/** For the explorer, whose addresses name a page by its first row. */
+export function placedPageOf<Row>(
+  { rows, caveats }: Answer<Row>,
+  keyOf: (row: Row) => string,
+  turning: Turning,
+): PlacedPage<Row> {
+  const place = placeAmong(rows.map(keyOf), turning);
+  return { rows: rows.slice(place.offset, place.offset + turning.limit), total: rows.length, place, caveats };
 }
 
 type Lists<Name extends string> = Readonly<Record<Name, readonly unknown[]>>;

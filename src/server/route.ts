@@ -44,6 +44,7 @@ export const PAGING = {
   limit: WHOLE.min(1).max(MAX_PAGE).default(100).describe("How many rows to give."),
   offset: WHOLE.default(0).describe("How many rows to skip: the `next_offset` of the page before."),
 };
+export const TURNING = { ...PAGING, start: TEXT.optional() };
 
 /** A parameter that may be repeated. */
 export function repeated<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {

@@ -1,6 +1,7 @@
 /** Pages of commits, of the lake or of one table. A page is chosen by its keys alone, since a lake has millions. */
 import type { Answer } from "../../core/answers.js";
 import { groupBy, unique } from "../../core/collections.js";
+import { offsetWithin } from "../../core/paging.js";
 import { describeRanges, gapsBetween, mergeRanges, type Range } from "../../core/ranges.js";
 import { cached } from "../../graph/cache/cache.js";
 import { timeArgument, versionArgument } from "../../graph/lookup/arguments.js";
@@ -25,6 +26,9 @@ const CHANGES = "_derived.schema_changes WHERE change <> 'create'";
 
 const NEWEST = "SELECT table_id, latest_version AS version FROM _derived.tables";
 
+/** It sorts as the lake's commits are listed: newest first, and those with no time last. */
+const POSITION = "row(committed_at IS NULL, coalesce(-epoch_us(committed_at), 0), table_id, -version)";
+
 const allOperations = cached(async (reader) => {
   const rows = await reader.all<{ operation: string }>(
     "SELECT DISTINCT operation FROM _derived.commits WHERE operation IS NOT NULL ORDER BY 1",
@@ -33,27 +37,43 @@ const allOperations = cached(async (reader) => {
 });
 
 export async function activity(reader: Reader, choice: ActivityChoice): Promise<Activity> {
-  const { user = null, job = null, operation = null, limit, offset } = choice;
+  const { user = null, job = null, operation = null, limit, start } = choice;
   const since = choice.since === undefined ? null : timeArgument(choice.since);
   const commits = `_derived.commits ${choice.schema ? `SEMI JOIN (FROM ${CHANGES}) USING (table_id, version)` : ""}
     ${choice.per_table ? `SEMI JOIN (${NEWEST}) USING (table_id, version)` : ""}
     WHERE ($operation IS NULL OR upper(operation) = upper($operation)) AND ($since IS NULL OR epoch_ms(committed_at) >= $since)
       AND ${BY_USER} AND ${BY_JOB}`;
   const parameters = { operation, since, user, job };
-  const [keys, [count]] = await Promise.all([
-    reader.rows<Key>(
-      `SELECT table_id, version FROM ${commits} ORDER BY committed_at DESC, table_id, version DESC LIMIT $limit OFFSET $offset`,
-      { ...parameters, limit, offset },
-    ),
-    reader.rows<{ total: number }>(`SELECT count(*) AS total FROM ${commits}`, parameters),
-  ]);
+  const [{ total, before, is_known } = { total: 0, before: 0, is_known: false }] = await reader.rows<{
+    total: number;
+    before: number;
+    is_known: boolean;
+  }>(
+    `WITH first AS (SELECT ${POSITION} AS position FROM _derived.commits
+       WHERE table_id = TRY_CAST($id AS BIGINT) AND version = TRY_CAST($version AS BIGINT))
+     SELECT count(*) AS total, ${start === undefined ? 0 : `count(*) FILTER (${POSITION} < (FROM first))`} AS before,
+       EXISTS (FROM first) AS is_known FROM ${commits}`,
+    { ...parameters, id: start?.split(".")[0] ?? null, version: start?.split(".")[1] ?? null },
+  );
+  const offset = offsetWithin(total, { limit, offset: start === undefined ? choice.offset : before });
+  // From the first row of the page before, to the first of the next.
+  const back = Math.min(offset, limit);
+  const around = await reader.rows<Key>(
+    `SELECT table_id, version FROM ${commits} ORDER BY committed_at DESC, table_id, version DESC LIMIT $limit OFFSET $offset`,
+    { ...parameters, limit: back + limit + 1, offset: offset - back },
+  );
+  const startOf = (key: Key | undefined): string | null => (key ? `${key.table_id}.${key.version}` : null);
   const unnamed = (name: string | null, noun: string): string[] =>
     name === null ? [] : [`Any commit with no recorded ${noun} may also be this ${noun}'s.`];
-  const total = count?.total ?? 0;
   return {
-    rows: await linesOf(reader, keys),
+    rows: await linesOf(reader, around.slice(back, back + limit)),
     total,
-    next_offset: offset + limit < total ? offset + limit : null,
+    place: {
+      offset,
+      previous: offset > limit ? startOf(around[0]) : null,
+      next: startOf(around[back + limit]),
+      is_lost: start !== undefined && !is_known,
+    },
     operations: await allOperations(reader),
     caveats: [...unnamed(user, "user"), ...unnamed(job, "job"), ...(await lakeGaps(reader, since))],
   };

@@ -1,6 +1,7 @@
 import { counted, grouped } from "../../core/words.js";
 import { cached } from "../../graph/cache/cache.js";
 import { adviceFor } from "../doctor/advice.js";
+import { doctor } from "../doctor/query.js";
 import { survey } from "../doctor/survey.js";
 import { lakeGaps } from "../history/query.js";
 import type { CoverageSummary } from "./types.js";
@@ -17,13 +18,12 @@ const SAMPLE = `
 export const coverageSummary = cached(async (reader): Promise<CoverageSummary> => {
   const [sample] = await reader.rows<{ last: number | null; chosen: number; tables: number }>(SAMPLE);
   const { last = null, chosen = 0, tables = 0 } = sample ?? {};
+  if (chosen === tables) {
+    const { total, advice, caveats } = await doctor(reader, {});
+    return { total, advice, is_sample: false, caveats };
+  }
   const [sums, gaps] = await Promise.all([survey(reader, last ?? 0), lakeGaps(reader, null)]);
   const advice = await adviceFor(reader, sums, []);
   const caveat = `This is a sample: ${grouped(chosen)} of ${counted(tables, "table")}. \`delta-lineage doctor\` counts them all.`;
-  return {
-    total: sums.total,
-    advice,
-    is_sample: chosen < tables,
-    caveats: [...(chosen < tables ? [caveat] : []), ...gaps],
-  };
+  return { total: sums.total, advice, is_sample: true, caveats: [caveat, ...gaps] };
 });

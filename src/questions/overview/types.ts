@@ -1,6 +1,6 @@
 /** What the explorer's lists and home page are given. None of it is part of the library. */
 import type { CommitRow } from "../../core/answers.js";
-import type { Page, Paging } from "../../core/paging.js";
+import type { Page, PlacedPage, Turning } from "../../core/paging.js";
 import type { Range } from "../../core/ranges.js";
 import type { SchemaChange } from "../../core/schema.js";
 import type { Description } from "../describe/types.js";
@@ -18,6 +18,8 @@ export interface DirectoryRow
 
 export const DIRECTORY_ORDERS = ["name", "changed", "readers", "sources", "versions"] as const;
 export const DIRECTORY_PARTS = ["tables", "objects", "gone"] as const;
+/** Losses and errors are the open ones. A rewritten log stays of interest once it is acknowledged. */
+export const PROBLEM_PARTS = ["losses", "rewritten", "errors", "acknowledged"] as const;
 
 export interface DirectoryChoice {
   readonly filter?: string;
@@ -49,14 +51,14 @@ export interface CommitLine extends Pick<CommitRow, "table_name" | (typeof LINE_
   schema_changes: NoticedChange[];
 }
 
-export interface ActivityChoice extends Paging, Pick<HistoryFilter, "user" | "job" | "operation" | "since"> {
+export interface ActivityChoice extends Turning, Pick<HistoryFilter, "user" | "job" | "operation" | "since"> {
   /** Only the commits that have schema changes. */
   readonly schema?: boolean;
   /** Only each table's newest, so that one stream does not crowd out the rest. */
   readonly per_table?: boolean;
 }
 
-export interface Activity extends Page<CommitLine> {
+export interface Activity extends PlacedPage<CommitLine> {
   /** Every operation on record. */
   operations: string[];
 }

@@ -1,13 +1,23 @@
 import { z } from "zod";
+import type { ProblemRow } from "../../core/answers.js";
 import { DESCRIBED } from "../../questions/describe/options.js";
-import { DIRECTORY_ORDERS, DIRECTORY_PARTS, type ShortDiff } from "../../questions/overview/types.js";
+import { DIRECTORY_ORDERS, DIRECTORY_PARTS, PROBLEM_PARTS, type ShortDiff } from "../../questions/overview/types.js";
 import { SEARCH_OPTIONS, SEARCH_TEXT } from "../../questions/search/options.js";
-import { pageOf } from "../paging.js";
-import { PAGING, parameters, type Route, route, SWITCH, TEXT, WHOLE } from "../route.js";
+import { pageOf, placedPageOf } from "../paging.js";
+import { PAGING, parameters, type Route, route, SWITCH, TEXT, TURNING, WHOLE } from "../route.js";
 
 const FILES_SHOWN = 50;
 const DEEPEST_MATCH = 10_000;
 const OPTIONAL = TEXT.optional();
+/** A name that was typed or pasted. Spaces alone filter nothing. */
+const TYPED = TEXT.transform((text) => text.trim() || undefined).optional();
+
+const IS_IN: Record<(typeof PROBLEM_PARTS)[number], (problem: ProblemRow) => boolean> = {
+  losses: (problem) => problem.is_loss && problem.acknowledged_at === null,
+  rewritten: (problem) => problem.code === "log-rewritten",
+  errors: (problem) => problem.severity === "error" && problem.acknowledged_at === null,
+  acknowledged: (problem) => problem.acknowledged_at !== null,
+};
 
 export const BROWSING_ROUTES: readonly Route[] = [
   route({
@@ -44,21 +54,35 @@ export const BROWSING_ROUTES: readonly Route[] = [
       filter: OPTIONAL,
       show: z.enum(DIRECTORY_PARTS).optional(),
       sort: z.enum(DIRECTORY_ORDERS).default("name"),
-      ...PAGING,
+      ...TURNING,
     }),
-    run: async ({ explorer, query }) => pageOf(await explorer.directory(query), query),
+    run: async ({ explorer, query }) =>
+      placedPageOf(await explorer.directory(query), (row) => String(row.table_id ?? row.table_name), query),
+  }),
+  route({
+    path: "/page/problems",
+    summary: "Problems, or one part of them",
+    query: z.object({ show: z.enum(PROBLEM_PARTS).optional(), ...TURNING }),
+    async run({ registry, query }) {
+      const { rows, caveats } = await registry.problems();
+      return placedPageOf(
+        { rows: query.show ? rows.filter(IS_IN[query.show]) : rows, caveats },
+        ({ code, table_id, location, version }) => [code, table_id ?? location, version].join("."),
+        query,
+      );
+    },
   }),
   route({
     path: "/page/activity",
     summary: "The lake's commits, newest first",
     query: z.object({
-      user: OPTIONAL,
-      job: OPTIONAL,
-      operation: OPTIONAL,
+      user: TYPED,
+      job: TYPED,
+      operation: TYPED,
       since: OPTIONAL,
       schema: SWITCH.optional(),
       per_table: SWITCH.optional(),
-      ...PAGING,
+      ...TURNING,
     }),
     run: ({ explorer, query }) => explorer.activity(query),
   }),

@@ -7,8 +7,8 @@ import type { ChangeRequest, StepOptions } from "../../changes/types.js";
 import { DeltaLineageError, hasCode } from "../../core/errors.js";
 import { TABLE } from "../../core/options.js";
 import { CHANGE_KINDS } from "../../questions/impact/types.js";
-import { asPage, pageOf } from "../paging.js";
-import { PAGING, parameters, type Route, route, TEXT } from "../route.js";
+import { asPage, pageOf, placedPageOf } from "../paging.js";
+import { PAGING, parameters, type Route, route, TEXT, TURNING } from "../route.js";
 import type { Caller } from "../types.js";
 
 const ID = TEXT.describe("A request's id, such as `cr-3fa91c07`.");
@@ -83,6 +83,19 @@ export const CHANGE_ROUTES: readonly Route[] = [
     query: z.strictObject({ ...parameters(UNAPPROVED_OPTIONS), ...PAGING }),
     response: "UnapprovedChangePage",
     run: async ({ registry, query }) => asPage(await registry.unapprovedChanges(query), query),
+  }),
+  route({
+    path: "/page/requests",
+    summary: "Change requests, from one of them on",
+    query: z.object({ ...parameters({ state: CHANGE_FILTER.states }), ...TURNING }),
+    run: async ({ registry, query }) =>
+      placedPageOf(await registry.changes({ states: query.state }), ({ id }) => id, query),
+  }),
+  route({
+    path: "/page/unapproved",
+    summary: "Unapproved changes, from one of them on",
+    query: z.object({ since: TEXT.optional(), ...TURNING }),
+    run: ({ explorer, query }) => explorer.unapproved(query),
   }),
   route({
     path: "/api/v1/changes",

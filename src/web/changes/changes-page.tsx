@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import { CHANGE_STATES, type ChangeRequestRow, describeChange, type UnapprovedChange } from "../../changes/types.js";
-import type { Page } from "../../core/paging.js";
+import type { PlacedPage } from "../../core/paging.js";
 import { userText } from "../../questions/audit/words.js";
 import { addressOf, useParameters } from "../address.js";
-import { ChoiceFilter } from "../home/filters.js";
+import { ChoiceFilter, SinceFilter } from "../home/filters.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";
-import { List, Pager, useOffset } from "../parts/list.js";
+import { List, LostPlace, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
@@ -29,22 +29,23 @@ export function ChangesPage(): ReactNode {
 
 function Requests(): ReactNode {
   const state = useParameters().get("state");
-  const asked = useAnswer<Page<ChangeRequestRow>>(
-    "api/v1/changes",
-    { state, limit: SIZE, offset: useOffset() },
+  const asked = useAnswer<PlacedPage<ChangeRequestRow>>(
+    "page/requests",
+    { state, ...useTurning(SIZE) },
     { keep: true },
   );
   const choices = [["", "All"] as const, ...CHANGE_STATES.map((each) => [each, each.replace("-", " ")] as const)];
   return (
     <Card title="Requests" aside={<ChoiceFilter label="State" parameter="state" choices={choices} />}>
       <Answered asked={asked} what="the requests">
-        {({ rows, total }) =>
+        {({ rows, total, place }) =>
           total === 0 ? (
             <Empty title={state ? "No request is in that state." : "No change has been requested."}>
               To ask for one, open a table, and choose the change on its Impact tab.
             </Empty>
           ) : (
             <>
+              <LostPlace place={place} />
               <List
                 label="Requests"
                 rows={rows}
@@ -64,7 +65,7 @@ function Requests(): ReactNode {
                   { title: "Updated", cell: (row) => <Time at={row.updated_at} /> },
                 ]}
               />
-              <Pager total={total} size={SIZE} />
+              <Pager total={total} size={SIZE} place={place} />
             </>
           )
         }
@@ -75,27 +76,21 @@ function Requests(): ReactNode {
 
 function UnapprovedChanges(): ReactNode {
   const since = useParameters().get("since");
-  const asked = useAnswer<Page<UnapprovedChange>>("api/v1/changes/unapproved", {
+  const asked = useAnswer<PlacedPage<UnapprovedChange>>("page/unapproved", {
     since,
-    limit: SIZE,
-    offset: useOffset("unapproved"),
+    ...useTurning(SIZE, "unapproved"),
   });
-  const periods = [
-    ["", "All time"],
-    ["1d", "The last day"],
-    ["7d", "The last week"],
-    ["30d", "The last 30 days"],
-  ] as const;
   return (
     <Card
       title="Breaking changes that nobody approved"
-      aside={<ChoiceFilter label="Period" parameter="since" choices={periods} />}
+      aside={<SinceFilter label="Period" parameter="since" offset="unapproved" />}
     >
       <Answered asked={asked} what="the logs' changes">
-        {({ rows, total, caveats }) => (
+        {({ rows, total, place, caveats }) => (
           <>
+            <LostPlace place={place} />
             {total === 0 ? (
-              <Empty title="The logs show none.">
+              <Empty title={since ? "The logs show none since then." : "The logs show none."}>
                 A dropped, renamed or retyped column, or a dropped or emptied table, would be listed here.
               </Empty>
             ) : (
@@ -120,7 +115,7 @@ function UnapprovedChanges(): ReactNode {
                 ]}
               />
             )}
-            <Pager total={total} size={SIZE} parameter="unapproved" />
+            <Pager total={total} size={SIZE} parameter="unapproved" place={place} />
             <Caveats caveats={caveats} />
           </>
         )}

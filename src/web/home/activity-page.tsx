@@ -4,32 +4,16 @@ import type { Activity, CommitLine } from "../../questions/overview/types.js";
 import { addressOf, useParameters } from "../address.js";
 import { PageFrame } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";
-import { List, type ListColumn, Pager, useOffset } from "../parts/list.js";
+import { List, type ListColumn, LostPlace, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import { Operation, RowCounts, SchemaChanges, User, Writer } from "../table/commit-parts.js";
-import { ChoiceFilter, TextFilter } from "./filters.js";
+import { ChoiceFilter, SinceFilter, TextFilter } from "./filters.js";
 import { CrawlFirst } from "./getting-started.js";
 
 const PAGE_SIZE = 50;
 const FILTERS = ["user", "job", "operation", "since", "schema"];
-
-const PERIODS = [
-  [1, "An hour ago"],
-  [24, "A day ago"],
-  [7 * 24, "A week ago"],
-  [30 * 24, "30 days ago"],
-] as const;
-
-/** The address gets a time and not an age, so that a pasted link starts at the same commit tomorrow. */
-function periods(since: string | null): (readonly [string, string])[] {
-  const times = PERIODS.map(
-    ([hours, title]) => [`${new Date(Date.now() - hours * 3_600_000).toISOString().slice(0, 16)}Z`, title] as const,
-  );
-  const chosen = since ? [[since, since.replace(/T(.+)Z$/, " $1 UTC")] as const] : [];
-  return [["", "Any time"], ...chosen, ...times.filter(([time]) => time !== since)];
-}
 
 const CHANGES = [
   ["", "All commits"],
@@ -60,11 +44,7 @@ const COLUMNS: readonly ListColumn<CommitLine>[] = [
 export function ActivityPage(): ReactNode {
   const parameters = useParameters();
   const filters = Object.fromEntries(FILTERS.map((name) => [name, parameters.get(name)]));
-  const asked = useAnswer<Activity>(
-    "page/activity",
-    { ...filters, limit: PAGE_SIZE, offset: useOffset() },
-    { keep: true },
-  );
+  const asked = useAnswer<Activity>("page/activity", { ...filters, ...useTurning(PAGE_SIZE) }, { keep: true });
   const operations = (asked.data?.operations ?? []).map((operation) => [operation, operation] as const);
   return (
     <PageFrame title="Activity" lead="The commits of the whole lake, newest first.">
@@ -73,15 +53,16 @@ export function ActivityPage(): ReactNode {
           <TextFilter label="User" parameter="user" placeholder="Whole name" />
           <TextFilter label="Job" parameter="job" placeholder="Whole name or id" />
           <ChoiceFilter label="Operation" parameter="operation" choices={[["", "Any"], ...operations]} />
-          <ChoiceFilter label="Since" parameter="since" choices={periods(parameters.get("since"))} />
+          <SinceFilter label="Since" parameter="since" />
           <ChoiceFilter label="Show" parameter="schema" choices={CHANGES} />
           <span className="muted filters-count" role="status">
             {asked.isPlaceholderData ? "Looking…" : asked.data && counted(asked.data.total, "commit")}
           </span>
         </div>
         <Answered asked={asked} what="the commits">
-          {({ rows, total, caveats }) => (
+          {({ rows, total, place, caveats }) => (
             <>
+              <LostPlace place={place} />
               <Caveats caveats={caveats} />
               {total > 0 ? (
                 <div className="activity" aria-busy={asked.isPlaceholderData}>
@@ -95,7 +76,7 @@ export function ActivityPage(): ReactNode {
               ) : (
                 <CrawlFirst />
               )}
-              <Pager total={total} size={PAGE_SIZE} />
+              <Pager total={total} size={PAGE_SIZE} place={place} />
             </>
           )}
         </Answered>

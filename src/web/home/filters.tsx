@@ -1,28 +1,36 @@
 /** Fields whose values the address holds. A change goes back to the first page. */
 import { type ReactNode, useEffect, useState } from "react";
+import { secondsIn } from "../../core/duration.js";
+import { DAY } from "../../core/time.js";
 import { addressWith, go, useParameters } from "../address.js";
+import { firstPage } from "../parts/list.js";
 
 const PAUSE_MS = 250;
 
 interface FilterProps {
   readonly label: string;
   readonly parameter: string;
+  /** The parameter that holds the page of the list that it filters. */
+  readonly offset?: string;
 }
 
-/** With `isBare`, the label is in the field and not above it. `offset` names the parameter that holds the page. */
+/** With `isBare`, the label is in the field and not above it. */
 export function TextFilter({
   label,
   parameter,
   placeholder,
-  offset = "offset",
+  offset,
   isBare = false,
-}: FilterProps & { placeholder?: string; offset?: string; isBare?: boolean }): ReactNode {
+}: FilterProps & { placeholder?: string; isBare?: boolean }): ReactNode {
   const value = useParameters().get(parameter) ?? "";
   const [draft, setDraft] = useState<string | null>(null);
+  // The address gets no outer spaces, but the field keeps them, since another word may follow.
+  const [typed, setTyped] = useState("");
   useEffect(() => {
     if (draft === null) return undefined;
     const timer = setTimeout(() => {
-      go(addressWith({ [parameter]: draft, [offset]: null }), { replace: true });
+      go(addressWith({ [parameter]: draft.trim(), ...firstPage(offset) }), { replace: true });
+      setTyped(draft);
       setDraft(null);
     }, PAUSE_MS);
     return () => clearTimeout(timer);
@@ -32,7 +40,7 @@ export function TextFilter({
       <span className={isBare ? "unseen" : undefined}>{label}</span>
       <input
         type="search"
-        value={draft ?? value}
+        value={draft ?? (typed.trim() === value ? typed : value)}
         placeholder={isBare ? label : placeholder}
         maxLength={200}
         spellCheck={false}
@@ -46,6 +54,7 @@ export function TextFilter({
 export function ChoiceFilter({
   label,
   parameter,
+  offset,
   choices,
 }: FilterProps & { choices: readonly (readonly [value: string, title: string])[] }): ReactNode {
   const value = useParameters().get(parameter) ?? choices[0]?.[0] ?? "";
@@ -56,7 +65,7 @@ export function ChoiceFilter({
       <select
         aria-label={label}
         value={value}
-        onChange={(event) => go(addressWith({ [parameter]: event.target.value, offset: null }))}
+        onChange={(event) => go(addressWith({ [parameter]: event.target.value, ...firstPage(offset) }))}
       >
         {all.map(([each, title]) => (
           <option key={each} value={each}>
@@ -65,5 +74,34 @@ export function ChoiceFilter({
         ))}
       </select>
     </label>
+  );
+}
+
+const AGES = [
+  [DAY / 24, "An hour ago"],
+  [DAY, "A day ago"],
+  [7 * DAY, "A week ago"],
+  [30 * DAY, "30 days ago"],
+] as const;
+
+const timeBefore = (age: number): string => `${new Date(Math.max(0, Date.now() - age)).toISOString().slice(0, 16)}Z`;
+
+/** The address gets a time and not an age, so that a pasted link starts at the same row next week. */
+export function SinceFilter({ label, parameter, offset }: FilterProps): ReactNode {
+  const since = useParameters().get(parameter);
+  // An older link, or a typed one, may hold an age.
+  useEffect(() => {
+    const seconds = since !== null && /[a-z]$/i.test(since) ? secondsIn(since) : null;
+    if (seconds !== null) go(addressWith({ [parameter]: timeBefore(seconds * 1000) }), { replace: true });
+  }, [since, parameter]);
+  const chosen = since ? [[since, since.replace(/T(.+)Z$/, " $1 UTC")] as const] : [];
+  const others = AGES.map(([age, title]) => [timeBefore(age), title] as const).filter(([time]) => time !== since);
+  return (
+    <ChoiceFilter
+      label={label}
+      parameter={parameter}
+      offset={offset}
+      choices={[["", "Any time"], ...chosen, ...others]}
+    />
   );
 }

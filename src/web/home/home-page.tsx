@@ -1,39 +1,49 @@
 import type { ReactNode } from "react";
 import type { ProblemRow } from "../../core/answers.js";
-import type { Page } from "../../core/paging.js";
+import type { Part } from "../../core/paging.js";
 import { counted, grouped } from "../../core/words.js";
 import type { Activity, DirectoryRow } from "../../questions/overview/types.js";
 import type { Status } from "../../questions/status/types.js";
 import { addressOf } from "../address.js";
 import { Card, useTitle } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";
-import { Answered, Caveats, Failed } from "../parts/states.js";
+import { Answered, Caveats } from "../parts/states.js";
 import { Time } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import { Operation, RowCounts, SchemaChanges, User } from "../table/commit-parts.js";
 import { CoverageCard } from "./coverage-card.js";
-import { CrawlFirst } from "./getting-started.js";
+import { CrawlFirst, FirstStep } from "./getting-started.js";
 import "./home.css";
+import { LossesCard, PastRewrites } from "./losses-card.js";
 import { Problems } from "./problems-page.js";
 import { Totals } from "./totals.js";
 
 export function HomePage(): ReactNode {
   useTitle("Overview");
   const status = useAnswer<Status>("api/v1/status");
-  const { data, error } = status;
   return (
     <div className="page">
       <h1 className="unseen">Overview</h1>
-      {error?.code === "no-registry" ? (
+      {status.error?.code === "no-registry" ? (
         <CrawlFirst title="There is no registry yet." />
-      ) : error ? (
-        <Failed failure={error} retry={() => void status.refetch()} />
       ) : (
         <Answered asked={status} what="the overview">
-          {(totals) => <Totals status={totals} />}
+          {(data) => (
+            <>
+              {data.losses > 0 && <LossesCard status={data} />}
+              <Totals status={data} />
+              {data.commits + data.tables + data.errors === 0 ? (
+                <CrawlFirst />
+              ) : (
+                <>
+                  <FirstStep roots={data.roots} />
+                  <Cards status={data} />
+                </>
+              )}
+            </>
+          )}
         </Answered>
       )}
-      {data && !error && (data.commits + data.tables + data.errors === 0 ? <CrawlFirst /> : <Cards status={data} />)}
     </div>
   );
 }
@@ -46,12 +56,12 @@ function Cards({ status }: { status: Status }): ReactNode {
         <Changes title="Recent schema changes" limit={4} schema />
       </div>
       <div className="stack">
-        {status.errors > 0 && <ProblemsCard />}
+        {status.errors > 0 && <ProblemsCard status={status} />}
         {/* With no lineage yet, the first thing to learn is how to get some. */}
         {status.edges === 0 && <CoverageCard />}
         <StartCard />
         {status.edges > 0 && <CoverageCard />}
-        {status.errors === 0 && <ProblemsCard />}
+        {status.errors === 0 && <ProblemsCard status={status} />}
       </div>
     </div>
   );
@@ -97,7 +107,7 @@ function Changes({ title, limit, schema = false }: { title: string; limit: numbe
 }
 
 function StartCard(): ReactNode {
-  const asked = useAnswer<Page<DirectoryRow>>("page/tables", { show: "tables", sort: "readers", limit: 5 });
+  const asked = useAnswer<Part<DirectoryRow>>("page/tables", { show: "tables", sort: "readers", limit: 5 });
   return (
     <Card title="Tables to start from" aside={<Link href={addressOf("tables")}>All tables</Link>}>
       <Answered asked={asked} what="the tables">
@@ -124,8 +134,8 @@ function StartCard(): ReactNode {
   );
 }
 
-function ProblemsCard(): ReactNode {
-  const asked = useAnswer<Page<ProblemRow>>("api/v1/problems", { limit: 2 });
+function ProblemsCard({ status: { acknowledged, loss_codes } }: { status: Status }): ReactNode {
+  const asked = useAnswer<Part<ProblemRow>>("api/v1/problems", { limit: 2 });
   const total = asked.data?.total ?? 0;
   return (
     <Card
@@ -135,6 +145,7 @@ function ProblemsCard(): ReactNode {
       <Answered asked={asked} what="the problems">
         {({ rows }) => (total === 0 ? <p className="muted">No problem is on record.</p> : <Problems problems={rows} />)}
       </Answered>
+      {acknowledged > 0 && !loss_codes.some(({ code }) => code === "log-rewritten") && <PastRewrites />}
     </Card>
   );
 }

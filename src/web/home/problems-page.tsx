@@ -1,38 +1,57 @@
 import type { ReactNode } from "react";
 import type { ProblemRow } from "../../core/answers.js";
-import type { Page } from "../../core/paging.js";
+import type { PlacedPage } from "../../core/paging.js";
+import { grouped } from "../../core/words.js";
+import { addressOf, useParameters } from "../address.js";
 import { PageFrame } from "../parts/frame.js";
-import { TableLink } from "../parts/link.js";
-import { Pager, useOffset } from "../parts/list.js";
+import { Link, TableLink } from "../parts/link.js";
+import { LostPlace, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Empty, Sentence } from "../parts/states.js";
 import { Badge, Time } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
+import { ChoiceFilter } from "./filters.js";
 
 const PAGE_SIZE = 50;
 
+const PARTS = [
+  ["", "All problems"],
+  ["losses", "Open losses"],
+  ["rewritten", "Rewritten logs"],
+  ["errors", "Open errors"],
+  ["acknowledged", "Acknowledged"],
+] as const;
+
 export function ProblemsPage(): ReactNode {
-  const asked = useAnswer<Page<ProblemRow>>(
-    "api/v1/problems",
-    { limit: PAGE_SIZE, offset: useOffset() },
-    { keep: true },
-  );
+  const show = useParameters().get("show");
+  const asked = useAnswer<PlacedPage<ProblemRow>>("page/problems", { show, ...useTurning(PAGE_SIZE) }, { keep: true });
   return (
     <PageFrame
       title="Problems"
-      lead="What crawls could not read, and what lineage could not work out. Errors come first."
+      lead="What the lake has lost, what crawls could not read, and what lineage could not work out. Errors come first."
     >
       <div className="card">
+        <div className="fields filters">
+          <ChoiceFilter label="Show" parameter="show" choices={PARTS} />
+          <span className="muted filters-count" role="status">
+            {asked.data && `${grouped(asked.data.total)} found`}
+          </span>
+        </div>
         <Answered asked={asked} what="the problems">
-          {({ rows, total, caveats }) => (
+          {({ rows, total, place, caveats }) => (
             <>
-              {total === 0 ? (
+              <LostPlace place={place} />
+              {total === 0 && show ? (
+                <Empty title="No problem of that kind is on record.">
+                  <Link href={addressOf("problems")}>Show all problems</Link>
+                </Empty>
+              ) : total === 0 ? (
                 <Empty title="No problem is on record.">
                   What a crawl cannot read appears here. <code>delta-lineage doctor</code> says how to get more lineage.
                 </Empty>
               ) : (
                 <Problems problems={rows} />
               )}
-              <Pager total={total} size={PAGE_SIZE} />
+              <Pager total={total} size={PAGE_SIZE} place={place} />
               <Caveats caveats={caveats} />
             </>
           )}
@@ -66,6 +85,11 @@ function Problem({
     <li className="commit">
       <span>
         <Badge tone={severity === "error" ? "danger" : "warning"}>{severity}</Badge>{" "}
+        {known.is_loss && (
+          <>
+            <Badge tone="danger">loss</Badge>{" "}
+          </>
+        )}
         {table_name === null ? (
           <span className="name">{location}</span>
         ) : (

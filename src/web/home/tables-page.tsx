@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { typeText } from "../../core/object-types.js";
-import type { Page } from "../../core/paging.js";
+import type { PlacedPage } from "../../core/paging.js";
 import { visible } from "../../core/visible.js";
 import { grouped } from "../../core/words.js";
 import type { DirectoryRow } from "../../questions/overview/types.js";
@@ -9,7 +9,7 @@ import { Owner } from "../incident/cells.js";
 import { PageFrame } from "../parts/frame.js";
 import { KindIcon } from "../parts/kind-icon.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";
-import { List, type ListColumn, Pager, useOffset } from "../parts/list.js";
+import { List, type ListColumn, LostPlace, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
@@ -55,9 +55,9 @@ const COLUMNS: readonly ListColumn<DirectoryRow>[] = [
 export function TablesPage(): ReactNode {
   const parameters = useParameters();
   const [filter, show, sort] = [parameters.get("filter"), parameters.get("show"), parameters.get("sort")];
-  const asked = useAnswer<Page<DirectoryRow>>(
+  const asked = useAnswer<PlacedPage<DirectoryRow>>(
     "page/tables",
-    { filter, show, sort, limit: PAGE_SIZE, offset: useOffset() },
+    { filter, show, sort, ...useTurning(PAGE_SIZE) },
     { keep: true },
   );
   return (
@@ -75,8 +75,9 @@ export function TablesPage(): ReactNode {
           </span>
         </div>
         <Answered asked={asked} what="the tables">
-          {({ rows, total, caveats }) => (
+          {({ rows, total, place, caveats }) => (
             <>
+              <LostPlace place={place} />
               {total > 0 ? (
                 <List label="Tables" rows={rows} columns={COLUMNS} />
               ) : filter || show ? (
@@ -87,7 +88,7 @@ export function TablesPage(): ReactNode {
               ) : (
                 <CrawlFirst />
               )}
-              <Pager total={total} size={PAGE_SIZE} />
+              <Pager total={total} size={PAGE_SIZE} place={place} />
               <Caveats caveats={caveats} />
             </>
           )}
