@@ -1,16 +1,8 @@
 import { keepPreviousData, QueryClient, useQuery, type UseQueryResult } from "@tanstack/react-query";
-import type { Failure } from "../server/types.js";
 import { type Parameters, searchOf } from "./address.js";
+import { type RequestFailure, request } from "./transport.js";
 
-export class RequestFailure extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-    readonly hint: string,
-  ) {
-    super(message);
-  }
-}
+export { RequestFailure, request } from "./transport.js";
 
 /** An answer holds until the next publish, which the session's poll notices. */
 export const answers = new QueryClient({
@@ -19,28 +11,6 @@ export const answers = new QueryClient({
     mutations: { networkMode: "always" },
   },
 });
-
-/** `path` is relative, such as `api/v1/who`. */
-export async function request<Result>(path: string, options: RequestInit = {}): Promise<Result> {
-  const response = await fetch(path, options).catch((error: unknown) => {
-    if (options.signal?.aborted) throw error;
-    throw new RequestFailure(
-      "unreachable",
-      "The server cannot be reached.",
-      "Check that `delta-lineage serve` is still running.",
-    );
-  });
-  const body: unknown = await response.json().catch(() => undefined);
-  if (response.ok && body !== undefined) return body as Result;
-  const { error } = (body ?? {}) as Partial<Failure>;
-  throw error?.code
-    ? new RequestFailure(error.code, error.message, error.hint)
-    : new RequestFailure(
-        "unexpected",
-        `Something in front of the server answered with status ${response.status}.`,
-        "Reload the page.",
-      );
-}
 
 export function post<Result>(path: string, body: object): Promise<Result> {
   return request(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });

@@ -3,6 +3,7 @@ import {
   actorText,
   type ChangeRequest,
   describeChange,
+  obstacleText,
   REFERS_WORDS,
   type RemainingReader,
 } from "../../changes/types.js";
@@ -51,7 +52,7 @@ export function RequestView({ id }: { id: string }): ReactNode {
 }
 
 function Summary({ request }: { request: ChangeRequest }): ReactNode {
-  const { table_name: name, table_id: id, version, approved_by, ddl } = request;
+  const { table_name: name, table_id: id, version, approved_by, ddl, obstacle } = request;
   return (
     <Card
       title="Request"
@@ -79,7 +80,7 @@ function Summary({ request }: { request: ChangeRequest }): ReactNode {
         ]}
       />
       {ddl !== null && <Sql text={ddl} />}
-      <Caveats caveats={request.caveats} />
+      <Caveats caveats={request.caveats.filter((caveat) => obstacle === null || caveat !== obstacleText(obstacle))} />
     </Card>
   );
 }

@@ -3,7 +3,8 @@ import type { ReactNode } from "react";
 import type { ChangeRequest } from "../../changes/types.js";
 import { Sentence } from "../parts/states.js";
 import { answers, post, type RequestFailure } from "../requests.js";
-import { useSession } from "../shell/session.js";
+import { refreshSession, useSession } from "../shell/session.js";
+import type { Draft } from "./drafts.js";
 
 /** The signed-in name that may write, or else why there is none. */
 export function useWriter(): { name: string; why: null } | { name: null; why: string } {
@@ -15,20 +16,49 @@ export function useWriter(): { name: string; why: null } | { name: null; why: st
   return { name: null, why };
 }
 
-export function useStep(): UseMutationResult<ChangeRequest, RequestFailure, [path: string, body: object]> {
+interface Step {
+  readonly path: string;
+  readonly body: object;
+  /** It runs even if the form has been left meanwhile. */
+  readonly onTaken?: (request: ChangeRequest) => void;
+}
+
+export function useStep(): UseMutationResult<ChangeRequest, RequestFailure, Step> {
   return useMutation({
-    mutationFn: ([path, body]) => post<ChangeRequest>(path, body),
-    // A refusal may have sent the request back for analysis.
-    onSettled: () =>
-      answers.invalidateQueries({ predicate: ({ queryKey }) => String(queryKey[1]).startsWith("api/v1/change") }),
+    mutationFn: ({ path, body }) => post<ChangeRequest>(path, body),
+    onSuccess: (request, { onTaken }) => onTaken?.(request),
+    async onSettled(_, failure) {
+      if (failure?.code === "sign-in-needed") return refreshSession();
+      // A refusal may have sent the request back for analysis.
+      const renewed = answers.invalidateQueries({
+        predicate: ({ queryKey }) => /^(?:api\/v1\/change|page\/(?:requests|unapproved))/.test(String(queryKey[1])),
+      });
+      // A silent server would hold back the word that the step failed.
+      if (!failure?.isOutage) await renewed;
+    },
   });
 }
 
-export function Refusal({ failure }: { failure: RequestFailure | null }): ReactNode {
+export function Refusal({ failure, isKept }: { failure: RequestFailure | null; isKept: boolean }): ReactNode {
+  if (!failure) return null;
+  const next = failure.isOutage
+    ? "Whether it got through is unknown. It is safe to send again, and will not count twice."
+    : failure.hint;
   return (
-    failure && (
-      <p className="refusal" role="alert">
-        <Sentence text={`${failure.message} ${failure.hint}`} />
+    <p className="refusal" role="alert">
+      <Sentence text={`${failure.message} ${next}${isKept ? " What you typed is kept." : ""}`} />
+    </p>
+  );
+}
+
+export function Restored({ draft }: { draft: Draft }): ReactNode {
+  return (
+    draft.isRestored && (
+      <p className="muted small" role="status">
+        This is what you typed here earlier.{" "}
+        <button type="button" className="button" onClick={() => draft.clear()}>
+          Discard it
+        </button>
       </p>
     )
   );

@@ -48,8 +48,9 @@ export function Empty({ title, children }: { title: string; children: ReactNode 
   );
 }
 
+const mayPass = ({ code }: RequestFailure): boolean => !/^(?:usage|unknown-|ambiguous-|not-found)/.test(code);
+
 export function Failed({ failure, retry }: { failure: RequestFailure; retry?: () => void }): ReactNode {
-  const mayPass = !/^(?:usage|unknown-|ambiguous-|not-found)/.test(failure.code);
   return (
     <div className="state failed" role="alert">
       <CircleAlert aria-hidden />
@@ -59,7 +60,7 @@ export function Failed({ failure, retry }: { failure: RequestFailure; retry?: ()
       <p className="muted">
         <Sentence text={failure.hint} />
       </p>
-      {retry && mayPass && (
+      {retry && mayPass(failure) && (
         <button type="button" className="button" onClick={retry}>
           Try again
         </button>
@@ -76,8 +77,24 @@ interface AnsweredProps<Result> {
 }
 
 export function Answered<Result>({ asked, what, children }: AnsweredProps<Result>): ReactNode {
-  if (asked.error) return <Failed failure={asked.error} retry={() => void asked.refetch()} />;
-  return asked.data === undefined ? <Loading what={what} /> : children(asked.data);
+  const { data, error } = asked;
+  const retry = (): void => void asked.refetch();
+  if (error && (data === undefined || !mayPass(error))) return <Failed failure={error} retry={retry} />;
+  if (data === undefined) return <Loading what={what} />;
+  // An answer outlasts a failed try to renew it, and so does what was typed into it. The bar tells of an outage.
+  return (
+    <>
+      {error && !error.isOutage && (
+        <p className="notice" role="alert">
+          <Sentence text={`This may be out of date. ${error.message} ${error.hint}`} />{" "}
+          <button type="button" className="button" onClick={retry}>
+            Try again
+          </button>
+        </p>
+      )}
+      {children(data)}
+    </>
+  );
 }
 
 /** What an answer could not see. It is part of the answer, and never left out. */

@@ -1,14 +1,14 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { PageName } from "../../server/types.js";
 import { addressOf, usePage } from "../address.js";
 import logo from "../logo.svg";
 import { Link } from "../parts/link.js";
-import { Answered, Sentence } from "../parts/states.js";
+import { Loading, Sentence } from "../parts/states.js";
 import { SearchBox } from "../search/search-box.js";
 import { Boundary } from "./boundary.js";
 import { useKeptFocus } from "./focus.js";
 import { PAGE_COMPONENTS } from "./pages.js";
-import { SignedIn, useFreshAnswers, useSession } from "./session.js";
+import { SignedIn, usePolledSession } from "./session.js";
 import "./shell.css";
 import { SignIn } from "./sign-in.js";
 import { ThemeSwitch } from "./theme.js";
@@ -23,9 +23,9 @@ const SECTIONS: readonly (readonly [PageName, string])[] = [
 ];
 
 export function App(): ReactNode {
-  const [page, asked] = [usePage(), useSession()];
-  const { data: session } = asked;
-  useFreshAnswers(asked);
+  const [page, { session, outage }] = [usePage(), usePolledSession()];
+  const [wasSignedIn, setWasSignedIn] = useState(false);
+  if (session?.caller && !wasSignedIn) setWasSignedIn(true);
   const main = useKeptFocus(page);
   const Page = PAGE_COMPONENTS[page as PageName];
   return (
@@ -50,22 +50,22 @@ export function App(): ReactNode {
         {session?.caller && <SignedIn caller={session.caller} />}
         <ThemeSwitch />
       </header>
-      {session && asked.error && (
+      {outage && (
         <p className="outage" role="alert">
-          <Sentence text={`${asked.error.message} What is shown may be out of date. ${asked.error.hint}`} />
+          <Sentence
+            text={`${outage.message} ${session ? "What is shown may be out of date. " : ""}This page keeps trying. ${outage.hint}`}
+          />
         </p>
       )}
       <main ref={main} tabIndex={-1}>
         {!session ? (
-          <Answered asked={asked} what="the explorer">
-            {() => null}
-          </Answered>
+          !outage && <Loading what="the explorer" />
         ) : session.caller ? (
           <Boundary key={page}>
             <Page />
           </Boundary>
         ) : (
-          <SignIn takesTokens={session.takes_tokens} />
+          <SignIn takesTokens={session.takes_tokens} hasEnded={wasSignedIn} />
         )}
       </main>
     </>

@@ -2,7 +2,7 @@ import { Component, type ReactNode } from "react";
 import { Failed } from "../parts/states.js";
 import { RequestFailure } from "../requests.js";
 
-/** Keeps the bar and search alive when a page fails, as it does when the server was upgraded under an open tab. */
+/** Keeps the bar and search alive when a page fails, as it may when the server was upgraded under an open tab. */
 export class Boundary extends Component<{ children: ReactNode }, { hasFailed: boolean }> {
   override state = { hasFailed: false };
 

@@ -1,31 +1,51 @@
 /** Who is signed in, and the poll that notices a newly published registry. */
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { LogOut, UserRound } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { Caller, Session } from "../../server/types.js";
-import { type Asked, answers, post, request } from "../requests.js";
+import { type Asked, answers, post, RequestFailure } from "../requests.js";
+import { ping } from "../transport.js";
 
 const POLL_MS = 4000;
 
+/** These pass by themselves, so what they hit is asked again with each poll. */
+const PASSING = /^(?:unreachable|no-answer|server-busy|registry-busy|sign-in-needed)$/;
+
+const SESSION = { queryKey: ["session"], queryFn: () => ping<Session>("page/session") };
+
 export function useSession(): Asked<Session> {
-  return useQuery({
-    queryKey: ["session"],
-    queryFn: () => request<Session>("page/session"),
-    refetchInterval: POLL_MS,
-    refetchOnWindowFocus: "always",
-  });
+  return useQuery(SESSION);
 }
 
-export function useFreshAnswers({ data: session, isError }: Asked<Session>): void {
-  // What failed while the server was away is asked again when it is back.
+/** `outage` lasts until a poll is answered. The query's own error is cleared by each try, until one has worked. */
+export function usePolledSession(): { session: Session | undefined; outage: RequestFailure | null } {
+  const asked: Asked<Session> = useQuery({ ...SESSION, refetchInterval: POLL_MS, refetchOnWindowFocus: "always" });
+  const [failure, setFailure] = useState(asked.error);
+  if (asked.error && asked.error !== failure) setFailure(asked.error);
+  useRecovery(asked);
+  useFreshAnswers(asked.data);
+  return { session: asked.data, outage: asked.isSuccess ? null : failure };
+}
+
+/** What failed while the server was away is asked again when it is back, even if no poll saw it go. */
+function useRecovery({ dataUpdatedAt: answeredAt, errorUpdatedAt: missedAt }: Asked<Session>): void {
+  const last = useRef(answeredAt);
   useEffect(() => {
-    if (!isError)
-      void answers.refetchQueries({
+    if (answeredAt === last.current) return;
+    const wasAway = missedAt > last.current;
+    last.current = answeredAt;
+    void answers.refetchQueries(
+      {
         queryKey: ["answer"],
         type: "active",
-        predicate: ({ state }) => state.status === "error",
-      });
-  }, [isError]);
+        predicate: ({ state: { error } }) => error instanceof RequestFailure && (wasAway || PASSING.test(error.code)),
+      },
+      { cancelRefetch: false },
+    );
+  }, [answeredAt, missedAt]);
+}
+
+function useFreshAnswers(session: Session | undefined): void {
   const edition = session?.caller ? session.edition : undefined;
   const last = useRef(edition);
   useEffect(() => {

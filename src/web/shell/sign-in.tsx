@@ -1,11 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
+import { hasDrafts } from "../changes/drafts.js";
 import { useTitle } from "../parts/frame.js";
+import { Sentence } from "../parts/states.js";
 import { post, type RequestFailure } from "../requests.js";
 import { refreshSession } from "./session.js";
 
 /** It stands in for whatever page was asked for, so a pasted link still leads there. */
-export function SignIn({ takesTokens }: { takesTokens: boolean }): ReactNode {
+export function SignIn({ takesTokens, hasEnded }: { takesTokens: boolean; hasEnded: boolean }): ReactNode {
   useTitle("Sign in");
   const [token, setToken] = useState("");
   const { mutate, error, isPending } = useMutation<unknown, RequestFailure>({
@@ -21,9 +23,17 @@ export function SignIn({ takesTokens }: { takesTokens: boolean }): ReactNode {
       }}
     >
       <h1>Sign in</h1>
+      {(hasEnded || hasDrafts()) && (
+        <p className="notice" role="status">
+          {hasEnded && "Your sign-in has ended. "}
+          {hasDrafts() && "What you typed is kept in this tab, and comes back when you sign in under the same name."}
+        </p>
+      )}
       {takesTokens ? (
         <>
-          <p className="muted">Whoever runs this server gives each person a token. A sign-in lasts 12 hours.</p>
+          <p className="muted">
+            Whoever runs this server gives each person a token. A sign-in lasts 12 hours, or until the server restarts.
+          </p>
           <label className="field">
             <span>Token</span>
             <input
@@ -37,7 +47,7 @@ export function SignIn({ takesTokens }: { takesTokens: boolean }): ReactNode {
           </label>
           {error && (
             <p className="refusal" role="alert">
-              {error.message} {error.hint}
+              <Sentence text={`${error.message} ${error.hint}`} />
             </p>
           )}
           <button type="submit" className="button primary" disabled={isPending}>
