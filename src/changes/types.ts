@@ -238,7 +238,7 @@ export function nextStep({
   ddl,
 }: Pick<ChangeRequest, "id" | "state" | "obstacle" | "ddl">): string {
   const run = (step: string): string => `\`delta-lineage change ${step} ${id}\``;
-  if (obstacle !== null) return `It can only be closed, with ${run("reject")}.`;
+  if (obstacle !== null) return `It can no longer be carried out, so close it with ${run("reject")}.`;
   if (state === "approved" && ddl === null) return "The next step is to make the change by hand, and crawl.";
   const anew = "To try again, use `delta-lineage change create`.";
   const texts: Record<ChangeState, string> = {

@@ -1,12 +1,12 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { browsingLake, MARKUP } from "../support/browsing-lake.js";
-import { testLake } from "../support/lake.js";
+import { stamp, testLake } from "../support/lake.js";
 import { startServer } from "../support/server.js";
-import { findingsInBothThemes, launchBrowser, openPage } from "./support/browser.js";
+import { findingsInBothThemes, launchBrowser, layoutFaults, openPage } from "./support/browser.js";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "delta-lineage-test-")));
 let server: Awaited<ReturnType<typeof startServer>>;
@@ -28,6 +28,8 @@ const visit = (path: string) => page.goto(server.url + path);
 const link = (name: string) => page.getByRole("link", { name, exact: true });
 const card = (name: string) => page.locator("section", { has: page.getByRole("heading", { name }) });
 const parameters = () => Object.fromEntries(new URL(page.url()).searchParams);
+/** Makes the page poll at once. */
+const refocus = () => page.evaluate(`document.dispatchEvent(new Event("visibilitychange", { bubbles: true }))`);
 const shows = (place: Locator, text: string | RegExp) =>
   expect.poll(async () => (await place.innerText()).replace(/\s+/g, " "), { timeout: 20_000 }).toMatch(text);
 
@@ -151,7 +153,6 @@ test("an unknown table is explained once", async () => {
 test("what failed while the server was away is asked again when it is back", async () => {
   await visit("problems");
   await page.getByRole("list", { name: "Problems" }).waitFor();
-  const refocus = () => page.evaluate(`document.dispatchEvent(new Event("visibilitychange", { bubbles: true }))`);
   await page.context().setOffline(true);
   await link("Tables").click();
   await refocus();
@@ -163,7 +164,68 @@ test("what failed while the server was away is asked again when it is back", asy
   expect(errors.splice(0).filter((error) => !error.includes("DISCONNECTED"))).toEqual([]);
 });
 
-test("with no registry, the home page says what to run, and then shows the first crawl", async () => {
+test("a page's address names its first row, and a filter starts over and ignores outer spaces", async () => {
+  await visit("activity");
+  await page.getByRole("button", { name: "Next" }).click();
+  await shows(page.getByRole("main"), /51 to \d+ of/);
+  expect(parameters()).toEqual({ start: expect.stringMatching(/^\d+\.\d+$/) });
+  await page.getByLabel("User").fill("bob ");
+  await shows(page.getByRole("main"), " 2 commits");
+  expect([parameters(), await page.getByLabel("User").inputValue()]).toEqual([{ user: "bob" }, "bob "]);
+
+  await visit("schema?table=orders&offset=400");
+  await shows(card("6 columns"), "order_id");
+  expect(parameters()).toEqual({ table: "orders" });
+});
+
+test("a mistyped path says so, and leads on", async () => {
+  await visit("tabels/?filter=gappy");
+  await shows(page.getByRole("main"), "There is no such page");
+  expect(await link("Go to the home page").evaluate((home: any) => home.href)).toBe(server.url);
+  await link("Open /tables").click();
+  await shows(page.getByRole("main"), " 1 found");
+  expectRefusals(404);
+});
+
+test("the lake's pages and search fit a tablet and a phone", async () => {
+  onTestFinished(() => page.setViewportSize({ width: 1366, height: 768 }));
+  for (const path of ["", "tables", "activity", "problems"]) {
+    await visit(path);
+    await page.locator("main :is(td, .commit)").first().waitFor();
+    expect(await layoutFaults(page), path).toEqual([]);
+  }
+  await page.getByRole("combobox", { name: "Search" }).fill("orders");
+  await page.getByRole("listbox").waitFor();
+  expect(await layoutFaults(page)).toEqual([]);
+});
+
+test("a hung server is reported, what is shown stays, and what was opened meanwhile comes when it is back", async () => {
+  const { page: tab, errors: faults } = await openPage(browser);
+  onTestFinished(() => tab.close());
+  await tab.clock.install();
+  const main = tab.getByRole("main");
+  const passes = (milliseconds: number, until: Locator) =>
+    expect
+      .poll(() => tab.clock.fastForward(milliseconds).then(() => until.isVisible()), { timeout: 30_000, interval: 100 })
+      .toBe(true);
+  await tab.goto(`${server.url}tables`);
+  await shows(main, "raw_orders");
+
+  // These requests are never answered, as when their connections have died.
+  let isHung = true;
+  await tab.route("**/*", (route) => (isHung ? undefined : route.continue()));
+  const warning = tab.getByText("The server is not answering. What is shown may be out of date.");
+  await passes(5000, warning);
+  await shows(main, "raw_orders");
+  await tab.getByRole("link", { name: "raw_orders" }).click();
+  await shows(main, "Loading");
+  isHung = false;
+  await passes(1500, tab.getByRole("button", { name: /^Edge from orders to raw_orders/ }));
+  await warning.waitFor({ state: "detached" });
+  expect(faults).toEqual([]);
+});
+
+test("the home page goes from no registry to a first step, and then to losses", async () => {
   const lake = testLake();
   const empty = await startServer(lake.db);
   onTestFinished(async () => {
@@ -172,8 +234,30 @@ test("with no registry, the home page says what to run, and then shows the first
   });
   await page.goto(empty.url);
   await shows(page.getByRole("main"), "delta-lineage crawl");
-  lake.table("first").create();
+  const first = lake.table("first").create(["id", "pay\u202ement"], 0, stamp({ user: "ana" }));
+  const turned = lake.table("re\u202eversed").create();
   await lake.crawl();
+  await refocus();
   await shows(card("Recent changes"), "first v0");
+  await shows(card("What to do first"), `delta-lineage crawl ${lake.root} --spark-events`);
+  expect(await card("of history").count()).toBe(0);
+
+  turned.drop();
+  writeFileSync(first.path(0), readFileSync(first.path(0), "utf8").replace("ana", "eve"));
+  await lake.crawl();
+  await refocus();
+  await shows(card("2 losses of history"), /1 rewritten commit first v0.*1 dropped table re\\u202eversed/);
+  await expectAccessible();
+  await link("Details of the losses").click();
+  await shows(page.getByRole("main"), /2 found.*log-rewritten.*table-dropped/);
+
+  // No page shows a direction mark as it is, and links still carry it.
+  const marks = async () => `${await page.title()} ${await page.locator("body").innerText()}`.match(/\u202e/g);
+  await link("re\\u202eversed").click();
+  await expect.poll(() => page.title()).toContain("re\\u202eversed");
+  expect([await marks(), parameters()["table"]]).toEqual([null, "re\u202eversed"]);
+  await page.goto(`${empty.url}impact?table=first&change=drop-column&column=pay%E2%80%AEment`);
+  await shows(page.getByRole("main"), /The impact is.*pay\\u202ement/);
+  expect(await marks()).toBeNull();
   expect(errors.splice(0).filter((error) => !error.includes("status of 503"))).toEqual([]);
 });

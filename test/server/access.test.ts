@@ -9,9 +9,11 @@ import { readConfiguration } from "../../src/config/configuration.js";
 import { openRegistry } from "../../src/index.js";
 import { loadTokens } from "../../src/server/tokens.js";
 import { cli, FIXTURE_LAKE } from "../support/cli.js";
+import { runEvent } from "../support/events.js";
 import { startServer } from "../support/server.js";
 
 const [WRITER, READER, HASHED] = ["writer-0123456789abcdef", "reader-0123456789abcdef", "hashed-0123456789abcdef"];
+const JOB = "events-0123456789abcdef";
 const folder = mkdtempSync(join(tmpdir(), "delta-lineage-test-"));
 const db = join(folder, "lineage.duckdb");
 let [open, guarded]: Awaited<ReturnType<typeof startServer>>[] = [];
@@ -49,6 +51,7 @@ beforeAll(async () => {
   allowed_hosts: https://Lineage.example.com/
   tokens:
     - {name: spark, env: SPARK_TOKEN}
+    - {name: nightly, sha256: ${createHash("sha256").update(JOB).digest("hex")}, events_only: true}
     - {name: viewer, file: reader.txt, read_only: true}
     - {name: steward, sha256: ${createHash("sha256").update(HASHED).digest("hex")}}
   proxy: {user_header: X-Forwarded-User, addresses: 127.0.8.0/24, writers: [Steward@example.com]}`,
@@ -142,6 +145,47 @@ describe("with sign-in", () => {
       expect(await status(guarded, "api/v1/tables", bearer(token)), token).toBe(401);
     expect(await status(guarded, "api/v1/tables", bearer(READER))).toBe(200);
     expect((await send(guarded, "api/v1/lineage", bearer(READER), { body: ["{}"] })).body.error.code).toBe("read-only");
+  });
+
+  test("a job's token posts events, and is refused by every other route", async () => {
+    const event = JSON.stringify(runEvent("nightly"));
+    expect(await status(guarded, "api/v1/lineage", bearer(JOB), { body: [event] })).toBe(200);
+    expect(await status(guarded, "api/v1/lineage/batch", bearer(JOB), { body: [`[${event}]`] })).toBe(200);
+    expect(await status(guarded, "healthz", bearer(JOB))).toBe(200);
+
+    const { paths } = (await send(guarded, "api/v1/openapi.json", bearer(READER))).body;
+    const routes = Object.entries<object>(paths)
+      .filter(([path]) => !/^\/(?:healthz|api\/v1\/lineage)/.test(path))
+      .flatMap(([path, methods]) => Object.keys(methods).map((method) => `${method} ${path}`));
+    expect(routes).toContain("post /api/v1/changes/approve");
+    for (const route of [...routes, "get /api/v1/lineage", "get /page/session", "get /page/tables"]) {
+      const [method, path = ""] = route.split(" /");
+      const answer = await send(guarded, path, bearer(JOB), { body: method === "post" ? ["{}"] : [] });
+      expect([answer.status, answer.body.error.code], route).toEqual([403, "events-only"]);
+    }
+    const signIn = await send(guarded, "page/sign-in", {}, { body: [JSON.stringify({ token: JOB })] });
+    expect([signIn.status, signIn.headers["set-cookie"]]).toEqual([403, undefined]);
+    expect(signIn.body.error.message).toContain("nightly may only post OpenLineage events");
+  });
+
+  test("a browser's mistyped path gets a page that leads home, and a program's keeps its JSON", async () => {
+    const browser = { Accept: "text/html,application/xhtml+xml,*/*;q=0.8" };
+    for (const [path, home] of [
+      ["tabels", "./"],
+      ["tables/", "../"],
+      ["api/v1/tabels", "../../"],
+    ] as const) {
+      const answer = await send(guarded, path, browser);
+      expect([answer.status, answer.body]).toEqual([404, expect.stringContaining(`href="${home}">Go to the home`)]);
+    }
+    const { body } = await send(guarded, "%3Cscript%3E%E2%80%AE", browser);
+    expect(body).toContain("&lt;script&gt;\\u202e");
+    expect(await status(guarded, "api/v1/tables", browser)).toBe(401);
+    for (const [path, Accept] of [
+      ["tabels", "*/*"],
+      ["api/v1/tabels", "text/html, image/gif, */*; q=.2"],
+    ] as const)
+      expect((await send(guarded, path, { ...bearer(READER), Accept })).body.error.code).toBe("no-route");
   });
 
   test("a sign-in's cookie is not the token, and is worthless after signing out", async () => {
@@ -252,6 +296,7 @@ describe("it refuses to start", () => {
   test.each([
     [`tokens: [{name: a, token: ${WRITER}}]`, "secrets do not belong"],
     [`tokens: ${WRITER}`, "secrets do not belong"],
+    ["tokens: [{name: a, env: A, read_only: true, events_only: true}]", "could do nothing"],
     ["tokens: [{name: a}]", "a token needs one source"],
     ["proxy: {user_header: X-User}", "server.proxy.addresses: it is missing"],
     ["proxy: {user_header: X-User, addresses: 0.0.0.0/0}", "anyone could then claim any name"],

@@ -5,7 +5,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { SearchOptions } from "../../src/index.js";
 import type { CommitLine } from "../../src/questions/overview/types.js";
 import { browsingLake } from "../support/browsing-lake.js";
-import { testLake } from "../support/lake.js";
+import { runEvent } from "../support/events.js";
+import { stamp, testLake } from "../support/lake.js";
 import { startServer } from "../support/server.js";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "delta-lineage-test-")));
@@ -97,14 +98,31 @@ describe("search", () => {
       await expect(lake.registry.search(text, options)).rejects.toMatchObject({ code: "usage" });
   });
 
-  test("sees a new publish", async () => {
+  test("sees a new publish, with external columns, requests, and each job and user once", async () => {
     const { table, crawl, registry } = testLake();
     table("first").create();
     await crawl();
     expect((await registry.search("second")).total).toBe(0);
-    table("second").create();
+    const sql = "SELECT gross_fare AS id FROM pg.rides";
+    table("second")
+      .create(["id"], 0, stamp({ sql, job_id: "Nightly", user: "Ana" }))
+      .appends(1, 2, stamp({ sql, job_id: "nightly", user: "ana" }));
     await crawl();
     expect((await registry.search("second")).total).toBe(1);
+
+    await registry.import({ kind: "openlineage", events: [{ ...runEvent("nightly"), outputs: [] }] });
+    const { id } = await registry.createChange("first", { change: "drop-table", description: "Unused", as: "bo" });
+    const expected: [text: string, row: object, options?: SearchOptions][] = [
+      ["gross_fare", { kind: "column", table_name: "pg.rides", table_id: null }],
+      ["rides.gross", { kind: "column", name: "gross_fare" }],
+      ["nightly", { kind: "job", name: "nightly", detail: "3 commits" }],
+      ["nightly", { kind: "object", type: "job" }, { kinds: ["object"] }],
+      ["ana", { kind: "user", name: "ana", detail: "3 commits" }],
+      [id.toUpperCase(), { kind: "request", name: id, detail: "drop table first (pending-analysis)" }],
+      [id.slice(3, 8), { kind: "request", name: id }],
+    ];
+    for (const [text, row, options] of expected)
+      expect(await registry.search(text, options), text).toMatchObject({ total: 1, rows: [row] });
   });
 
   test("is paged over HTTP", async () => {
@@ -184,6 +202,25 @@ describe("the pages' lists", () => {
     }
   });
 
+  test.each(["activity", "tables"])("%s turns by first rows through the whole list, and back", async (list) => {
+    const { rows } = await body(`page/${list}?limit=1000`);
+    const limit = Math.floor(rows.length / 4);
+    const pageAt = (start: string | null) =>
+      body(`page/${list}?limit=${limit}${start ? `&start=${encodeURIComponent(start)}` : ""}`);
+    const pages = [await pageAt(null)];
+    while (pages.at(-1).place.next) pages.push(await pageAt(pages.at(-1).place.next));
+    expect(pages.flatMap((page) => page.rows)).toEqual(rows);
+    for (const at of [1, 2]) expect(await pageAt(pages[at].place.previous)).toEqual(pages[at - 1]);
+    expect(await body(`page/${list}?limit=${limit}&offset=999`)).toEqual(pages.at(-1));
+    for (const gone of ["1.0", "nonsense"])
+      expect(await pageAt(gone)).toMatchObject({ rows: pages[0].rows, place: { is_lost: true } });
+  });
+
+  test("activity ignores the spaces around a name", async () => {
+    const { total } = await body("page/activity?user=%20alice%20&job=load_orders%09&operation=%20");
+    expect(total).toBe(59);
+  });
+
   test("activity can keep to each table's newest commit", async () => {
     const { rows } = await body("page/activity?per_table=true");
     const newest = await lake.values("SELECT table_name, max(version) FROM commits GROUP BY 1");
@@ -192,10 +229,8 @@ describe("the pages' lists", () => {
   });
 
   test("coverage agrees with doctor", async () => {
-    expect(await body("page/coverage")).toMatchObject({
-      total: (await lake.registry.doctor()).total,
-      is_sample: false,
-    });
+    const { total, advice } = await lake.registry.doctor();
+    expect(await body("page/coverage")).toMatchObject({ total, advice, is_sample: false });
   });
 
   test("a diff counts the files that it leaves out", async () => {

@@ -13,7 +13,7 @@ async function served(settings = {}) {
   const headers = { Authorization: `Bearer ${TOKEN}` };
   const ask = (path: string, body?: object) =>
     server.ask(`api/v1/${path}`, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) });
-  return { lake, server, ask };
+  return { lake, server, ask, flags, headers };
 }
 
 test("a busy server shows a step to the next question, and its refusals name fields", async () => {
@@ -32,6 +32,29 @@ test("a busy server shows a step to the next question, and its refusals name fie
 
   expect((await ask("changes", { ...DROP, column: undefined })).body.error.hint).toBe('Give "column".');
   expect((await ask("changes", { ...DROP, new_name: "x" })).body.error.message).toContain('takes no "new_name"');
+});
+
+test("a request and a step count once, however often they are sent, and to whichever server", async () => {
+  const { lake, server, ask, flags, headers } = await served();
+  const keyed = { ...DROP, idempotency_key: "first" };
+  const [one, other] = await Promise.all([ask("changes", keyed), ask("changes", keyed)]);
+  const { id } = one.body;
+  expect(other.body.id).toBe(id);
+  const rejection = { id, reason: "Needed after all", steps: 1 };
+  expect((await ask("changes/reject", rejection)).status).toBe(200);
+
+  await server.stop();
+  const next = await receiver(lake.db, flags, { TOKEN });
+  const post = (path: string, body: object) =>
+    next.ask(`api/v1/${path}`, { headers, method: "POST", body: JSON.stringify(body) });
+  for (const answer of [await post("changes", keyed), await post("changes/reject", rejection)])
+    expect(answer).toMatchObject({ status: 200, body: { id, state: "rejected" } });
+  for (const answer of [
+    await post("changes", { ...keyed, description: "Other words" }),
+    await post("changes/reject", { ...rejection, reason: "Other words" }),
+  ])
+    expect(answer).toMatchObject({ status: 409, body: { error: { message: expect.stringContaining(id) } } });
+  expect(await lake.column("SELECT event FROM change_events ORDER BY sequence")).toEqual(["created", "rejected"]);
 });
 
 test("steps that wait for another writer hold up no question, and are not taken once their time is up", async () => {

@@ -152,7 +152,7 @@ export function printRequest(format: Format, request: ChangeRequest): void {
     ["Why", description],
     ["Asked by", requested_by],
     ["Approved by", approved_by],
-    ["DDL", ddl],
+    ["DDL", request.obstacle === null ? ddl : null],
     ["Made in", version === null ? null : `${request.table_name} v${version}`],
   ];
   printOne(

@@ -79,7 +79,7 @@ function Summary({ request }: { request: ChangeRequest }): ReactNode {
           ],
         ]}
       />
-      {ddl !== null && <Sql text={ddl} />}
+      {ddl !== null && obstacle === null && <Sql text={ddl} />}
       <Caveats caveats={request.caveats.filter((caveat) => obstacle === null || caveat !== obstacleText(obstacle))} />
     </Card>
   );

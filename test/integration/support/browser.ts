@@ -50,3 +50,21 @@ export async function seriousFindings(page: Page, runOnly?: readonly string[]): 
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map((node) => id + ": " + node.html.slice(0, 160) + " " + node.failureSummary)))`);
 }
+
+/** What is off the screen, scrolls sideways or spills out of its cell, on a tablet and on a phone. It leaves the window a phone's. */
+export async function layoutFaults(page: Page): Promise<string[]> {
+  const faults: string[] = [];
+  for (const width of [768, 390]) {
+    await page.setViewportSize({ width, height: 800 });
+    const found: string[] =
+      await page.evaluate(`new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))
+      .then(() => [...document.querySelectorAll("html, main, .bar > *, .bar a, .search-panel, .card, .list, td, .commit")]
+        .filter((each) => {
+          const { left, right } = each.getBoundingClientRect();
+          return left < 0 || right > innerWidth || (!each.matches(".bar > *") && each.scrollWidth > each.clientWidth + 1);
+        })
+        .map((each) => each.outerHTML.slice(0, 120)))`);
+    faults.push(...found.map((fault) => `${width}: ${fault}`));
+  }
+  return faults;
+}
