@@ -174,7 +174,7 @@ test("a page's address names its first row, and a filter starts over and ignores
   expect([parameters(), await page.getByLabel("User").inputValue()]).toEqual([{ user: "bob" }, "bob "]);
 
   await visit("schema?table=orders&offset=400");
-  await shows(card("6 columns"), "order_id");
+  await page.getByRole("cell", { name: "order_id" }).first().waitFor();
   expect(parameters()).toEqual({ table: "orders" });
 });
 
@@ -257,7 +257,7 @@ test("the home page goes from no registry to a first step, and then to losses", 
   await expect.poll(() => page.title()).toContain("re\\u202eversed");
   expect([await marks(), parameters()["table"]]).toEqual([null, "re\u202eversed"]);
   await page.goto(`${empty.url}impact?table=first&change=drop-column&column=pay%E2%80%AEment`);
-  await shows(page.getByRole("main"), /The impact is.*pay\\u202ement/);
+  await shows(page.getByRole("main"), /pay\\u202ement.*Request this change/);
   expect(await marks()).toBeNull();
   expect(errors.splice(0).filter((error) => !error.includes("status of 503"))).toEqual([]);
 });

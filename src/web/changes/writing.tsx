@@ -42,7 +42,7 @@ export function useStep(): UseMutationResult<ChangeRequest, RequestFailure, Step
 export function Refusal({ failure, isKept }: { failure: RequestFailure | null; isKept: boolean }): ReactNode {
   if (!failure) return null;
   const next = failure.isOutage
-    ? "Whether it got through is unknown. It is safe to send again, and will not count twice."
+    ? "Whether this was saved is unknown. It is safe to send again, and will not count twice."
     : failure.hint;
   return (
     <p className="refusal" role="alert">
