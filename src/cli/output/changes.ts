@@ -119,7 +119,7 @@ export function printStep(format: Format, request: ChangeRequest): void {
     request,
     shown !== null,
     shown ? impactLines(shown) : [],
-    ddl !== null && state !== "rejected" ? [inert(ddl)] : [],
+    ddl !== null && state !== "rejected" && request.obstacle === null ? [inert(ddl)] : [],
   );
 }
 
@@ -152,7 +152,7 @@ export function printRequest(format: Format, request: ChangeRequest): void {
     ["Why", description],
     ["Asked by", requested_by],
     ["Approved by", approved_by],
-    ["DDL", ddl],
+    ["DDL", request.obstacle === null ? ddl : null],
     ["Made in", version === null ? null : `${request.table_name} v${version}`],
   ];
   printOne(
