@@ -20,7 +20,7 @@ function boxLine(box: Box): string {
   const cells = [
     cell(`<b>${escaped(box.label) || " "}</b>`),
     cell(small(box.kind, COLORS.muted)),
-    ...(box.warning === null ? [] : [cell(small(box.warning, COLORS.warning))]),
+    ...box.warnings.map((warning) => cell(small(warning, COLORS.warning))),
     ...box.rows.map(({ id, label, isVague, isSubject }) => {
       const content = escaped(label) || " ";
       const look = ` port="${id}" cellpadding="3" bgcolor="${isSubject ? COLORS.subject : COLORS.paper}"`;

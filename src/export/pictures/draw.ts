@@ -23,5 +23,5 @@ export async function graph(
   const picture = pictureOf(lineage);
   const text = await DRAW[options.format ?? "mermaid"](picture);
   if (options.output !== undefined) await writeOutput(address, options.output, async (write) => write(text));
-  return { text, rows: [...lineage.hops], caveats: [...lineage.caveats], left_out: picture.leftOut };
+  return { text, rows: lineage.rows, caveats: [...lineage.caveats], left_out: picture.leftOut };
 }

@@ -5,6 +5,7 @@ import { Graph, layout, type Point, type Size } from "./dagre.js";
 import type { Arrow, Box, Picture, Port } from "./picture.js";
 
 export const ROW_HEIGHT = 22;
+export const NOTE_HEIGHT = 15;
 export const PADDING = 14;
 /** Names are set in a fixed-width font, so that their size is known with no font at hand. */
 const NAME_CHAR = 7.9;
@@ -31,12 +32,12 @@ export interface Layout {
   readonly routes: readonly Route[];
 }
 
-export const headHeight = (box: Box): number => (box.warning === null ? 44 : 59);
+export const headHeight = (box: Box): number => 44 + box.warnings.length * NOTE_HEIGHT;
 export const noteWidth = (text: string): number => Math.ceil(stringWidth(text) * NOTE_CHAR);
 
 function sizeOf(box: Box): Size {
   const rows = box.rows.map(({ label }) => stringWidth(label) * ROW_CHAR);
-  const text = Math.max(stringWidth(box.label) * NAME_CHAR, noteWidth(box.kind), noteWidth(box.warning ?? ""), ...rows);
+  const text = Math.max(stringWidth(box.label) * NAME_CHAR, ...[box.kind, ...box.warnings].map(noteWidth), ...rows);
   const height = headHeight(box) + box.rows.length * ROW_HEIGHT + (box.rows.length > 0 ? 6 : 0);
   return { width: 2 * Math.ceil(text / 2 + PADDING), height };
 }
@@ -48,7 +49,8 @@ const isLoop = ({ from, to }: Arrow): boolean => from.box === to.box;
 export function layOut({ boxes, arrows }: Picture): Layout {
   const graph = new Graph({ multigraph: true });
   const isRoomy = arrows.some((arrow) => arrow.label !== null || arrow.from.row !== null);
-  graph.setGraph({ rankdir: "LR", nodesep: 22, edgesep: 10, ranksep: isRoomy ? 130 : 70 });
+  const labelRoom = Math.max(130, ...arrows.map(({ label }) => noteWidth(label ?? "") + 24));
+  graph.setGraph({ rankdir: "LR", nodesep: 22, edgesep: 10, ranksep: isRoomy ? labelRoom : 70 });
   for (const box of boxes) graph.setNode(box.id, sizeOf(box));
   for (const [from, to, lane] of arrows.filter((arrow) => !isLoop(arrow)).map(laneOf))
     graph.setEdge(from, to, {}, lane);

@@ -1,39 +1,104 @@
 /** Asks the lineage questions for what a picture needs. */
 import type { Answer } from "../../core/answers.js";
-import { unique } from "../../core/collections.js";
+import { groupBy, unique } from "../../core/collections.js";
 import { LineageGraph } from "../../graph/graph.js";
 import { timeArgument } from "../../graph/lookup/arguments.js";
 import { typedName } from "../../graph/lookup/find-object.js";
 import { findSubject } from "../../graph/lookup/subject.js";
 import { shownColumn } from "../../graph/model.js";
+import { tablesThen } from "../../questions/scene/details.js";
+import { lineCertainty } from "../../questions/scene/line-certainty.js";
 import { trace } from "../../questions/trace/query.js";
-import type { Hop } from "../../questions/trace/types.js";
+import { DEFAULT_DEPTH, type Hop } from "../../questions/trace/types.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import type { GraphOptions } from "../types.js";
 import { type End, type Lineage, nodeOf, sourceEnd, targetEnd } from "./picture.js";
 
-export async function lineageToDraw(reader: Reader, text: string, options: GraphOptions): Promise<Lineage> {
-  const { direction = "both", depth, at, directOnly } = options;
+/** `rows` are the hops as the lineage questions give them. */
+export async function lineageToDraw(
+  reader: Reader,
+  text: string,
+  options: GraphOptions,
+): Promise<Lineage & { rows: Hop[] }> {
+  const { direction = "both", depth = DEFAULT_DEPTH, at, directOnly } = options;
   const directions = direction === "both" ? (["upstream", "downstream"] as const) : [direction];
   const time = at === undefined ? undefined : timeArgument(at);
-  const found = await findSubject(await LineageGraph.open(reader, time), text, options.column, time);
+  const graph = await LineageGraph.open(reader, time);
+  const found = await findSubject(graph, text, options.column, time);
   const level = options.level ?? (found.column !== null ? "column" : found.version !== null ? "version" : "table");
 
   const id = typeof found.node === "number" ? found.node : null;
   const version = found.version ?? (level === "version" && id !== null ? await newestVersion(reader, id, time) : null);
   const column = found.column === null ? null : shownColumn(found.column);
   const start = `${id ?? typedName(found)}${version === null ? "" : `@v${version}`}`;
-  const ask = (only: string | null): Promise<Answer<Hop>> =>
+  const ask = (only: string | null, depth: GraphOptions["depth"]): Promise<Answer<Hop>> =>
     trace(reader, start, directions, { column: only ?? undefined, depth, at, directOnly });
-  const answer = await (version === found.version
-    ? trace(reader, text, directions, { column: options.column, depth, at, directOnly })
-    : ask(column));
+  const askAsGiven = (depth: GraphOptions["depth"]): Promise<Answer<Hop>> =>
+    version === found.version
+      ? trace(reader, text, directions, { column: options.column, depth, at, directOnly })
+      : ask(column, depth);
+  const answer = await askAsGiven(depth);
 
   const subject = { id, name: found.name, type: found.type, version, column };
   const columns = level === "column" && column === null ? await columnsOf(reader, subject) : [];
-  const hops = columns.length > 0 ? await everyColumn(columns, ask, directOnly ? [] : answer.rows) : answer.rows;
-  const caveats = unique([...found.caveats, ...answer.caveats]);
-  return { level, subject, hops, unsourced: await unsourcedAmong(reader, subject, hops), caveats };
+  // One step more shows where the depth cuts the picture off.
+  const further = depth === "all" ? depth : Math.min(depth + 1, Number.MAX_SAFE_INTEGER);
+  const reached =
+    columns.length > 0
+      ? await everyColumn(columns, (each) => ask(each, further), directOnly ? [] : answer.rows)
+      : answer.rows.some(({ distance }) => distance === depth)
+        ? (await askAsGiven(further)).rows
+        : [];
+  const isBeyond = ({ distance }: Hop): boolean => depth !== "all" && distance > depth;
+  const rows = columns.length > 0 ? reached.filter((hop) => !isBeyond(hop)) : answer.rows;
+  const ends = [subject, ...rows.flatMap((hop) => [sourceEnd(hop), targetEnd(hop)])];
+  return {
+    level,
+    subject,
+    rows,
+    // With a version, each write is a hop of its own.
+    hops: version === null && level !== "version" ? await asLines(graph, rows) : rows,
+    beyond: reached.filter(isBeyond),
+    columns: level === "column" ? await outerColumns(graph, ends, version !== null) : new Map(),
+    unsourced: await unsourcedAmong(reader, ends),
+    caveats: unique([...found.caveats, ...answer.caveats]),
+  };
+}
+
+/** A hop has the certainty of its newest write, and its line that of all. */
+async function asLines(graph: LineageGraph, hops: readonly Hop[]): Promise<Hop[]> {
+  const certainty = await lineCertainty(graph, unique(hops.map((hop) => nodeOf(targetEnd(hop)))));
+  return hops.map((hop) => ({
+    ...hop,
+    certainty: certainty(nodeOf(sourceEnd(hop)), nodeOf(targetEnd(hop)), hop.certainty),
+  }));
+}
+
+const OUTER_COLUMNS = `
+  SELECT table_id AS id, version, column_name AS name
+  FROM (SELECT unnest($ids::JSON::BIGINT[]) AS table_id, unnest($versions::JSON::BIGINT[]) AS version)
+  JOIN _derived.states USING (table_id) JOIN _derived.schema_columns USING (schema_id)
+  WHERE version BETWEEN from_version AND to_version AND parent_position IS NULL`;
+
+/** By their names today, as hops have them. They are those of the graph's time, or of the newest version that was met. */
+async function outerColumns(
+  graph: LineageGraph,
+  ends: readonly End[],
+  byVersion: boolean,
+): Promise<Lineage["columns"]> {
+  const ids = unique(ends.flatMap(({ id }) => id ?? []));
+  const tables = await tablesThen(graph, ids);
+  const met = new Map<number | null, number>();
+  for (const { id, version } of byVersion ? ends : [])
+    if (version !== null) met.set(id, Math.max(version, met.get(id) ?? 0));
+  const versions = ids.map((id) => met.get(id) ?? tables.get(id)?.version ?? -1);
+  const rows = await graph.reader.rows<{ id: number; version: number; name: string }>(OUTER_COLUMNS, { ids, versions });
+  return new Map(
+    [...groupBy(rows, ({ id }) => id)].map(([id, own]) => [
+      id,
+      own.map(({ version, name }) => shownColumn(graph.nameToday(id, version, name))),
+    ]),
+  );
 }
 
 async function everyColumn(
@@ -82,8 +147,8 @@ async function columnsOf(reader: Reader, { id, name, version }: End): Promise<st
   return rows.map(({ column_name }) => column_name);
 }
 
-async function unsourcedAmong(reader: Reader, subject: End, hops: readonly Hop[]): Promise<Set<number | string>> {
-  const nodes = unique([subject, ...hops.flatMap((hop) => [sourceEnd(hop), targetEnd(hop)])].map(nodeOf));
+async function unsourcedAmong(reader: Reader, ends: readonly End[]): Promise<Set<number | string>> {
+  const nodes = unique(ends.map(nodeOf));
   const [ids, names] = ["number", "string"].map((kind) => nodes.filter((node) => typeof node === kind));
   const explained = await reader.rows<{ id: number | null; name: string | null }>(
     `SELECT table_id AS id, NULL AS name FROM _derived.histories

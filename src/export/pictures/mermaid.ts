@@ -40,7 +40,7 @@ function boxLines(box: Box): string[] {
   const { fill, stroke } = SHAPES[box.shape];
   const [open, close] = BRACKETS[box.shape];
   const name = `<b>${escaped(box.label)}</b>`;
-  const about = box.warning === null ? [box.kind] : [box.kind, box.warning];
+  const about = [box.kind, ...box.warnings];
   const style = box.isSubject ? [`  style ${box.id} stroke-width:3px`] : [];
   if (box.rows.length === 0)
     return [`  ${box.id}${open}"${[name, ...about].join("<br>")}"${close}:::${box.shape}`, ...style];

@@ -1,10 +1,11 @@
 /** What a picture shows, whatever its format: boxes, which may have rows, and arrows. All its text is safe to display. */
 import { leastSure } from "../../core/certainty.js";
 import type { Certainty } from "../../core/claim.js";
-import { compareText, getOrAdd, unique } from "../../core/collections.js";
+import { compareText, getOrAdd, groupBy, unique } from "../../core/collections.js";
 import { isDataset, type ObjectType } from "../../core/object-types.js";
 import { shortened, visible } from "../../core/visible.js";
-import { counted } from "../../core/words.js";
+import { counted, grouped } from "../../core/words.js";
+import type { Side } from "../../questions/scene/types.js";
 import type { Hop } from "../../questions/trace/types.js";
 import type { GraphOptions } from "../types.js";
 
@@ -30,6 +31,10 @@ export interface Lineage {
   readonly level: Level;
   readonly subject: End;
   readonly hops: readonly Hop[];
+  /** The steps just past the depth, which are counted and not drawn. */
+  readonly beyond: readonly Hop[];
+  /** By column, the outer columns of each crawled table. */
+  readonly columns: ReadonlyMap<number | string, readonly string[]>;
   /** The ids or names of what has sources that are not all known. */
   readonly unsourced: ReadonlySet<number | string>;
   readonly caveats: readonly string[];
@@ -50,7 +55,8 @@ export interface Box {
   readonly fullName: string;
   readonly kind: string;
   readonly shape: "table" | "external" | "view" | "consumer";
-  readonly warning: string | null;
+  /** What is unknown about it, and what lies beyond it and is not drawn. */
+  readonly warnings: string[];
   readonly isSubject: boolean;
   readonly rows: Row[];
 }
@@ -91,6 +97,21 @@ export function targetEnd(hop: Hop): End {
 
 export const nodeOf = ({ id, name }: End): number | string => id ?? name;
 
+export function undrawnText(count: number, noun: string): string {
+  return `+${grouped(count)} ${noun}${count === 1 ? "" : "s"} not drawn`;
+}
+
+export const NEIGHBOUR: Readonly<Record<Side, string>> = { upstream: "source", downstream: "reader" };
+
+/** A box's last row, so that a few columns are not taken for all. */
+export function undrawnColumns(id: string, count: number): Row[] {
+  const label = undrawnText(count, "column");
+  return count > 0 ? [{ id, label, isVague: true, isSubject: false, order: Number.MAX_SAFE_INTEGER }] : [];
+}
+
+const nearAndFar = (hop: Hop): [End, End] =>
+  hop.direction === "upstream" ? [targetEnd(hop), sourceEnd(hop)] : [sourceEnd(hop), targetEnd(hop)];
+
 const typeText = (type: ObjectType): string => (type === "api" ? "API" : type);
 
 function rowOf(end: End, level: Level): Omit<Row, "id" | "isSubject"> | null {
@@ -124,7 +145,7 @@ function boxOf(end: End, id: string, { subject, unsourced }: Lineage): Box {
     fullName: name,
     kind: type === "table" ? (end.id === null ? "external table" : "Delta table") : typeText(type),
     shape: type === "view" ? "view" : isDataset(type) ? stored : "consumer",
-    warning: unsourced.has(nodeOf(end)) ? warning : null,
+    warnings: unsourced.has(nodeOf(end)) ? [warning] : [],
     isSubject: nodeOf(end) === nodeOf(subject),
     rows: [],
   };
@@ -157,8 +178,6 @@ function arrowOf(from: Port, to: Port, hops: readonly Hop[], level: Level, lacks
 /** Tells a step with no column lineage from one that only goes on from a whole table. */
 function lackOfColumns({ level, hops }: Lineage): (hop: Hop) => boolean {
   const keyOf = (hop: Hop, end: End, distance: number): string => `${hop.direction}/${distance}/${nodeOf(end)}`;
-  const nearAndFar = (hop: Hop): [End, End] =>
-    hop.direction === "upstream" ? [targetEnd(hop), sourceEnd(hop)] : [sourceEnd(hop), targetEnd(hop)];
   const reachedWhole = new Set(
     hops.flatMap((hop) => (nearAndFar(hop)[1].column === null ? keyOf(hop, nearAndFar(hop)[1], hop.distance) : [])),
   );
@@ -203,6 +222,7 @@ export function pictureOf(lineage: Lineage): Picture {
 
   const lacksColumns = lackOfColumns(lineage);
   const arrows: Arrow[] = [];
+  const undrawn: Hop[] = [];
   const omitted = { nodes: new Set<string>(), arrows: 0, distance: Number.POSITIVE_INFINITY };
   for (const { ends, hops: own } of bundles.values()) {
     const newBoxes = unique(ends.map(boxKey)).filter((key) => !boxes.has(key));
@@ -213,16 +233,41 @@ export function pictureOf(lineage: Lineage): Picture {
       continue;
     }
     for (const key of [...newBoxes, ...newRows]) omitted.nodes.add(key);
+    undrawn.push(...own.slice(0, 1));
     omitted.arrows++;
     omitted.distance = Math.min(omitted.distance, own[0]?.distance ?? 1);
   }
   for (const box of boxes.values()) box.rows.sort((a, b) => a.order - b.order || compareText(a.label, b.label));
 
+  const hasHistory = level === "version" && [...boxes.values()].some(({ rows }) => rows.length > 1);
+
+  const arrowKey = (hop: Hop): string => JSON.stringify([sourceEnd(hop), targetEnd(hop)].map(portKey));
+  const isNew = (hop: Hop): boolean =>
+    !bundles.has(arrowKey(hop)) && portKey(sourceEnd(hop)) !== portKey(targetEnd(hop));
+  const byNearBox = groupBy([...undrawn, ...lineage.beyond.filter(isNew)], (hop) => boxKey(nearAndFar(hop)[0]));
+  for (const [key, box] of boxes) {
+    const byNoun = groupBy(byNearBox.get(key) ?? [], (hop) =>
+      boxes.has(boxKey(nearAndFar(hop)[1])) ? "edge" : NEIGHBOUR[hop.direction],
+    );
+    for (const [noun, own] of byNoun) {
+      const things = own.map((hop) => (noun === "edge" ? arrowKey(hop) : boxKey(nearAndFar(hop)[1])));
+      box.warnings.push(undrawnText(unique(things).length, noun));
+    }
+  }
+  for (const [node, columns] of lineage.columns) {
+    const key = JSON.stringify(node);
+    const box = boxes.get(key);
+    if (!box) continue;
+    // A struct is drawn where one of its fields is.
+    const drawn = [...ports].flatMap(([port, each]) => (each.box === box ? `${port}.` : []));
+    const rest = columns.filter((name) => !drawn.some((port) => port.startsWith(`${key}/${name.toLowerCase()}.`)));
+    box.rows.push(...undrawnColumns(`${box.id}_${box.rows.length}`, rest.length));
+  }
+
   const leftOut =
     omitted.arrows === 0
       ? null
       : `Left out: ${counted(omitted.nodes.size, "node")} and ${counted(omitted.arrows, "edge")}, the nearest ${counted(omitted.distance, "step")} away. A picture holds ${MOST_NODES} nodes and ${MOST_ARROWS} edges.`;
-  const hasHistory = level === "version" && [...boxes.values()].some(({ rows }) => rows.length > 1);
   const version = subject.version === null ? "" : `@v${subject.version}`;
   return {
     title: visible(

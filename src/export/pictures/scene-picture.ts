@@ -15,7 +15,16 @@ import {
   unknownText,
   versionText,
 } from "../../questions/scene/words.js";
-import type { Arrow, Box, Picture, Port, Row } from "./picture.js";
+import {
+  type Arrow,
+  type Box,
+  NEIGHBOUR,
+  type Picture,
+  type Port,
+  type Row,
+  undrawnColumns,
+  undrawnText,
+} from "./picture.js";
 
 const safe = (text: string): string => shortened(visible(text));
 
@@ -44,7 +53,7 @@ export function scenePicture(scene: Scene, filters: readonly string[]): Picture 
       const { hidden, total } = node[side];
       const label = foldText(hidden);
       const kind = `of ${neighboursText(total, side)}`;
-      boxes.set(id, { id, label, fullName: label, kind, shape: "external", warning: null, isSubject: false, rows: [] });
+      boxes.set(id, { id, label, fullName: label, kind, shape: "external", warnings: [], isSubject: false, rows: [] });
       const [from, to] = side === "upstream" ? [port(id), port(node.key)] : [port(node.key), port(id)];
       arrows.push({ from, to, certainty: "unknown", isIndirect: false, label: null, detail: "folded" });
     }
@@ -57,7 +66,7 @@ export function scenePicture(scene: Scene, filters: readonly string[]): Picture 
 }
 
 function boxOf(node: SceneNode, { nodes, column }: Scene, filter: string): Box {
-  const { rows, more } = rowsOf(node, filter);
+  const { rows } = rowsOf(node, filter);
   const columns = rows.map(
     ({ name, type }, order): Row => ({
       id: `column ${name}`,
@@ -67,7 +76,9 @@ function boxOf(node: SceneNode, { nodes, column }: Scene, filter: string): Box {
       order,
     }),
   );
-  const rest: Row = { id: "more", label: foldText(more), isVague: true, isSubject: false, order: rows.length };
+  const rest = undrawnColumns("more", node.is_open || rows.length > 0 ? node.columns.length - rows.length : 0);
+  // The hidden neighbours of an expanded side have a box of their own.
+  const collapsed = SIDES.filter((side) => !node[side].is_expanded && node[side].hidden > 0);
   const facts = [kindText(node), versionText(node), node.status !== "active" && node.status, node.owner, ...node.tags];
   const unknown = unknownText(node);
   return {
@@ -76,8 +87,12 @@ function boxOf(node: SceneNode, { nodes, column }: Scene, filter: string): Box {
     fullName: visible(node.name),
     kind: safe(facts.filter(Boolean).join(" · ")),
     shape: node.type === "view" ? "view" : !isDataset(node.type) ? "consumer" : node.id === null ? "external" : "table",
-    warning: unknown && `? ${unknown}`,
+    warnings: [
+      ...(unknown ? [`? ${unknown}`] : []),
+      ...(node.is_open && node.columns.length === 0 ? ["? columns unknown"] : []),
+      ...collapsed.map((side) => undrawnText(node[side].hidden, NEIGHBOUR[side])),
+    ],
     isSubject: node === nodes[0],
-    rows: more > 0 ? [...columns, rest] : columns,
+    rows: [...columns, ...rest],
   };
 }

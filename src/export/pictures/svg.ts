@@ -1,4 +1,4 @@
-import { type Frame, headHeight, layOut, noteWidth, PADDING, ROW_HEIGHT, type Route } from "./layout.js";
+import { type Frame, headHeight, layOut, NOTE_HEIGHT, noteWidth, PADDING, ROW_HEIGHT, type Route } from "./layout.js";
 import type { Box, Picture } from "./picture.js";
 import { COLORS, DASHES, legendOf, SHAPES, type Stroke } from "./style.js";
 import { wrapped, xml } from "./text.js";
@@ -42,7 +42,7 @@ function boxLines(box: Box, frame: Frame): string[] {
     outline(box, frame, `fill="${fill}" stroke="${stroke}" stroke-width="${box.isSubject ? 3 : 1}"`),
     text(PADDING, 20, box.label, `${MONO} font-size="13" font-weight="bold"`),
     text(PADDING, 35, box.kind, `fill="${COLORS.muted}"`),
-    ...(box.warning === null ? [] : [text(PADDING, 50, box.warning, `fill="${COLORS.warning}"`)]),
+    ...box.warnings.map((warning, at) => text(PADDING, 50 + at * NOTE_HEIGHT, warning, `fill="${COLORS.warning}"`)),
     ...rows,
     "</g>",
   ];

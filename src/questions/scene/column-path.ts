@@ -1,12 +1,13 @@
 /** Lights a column's path among the nodes of a scene. */
-import { certaintyOf } from "../../core/certainty.js";
+import { certaintyOf, leastSure } from "../../core/certainty.js";
 import { getOrAdd } from "../../core/collections.js";
 import type { LineageGraph } from "../../graph/graph.js";
 import type { Subject } from "../../graph/lookup/subject.js";
 import { DROPPED, evidenceOf, isVague, type NodeId, shownColumn, sourceOf, type Step } from "../../graph/model.js";
 import { vagueCaveats } from "../trace/query.js";
 import { columnsThen, type ColumnThen } from "./details.js";
-import { edgeOf } from "./graph-source.js";
+import { ofAllWrites } from "./graph-source.js";
+import { type LineCertainty, lineCertainty } from "./line-certainty.js";
 import { type SceneEdge, type SceneFlow, type SceneNode, SIDES } from "./types.js";
 import { sameName } from "./words.js";
 
@@ -35,6 +36,9 @@ export async function lightPath(
     return { name: start.column, caveats: [`${start.name} had no column ${start.column} at this version.`] };
 
   const among = new Set(nodes.keys());
+  // A walk by version meets each write, and one by table only the newest.
+  const certainty: LineCertainty =
+    start.version === null ? await lineCertainty(graph, [...among]) : (_source, _target, newest) => newest;
   const steps = new Map<string, { step: Step; flow: SceneFlow }>();
   const caveats: string[] = [];
   let mayGoOn = false;
@@ -45,8 +49,11 @@ export async function lightPath(
       if (!far) return;
       mayGoOn ||= far[side].hidden > 0;
       const flow = flowOf(step, start.version === null);
-      const key = JSON.stringify([sourceOf(step.link.newest), step.link.table.id, flow]);
-      if (!steps.has(key)) steps.set(key, { step, flow });
+      const ends = [sourceOf(step.link.newest), step.link.table.id] as const;
+      // A solid line over a dashed one would hide it, so writes that carry the column alike share one.
+      const key = JSON.stringify([ends, flow.source, flow.target, flow.kind, flow.is_stopped]);
+      const { flow: kept } = getOrAdd(steps, key, () => ({ step, flow }));
+      kept.certainty = leastSure([kept.certainty, certainty(...ends, flow.certainty)]);
     });
     caveats.push(...vagueCaveats(end?.vagueSteps ?? 0));
   }
@@ -65,7 +72,7 @@ export async function lightPath(
   };
   const name = (await light(start.node, shownColumn(start.column))) ?? start.column;
   for (const { step, flow } of nearest) {
-    const made = edgeOf(step.link);
+    const made = ofAllWrites(step.link, certainty);
     let edge = edges.find(({ source, target }) => source === made.source && target === made.target);
     // Lineage within one table has no edge until it is lit.
     if (!edge) edges.push((edge = made));

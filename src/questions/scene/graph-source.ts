@@ -4,9 +4,12 @@ import { certaintyOf } from "../../core/certainty.js";
 import { mergeRanges, type Range } from "../../core/ranges.js";
 import type { Subject } from "../../graph/lookup/subject.js";
 import { type Link, type NodeId, readRange, sourceOf } from "../../graph/model.js";
+import type { LineCertainty } from "./line-certainty.js";
 import type { NodeName, Runs, SceneEdge, Side } from "./types.js";
 
 export type GraphNode = Pick<Subject, "node" | "name" | "type">;
+
+export type SummedLink = Pick<Link, "table" | "newest" | "commits" | "status">;
 
 export interface GraphSource {
   load(nodes: readonly NodeId[]): Promise<void>;
@@ -40,17 +43,20 @@ export function only(version: number | null): Range | null {
   return version === null ? null : [version, version];
 }
 
-export function edgeOf({
-  table,
-  newest,
-  commits,
-  status,
-}: Pick<Link, "table" | "newest" | "commits" | "status">): SceneEdge {
+/** Makes an edge that shows its newest write as sure as all its writes are. */
+export function ofAllWrites(link: SummedLink, certaintyOfLine: LineCertainty): SceneEdge {
+  const edge = edgeOf(link);
+  const certainty = certaintyOfLine(sourceOf(link.newest), link.table.id, edge.certainty);
+  return { ...edge, certainty, is_mixed: certainty !== edge.certainty };
+}
+
+export function edgeOf({ table, newest, commits, status }: SummedLink): SceneEdge {
   return {
     source: keyOf(sourceOf(newest)),
     target: keyOf(table.id),
     evidence: newest.evidence,
     certainty: certaintyOf(newest),
+    is_mixed: false,
     status,
     commits,
     read: runsOf([readRange(newest)]),

@@ -18,7 +18,7 @@ import { type Extent, extentOf, MOST_NODES } from "./extent.js";
 import { type GraphSource, keyOf, nameOf } from "./graph-source.js";
 import { TableGraph } from "./table-graph.js";
 import type { NeighbourRow, Reach, Scene, SceneEdge, SceneNode, SceneRequest, Side } from "./types.js";
-import { VersionGraph } from "./version-graph.js";
+import { VersionGraph, type Way } from "./version-graph.js";
 import { commitOf } from "./version-strip.js";
 
 const MOST_EDGES = 400;
@@ -158,6 +158,23 @@ async function columnStart(
   // Only the subject has one version to follow.
   const isFollowed = source instanceof VersionGraph && found.node === subject.node;
   return { ...found, column: found.column ?? wanted, version: isFollowed ? subject.version : null };
+}
+
+/** The writes that one edge of a scene stands for. Null where the scene follows no version, so that all count. */
+export async function wayOf(reader: Reader, request: SceneRequest, from: NodeId, to: NodeId): Promise<Way | null> {
+  const context = await contextOf(reader, request);
+  const { source, subject } = context;
+  if (!(source instanceof VersionGraph)) return null;
+  const commit =
+    typeof subject.node === "number" && subject.version !== null
+      ? await commitOf(reader, subject.node, subject.version)
+      : null;
+  const time = commit && Date.parse(commit.committed_at);
+  const way = await source.way(from, to, time);
+  if (way.writes.length > 0) return way;
+  // Lineage within one table is met only on a column's path.
+  const start = await columnStart(context, request, (await nodesOf(context, request)).nodes);
+  return start && start.version !== null ? source.way(from, to, time, start) : way;
 }
 
 /** All of a node's neighbours on one side, which a fold stands for. */

@@ -4,7 +4,8 @@ import { kindsWhere } from "../../core/evidence-kinds.js";
 import type { LineageGraph } from "../../graph/graph.js";
 import { type GraphEdge, type LinkSummary, type NodeId, sourceOf, targetOf } from "../../graph/model.js";
 import { WANTED } from "../../registry/wanted.js";
-import { edgeOf, type GraphNode, type GraphSource } from "./graph-source.js";
+import { type GraphNode, type GraphSource, ofAllWrites, type SummedLink } from "./graph-source.js";
+import { lineCertainty } from "./line-certainty.js";
 import type { SceneEdge, Side } from "./types.js";
 
 const NEWEST_THEN = `
@@ -68,9 +69,9 @@ export class TableGraph implements GraphSource {
   async edgesAmong(nodes: ReadonlySet<NodeId>): Promise<SceneEdge[]> {
     const finder = this.graph.linkFinder("target");
     const points = [...nodes].map((node) => ({ node, column: null }));
-    await finder.load(points);
+    const [certainty] = await Promise.all([lineCertainty(this.graph, [...nodes]), finder.load(points)]);
     const links = points.flatMap((point) => finder.linksAt(point)).filter((link) => nodes.has(sourceOf(link.newest)));
-    return [...links.map(edgeOf), ...(await this.selfReads([...nodes]))];
+    return [...links, ...(await this.selfReads([...nodes]))].map((link) => ofAllWrites(link, certainty));
   }
 
   private hasBegun({ target_table_id, first_version }: LinkSummary): boolean {
@@ -78,7 +79,7 @@ export class TableGraph implements GraphSource {
   }
 
   /** A walk by table passes over these, since they lead nowhere new. */
-  private async selfReads(nodes: readonly NodeId[]): Promise<SceneEdge[]> {
+  private async selfReads(nodes: readonly NodeId[]): Promise<SummedLink[]> {
     const { graph } = this;
     const ids = nodes.filter((node) => graph.linksAt(node, "target").some((link) => link.source_table_id === node));
     const rows =
@@ -87,7 +88,7 @@ export class TableGraph implements GraphSource {
         : await graph.reader.all<GraphEdge & { commits: number }>(SELF_READS, { ids, at: graph.at });
     return rows.map((newest) => {
       const table = { id: newest.target_table_id, name: newest.source_table, type: "table" } as const;
-      return edgeOf({ table, newest, commits: newest.commits, status: "unknown" });
+      return { table, newest, commits: newest.commits, status: "unknown" };
     });
   }
 }

@@ -1,7 +1,6 @@
 /** A scene is the part of the lineage graph that the explorer has on screen. */
 import type { Certainty } from "../../core/claim.js";
 import type { ObjectType } from "../../core/object-types.js";
-import type { Paging } from "../../core/paging.js";
 import type { Range } from "../../core/ranges.js";
 import type { SourceVersion } from "../audit/types.js";
 import type { HistoryRow } from "../history/types.js";
@@ -84,9 +83,13 @@ export interface SceneFlow {
   is_stopped: boolean;
 }
 
-export interface SceneEdge extends Pick<Hop, "evidence" | "certainty" | "status" | "commits"> {
+export interface SceneEdge extends Pick<Hop, "evidence" | "status" | "commits"> {
   source: string;
   target: string;
+  /** That of the least sure write that it stands for. */
+  certainty: Certainty;
+  /** Its label shows a write that is surer than that. */
+  is_mixed: boolean;
   /** Those of the newest write, or where a version is followed, of all. */
   read: Runs | null;
   written: Runs | null;
@@ -114,6 +117,10 @@ export interface NeighbourRow extends NodeName {
 export interface EdgeWrite
   extends Omit<SourceVersion, "source_table_id" | "source_table">,
     Pick<Hop, "target_version" | "job_id"> {
+  /** Names it in an address, and does not change when more writes come. */
+  key: string;
+  /** In the edge's list, counted from 0. */
+  place: number;
   is_definition: boolean;
   time: string | null;
   operation: string | null;
@@ -122,16 +129,18 @@ export interface EdgeWrite
   run_id: string | null;
 }
 
-export interface EdgeRequest extends Paging {
+export interface EdgeRequest {
   /** A crawled table's id, or anything else's name. */
   readonly source: number | string;
   readonly target: number | string;
   readonly at?: string;
-  /** Bounds on the target's versions. */
-  readonly from?: number;
-  readonly to?: number;
-  /** Which write to describe, counted from the newest. The first of the page by default. */
-  readonly write?: number;
+  /** A scene that follows a version. Only the writes on that version's way count. */
+  readonly along?: SceneRequest;
+  /** The key of the write to describe. The newest by default. */
+  readonly write?: string;
+  readonly limit: number;
+  /** By default, that of the page that has the write. */
+  readonly offset?: number;
 }
 
 export interface EdgeMapping {
@@ -144,21 +153,32 @@ export interface EdgeMapping {
   evidence: string | null;
 }
 
+export interface WriteDetails {
+  sql: string | null;
+  /** The file or service that an import came from. */
+  origin: string | null;
+  /** The Spark application whose event log tells of it. */
+  application: { name: string | null; id: string | null } | null;
+  /** Null where it has no column lineage. */
+  mappings: EdgeMapping[] | null;
+  has_gaps: boolean;
+  /** Why, as clauses, where an import says. */
+  gaps: string[];
+}
+
+export type ToldWrite = EdgeWrite & WriteDetails;
+
 export interface EdgeStory {
-  /** Newest first. */
+  /** One page, newest first. */
   writes: EdgeWrite[];
+  offset: number;
   total: number;
-  chosen:
-    | (EdgeWrite & {
-        index: number;
-        sql: string | null;
-        /** The file or service that an import came from. */
-        origin: string | null;
-        /** Null where it has no column lineage. */
-        mappings: EdgeMapping[] | null;
-        has_gaps: boolean;
-      })
-    | null;
+  /** How many writes have each. A definition is no write. */
+  certainties: Record<Certainty, number>;
+  /** Null where the edge has no such write. */
+  chosen: ToldWrite | null;
+  /** Where the chosen one has no column lineage, a definition that has, or else the newest such write. */
+  columns_from: ToldWrite | null;
 }
 
 export interface VersionStrip {

@@ -20,6 +20,20 @@ interface Bundle {
   readonly certainties: Set<Certainty>;
 }
 
+/** The writes between two nodes that a walk went through. */
+export interface Way {
+  /** By `wayKey`. */
+  readonly writes: string[];
+  /** The walk sums up the runs that name no version, and only those in this time can be on the way. */
+  readonly since: number | null;
+  readonly until: number | null;
+}
+
+function wayKey({ statementId, commits, newest }: Link): string {
+  const kind = statementId === undefined ? "commit" : commits > 0 ? "run" : "definition";
+  return [kind, newest.target_version, newest.source_version].join("/");
+}
+
 export class VersionGraph implements GraphSource {
   private readonly among = new Set<NodeId>();
   private bundles: Bundle[] = [];
@@ -76,6 +90,24 @@ export class VersionGraph implements GraphSource {
         read: runsOf(read),
         written: runsOf([...written].map(only)),
       }));
+  }
+
+  /** `time` is when the version was written, and `start` may narrow the walk to a column. */
+  async way(source: NodeId, target: NodeId, time: number | null, start = this.subject): Promise<Way> {
+    const writes = new Set<string>();
+    const sides = new Set<Side>();
+    let isView = false;
+    for (const side of SIDES) {
+      await visitSteps(this.graph, start, side, { depth: "all", among: this.among }, ({ link }) => {
+        if (sourceOf(link.newest) !== source || link.table.id !== target) return;
+        writes.add(wayKey(link));
+        sides.add(side);
+        isView = link.table.type === "view";
+      });
+    }
+    // A view holds whatever its sources do, whenever a run told of it.
+    const bound = (side: Side): number | null => (isView || sides.has(side) ? null : time);
+    return { writes: [...writes], since: bound("upstream"), until: bound("downstream") };
   }
 
   /** Upstream, the versions that were read, and downstream, those that were written. */

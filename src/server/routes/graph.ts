@@ -45,22 +45,23 @@ export const GRAPH_ROUTES: readonly Route[] = [
   route({
     path: "/page/graph/edge",
     summary: "The writes that made an edge",
-    query: z.object({
+    query: SCENE.extend({
+      subject: TEXT.optional(),
       source: TEXT,
       source_id: WHOLE.optional(),
       target: TEXT,
       target_id: WHOLE.optional(),
       at: TEXT.optional(),
-      from: WHOLE.optional(),
-      to: WHOLE.optional(),
-      write: WHOLE.optional(),
-      ...PAGING,
+      write: TEXT.optional(),
+      limit: PAGING.limit,
+      offset: WHOLE.optional(),
     }),
-    run: ({ explorer, query }) =>
+    run: ({ explorer, query: { subject, ...query } }) =>
       explorer.edgeStory({
         ...query,
         source: query.source_id ?? query.source,
         target: query.target_id ?? query.target,
+        along: subject === undefined ? undefined : { ...query, subject },
       }),
   }),
   route({

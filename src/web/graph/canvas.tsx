@@ -1,15 +1,6 @@
 import { Background, ReactFlow, useReactFlow } from "@xyflow/react";
 import "@xyflow/react/base.css";
-import {
-  type FocusEvent,
-  type ReactNode,
-  type SyntheticEvent,
-  useEffect,
-  useLayoutEffect,
-  useMemo,
-  useRef,
-  useState,
-} from "react";
+import { type FocusEvent, type ReactNode, type SyntheticEvent, useMemo, useState } from "react";
 import type { Scene } from "../../questions/scene/types.js";
 import { filterOf } from "../../questions/scene/words.js";
 import { useParameters } from "../address.js";
@@ -17,7 +8,9 @@ import { EdgeLine, type RouteEdge } from "./edge-line.js";
 import { boundsOf, type Frame, type Layout, layOut } from "./layout.js";
 import { Legend } from "./legend.js";
 import { type BoxNode, FoldBox, type FoldNode, NodeBox } from "./node-box.js";
-import { fitted, LEAST_ZOOM, revealing } from "./viewport.js";
+import { PathSteps } from "./path-steps.js";
+import { useWindow } from "./use-window.js";
+import { LEAST_ZOOM } from "./viewport.js";
 import { ZoomControls } from "./zoom-controls.js";
 
 const NODE_TYPES = { box: NodeBox, fold: FoldBox };
@@ -53,21 +46,7 @@ export function Canvas({ scene: newest }: { scene: Scene }): ReactNode {
   const [used, setUsed] = useState<string | null>(null);
   const { scene, layout, news } = usePlaced(newest, filters, used);
   const flow = useReactFlow();
-  const window = useRef<HTMLDivElement>(null);
-  const size = (): DOMRect => window.current?.getBoundingClientRect() ?? new DOMRect();
-  const [first, setFirst] = useState<ReturnType<typeof fitted> | null>(null);
-  const reveal = (frames: readonly Frame[]): void => {
-    const duration = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 250;
-    const [from, to] = [flow.getViewport(), revealing(frames, flow.getViewport(), size())];
-    if (from.x !== to.x || from.y !== to.y) void flow.setViewport(to, { duration, interpolate: "linear" });
-  };
-  useLayoutEffect(() => setFirst(fitted(layout, size())), []);
-  useEffect(() => reveal(news), [news]);
-  // The panel takes some of the window, and must not hide what it tells of.
-  useEffect(() => {
-    const route = layout.routes.find(({ id }) => id === (chosenEdge ?? chosenFold));
-    if (first && route) reveal([route.source, route.target].flatMap((id) => layout.frames.get(id) ?? []));
-  }, [chosenEdge, chosenFold]);
+  const { ref, first, reveal, showAll, hold } = useWindow(scene, layout, news, chosenEdge ?? chosenFold);
 
   const nodes = useMemo(
     () =>
@@ -112,8 +91,8 @@ export function Canvas({ scene: newest }: { scene: Scene }): ReactNode {
     reveal([{ ...from, width: to.x - from.x, height: to.y - from.y }]);
   };
   return (
-    <div className="canvas">
-      <div className="canvas-window" ref={window} onClickCapture={noteUse} onInputCapture={noteUse} onFocus={follow}>
+    <div className="canvas" onPointerDownCapture={hold} onWheelCapture={hold} onKeyDownCapture={hold}>
+      <div className="canvas-window" ref={ref} onClickCapture={noteUse} onInputCapture={noteUse} onFocus={follow}>
         {first && (
           <ReactFlow
             aria-label="Lineage graph"
@@ -141,8 +120,9 @@ export function Canvas({ scene: newest }: { scene: Scene }): ReactNode {
       </div>
       <div className="canvas-foot">
         <Legend scene={scene} />
-        <ZoomControls layout={layout} onFit={() => void flow.setViewport(fitted(layout, size(), LEAST_ZOOM))} />
+        <ZoomControls layout={layout} onFit={showAll} />
       </div>
+      <PathSteps scene={scene} layout={layout} />
     </div>
   );
 }

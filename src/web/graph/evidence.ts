@@ -1,6 +1,7 @@
 /** An edge's evidence and certainty, in words. */
 import { traitsOf } from "../../core/evidence-kinds.js";
-import type { EdgeWrite } from "../../questions/scene/types.js";
+import { grouped } from "../../core/words.js";
+import type { EdgeStory, EdgeWrite } from "../../questions/scene/types.js";
 
 export function evidenceText({ evidence }: Pick<EdgeWrite, "evidence">): string {
   return traitsOf(evidence).sentence ?? evidence;
@@ -17,4 +18,12 @@ export function certaintyText(write: EdgeWrite): string {
   if (certainty === "exact") return "The version that was read is on record.";
   const doubt = earliest !== null && earliest < version ? `, and it may have been as early as v${earliest}` : "";
   return `The version is worked out from ${traitsOf(write.evidence).byFiles ? "the files" : "the time of the write"}: most likely v${version}${doubt}.`;
+}
+
+/** Null where all the writes are equally sure. */
+export function mixtureText({ exact, inferred, unknown }: EdgeStory["certainties"]): string | null {
+  const parts = Object.entries({ exact, inferred, "of an unknown version": unknown })
+    .filter(([, count]) => count > 0)
+    .map(([word, count]) => `${grouped(count)} ${word}`);
+  return parts.length > 1 ? `Reads: ${parts.join(", ")}. The line is drawn as the least sure of them.` : null;
 }

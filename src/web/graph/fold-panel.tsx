@@ -1,5 +1,5 @@
 import { Pin } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { Page } from "../../core/paging.js";
 import type { NeighbourRow, Scene, SceneNode, Side } from "../../questions/scene/types.js";
 import { kindText, nameText, neighboursText } from "../../questions/scene/words.js";
@@ -7,10 +7,9 @@ import { type Parameters, useParameters } from "../address.js";
 import { TextFilter } from "../home/filters.js";
 import { KindIcon } from "../parts/kind-icon.js";
 import { TableLink } from "../parts/link.js";
-import { Pager, useOffset } from "../parts/list.js";
 import { Answered, Empty } from "../parts/states.js";
 import { useAnswer } from "../requests.js";
-import { Panel } from "./panel.js";
+import { Panel, PanelPager } from "./panel.js";
 import { setListed } from "./view.js";
 
 const PAGE_SIZE = 25;
@@ -23,7 +22,9 @@ interface FoldPanelProps {
 }
 
 export function FoldPanel({ scene, parameters, node, side }: FoldPanelProps): ReactNode {
-  const [filter, offset] = [useParameters().get("filter") ?? "", useOffset()];
+  const filter = useParameters().get("filter") ?? "";
+  const [turned, setTurned] = useState({ filter, offset: 0 });
+  const offset = turned.filter === filter ? turned.offset : 0;
   const asked = useAnswer<Page<NeighbourRow>>(
     "page/graph/neighbours",
     { ...parameters, node: node.key, side, filter, offset, limit: PAGE_SIZE },
@@ -71,7 +72,12 @@ export function FoldPanel({ scene, parameters, node, side }: FoldPanelProps): Re
                 </li>
               ))}
             </ul>
-            <Pager total={total} size={PAGE_SIZE} />
+            <PanelPager
+              offset={offset}
+              total={total}
+              size={PAGE_SIZE}
+              onTurn={(offset) => setTurned({ filter, offset })}
+            />
           </>
         )}
       </Answered>

@@ -10,10 +10,11 @@ import { useAnswer } from "../requests.js";
 import { TableFrame } from "../table/table-frame.js";
 import { Canvas } from "./canvas.js";
 import { DownloadButton } from "./download.js";
-import { EdgePanel } from "./edge-panel.js";
+import { EdgePanel, MissingEdgePanel } from "./edge-panel.js";
 import { FoldPanel } from "./fold-panel.js";
 import "./graph.css";
 import "./marks.css";
+import "./panel.css";
 import { VersionBar } from "./version-bar.js";
 import { change, edgeKey, foldKey, sceneParameters } from "./view.js";
 
@@ -25,6 +26,8 @@ function Graph({ subject }: { subject: Subject }): ReactNode {
   const search = useParameters();
   const parameters = sceneParameters(subject, search);
   const asked = useAnswer<Scene>("page/graph", parameters, { keep: true });
+  // Another address is no help while the server is away.
+  const isRefused = /^(?:usage|unknown-|ambiguous-)/.test(asked.error?.code ?? "");
   return (
     <>
       <div className="graph-bar">
@@ -45,11 +48,11 @@ function Graph({ subject }: { subject: Subject }): ReactNode {
                 <Caveats caveats={scene.caveats} />
               </div>
             </div>
-            <SidePanel scene={scene} parameters={parameters} />
+            <SidePanel scene={scene} parameters={parameters} isBusy={asked.isPlaceholderData} />
           </div>
         )}
       </Answered>
-      {asked.error && (search.has("column") || subject.version !== null) && (
+      {isRefused && (search.has("column") || subject.version !== null) && (
         <Link className="button graph-reset" href={addressOf("graph", { ...subject.parameters, version: null })}>
           Show today's whole graph
         </Link>
@@ -59,14 +62,15 @@ function Graph({ subject }: { subject: Subject }): ReactNode {
 }
 
 function Notices({ scene, isBusy }: { scene: Scene; isBusy: boolean }): ReactNode {
-  const isDirect = useParameters().has("direct");
+  const search = useParameters();
+  const isDirect = search.has("direct");
   const { column, nodes, edges, left_out } = scene;
   const alone = nodes.length === 1 && nodes[0]?.upstream.total === 0 && nodes[0].downstream.total === 0;
   return (
     <div className="graph-notices" role="status">
       {column && (
-        <div className="graph-notice">
-          <span className="cut">
+        <div className="graph-notice graph-path">
+          <span>
             Path of{" "}
             <strong className="name">
               {visible(`${shortened(nodes.find(({ key }) => key === column.node)?.name ?? "", 40)}.${column.name}`)}
@@ -86,6 +90,14 @@ function Notices({ scene, isBusy }: { scene: Scene; isBusy: boolean }): ReactNod
           </button>
         </div>
       )}
+      {!column && search.get("column") && !isBusy && (
+        <p className="graph-notice">
+          <span>
+            The table of the column <span className="name">{shortened(search.get("column") ?? "")}</span> is not on this
+            graph, so its path is not lit.
+          </span>
+        </p>
+      )}
       {left_out && <p className="graph-notice">{left_out}</p>}
       {alone && (
         <p className="graph-notice">
@@ -104,11 +116,21 @@ function Notices({ scene, isBusy }: { scene: Scene; isBusy: boolean }): ReactNod
   );
 }
 
-function SidePanel({ scene, parameters }: { scene: Scene; parameters: Parameters }): ReactNode {
+function SidePanel({
+  scene,
+  parameters,
+  isBusy,
+}: {
+  scene: Scene;
+  parameters: Parameters;
+  isBusy: boolean;
+}): ReactNode {
   const search = useParameters();
-  const edge = scene.edges.find((each) => edgeKey(each) === search.get("edge"));
+  const key = search.get("edge");
+  const edge = scene.edges.find((each) => edgeKey(each) === key);
   const [source, target] = [edge?.source, edge?.target].map((key) => scene.nodes.find((node) => node.key === key));
-  if (edge && source && target) return <EdgePanel key={edgeKey(edge)} {...{ scene, edge, source, target }} />;
+  if (edge && source && target) return <EdgePanel key={key} {...{ scene, parameters, isBusy, edge, source, target }} />;
+  if (key) return !isBusy && <MissingEdgePanel scene={scene} edge={key} />;
   const folds = scene.nodes.flatMap((node) => SIDES.map((side) => ({ node, side })));
   const fold = folds.find(({ node, side }) => foldKey(node, side) === search.get("list"));
   return fold && <FoldPanel key={search.get("list")} {...{ scene, parameters, ...fold }} />;

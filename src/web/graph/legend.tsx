@@ -1,6 +1,7 @@
 import type { ComponentProps, ReactNode } from "react";
 import type { Scene } from "../../questions/scene/types.js";
 import { Stroke } from "./edge-line.js";
+import { FLOW_TEXT } from "./path-steps.js";
 
 type Look = Omit<ComponentProps<typeof Stroke>, "path" | "tip">;
 
@@ -10,9 +11,9 @@ const CERTAINTIES: readonly [string, Look][] = [
   ["version unknown", { certainty: "unknown" }],
 ];
 const FLOWS: readonly [string, Look][] = [
-  ["value flows", { certainty: "exact", kind: "direct" }],
-  ["filters, joins or picks", { certainty: "exact", kind: "indirect" }],
-  ["may carry it", { certainty: "exact", kind: "unknown" }],
+  [FLOW_TEXT.direct, { certainty: "exact", kind: "direct" }],
+  [FLOW_TEXT.indirect, { certainty: "exact", kind: "indirect" }],
+  [FLOW_TEXT.unknown, { certainty: "exact", kind: "unknown" }],
 ];
 const STOPPED: [string, Look] = ["stopped", { certainty: "exact", isStopped: true }];
 

@@ -1,4 +1,5 @@
 /** How large each part is. The layout needs this before anything is drawn, and graph.css keeps to it. */
+import { visible } from "../../core/visible.js";
 import type { SceneColumn, SceneNode } from "../../questions/scene/types.js";
 import { kindText, MOST_ROWS, nameText, rowsOf, sameName, versionText } from "../../questions/scene/words.js";
 
@@ -45,7 +46,7 @@ export function shapeOf(node: SceneNode, filter: string): Shape {
     Math.min(240, [node.owner, ...node.tags].join("    ").length * NOTE_CHAR + 32 + tabs),
     ...rows.map(
       ({ name, type, tags }) =>
-        lettersIn(name) * NAME_CHAR + `${type ?? ""}  ${tags.join("  ")}`.length * NOTE_CHAR + 30,
+        lettersIn(visible(name)) * NAME_CHAR + `${type ?? ""}  ${tags.join("  ")}`.length * NOTE_CHAR + 30,
     ),
   );
   return {

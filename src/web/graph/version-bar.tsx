@@ -9,7 +9,7 @@ import { Link } from "../parts/link.js";
 import { Time } from "../parts/values.js";
 import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
-import { change } from "./view.js";
+import { change, NO_WRITE } from "./view.js";
 
 /** A drag passes many versions, and only the one where it rests is drawn. */
 const REST_MS = 200;
@@ -23,7 +23,7 @@ function known(ranges: readonly Range[], wanted: number, isUp: boolean): number 
 }
 
 function choose(version: number | null, replace = false): void {
-  change({ version, write: null, offset: null, ...(version === null && { follow: null }) }, { replace });
+  change({ version, ...NO_WRITE, ...(version === null && { follow: null }) }, { replace });
 }
 
 export function VersionBar({ subject }: { subject: Subject }): ReactNode {
@@ -51,13 +51,13 @@ export function VersionBar({ subject }: { subject: Subject }): ReactNode {
       "As it stood",
       subject.version !== null && !isFollowed,
       `The graph when v${version} was written`,
-      () => change({ version, follow: null }),
+      () => change({ version, follow: null, ...NO_WRITE }),
     ],
     [
       "Follow its data",
       isFollowed,
       `The versions that fed v${version}, and those that read it`,
-      () => change({ version, follow: 1 }),
+      () => change({ version, follow: 1, ...NO_WRITE }),
     ],
   ] as const;
   const there = { ...subject.parameters, version };

@@ -4,8 +4,23 @@ import { addressWith, go, type Parameters, type Subject } from "../address.js";
 
 const SIDE_PARAMETER = { upstream: "up", downstream: "down" } as const;
 
+/** Another time has other writes. Only links from release 0.1 have an `offset`. */
+export const NO_WRITE = { write: null, offset: null } as const;
+
 /** The side panel shows one thing at a time. */
-export const NO_PANEL = { edge: null, write: null, list: null, filter: null, offset: null } as const;
+export const NO_PANEL = { ...NO_WRITE, edge: null, list: null, filter: null } as const;
+
+/** Release 0.1 named a write by its place among the newest, or as the first of a page. */
+export function isPlaceOfWrite(search: URLSearchParams): boolean {
+  const write = search.get("write");
+  return write ? /^\d+$/.test(write) : Number(search.get("offset")) > 0;
+}
+
+/** A crawled table's key is its id in base 36. */
+export function tableIdOf(key: string): number | null {
+  const id = /^[\da-z]+$/.test(key) ? Number.parseInt(key, 36) : Number.NaN;
+  return Number.isSafeInteger(id) ? id : null;
+}
 
 export function sceneParameters({ reference, version }: Subject, search: URLSearchParams): Parameters {
   return {

@@ -25,11 +25,13 @@ export function ZoomControls({ layout, onFit }: { layout: Layout; onFit: () => v
           {beyond} more out of sight
         </button>
       )}
-      {controls.map(([label, Icon, onClick]) => (
-        <button key={label} type="button" className="button quiet" aria-label={label} title={label} onClick={onClick}>
-          <Icon aria-hidden />
-        </button>
-      ))}
+      <div className="graph-zoom">
+        {controls.map(([label, Icon, onClick]) => (
+          <button key={label} type="button" className="button quiet" aria-label={label} title={label} onClick={onClick}>
+            <Icon aria-hidden />
+          </button>
+        ))}
+      </div>
     </>
   );
 }

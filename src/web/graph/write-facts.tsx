@@ -1,0 +1,86 @@
+import type { ReactNode } from "react";
+import { counted } from "../../core/words.js";
+import type { ToldWrite } from "../../questions/scene/types.js";
+import { rowCommands } from "../../questions/scene/words.js";
+import { Command } from "../incident/command.js";
+import { CertaintyBadge, Facts, Sql, Time, Unknown } from "../parts/values.js";
+import { User, Writer } from "../table/commit-parts.js";
+import { certaintyText, evidenceText } from "./evidence.js";
+import { change } from "./view.js";
+import { type Ends, Pair } from "./write-list.js";
+
+export function WriteFacts({ write, total, ...ends }: Ends & { write: ToldWrite; total: number }): ReactNode {
+  const { application, job_id, run_id, is_definition, place } = write;
+  const ofWrite = (value: ReactNode): ReactNode => (is_definition ? (value ?? undefined) : value);
+  const job = job_id && <Writer kind="job" name={job_id} />;
+  // An application's name and id are the commit's job and run, unless the commit names its own.
+  const isJob = application !== null && application.name === job_id;
+  return (
+    <section>
+      <div className="write-head">
+        <h3>
+          {is_definition
+            ? "The definition"
+            : total === 1
+              ? "The only write"
+              : place === 0
+                ? "The newest write"
+                : "An earlier write"}
+        </h3>
+        {place > 0 && !is_definition && (
+          <button type="button" className="write-choice" onClick={() => change({ write: null })}>
+            {counted(place, "newer write")}: show the newest
+          </button>
+        )}
+      </div>
+      <Facts
+        facts={[
+          ["Versions", is_definition ? undefined : <Pair key="pair" write={write} {...ends} />],
+          ["Evidence", evidenceText(write)],
+          [
+            "Certainty",
+            <span key="certainty">
+              <CertaintyBadge certainty={write.certainty} /> {certaintyText(write)}
+            </span>,
+          ],
+          ["When", ofWrite(write.time && <Time key="time" at={write.time} seconds />)],
+          ["Operation", write.operation ?? undefined],
+          ["Job", isJob ? undefined : ofWrite(job)],
+          ["Run", run_id === application?.id ? undefined : (run_id ?? undefined)],
+          [
+            "Application",
+            application ? (
+              <div key="application">
+                {(isJob ? job : application.name) ?? <Unknown>no name on record</Unknown>}
+                <div className="name">{application.id ?? <Unknown>no id on record</Unknown>}</div>
+              </div>
+            ) : undefined,
+          ],
+          ["User", ofWrite(write.user_name && <User user_name={write.user_name} user_source={write.user_source} />)],
+          ["From", write.origin === null ? undefined : <span className="name muted">{write.origin}</span>],
+          ["SQL", write.sql === null ? <Unknown key="sql">not on record</Unknown> : undefined],
+        ]}
+      />
+      {write.sql !== null && <Sql text={write.sql} />}
+    </section>
+  );
+}
+
+/** The server reads no data file, so these are for a terminal. */
+export function RowCommands({ write, source, target }: Ends & { write: ToldWrite }): ReactNode {
+  const { changed, read } = rowCommands(write, source, target);
+  if (!changed && !read) return null;
+  return (
+    <section>
+      <h3>Down to the row</h3>
+      {changed && <p className="muted">To see which rows this write changed, run:</p>}
+      {changed && <Command text={changed} />}
+      {read && (
+        <p className="muted">
+          To see who wrote the rows that it read, put a condition such as <code>id = 7</code> in place of CONDITION:
+        </p>
+      )}
+      {read && <Command text={read} />}
+    </section>
+  );
+}
