@@ -3,6 +3,7 @@ import type { Paging } from "../core/paging.js";
 import { scenePicture } from "../export/pictures/scene-picture.js";
 import { cached } from "../graph/cache/cache.js";
 import { blame } from "../questions/blame/query.js";
+import { columnSeries } from "../questions/column-series/query.js";
 import { historyFrom } from "../questions/history/query.js";
 import type { HistoryFilter } from "../questions/history/types.js";
 import { impact } from "../questions/impact/query.js";
@@ -12,6 +13,8 @@ import { someTables } from "../questions/listings/query.js";
 import { activity, schemaHistory, timeline } from "../questions/overview/activity.js";
 import { coverageSummary } from "../questions/overview/coverage-summary.js";
 import { directory } from "../questions/overview/directory.js";
+import { checkIncident } from "../questions/overview/incident-check.js";
+import { knownVersions } from "../questions/overview/known-versions.js";
 import { edgeStory } from "../questions/scene/edge-story.js";
 import { neighbours, scene } from "../questions/scene/query.js";
 import type { SceneRequest } from "../questions/scene/types.js";
@@ -53,6 +56,9 @@ const VIEWS = {
   activity,
   timeline,
   schemaHistory,
+  knownVersions,
+  columnSeries,
+  checkIncident,
   coverage: coverageSummary,
   scene,
   neighbours,

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { DeltaLineageError } from "../../core/errors.js";
 import type { Int64 } from "../../core/json.js";
-import { counted, describeSchemaChange, grouped, shortBytes } from "../../core/words.js";
+import { describeSchemaChange, grouped, shortBytes } from "../../core/words.js";
 import type { StoredFileRow } from "../../data/types.js";
 import { describePropertyChange } from "../../questions/audit/words.js";
 import type { Diff } from "../../questions/diff/types.js";
+import { hiddenRows } from "../../questions/diff/words.js";
 import type { FileRow } from "../../questions/files/types.js";
 import { type CommonOptions, configurationOf, defineCommand, registryOf } from "../command.js";
 import { maxBytesOption } from "../data-command.js";
@@ -149,12 +150,6 @@ function diffRows(diff: Diff): DiffRow[] {
     ...files("add", diff.files_added),
     ...files("remove", diff.files_removed),
   ];
-}
-
-function hiddenRows({ num_records, live_rows }: FileRow): string {
-  return num_records === null || live_rows === null
-    ? "some rows"
-    : counted(Number(num_records) - Number(live_rows), "row");
 }
 
 function diffLines(diff: Diff): string[] {

@@ -6,6 +6,7 @@ import {
   BEFORE_REPAIRING,
   describeLastClean,
   describeMethod,
+  doubtsOf,
   NONE_STILL_AFFECTED,
   restoreCosts,
 } from "../../questions/taint/words.js";
@@ -63,18 +64,7 @@ export function scriptLines({ rows, plan, caveats }: Taint): string[] {
   const prose = (text: string): string[] => paragraph(text, SCRIPT_WIDTH).map(comment);
   const notes = caveats.flatMap((caveat) => prose(`Note: ${caveat}`));
   if (plan.length === 0) return [...prose(NONE_STILL_AFFECTED), ...notes];
-  const doubts = new Map(
-    rows.flatMap(({ table_id, to_version, certainty, reason }) =>
-      to_version === null && certainty !== "certain"
-        ? [
-            [
-              table_id,
-              `That it still holds bad data is ${certainty}, not certain: ${reason}. Look at its rows first.`,
-            ] as const,
-          ]
-        : [],
-    ),
-  );
+  const doubts = doubtsOf(rows);
   return [
     ...prose(
       "Repair plan in Spark SQL, sources first. Go one action at a time: those marked TO DO are yours, and the statements after them rely on them.",

@@ -6,6 +6,7 @@ import { findSubject, requireTable, type Subject } from "../../graph/lookup/subj
 import type { GraphCommit, NodeId, Step } from "../../graph/model.js";
 import { Pace, type Pausable } from "../../graph/pace.js";
 import type { Reader } from "../../registry/snapshots/read.js";
+import { unreadCaveats } from "../newer-versions.js";
 import { walk } from "../trace/query.js";
 import { codeChanges, schemaChanges } from "./code-changes.js";
 import { type Finding, type UpstreamTable, WEEK } from "./model.js";
@@ -57,12 +58,13 @@ export async function blame(reader: Reader, text: string, options: BlameOptions)
     unchecked.push(...uncheckedIn(table));
   }
   const period = options.since === undefined ? [`This covers the time since ${isoTime(since)}.`] : [];
+  const unread = subject.version === null ? await unreadCaveats(reader, [...reached.keys()]) : [];
   const unwatched = steps.some(({ link }) => link.newest.target_table_id === null)
     ? ["Only the commits of crawled tables are compared, and not views, reports or other systems' tables."]
     : [];
   return {
     rows: ranked(found.flat(), feedersOf, since).map(({ finding, cause }) => suspectOf(finding, cause)),
-    caveats: [...subject.caveats, ...period, ...uncheckedCaveats(unchecked), ...unwatched, ...caveats],
+    caveats: [...subject.caveats, ...period, ...unread, ...uncheckedCaveats(unchecked), ...unwatched, ...caveats],
     unchecked: tablesWithUncheckedValues(unchecked),
   };
 }

@@ -9,6 +9,7 @@ import { versionOf } from "../../graph/lookup/versions.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { labelsOf } from "../labels/lookup.js";
 import type { TableRow } from "../listings/types.js";
+import { newerVersionCaveats } from "../newer-versions.js";
 import { redactionCaveats } from "../retention.js";
 import { stateAt } from "../states.js";
 import type { DescribedColumn, Description } from "./types.js";
@@ -43,7 +44,7 @@ async function describeTable(
   // A table whose newest commit cannot be read is still described, as it was last known.
   const { version, caveats } =
     point.version === "latest" && point.at === null
-      ? { version: table.latest_version, caveats: [] }
+      ? { version: table.latest_version, caveats: await newerVersionCaveats(reader, table) }
       : await versionOf(reader, await findTable(reader, String(table.table_id)), point);
   const columns = version === null ? null : await columnsAt(reader, table.table_id, version, labelsAt);
   const unknown = `The registry does not know the schema of ${version === null ? "any version" : `v${version}`}.`;

@@ -66,13 +66,16 @@ export async function timeline(reader: Reader, choice: TimelineChoice): Promise<
   const version = versionArgument(choice.version ?? "latest");
   const [{ total, newer } = { total: 0, newer: 0 }] = await reader.rows<{ total: number; newer: number }>(
     "SELECT count(*) AS total, count(*) FILTER (version > $version) AS newer FROM _derived.commits WHERE table_id = $id",
-    { id, version: version === "latest" ? null : version },
+    { id, version: choice.top ?? (version === "latest" ? null : version) },
   );
-  const offset = choice.offset ?? Math.floor(Math.max(0, Math.min(newer, total - 1)) / limit) * limit;
-  const keys = await reader.rows<Key>(
+  const place = Math.max(0, Math.min(newer, total - 1));
+  const offset = choice.top === undefined ? (choice.offset ?? place - (place % limit)) : place;
+  const before = Math.min(offset, limit);
+  const around = await reader.rows<Key>(
     "SELECT table_id, version FROM _derived.commits WHERE table_id = $id ORDER BY version DESC LIMIT $limit OFFSET $offset",
-    { id, limit, offset },
+    { id, limit: before + limit + 1, offset: offset - before },
   );
+  const keys = around.slice(before, before + limit);
   // A gap is on the page of the commit that follows it, or else on the first.
   const gaps = (await missingCommits(reader, table)).filter(
     ([, to]) => keys.some((key) => key.version === to + 1) || (offset === 0 && to > (keys[0]?.version ?? -1)),
@@ -83,6 +86,8 @@ export async function timeline(reader: Reader, choice: TimelineChoice): Promise<
     offset,
     next_offset: offset + limit < total ? offset + limit : null,
     gaps,
+    newer: offset > 0 ? (around[0]?.version ?? table.latest_version) : null,
+    older: around[before + limit]?.version ?? null,
     caveats: await tableCaveats(reader, table),
   };
 }

@@ -3,10 +3,12 @@ import type { CommitRow } from "../../core/answers.js";
 import type { Page, Paging } from "../../core/paging.js";
 import type { Range } from "../../core/ranges.js";
 import type { SchemaChange } from "../../core/schema.js";
+import type { Suspect, Suspects } from "../blame/types.js";
 import type { Description } from "../describe/types.js";
 import type { Diff } from "../diff/types.js";
 import type { Advice, Coverage } from "../doctor/types.js";
 import type { HistoryFilter } from "../history/types.js";
+import type { RepairStep } from "../taint/types.js";
 
 /** A crawled table, or another object. */
 export interface DirectoryRow
@@ -67,12 +69,63 @@ export interface TimelineChoice {
   /** The default is that of the page that holds `version`. */
   readonly offset?: number;
   readonly version?: string;
+  /** The version to begin the page at. Unlike an offset, it gives the same page after the next crawl. */
+  readonly top?: number;
 }
 
 export interface VersionTimeline extends Page<CommitLine> {
   offset: number;
   /** The versions on and just before this page whose commits the registry lacks. */
   gaps: Range[];
+  /** The `top` of the pages on either side. Null where there is none. */
+  newer: number | null;
+  older: number | null;
+}
+
+export interface KnownVersions {
+  readonly commits: readonly Range[];
+  /** With those that only a checkpoint shows. */
+  readonly versions: readonly Range[];
+  /** The newest in the log, where that has not been read. */
+  readonly unread_version: number | null;
+  /** Why the last of `versions` may not be the table as it stands. */
+  readonly caveats: readonly string[];
+}
+
+/** An incident as an address or a form has it. */
+export interface IncidentFields {
+  readonly table?: string;
+  readonly version?: string;
+  readonly to?: string;
+  readonly run?: string;
+  readonly job?: string;
+  readonly column?: string;
+  readonly fixed_in: readonly string[];
+}
+
+export interface IncidentFault {
+  /** `version` stands for a run or job too. With a fault there, nothing else is checked. */
+  readonly field: "version" | "to" | "column" | "fixed_in";
+  readonly value: string;
+  readonly text: string;
+}
+
+export interface CheckedIncident {
+  faults: IncidentFault[];
+  /** What each sound value of `fixed_in` means. */
+  repairs: (Pick<Description, "table_id" | "table_name" | "status"> & { value: string; version: number })[];
+}
+
+export interface SuspectPage extends Page<Suspect>, Pick<Suspects, "unchecked"> {}
+
+/** A page of a repair plan. The counts are of all its steps. */
+export interface PlanPage extends Page<RepairStep & { doubt: string | null }> {
+  /** The commits that the planned RESTOREs undo, and that no rerun makes again. */
+  undone: number;
+  /** The steps whose RESTORE may bring back rows that were deleted upstream. */
+  reviving: number;
+  /** The steps that have a warning. */
+  warned: number;
 }
 
 export interface SchemaHistoryRow extends NoticedChange {

@@ -7,6 +7,7 @@ import { LineageGraph } from "../../graph/graph.js";
 import { Pace } from "../../graph/pace.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { type OwnerOf, ownersOf } from "../labels/lookup.js";
+import { unreadCaveats } from "../newer-versions.js";
 import { prunedTaintCaveats } from "../retention.js";
 import { endingCaveats } from "./endings.js";
 import { findIncident } from "./incident.js";
@@ -73,6 +74,7 @@ export async function taintIn(graph: LineageGraph, origin: TaintOrigin, options:
   const firstBad = new Map(tainted.map(({ table, runs }) => [table.id, runs[0]?.from ?? 0]));
   const caveats = [
     ...found.caveats,
+    ...(await unreadCaveats(reader, [...firstBad.keys()])),
     ...(recorded.length > 0 ? [`${counted(recorded.length, "recorded repair")} taken into account.`] : []),
     ...tainted.flatMap((each) => endingCaveats(each, incident)),
     ...describeGaps(

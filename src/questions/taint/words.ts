@@ -1,6 +1,6 @@
 /** How the terminal and the explorer both word the answers. */
 import { oneOf } from "../../core/words.js";
-import type { RepairStep, UndoneCommit } from "./types.js";
+import type { RepairStep, TaintRow, UndoneCommit } from "./types.js";
 
 export const RESTORE_WORDS: Readonly<Record<RepairStep["can_restore"], string>> = {
   yes: "can be restored",
@@ -55,4 +55,16 @@ export function restoreCosts({ method, undoes, revives }: RepairStep): [label: s
 
 export function describeLastClean({ last_clean_version: clean, can_restore, restore_note }: RepairStep): string {
   return clean === null ? NO_CLEAN_VERSION : `v${clean}, which ${RESTORE_WORDS[can_restore]}: ${restore_note}`;
+}
+
+/** By table, for those whose newest version is not certain to be affected. */
+export function doubtsOf(rows: readonly TaintRow[]): Map<number, string> {
+  return new Map(
+    rows
+      .filter(({ to_version, certainty }) => to_version === null && certainty !== "certain")
+      .map(({ table_id, certainty, reason }) => [
+        table_id,
+        `That it still holds bad data is ${certainty}, not certain: ${reason}. Look at its rows first.`,
+      ]),
+  );
 }

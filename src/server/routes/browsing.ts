@@ -71,7 +71,13 @@ export const BROWSING_ROUTES: readonly Route[] = [
   route({
     path: "/page/timeline",
     summary: "A table's commits and the gaps between them, newest first",
-    query: z.object({ table: TEXT, version: OPTIONAL, limit: PAGING.limit, offset: WHOLE.optional() }),
+    query: z.object({
+      table: TEXT,
+      version: OPTIONAL,
+      top: WHOLE.optional(),
+      limit: PAGING.limit,
+      offset: WHOLE.optional(),
+    }),
     run: ({ explorer, query }) => explorer.timeline(query),
   }),
   route({

@@ -5,12 +5,15 @@ import { INSIGHT_KINDS } from "../../questions/insights/types.js";
 import { TAG } from "../../questions/labels/options.js";
 import type { SpreadPage, TagInUse } from "../../questions/labels/types.js";
 import { SPREAD_WAYS } from "../../questions/labels/types.js";
+import type { PlanPage, SuspectPage } from "../../questions/overview/types.js";
 import { TAINT_OPTIONS, TAINT_ORIGIN } from "../../questions/taint/options.js";
 import type { TaintOptions, TaintOrigin } from "../../questions/taint/types.js";
+import { doubtsOf } from "../../questions/taint/words.js";
 import { pageOf, pageOfLists } from "../paging.js";
-import { PAGING, parameters, route, type Route, TEXT, WHOLE } from "../route.js";
+import { PAGING, parameters, repeated, route, type Route, SWITCH, TEXT, WHOLE } from "../route.js";
 
 const MOST_LANES = 50;
+const OPTIONAL = TEXT.optional();
 
 const INCIDENT = z.strictObject({
   ...parameters({ ...TAINT_ORIGIN, column: TAINT_OPTIONS.column, fixed_in: TAINT_OPTIONS.fixedIn }),
@@ -69,14 +72,50 @@ export const INCIDENT_ROUTES: readonly Route[] = [
   route({
     path: "/page/lanes",
     summary: "A taint's tables on one time axis",
-    query: INCIDENT.extend({ limit: WHOLE.min(1).max(MOST_LANES), find: TEXT.optional() }),
+    query: INCIDENT.extend({ limit: WHOLE.min(1).max(MOST_LANES), find: OPTIONAL }),
     run: ({ explorer, query }) => explorer.lanes(...incidentOf(query), query),
   }),
   route({
     path: "/page/suspects",
-    summary: "What changed upstream in the last week",
-    query: z.strictObject({ subject: TEXT, ...PAGING }),
-    run: async ({ explorer, query }) => pageOf(await explorer.blame(query.subject, {}), query),
+    summary: "What changed in a table or column and upstream of it; with `own`, only the table's findings",
+    query: z.strictObject({ subject: TEXT, column: OPTIONAL, since: OPTIONAL, own: SWITCH.optional(), ...PAGING }),
+    async run({ explorer, query }): Promise<SuspectPage> {
+      const { subject, column, since, own } = query;
+      const { rows, caveats, unchecked } = await explorer.blame(subject, { column, since });
+      return { ...pageOf({ rows: own ? rows.filter((row) => row.distance === 0) : rows, caveats }, query), unchecked };
+    },
+  }),
+  route({
+    path: "/page/incident",
+    summary: "Which values of an incident cannot be used, and why",
+    query: z.strictObject({
+      table: OPTIONAL,
+      version: OPTIONAL,
+      to: OPTIONAL,
+      run: OPTIONAL,
+      job: OPTIONAL,
+      column: OPTIONAL,
+      fixed_in: repeated(TEXT),
+    }),
+    run: ({ explorer, query }) => explorer.checkIncident(query),
+  }),
+  route({
+    path: "/page/plan",
+    summary: "A repair plan's steps, and what the whole plan costs",
+    query: INCIDENT,
+    async run({ explorer, query }): Promise<PlanPage> {
+      const { rows, plan, caveats } = await explorer.taint(...incidentOf(query));
+      const page = pageOf({ rows: plan, caveats }, query);
+      const doubts = doubtsOf(rows);
+      const restores = plan.filter((step) => step.method === "restore");
+      return {
+        ...page,
+        rows: page.rows.map((step) => ({ ...step, doubt: doubts.get(step.table_id) ?? null })),
+        undone: restores.reduce((sum, step) => sum + step.undoes.length, 0),
+        reviving: restores.filter((step) => step.revives.length > 0).length,
+        warned: plan.filter((step) => step.warnings.length > 0).length,
+      };
+    },
   }),
   route({
     path: "/page/impact",

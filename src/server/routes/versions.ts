@@ -6,7 +6,7 @@ import type { FileRow } from "../../questions/files/types.js";
 import { HISTORY_FILTER } from "../../questions/history/options.js";
 import { TABLE, VERSION_CHOICE } from "../../core/options.js";
 import { asPage } from "../paging.js";
-import { PAGING, parameters, type Route, route } from "../route.js";
+import { PAGING, parameters, type Route, route, TEXT, WHOLE } from "../route.js";
 
 const ONE_VERSION = parameters({ table: TABLE, ...VERSION_CHOICE });
 
@@ -82,5 +82,17 @@ export const VERSION_ROUTES: readonly Route[] = [
     query: z.strictObject(parameters({ id: BATCH_ID })),
     response: "Batch",
     run: ({ registry, query }) => registry.batch(query.id),
+  }),
+  route({
+    path: "/page/versions",
+    summary: "Which versions of a table are known, and whether the last is its newest",
+    query: z.strictObject({ table: TEXT }),
+    run: ({ explorer, query }) => explorer.knownVersions(query.table),
+  }),
+  route({
+    path: "/page/column",
+    summary: "A column's range and nulls by version",
+    query: z.strictObject({ table: TEXT, column: TEXT, first: WHOLE.optional(), last: WHOLE.optional() }),
+    run: ({ explorer, query }) => explorer.columnSeries(query),
   }),
 ];

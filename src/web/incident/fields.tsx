@@ -1,24 +1,28 @@
-import type { ReactNode } from "react";
+import { type AriaAttributes, type ReactNode, useEffect } from "react";
 import { grouped } from "../../core/words.js";
 import type { Description } from "../../questions/describe/types.js";
 import { addressWith, go, useParameters } from "../address.js";
 
 interface ColumnFieldProps {
+  readonly label?: string;
   readonly table: Description;
   readonly value: string;
   /** What choosing no column means. */
   readonly none: string;
+  /** What ties it to a fault. */
+  readonly marks?: AriaAttributes;
   readonly onChange: (column: string) => void;
 }
 
-export function ColumnField({ table, value, none, onChange }: ColumnFieldProps): ReactNode {
+export function ColumnField({ label = "Column", table, value, none, marks, onChange }: ColumnFieldProps): ReactNode {
   const names = table.columns?.map((column) => column.column_name);
   return (
     <label className="field">
-      <span>Column</span>
+      <span>{label}</span>
       {names ? (
         <select
-          aria-label="Column"
+          aria-label={label}
+          {...marks}
           className="column-choice"
           value={value}
           onChange={(event) => onChange(event.target.value)}
@@ -32,6 +36,7 @@ export function ColumnField({ table, value, none, onChange }: ColumnFieldProps):
         </select>
       ) : (
         <input
+          {...marks}
           key={value}
           defaultValue={value}
           placeholder="Its schema is unknown"
@@ -69,4 +74,12 @@ export function Tallies({ label, parameter, choices }: TalliesProps): ReactNode 
       ))}
     </div>
   );
+}
+
+/** Writes a default into the address, where it could be another next week. Null writes nothing. */
+export function usePinned(parameter: string, value: string | null | undefined): void {
+  const isMissing = !useParameters().get(parameter);
+  useEffect(() => {
+    if (isMissing && value) go(addressWith({ [parameter]: value }), { replace: true });
+  }, [isMissing, parameter, value]);
 }

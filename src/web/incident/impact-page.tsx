@@ -1,9 +1,10 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useId } from "react";
 import type { Description } from "../../questions/describe/types.js";
 import { CHANGE_KINDS, type ChangeKind, type Impact } from "../../questions/impact/types.js";
 import { addressWith, go, type Parameters, useParameters } from "../address.js";
 import { RequestForm } from "../changes/request-form.js";
 import { Answered, Empty } from "../parts/states.js";
+import { FieldFault, faultOf } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { TableFrame } from "../table/table-frame.js";
 import { ColumnField } from "./fields.js";
@@ -29,6 +30,8 @@ function Question({ table, reference }: { table: Description; reference: string 
   const column = needsColumn ? (search.get("column") ?? "") : "";
   const isReady = change !== undefined && (!needsColumn || column !== "");
   const asked = useAnswer<Impact>("page/impact", isReady ? { table: reference, change, column } : null);
+  const faultId = useId();
+  const fault = asked.error?.code === "unknown-column" ? `${asked.error.message} ${asked.error.hint}` : null;
   const choose = (choice: Parameters): void => go(addressWith({ ...choice, effect: null, offset: null }));
   return (
     <>
@@ -50,10 +53,17 @@ function Question({ table, reference }: { table: Description; reference: string 
           </div>
         </div>
         {needsColumn && (
-          <ColumnField table={table} value={column} none="Choose one" onChange={(name) => choose({ column: name })} />
+          <ColumnField
+            table={table}
+            value={column}
+            none="Choose one"
+            marks={faultOf(faultId, fault)}
+            onChange={(name) => choose({ column: name })}
+          />
         )}
+        <FieldFault id={faultId} text={fault} />
       </div>
-      {isReady ? (
+      {isReady && !fault ? (
         <Answered asked={asked} what="who would be hit">
           {(impact) => (
             <>

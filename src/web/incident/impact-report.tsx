@@ -41,7 +41,9 @@ export function ImpactReport({ impact }: { impact: Impact }): ReactNode {
   }));
   return (
     <>
-      <div className={`verdict ${levelText(impact) === "unknown" ? "warning" : LEVEL_TONES[level]}`}>
+      <div
+        className={`verdict ${impact.unknown_readers && LEVEL_TONES[level] === "plain" ? "warning" : LEVEL_TONES[level]}`}
+      >
         <span className="impact-level" aria-hidden>
           {[1, 2, 3, 4].map((step) => (
             <i

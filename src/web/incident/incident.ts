@@ -1,44 +1,62 @@
-/** The bad write that the address names. */
-import { shellWord } from "../../core/shell-word.js";
-import type { Description } from "../../questions/describe/types.js";
-import type { Parameters } from "../address.js";
+/** The bad write that the address names. Only `version`, `run` and `job` name one: `seen` is where a symptom shows. */
+import type { CheckedIncident, IncidentFault, IncidentFields } from "../../questions/overview/types.js";
+import { commandLine, commandName, type NamedTable } from "../table/commands.js";
 
 export interface Incident {
   /** Such as `raw_orders v6`. */
   readonly title: string;
   /** What the taint routes take. */
-  readonly question: Parameters;
-  readonly fixedIn: readonly string[];
+  readonly question: { table: string | null; run?: string; job?: string; column?: string; fixed_in: string[] };
   /** The same question for a shell. */
   readonly command: string;
 }
 
 /** Where a new bad write is chosen, what went with the last one goes. */
-export const NO_INCIDENT: Parameters = Object.fromEntries(
-  ["version", "to", "column", "run", "job", "fixed_in", "find", "lanes", "reached", "plan"].map((name) => [name, null]),
+export const NO_INCIDENT = Object.fromEntries(
+  ["version", "to", "run", "job", "fixed_in", "find", "lanes", "runs", "reached", "plan"].map((name) => [name, null]),
 );
 
-export function incidentOf(search: URLSearchParams, table: Description | null): Incident | null {
+export function fieldsOf(search: URLSearchParams, table: NamedTable | null): IncidentFields | null {
   const [from, to, column, run, job] = ["version", "to", "column", "run", "job"].map(
-    (name) => search.get(name) || null,
+    (name) => search.get(name) || undefined,
   );
-  const ends =
-    table && from ? [from, ...(to && to !== from ? [to] : [])].map((end) => end.replace(/^(?=\d)/, "v")) : [];
-  if (ends.length === 0 && !run && !job) return null;
+  const version = table ? from : undefined;
+  if (!version && !run && !job) return null;
+  const fixed_in = search.getAll("fixed_in").filter(Boolean);
+  return { table: table ? String(table.table_id) : undefined, version, to: version && to, column, run, job, fixed_in };
+}
+
+/** Leaves out the values that have a fault. Null where that leaves no bad write. */
+export function incidentOf(
+  fields: IncidentFields,
+  table: NamedTable | null,
+  { faults, repairs }: CheckedIncident,
+): Incident | null {
+  const isSound = (field: IncidentFault["field"]): boolean => faults.every((fault) => fault.field !== field);
+  if (!isSound("version")) return null;
+  const { version, run, job } = fields;
+  const column = isSound("column") ? fields.column : undefined;
+  const given = [version ?? [], (isSound("to") && fields.to) || []].flat();
+  const ends = [...new Set(given.map((end) => end.replace(/^(?=\d)/, "v")))];
   const versions = ends.length > 0 ? `@${ends.join("..")}` : "";
-  const fixedIn = search.getAll("fixed_in").filter(Boolean);
-  const flags = Object.entries({ run, job, column, "fixed-in": fixedIn }).flatMap(([flag, values]) =>
-    [values ?? []].flat().map((value) => `--${flag} ${shellWord(value)}`),
-  );
-  // The name of a table that is gone may be another's by now, and one with a dash in front would be taken for a flag.
-  const name =
-    table && (table.status === "active" && !table.table_name.startsWith("-") ? table.table_name : table.table_id);
+  const fixed = (name: (table: NamedTable) => string): string[] =>
+    repairs.map((repair) => `${name(repair)}@v${repair.version}`);
   return {
     title: [table?.table_name, ends.join(" to "), column && `(${column})`, run && `run ${run}`, job && `job ${job}`]
       .filter(Boolean)
       .join(" "),
-    question: { table: table && `${table.table_id}${versions}`, run, job, column, fixed_in: fixedIn },
-    fixedIn,
-    command: ["delta-lineage taint", ...(table ? [shellWord(`${name}${versions}`)] : []), ...flags].join(" "),
+    question: {
+      table: table && `${table.table_id}${versions}`,
+      run,
+      job,
+      column,
+      fixed_in: fixed((each) => String(each.table_id)),
+    },
+    command: commandLine("taint", table ? [`${commandName(table)}${versions}`] : [], {
+      run,
+      job,
+      column,
+      "fixed-in": fixed(commandName),
+    }),
   };
 }

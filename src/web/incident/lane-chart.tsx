@@ -9,9 +9,14 @@ import "./lanes.css";
 export function LaneChart({ lanes, stops }: { lanes: readonly Lane[]; stops: readonly Stop[] }): ReactNode {
   const axis = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(800);
+  const [margin, setMargin] = useState(0);
   const [lit, setLit] = useState<number | null>(null);
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => entry && setWidth(entry.contentRect.width));
+    const observer = new ResizeObserver(([entry]) => {
+      if (!entry?.target.parentElement) return;
+      setWidth(entry.contentRect.width);
+      setMargin(entry.target.parentElement.getBoundingClientRect().right - entry.target.getBoundingClientRect().right);
+    });
     if (axis.current) observer.observe(axis.current);
     return () => observer.disconnect();
   }, []);
@@ -69,7 +74,7 @@ export function LaneChart({ lanes, stops }: { lanes: readonly Lane[]; stops: rea
         </svg>
         <ol aria-label="Affected tables">
           {lanes.map((lane) => (
-            <LaneRow key={lane.table_id} lane={lane} width={width} onEnter={setLit} />
+            <LaneRow key={lane.table_id} lane={lane} width={width} margin={margin} onEnter={setLit} />
           ))}
         </ol>
       </div>

@@ -1,23 +1,27 @@
 import { Check, TriangleAlert } from "lucide-react";
-import { type KeyboardEvent, memo, type ReactNode, useId, useState } from "react";
+import { memo, type ReactNode, useId, useState } from "react";
 import { visible } from "../../core/visible.js";
 import type { Band, Lane } from "../../questions/taint/types.js";
 import { addressOf } from "../address.js";
 import { Link, TableLink } from "../parts/link.js";
 import { Badge } from "../parts/values.js";
+import { moveAlong } from "../table/move-along.js";
 import { BASELINE, LANE_HEIGHT, scaleOf } from "./lane-geometry.js";
 import { bandText, type Spot, SpotDetails, spotsOf, spotText } from "./lane-spots.js";
 
 interface LaneRowProps {
   readonly lane: Lane;
   readonly width: number;
+  /** The room to the right of the track. */
+  readonly margin: number;
   readonly onEnter: (tableId: number) => void;
 }
 
 // Roughly, at the size of the captions.
 const LETTER_WIDTH = 6.6;
+const SPOT_WIDTH = 380;
 
-export const LaneRow = memo(function LaneRow({ lane, width, onEnter }: LaneRowProps): ReactNode {
+export const LaneRow = memo(function LaneRow({ lane, width, margin, onEnter }: LaneRowProps): ReactNode {
   const { table_id: id, table_name: table, bands } = lane;
   const [shown, setShown] = useState<number | null>(null);
   const detailsId = useId();
@@ -26,7 +30,7 @@ export const LaneRow = memo(function LaneRow({ lane, width, onEnter }: LaneRowPr
   // A lane is one stop for Tab, and the arrows move along it.
   const tabStop = (spot ?? spots.find(({ kind }) => kind !== "") ?? spots[0])?.version;
   return (
-    <li className="lane" style={{ height: LANE_HEIGHT }} onPointerEnter={() => onEnter(id)} onFocus={() => onEnter(id)}>
+    <li className="lane" onPointerEnter={() => onEnter(id)} onFocus={() => onEnter(id)}>
       <div className="lane-name">
         <p title={table}>
           <TableLink name={table} id={id} />
@@ -37,6 +41,7 @@ export const LaneRow = memo(function LaneRow({ lane, width, onEnter }: LaneRowPr
       </div>
       <div
         className="track"
+        style={{ height: LANE_HEIGHT }}
         role="toolbar"
         aria-label={`Commits of ${table}`}
         onKeyDown={(event) => (event.key === "Escape" ? setShown(null) : moveAlong(event))}
@@ -56,7 +61,7 @@ export const LaneRow = memo(function LaneRow({ lane, width, onEnter }: LaneRowPr
             />
           );
         })}
-        {captionsOf(lane, width).map(({ left, text, tone }) => (
+        {captionsOf(lane, width, margin).map(({ left, text, tone }) => (
           <span key={left} className={`caption ${tone}`} style={{ left }}>
             {text}
           </span>
@@ -115,7 +120,11 @@ function endText({ ending, next }: Band): string {
 }
 
 /** The words above a lane, each in its longest form that ends before the next begins. */
-function captionsOf({ bands, is_gone }: Lane, width: number): { left: number; text: string; tone: string }[] {
+function captionsOf(
+  { bands, is_gone }: Lane,
+  width: number,
+  margin: number,
+): { left: number; text: string; tone: string }[] {
   const scale = scaleOf(width);
   const all = bands.flatMap((band) => [
     {
@@ -130,22 +139,13 @@ function captionsOf({ bands, is_gone }: Lane, width: number): { left: number; te
   return all.flatMap(({ x, tone, texts }, at) => {
     const [left, next] = [scale(x) + 8, all[at + 1]];
     // The last may run on over the state's column, which is empty at that height.
-    const room = (next ? scale(next.x) : width + 120) - left;
+    const room = (next ? scale(next.x) : width + margin) - left;
     const text = texts.find((each) => each.length * LETTER_WIDTH <= room);
     return text === undefined ? [] : [{ left, text, tone }];
   });
 }
 
-function placeOf({ x }: Spot, width: number): { top: number; left?: number; right?: number } {
-  const left = scaleOf(width)(x);
-  return { top: BASELINE + 12, ...(x < 0.6 ? { left: left - 16 } : { right: width - left - 16 }) };
-}
-
-function moveAlong(event: KeyboardEvent<HTMLElement>): void {
-  const marks = [...event.currentTarget.querySelectorAll<HTMLElement>(".mark")];
-  const at = marks.findIndex((mark) => mark === event.target);
-  const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: marks.length - 1 }[event.key];
-  if (to === undefined || event.altKey || event.metaKey) return;
-  event.preventDefault();
-  marks[to]?.focus();
+function placeOf({ x }: Spot, track: number): { top: number; left: number; width: number } {
+  const width = Math.min(SPOT_WIDTH, track);
+  return { top: BASELINE + 12, left: Math.max(0, Math.min(scaleOf(track)(x) - 16, track - width)), width };
 }

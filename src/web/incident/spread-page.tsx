@@ -12,7 +12,7 @@ import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, type Tone } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import { Evidence, Owner, Path, reasonColumn } from "./cells.js";
-import { Tallies } from "./fields.js";
+import { Tallies, usePinned } from "./fields.js";
 import "./incident.css";
 
 const SIZE = 50;
@@ -30,6 +30,7 @@ const TONES: Readonly<Record<SpreadRow["how"], Tone>> = {
 export function SpreadPage(): ReactNode {
   const tags = useAnswer<TagInUse[]>("page/tags");
   const tag = useParameters().get("tag") || tags.data?.[0]?.tag;
+  usePinned("tag", tag);
   return (
     <PageFrame title="Sensitive data" lead="Every column that a tagged one flows into, by its most revealing way.">
       <Answered asked={tags} what="the tags">

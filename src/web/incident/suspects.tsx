@@ -1,129 +1,143 @@
-/** Where to start when no version is marked yet. */
-import type { ReactNode } from "react";
-import type { Page } from "../../core/paging.js";
+/** Where to start when no version is marked yet: from the version and column in which a wrong number is seen. */
+import { type ReactNode, useId } from "react";
+import type { Audit } from "../../questions/audit/types.js";
 import type { Suspect } from "../../questions/blame/types.js";
+import { noSuspectsText } from "../../questions/blame/words.js";
 import type { Description } from "../../questions/describe/types.js";
-import type { HistoryRow } from "../../questions/history/types.js";
-import { addressOf } from "../address.js";
+import type { KnownVersions, SuspectPage } from "../../questions/overview/types.js";
+import { addressWith, go, type Parameters, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
-import { Link, TableLink, VersionLink } from "../parts/link.js";
+import { TableLink, VersionLink } from "../parts/link.js";
 import { List, Pager, useOffset } from "../parts/list.js";
-import { Answered, Caveats, Sentence } from "../parts/states.js";
-import { Count, Time } from "../parts/values.js";
+import { Answered, Caveats, Loading } from "../parts/states.js";
+import { Time } from "../parts/values.js";
+import { FieldFault, faultOf, VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
-import { Operation, User, Writer } from "../table/commit-parts.js";
+import { ColumnCard } from "../table/column-card.js";
+import { Command } from "../table/command.js";
+import { commandLine, commandName } from "../table/commands.js";
+import { Author, Finding, MarkAsBad } from "../table/commit-parts.js";
+import { versionFault } from "../table/known-versions.js";
+import { ColumnField, usePinned } from "./fields.js";
+import { periodOf } from "./period.js";
 
 const SIZE = 8;
 
-type Commit = Pick<Suspect, "table_id" | "table_name" | "version" | "user_name" | "user_source" | "job_id">;
+function choose(changes: Parameters): void {
+  go(addressWith({ ...changes, suspects: null }));
+}
 
-export function Suspects({ table }: { table: Description }): ReactNode {
-  const subject = table.table_id;
-  const suspects = useAnswer<Page<Suspect>>("page/suspects", {
-    subject,
-    limit: SIZE,
-    offset: useOffset("suspects"),
-  });
-  const recent = useAnswer<Page<HistoryRow>>("api/v1/history", {
-    table: subject,
-    limit: SIZE,
-    offset: useOffset("recent"),
-  });
+export function Suspects({ table, known }: { table: Description; known: KnownVersions }): ReactNode {
+  const search = useParameters();
+  const id = useId();
+  const [seenText = null, given = null, wanted = null] = ["seen", "since", "column"].map(
+    (name) => search.get(name) || null,
+  );
+  const check = (version: string): string | null => versionFault(known, version, known.commits);
+  const seen = seenText === null || check(seenText) ? null : versionNumber(seenText);
+  const commit = useAnswer<Audit>("api/v1/who", seen === null ? null : { table: table.table_id, version: seen });
+  const isDated = seen === null || !commit.isPending;
+  const { since, fault, choices } = periodOf(
+    given,
+    seen === null ? table.last_commit_at : (commit.data?.committed_at ?? null),
+  );
+  // With no version to end at, the default period would move with each new commit.
+  usePinned("since", seenText === null ? since : null);
+
+  const at = seen === null ? "" : `@v${seen}`;
+  const question = { subject: `${table.table_id}${at}`, since, limit: SIZE, offset: useOffset("suspects") };
+  const ofColumn = useAnswer<SuspectPage>("page/suspects", isDated ? { ...question, column: wanted } : null);
+  const refusal = ofColumn.error?.code === "unknown-column" ? ofColumn.error : null;
+  const ofTable = useAnswer<SuspectPage>("page/suspects", refusal && question);
+  const column = refusal ? null : wanted;
+  const columnFault = refusal && `${refusal.message} ${refusal.hint} Every column is searched instead.`;
   return (
     <>
       <Card title="Suspects" aside={<span className="muted">What changed here and upstream, likely causes first</span>}>
-        <Answered asked={suspects} what="what changed upstream">
-          {({ rows, total, caveats }) => (
-            <>
-              {total === 0 ? (
-                <p>No unusual change was found in what could be checked. If you know the bad version, mark it below.</p>
-              ) : (
-                <List
-                  label="Suspects"
-                  rows={rows}
-                  columns={[
-                    {
-                      title: "Commit",
-                      cell: (row) => (
-                        <>
-                          <TableLink name={row.table_name} id={row.table_id} /> {versionOf(row)}
-                        </>
-                      ),
-                    },
-                    {
-                      title: "What changed",
-                      cell: (row) => (
-                        <Sentence
-                          text={
-                            row.echo_of === null ? row.detail : `${row.detail} (probably an echo of ${row.echo_of})`
-                          }
-                        />
-                      ),
-                    },
-                    { title: "Steps up", isNumber: true, cell: (row) => row.distance },
-                    { title: "When", cell: (row) => <Time at={row.committed_at} /> },
-                    { title: "By", cell: writerOf },
-                    // The commit before a missing load is not a bad one.
-                    { title: "Action", cell: (row) => row.finding !== "missing" && markOf(row) },
-                  ]}
-                />
-              )}
-              <Pager total={total} size={SIZE} parameter="suspects" />
-              <Caveats caveats={caveats} />
-            </>
-          )}
-        </Answered>
+        <div className="fields symptom" role="group" aria-label="Where the wrong number is seen">
+          <VersionField
+            label="Seen in version"
+            value={seenText}
+            check={check}
+            onChoose={(version) => choose({ seen: version, since: null, top: null, point: null })}
+          />
+          <ColumnField
+            table={table}
+            value={wanted ?? ""}
+            none="Every column"
+            marks={faultOf(`${id}column`, columnFault)}
+            onChange={(name) => choose({ column: name, point: null })}
+          />
+          <label className="field">
+            <span>Period</span>
+            <select
+              aria-label="Period"
+              value={since ?? ""}
+              {...faultOf(`${id}since`, fault)}
+              onChange={(event) => choose({ since: event.target.value })}
+            >
+              {choices.map(([value, title]) => (
+                <option key={value} value={value}>
+                  {title}
+                </option>
+              ))}
+            </select>
+          </label>
+          <FieldFault id={`${id}column`} text={columnFault} />
+          <FieldFault id={`${id}since`} text={fault} />
+        </div>
+        {isDated && since !== null && (
+          <p className="muted small">
+            From {Date.parse(since) === 0 ? "the first known commit" : <Time at={since} />} to{" "}
+            {seen === null
+              ? "the last crawl"
+              : `v${seen}, where the wrong number is seen. Its cause may be earlier, or upstream`}
+            .
+          </p>
+        )}
+        {isDated ? (
+          <Answered asked={refusal ? ofTable : ofColumn} what="what changed upstream">
+            {({ rows, total, unchecked, caveats }) => (
+              <>
+                {total === 0 ? <p>{noSuspectsText(unchecked)}</p> : <SuspectList rows={rows} />}
+                <Pager total={total} size={SIZE} parameter="suspects" />
+                <Caveats caveats={caveats} />
+                <Command text={commandLine("blame", [commandName(table) + at], { column, since })} />
+              </>
+            )}
+          </Answered>
+        ) : (
+          <Loading what="what changed upstream" />
+        )}
       </Card>
-      <Card title="Recent versions">
-        <Answered asked={recent} what="the versions">
-          {({ rows, total, caveats }) => (
-            <>
-              {total === 0 ? (
-                <p>No crawl has seen a commit of this table. Give a version's number above.</p>
-              ) : (
-                <List
-                  label="Recent versions"
-                  rows={rows}
-                  columns={[
-                    { title: "Version", cell: versionOf },
-                    { title: "Operation", cell: (row) => <Operation {...row} /> },
-                    { title: "Rows added", isNumber: true, cell: (row) => <Count value={row.rows_added} /> },
-                    { title: "When", cell: (row) => <Time at={row.committed_at} /> },
-                    { title: "By", cell: writerOf },
-                    { title: "Action", cell: markOf },
-                  ]}
-                />
-              )}
-              <Pager total={total} size={SIZE} parameter="recent" />
-              <Caveats caveats={caveats} />
-            </>
-          )}
-        </Answered>
-      </Card>
+      {column !== null && <ColumnCard key={column} table={table} column={column} version={seen} />}
     </>
   );
 }
 
-function versionOf({ table_name, table_id, version }: Commit): ReactNode {
-  return <VersionLink name={table_name} id={table_id} version={version} />;
-}
-
-function writerOf(commit: Commit): ReactNode {
-  return commit.user_name === null && commit.job_id !== null ? (
-    <Writer kind="job" name={commit.job_id} />
-  ) : (
-    <User {...commit} />
-  );
-}
-
-function markOf({ table_name, table_id, version }: Commit): ReactNode {
+function SuspectList({ rows }: { rows: readonly Suspect[] }): ReactNode {
   return (
-    <Link
-      className="button small"
-      aria-label={`Mark as bad: ${table_name} v${version}`}
-      href={addressOf("taint", { table: table_name, id: table_id, version })}
-    >
-      Mark as bad
-    </Link>
+    <div className="suspects">
+      <List
+        label="Suspects"
+        rows={rows}
+        columns={[
+          {
+            title: "Commit",
+            cell: ({ table_name: name, table_id: id, version, echo_of }) => (
+              <span className={echo_of === null ? undefined : "echo"}>
+                <TableLink name={name} id={id} /> <VersionLink name={name} id={id} version={version} />
+              </span>
+            ),
+          },
+          { title: "What changed", cell: (row) => <Finding {...row} /> },
+          { title: "Steps up", isNumber: true, cell: (row) => row.distance },
+          { title: "When", cell: (row) => <Time at={row.committed_at} /> },
+          { title: "By", cell: (row) => <Author {...row} /> },
+          // The commit before a missing load is not a bad one.
+          { title: "Action", cell: (row) => row.finding !== "missing" && <MarkAsBad {...row} /> },
+        ]}
+      />
+    </div>
   );
 }

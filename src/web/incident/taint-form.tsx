@@ -1,61 +1,85 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useId, useState } from "react";
 import type { Description } from "../../questions/describe/types.js";
-import { addressWith, go, useParameters } from "../address.js";
+import type { IncidentFault, IncidentFields } from "../../questions/overview/types.js";
+import { addressWith } from "../address.js";
 import { Link } from "../parts/link.js";
+import { FieldFault, faultOf } from "../parts/version-field.js";
 import { ColumnField } from "./fields.js";
 import { NO_INCIDENT } from "./incident.js";
+import { useAttempt } from "./use-attempt.js";
 
-export function TaintForm({ table }: { table: Description }): ReactNode {
-  const search = useParameters();
-  const given = (name: string): string => search.get(name)?.replace(/^v(?=\d)/, "") ?? "";
-  const [version, setVersion] = useState(given("version"));
-  const [to, setTo] = useState(given("to"));
-  const [column, setColumn] = useState(search.get("column") ?? "");
+const LABELS = { version: "Bad version", to: "Through version", column: "Bad column" } as const;
+
+interface TaintFormProps {
+  readonly table: Description;
+  readonly marked?: IncidentFields;
+  /** Those of the values in the address. */
+  readonly faults: readonly IncidentFault[];
+}
+
+export function TaintForm({ table, marked, faults: given }: TaintFormProps): ReactNode {
+  const { version = "", to = "", column = "" } = marked ?? {};
+  const [values, setValues] = useState({ version: bare(version), to: bare(to), column });
+  const { faults, attempt } = useAttempt();
+  const id = useId();
+  const textOf = (field: string): string | undefined => (faults ?? given).find((fault) => fault.field === field)?.text;
   const { first_version: first, latest_version: latest } = table;
+  const input = (field: "version" | "to", placeholder: string): ReactNode => (
+    <label className="field">
+      <span>{LABELS[field]}</span>
+      <input
+        className="version-input"
+        inputMode="numeric"
+        required={field === "version"}
+        placeholder={placeholder}
+        value={values[field]}
+        {...faultOf(id + field, textOf(field))}
+        onChange={(event) => setValues({ ...values, [field]: event.target.value })}
+      />
+    </label>
+  );
   return (
     <form
       className="fields"
       aria-label="The bad write"
       onSubmit={(event) => {
         event.preventDefault();
-        go(addressWith({ ...NO_INCIDENT, version, to, column }));
+        const chosen = { version: bare(values.version), to: bare(values.to), column: values.column };
+        void attempt(
+          { ...chosen, table: String(table.table_id), fixed_in: [] },
+          addressWith({ ...NO_INCIDENT, ...chosen }),
+        );
       }}
     >
-      <label className="field">
-        <span>Bad version</span>
-        <input
-          className="version-input"
-          type="number"
-          required
-          min={0}
-          max={latest ?? undefined}
-          placeholder={latest === null ? "" : `${first ?? 0} to ${latest}`}
-          value={version}
-          onChange={(event) => setVersion(event.target.value)}
-        />
-      </label>
-      <label className="field">
-        <span>Through version</span>
-        <input
-          className="version-input"
-          type="number"
-          min={version || 0}
-          max={latest ?? undefined}
-          placeholder="Optional"
-          value={to}
-          onChange={(event) => setTo(event.target.value)}
-        />
-      </label>
-      <ColumnField table={table} value={column} none="Every column" onChange={setColumn} />
+      {input("version", latest === null ? "" : `${first ?? 0} to ${latest}`)}
+      {input("to", "Optional")}
+      <ColumnField
+        label={LABELS.column}
+        table={table}
+        value={values.column}
+        none="Every column"
+        marks={faultOf(`${id}column`, textOf("column"))}
+        onChange={(name) => setValues({ ...values, column: name })}
+      />
       <button type="submit" className="button primary">
         Mark as bad
       </button>
-      {search.has("version") && (
+      {marked && (
         <Link className="button" href={addressWith(NO_INCIDENT)}>
-          Choose another
+          See the suspects
         </Link>
       )}
       <span className="muted form-note">Nothing is changed or recorded.</span>
+      {Object.entries(LABELS).map(([field, label]) => {
+        const text = textOf(field);
+        const isLeftOut = field !== "version" && given.some((fault) => fault.field === field);
+        const outcome = isLeftOut ? " The report below goes without it." : "";
+        return <FieldFault key={field} id={id + field} text={text && `${label}: ${text}${outcome}`} />;
+      })}
     </form>
   );
+}
+
+function bare(version: string): string {
+  return version.trim().replace(/^v(?=\d)/i, "");
 }

@@ -1,33 +1,74 @@
 import type { ReactNode } from "react";
+import type { Description } from "../../questions/describe/types.js";
+import type { CheckedIncident, IncidentFields, KnownVersions } from "../../questions/overview/types.js";
 import { useParameters, useSubject } from "../address.js";
-import { PageFrame } from "../parts/frame.js";
+import { Card, PageFrame } from "../parts/frame.js";
+import { Answered } from "../parts/states.js";
+import { FieldFault } from "../parts/version-field.js";
+import { useAnswer } from "../requests.js";
 import { TableFrame } from "../table/table-frame.js";
-import { incidentOf } from "./incident.js";
+import { fieldsOf, incidentOf } from "./incident.js";
 import "./incident.css";
+import { RecentVersions } from "./recent-versions.js";
 import { Suspects } from "./suspects.js";
 import { TaintForm } from "./taint-form.js";
 import { TaintReport } from "./taint-report.js";
 
 export function TaintPage(): ReactNode {
   const [subject, search] = [useSubject(), useParameters()];
-  const byWriter = subject ? null : incidentOf(search, null);
+  const byWriter = subject ? null : fieldsOf(search, null);
   if (byWriter)
     return (
       <PageFrame title="Taint">
-        <TaintReport incident={byWriter} />
+        <Marked fields={byWriter} table={null} />
       </PageFrame>
     );
   return (
     <TableFrame>
-      {(_, table) => {
-        const incident = incidentOf(search, table);
-        return (
-          <>
-            <TaintForm key={`${table.table_id} ${incident?.title}`} table={table} />
-            {incident ? <TaintReport incident={incident} /> : <Suspects table={table} />}
-          </>
-        );
+      {(_, table, known) => {
+        const fields = fieldsOf(search, table);
+        return fields ? <Marked fields={fields} table={table} /> : <Unmarked table={table} known={known} />;
       }}
     </TableFrame>
+  );
+}
+
+function Unmarked({ table, known }: { table: Description; known: KnownVersions }): ReactNode {
+  return (
+    <>
+      <Suspects key={table.table_id} table={table} known={known} />
+      <Card title="Or mark the bad write yourself">
+        <TaintForm key={table.table_id} table={table} faults={[]} />
+        <RecentVersions table={table} />
+      </Card>
+    </>
+  );
+}
+
+function Marked({ fields, table }: { fields: IncidentFields; table: Description | null }): ReactNode {
+  const asked = useAnswer<CheckedIncident>("page/incident", { ...fields });
+  const faults = asked.data?.faults.filter(({ field }) => field !== "fixed_in") ?? [];
+  return (
+    <>
+      {table ? (
+        <TaintForm key={JSON.stringify({ ...fields, fixed_in: [] })} table={table} marked={fields} faults={faults} />
+      ) : (
+        faults.map(({ field, text }) => <FieldFault key={field} text={text} />)
+      )}
+      <Answered asked={asked} what="where the bad data went">
+        {(checked) => {
+          const incident = incidentOf(fields, table, checked);
+          return incident ? (
+            <TaintReport incident={incident} fields={fields} checked={checked} />
+          ) : (
+            table && (
+              <Card title="Versions that can be marked">
+                <RecentVersions table={table} />
+              </Card>
+            )
+          );
+        }}
+      </Answered>
+    </>
   );
 }

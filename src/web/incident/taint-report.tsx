@@ -1,42 +1,53 @@
 import { Info, TriangleAlert, X } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { typeText } from "../../core/object-types.js";
+import { describeRanges } from "../../core/ranges.js";
 import { visible } from "../../core/visible.js";
 import { counted, grouped } from "../../core/words.js";
+import type { CheckedIncident, IncidentFields, PlanPage } from "../../questions/overview/types.js";
 import type { Lanes, TaintPage } from "../../questions/taint/types.js";
 import { NO_DATA_CHANGED, NONE_STILL_AFFECTED } from "../../questions/taint/words.js";
 import { addressWith, useParameters } from "../address.js";
 import { TextFilter } from "../home/filters.js";
 import { Card } from "../parts/frame.js";
-import { Link } from "../parts/link.js";
+import { Link, TableLink } from "../parts/link.js";
 import { List, Pager, useOffset } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
+import { FieldFault } from "../parts/version-field.js";
 import { type Asked, useAnswer } from "../requests.js";
+import { Command, Offers } from "../table/command.js";
 import { ObjectLink, Owner, Sureness } from "./cells.js";
-import { Command } from "./command.js";
 import type { Incident } from "./incident.js";
 import { LaneChart, LaneLegend } from "./lane-chart.js";
-import { RepairPlan } from "./repair-plan.js";
+import { PlanCosts, RepairPlan } from "./repair-plan.js";
 
 const LANES = 15;
 const ROWS = 20;
 
-export function TaintReport({ incident }: { incident: Incident }): ReactNode {
+interface ReportProps {
+  readonly incident: Incident;
+  /** As the address has them, bad values too. */
+  readonly fields: IncidentFields;
+}
+
+export function TaintReport({ checked, ...report }: ReportProps & { checked: CheckedIncident }): ReactNode {
   return (
     <>
-      <Assumptions fixedIn={incident.fixedIn} />
+      <Assumptions fixedIn={report.fields.fixed_in} checked={checked} />
       {/* An answer may stay while its next page loads, and never while another incident's does. */}
-      <Findings key={incident.command} incident={incident} />
+      <Findings key={report.incident.command} {...report} />
     </>
   );
 }
 
-function Findings({ incident }: { incident: Incident }): ReactNode {
-  const find = useParameters().get("find") ?? "";
+function Findings({ incident, fields }: ReportProps): ReactNode {
+  const find = useParameters().get("find")?.trim() ?? "";
   const page = { ...incident.question, find, limit: LANES, offset: useOffset("lanes") };
   const lanes = useAnswer<Lanes>("page/lanes", page, { keep: true });
-  const reached = useTaint(lanes.data ? incident : null, "reached");
-  const plan = useTaint(lanes.data ? incident : null, "plan");
+  const loaded = lanes.data ? incident : null;
+  const reached = usePart<TaintPage>("api/v1/taint", loaded, "reached");
+  const runs = usePart<TaintPage>("api/v1/taint", loaded, "runs");
+  const plan = usePart<PlanPage>("page/plan", loaded, "plan");
   return (
     <Answered asked={lanes} what="where the bad data went">
       {(answer) => {
@@ -51,6 +62,8 @@ function Findings({ incident }: { incident: Incident }): ReactNode {
         return (
           <>
             <Verdict title={incident.title} tables={tables} lanes={answer} />
+            {plan.data && <PlanCosts plan={plan.data} />}
+            <Caveats caveats={answer.caveats} />
             <Card title="How it spread" aside={<LaneLegend />}>
               {(tables > LANES || find !== "") && (
                 <div className="lane-tools">
@@ -65,20 +78,20 @@ function Findings({ incident }: { incident: Incident }): ReactNode {
                   Try another part of its name, or an earlier page.
                 </Empty>
               )}
-              <Caveats caveats={answer.caveats} />
+              <Runs asked={runs} />
             </Card>
             <Card
               title="Repair plan"
               aside={answer.still_affected > 0 && <span className="muted">Repair the tables in this order</span>}
             >
               <Answered asked={plan} what="the plan">
-                {({ plan: steps, plan_total }) =>
-                  plan_total === 0 ? (
+                {(steps) =>
+                  steps.total === 0 ? (
                     <p>{NONE_STILL_AFFECTED}</p>
                   ) : (
                     <>
-                      <RepairPlan steps={steps} fixedIn={incident.fixedIn} />
-                      <Pager total={plan_total} size={ROWS} parameter="plan" />
+                      <RepairPlan plan={steps} fields={fields} />
+                      <Pager total={steps.total} size={ROWS} parameter="plan" />
                     </>
                   )
                 }
@@ -87,10 +100,20 @@ function Findings({ incident }: { incident: Incident }): ReactNode {
             {answer.reached > 0 && <Reached asked={reached} />}
             <Card title="The same in a terminal">
               <Command text={incident.command} />
-              {incident.fixedIn.length > 0 && (
+              {incident.question.fixed_in.length > 0 && (
                 <p className="muted">
                   Add <code>--record</code> to keep these repairs for everyone.
                 </p>
+              )}
+              {answer.still_affected > 0 && (
+                <Offers
+                  offers={[
+                    [
+                      "The plan as a Spark SQL script. A step with a warning is commented out.",
+                      `${incident.command} --format sql`,
+                    ],
+                  ]}
+                />
               )}
             </Card>
           </>
@@ -100,9 +123,10 @@ function Findings({ incident }: { incident: Incident }): ReactNode {
   );
 }
 
-function useTaint(incident: Incident | null, parameter: string): Asked<TaintPage> {
+/** `parameter` holds the offset of the list that is wanted. */
+function usePart<Part>(path: string, incident: Incident | null, parameter: string): Asked<Part> {
   const offset = useOffset(parameter);
-  return useAnswer("api/v1/taint", incident && { ...incident.question, limit: ROWS, offset }, { keep: true });
+  return useAnswer(path, incident && { ...incident.question, limit: ROWS, offset }, { keep: true });
 }
 
 function Verdict({ title, tables, lanes }: { title: string; tables: number; lanes: Lanes }): ReactNode {
@@ -111,8 +135,8 @@ function Verdict({ title, tables, lanes }: { title: string; tables: number; lane
   const verb = lanes.still_certain < still ? "may still hold" : still === 1 ? "still holds" : "still hold";
   const now = still === 0 ? "no table is known to hold it still" : `${counted(still, "table")} ${verb} it`;
   return (
-    <div className={`verdict ${still > 0 ? "danger" : "plain"}`}>
-      {still > 0 ? <TriangleAlert aria-hidden /> : <Info aria-hidden />}
+    <div className={`verdict ${still > 0 ? "danger" : reached > 0 ? "warning" : "plain"}`}>
+      {still + reached > 0 ? <TriangleAlert aria-hidden /> : <Info aria-hidden />}
       <p role="status" aria-label="Verdict">
         Bad data from <span className="name">{visible(title)}</span> is traced to {counted(tables, "table")}
         {others}, and <strong>{now}</strong>.
@@ -131,22 +155,67 @@ function Verdict({ title, tables, lanes }: { title: string; tables: number; lane
   );
 }
 
-function Assumptions({ fixedIn }: { fixedIn: readonly string[] }): ReactNode {
-  if (fixedIn.length === 0) return null;
+function Assumptions({ fixedIn, checked }: { fixedIn: readonly string[]; checked: CheckedIncident }): ReactNode {
+  const faults = checked.faults.filter(({ field }) => field === "fixed_in");
+  const chip = (value: string, name: string): ReactNode => (
+    <Link
+      key={value}
+      className="button small assumption"
+      aria-label={`Stop assuming ${name}`}
+      href={addressWith({ fixed_in: fixedIn.filter((other) => other !== value), plan: null, lanes: null, runs: null })}
+    >
+      <span className="name">{name}</span> <X aria-hidden />
+    </Link>
+  );
   return (
-    <div className="row" role="group" aria-label="Assumed repairs">
-      <span className="muted">Assuming, in this link only, that it is fixed in</span>
-      {fixedIn.map((repair) => (
-        <Link
-          key={repair}
-          className="button small assumption"
-          aria-label={`Stop assuming ${repair}`}
-          href={addressWith({ fixed_in: fixedIn.filter((other) => other !== repair), plan: null, lanes: null })}
-        >
-          <span className="name">{repair}</span> <X aria-hidden />
-        </Link>
-      ))}
-    </div>
+    fixedIn.length > 0 && (
+      <div className="stack assumptions" role="group" aria-label="Assumed repairs">
+        {checked.repairs.length > 0 && (
+          <div className="row">
+            <span className="muted">Assuming, in this link only, that it is fixed in</span>
+            {checked.repairs.map(({ value, table_name, version }) => chip(value, `${table_name}@v${version}`))}
+          </div>
+        )}
+        {faults.map(({ value, text }) => (
+          <div key={value} className="row">
+            {chip(value, value)}
+            <FieldFault text={`Fixed in: ${text} The report below goes without it.`} />
+          </div>
+        ))}
+      </div>
+    )
+  );
+}
+
+/** The lanes have room for only the first reason of each table. */
+function Runs({ asked }: { asked: Asked<TaintPage> }): ReactNode {
+  const [isOpen] = useState(useOffset("runs") > 0);
+  return (
+    <details open={isOpen}>
+      <summary>The lanes as a table, with every reason</summary>
+      <Answered asked={asked} what="the affected versions">
+        {({ rows, total }) => (
+          <>
+            <List
+              label="Affected versions"
+              rows={rows}
+              columns={[
+                { title: "Table", cell: (row) => <TableLink name={row.table_name} id={row.table_id} /> },
+                {
+                  title: "Versions",
+                  cell: ({ from_version: from, to_version: to }) =>
+                    to === null ? `v${from} to now` : describeRanges([[from, to]]),
+                },
+                { title: "Certainty", cell: (row) => <Sureness certainty={row.certainty} /> },
+                { title: "Why", cell: (row) => visible(row.reason) },
+                { title: "Owner", cell: (row) => <Owner owner={row.owner} /> },
+              ]}
+            />
+            <Pager total={total} size={ROWS} parameter="runs" />
+          </>
+        )}
+      </Answered>
+    </details>
   );
 }
 

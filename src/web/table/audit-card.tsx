@@ -1,4 +1,4 @@
-import { GitCompareArrows, Network, TriangleAlert } from "lucide-react";
+import { GitCompareArrows, Network, Search, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { PropertyChange } from "../../core/answers.js";
 import type { SchemaChange } from "../../core/schema.js";
@@ -15,28 +15,37 @@ import {
   originText,
   parameterLines,
   readVersionText,
+  rewriteLines,
   rowsText,
   sourceLines,
   TIME_SOURCES,
   versionsRead,
   whoLines,
 } from "../../questions/audit/words.js";
+import type { Description } from "../../questions/describe/types.js";
+import type { KnownVersions } from "../../questions/overview/types.js";
 import { addressOf, addressWith, type Subject } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link, TableLink } from "../parts/link.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { CertaintyBadge, Facts, Sql, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
+import { RowCommands } from "./command.js";
+import { versionOffers } from "./commands.js";
+import { comparedPair, versionBefore } from "./known-versions.js";
 
 interface AuditCardProps {
   readonly subject: Subject;
+  readonly table: Description;
+  readonly known: KnownVersions;
   readonly version: string;
   readonly canCompare: boolean;
 }
 
-export function AuditCard({ subject, version, canCompare }: AuditCardProps): ReactNode {
+export function AuditCard({ subject, table, known, version, canCompare }: AuditCardProps): ReactNode {
   const asked = useAnswer<Audit>("api/v1/who", { table: subject.reference, version });
   const here = { ...subject.parameters, version: asked.data?.version ?? version };
+  const pair = asked.data && canCompare ? comparedPair(known.versions, asked.data.version) : null;
   return (
     <Card
       title={
@@ -54,24 +63,35 @@ export function AuditCard({ subject, version, canCompare }: AuditCardProps): Rea
       <Answered asked={asked} what="the version">
         {(audit) => (
           <>
+            {audit.rewrites.length > 0 && (
+              <div className="refusal rewritten" role="group" aria-label="Rewritten">
+                <strong>This commit's log file was rewritten. The card shows it as it was first read.</strong>
+                <Lines lines={audit.rewrites.flatMap(rewriteLines)} className="small" />
+              </div>
+            )}
             <div className="row">
               <Link className="button" href={addressOf("graph", here)}>
                 <Network aria-hidden /> Lineage at this version
               </Link>
-              {canCompare && (
-                <Link
-                  className="button"
-                  href={addressWith({ version: audit.version, from: Math.max(0, audit.version - 1) })}
-                >
-                  <GitCompareArrows aria-hidden /> Compare
+              {pair && (
+                <Link className="button" href={addressWith({ from: pair[0], version: pair[1] })}>
+                  <GitCompareArrows aria-hidden /> {pair[1] === audit.version ? "Compare" : `Compare with v${pair[1]}`}
                 </Link>
               )}
-              <Link className="button" href={addressOf("taint", here)}>
+              <Link
+                className="button"
+                href={addressOf("taint", { ...here, version: null, seen: audit.version })}
+                title="A number is wrong in this version, and you do not know why"
+              >
+                <Search aria-hidden /> Find the cause
+              </Link>
+              <Link className="button" href={addressOf("taint", here)} title="This version brought the bad data">
                 <TriangleAlert aria-hidden /> Mark as bad
               </Link>
             </div>
             <AuditFacts audit={audit} />
-            <Caveats caveats={audit.caveats} />
+            <RowCommands offers={versionOffers(table, audit.version, versionBefore(known.versions, audit.version))} />
+            <Caveats caveats={audit.caveats.filter((caveat) => !known.caveats.includes(caveat))} />
           </>
         )}
       </Answered>
@@ -117,6 +137,13 @@ function AuditFacts({ audit }: { audit: Audit }): ReactNode {
         ["Files", said(filesText(audit))],
         ["Known from", originText(audit) ?? undefined],
         [
+          "Location",
+          <span key="location" className="name">
+            {audit.location}
+          </span>,
+        ],
+        ["SHA-256", audit.sha256 === null ? null : hashes(audit)],
+        [
           "Metrics",
           metrics.length === 0 ? undefined : (
             <details>
@@ -128,6 +155,11 @@ function AuditFacts({ audit }: { audit: Audit }): ReactNode {
       ]}
     />
   );
+}
+
+function hashes({ sha256, rewrites }: Audit): ReactNode {
+  const later = rewrites.map((rewrite) => `Rewritten to ${rewrite.sha256 ?? "a text whose hash is unknown"}`);
+  return noted(<span className="name">{sha256}</span>, ["Of its log file as first read", ...later]);
 }
 
 function said(text: string): ReactNode {

@@ -3,9 +3,11 @@ import { Columns3 } from "lucide-react";
 import type { ReactNode } from "react";
 import { visible } from "../../core/visible.js";
 import { describeSchemaChange, grouped } from "../../core/words.js";
+import type { Suspect } from "../../questions/blame/types.js";
 import type { CommitLine, NoticedChange } from "../../questions/overview/types.js";
 import { addressOf } from "../address.js";
 import { Link } from "../parts/link.js";
+import { Sentence } from "../parts/states.js";
 import { Badge, Unknown } from "../parts/values.js";
 import "./commits.css";
 
@@ -25,6 +27,41 @@ export function User({ user_name, user_source }: Pick<CommitLine, "user_name" | 
     <>
       {user_source === "file-tag" && <Unknown>perhaps </Unknown>}
       <Writer kind="user" name={user_name} />
+    </>
+  );
+}
+
+/** The user, or else the job. */
+export function Author(commit: Pick<CommitLine, "user_name" | "user_source" | "job_id">): ReactNode {
+  return commit.user_name === null && commit.job_id !== null ? (
+    <Writer kind="job" name={commit.job_id} />
+  ) : (
+    <User {...commit} />
+  );
+}
+
+export function MarkAsBad({
+  table_name,
+  table_id,
+  version,
+}: Pick<CommitLine, "table_name" | "table_id" | "version">): ReactNode {
+  return (
+    <Link
+      className="button small"
+      aria-label={`Mark as bad: ${table_name} v${version}`}
+      href={addressOf("taint", { table: table_name, id: table_id, version })}
+    >
+      Mark as bad
+    </Link>
+  );
+}
+
+export function Finding({ finding, detail, echo_of }: Suspect): ReactNode {
+  return (
+    <>
+      <Badge tone={echo_of === null && finding === "values" ? "danger" : "plain"}>{finding}</Badge>{" "}
+      <Sentence text={detail} />
+      {echo_of !== null && <span className="muted"> (probably an echo of {visible(echo_of)})</span>}
     </>
   );
 }

@@ -2,9 +2,11 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Int64 } from "../../core/json.js";
 import { counted, grouped, shortBytes } from "../../core/words.js";
+import type { Description } from "../../questions/describe/types.js";
+import { hiddenRows } from "../../questions/diff/words.js";
 import type { FileRow } from "../../questions/files/types.js";
-import type { ShortDiff } from "../../questions/overview/types.js";
-import { addressWith, go, type Subject } from "../address.js";
+import type { KnownVersions, ShortDiff } from "../../questions/overview/types.js";
+import { addressWith, go } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
 import { List } from "../parts/list.js";
@@ -13,6 +15,9 @@ import { Count, Facts, Unknown } from "../parts/values.js";
 import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { propertyLines, schemaLines } from "./audit-card.js";
+import { RowCommands } from "./command.js";
+import { diffOffers } from "./commands.js";
+import { versionFault } from "./known-versions.js";
 
 const TOTALS = [
   { title: "Rows", key: "rows", shown: grouped },
@@ -20,18 +25,33 @@ const TOTALS = [
   { title: "Size", key: "bytes", shown: shortBytes },
 ] as const;
 
-export function DiffCard({ subject, from, to }: { subject: Subject; from: string; to: string }): ReactNode {
-  const asked = useAnswer<ShortDiff>("page/diff", { table: subject.reference, from, to });
+interface DiffCardProps {
+  readonly table: Description;
+  readonly known: KnownVersions;
+  readonly from: string;
+  readonly to: string;
+}
+
+export function DiffCard({ table, known, from, to }: DiffCardProps): ReactNode {
+  const check = (version: string): string | null => versionFault(known, version);
+  const isSound = check(from) === null && check(to) === null;
+  const asked = useAnswer<ShortDiff>("page/diff", isSound ? { table: table.table_id, from, to } : null);
   return (
     <Card
       title="Difference"
       aside={
-        <div className="row">
-          <VersionField label="From version" value={from} onChoose={(version) => go(addressWith({ from: version }))} />
+        <div className="row compared">
+          <VersionField
+            label="From version"
+            value={from}
+            check={check}
+            onChoose={(version) => go(addressWith({ from: version, version: to }))}
+          />
           <VersionField
             label="To version"
             value={to}
-            onChoose={(version) => go(addressWith({ version, offset: null }))}
+            check={check}
+            onChoose={(version) => go(addressWith({ version, offset: null, top: null }))}
           />
           <Link className="button quiet" href={addressWith({ from: null })} aria-label="Stop comparing">
             <X aria-hidden />
@@ -39,25 +59,33 @@ export function DiffCard({ subject, from, to }: { subject: Subject; from: string
         </div>
       }
     >
-      <Answered asked={asked} what="the difference">
-        {(diff) => (
-          <>
-            <Totals diff={diff} />
-            <Facts
-              facts={[
-                ["Schema", schemaLines(diff.schema_changes)],
-                ["Properties", propertyLines(diff.property_changes)],
-                ["Files added", <Files key="added" label="Files added" files={diff.files_added} total={diff.added} />],
-                [
-                  "Files removed",
-                  <Files key="removed" label="Files removed" files={diff.files_removed} total={diff.removed} />,
-                ],
-              ]}
-            />
-            <Caveats caveats={diff.caveats} />
-          </>
-        )}
-      </Answered>
+      {isSound ? (
+        <Answered asked={asked} what="the difference">
+          {(diff) => (
+            <>
+              <Totals diff={diff} />
+              <Facts
+                facts={[
+                  ["Schema", schemaLines(diff.schema_changes)],
+                  ["Properties", propertyLines(diff.property_changes)],
+                  [
+                    "Files added",
+                    <Files key="added" label="Files added" files={diff.files_added} total={diff.added} />,
+                  ],
+                  [
+                    "Files removed",
+                    <Files key="removed" label="Files removed" files={diff.files_removed} total={diff.removed} />,
+                  ],
+                ]}
+              />
+              <RowCommands offers={diffOffers(table, diff.from.version, diff.to.version)} />
+              <Caveats caveats={diff.caveats} />
+            </>
+          )}
+        </Answered>
+      ) : (
+        <p className="muted">Choose two versions that the registry has.</p>
+      )}
     </Card>
   );
 }
@@ -101,7 +129,17 @@ function Files({ label, files, total }: { label: string; files: FileRow[] | null
         label={label}
         rows={files}
         columns={[
-          { title: "Path", cell: ({ path }) => <bdi className="small">{path}</bdi> },
+          {
+            title: "Path",
+            cell: (file) => (
+              <>
+                <bdi className="small">{file.path}</bdi>
+                {file.deletion_vector_id && (
+                  <span className="muted small"> (deletion vector hides {hiddenRows(file)})</span>
+                )}
+              </>
+            ),
+          },
           { title: "Rows", isNumber: true, cell: (file) => <Count value={file.live_rows} /> },
           {
             title: "Size",

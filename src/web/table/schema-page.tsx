@@ -1,14 +1,15 @@
 import { CornerDownRight } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ComponentProps, type ReactNode, useEffect, useRef } from "react";
 import { counted } from "../../core/words.js";
 import type { DescribedColumn, Description } from "../../questions/describe/types.js";
-import { addressOf, addressWith, type Subject, useParameters } from "../address.js";
+import { addressOf, addressWith, type Subject, useParameters, versionNumber } from "../address.js";
 import { TextFilter } from "../home/filters.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
 import { List, type ListColumn, Pager, useOffset } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, Facts, Time, Unknown } from "../parts/values.js";
+import { ColumnCard, NO_COLUMN } from "./column-card.js";
 import { useDescription } from "./description.js";
 import { SchemaHistory } from "./schema-history.js";
 import "./schema.css";
@@ -18,22 +19,41 @@ const PAGE_SIZE = 100;
 const COLUMNS_WITHOUT_FILTER = 12;
 
 export function SchemaPage(): ReactNode {
+  const column = useParameters().get("column");
   return (
     <TableFrame>
-      {(subject, table) => (
-        <div className="side-by-side schema">
-          <Columns subject={subject} />
-          <div className="stack">
-            <About table={table} />
-            {table.table_id !== null && <SchemaHistory subject={subject} />}
+      {(subject, table, known) => (
+        <>
+          {column && table.table_id !== null && (
+            <Chosen key={column} table={table} column={column} version={versionNumber(subject.version)} />
+          )}
+          <div className="side-by-side schema">
+            <Columns subject={subject} told={known.caveats} />
+            <div className="stack">
+              <About table={table} isNewestKnown={known.caveats.length === 0} />
+              {table.table_id !== null && <SchemaHistory subject={subject} />}
+            </div>
           </div>
-        </div>
+        </>
       )}
     </TableFrame>
   );
 }
 
-function About({ table }: { table: Description }): ReactNode {
+/** The column may have been chosen far down the list. */
+function Chosen(props: ComponentProps<typeof ColumnCard>): ReactNode {
+  const place = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (document.activeElement?.closest(".schema")) place.current?.focus();
+  }, []);
+  return (
+    <div ref={place} className="chosen-column" tabIndex={-1}>
+      <ColumnCard {...props} />
+    </div>
+  );
+}
+
+function About({ table, isNewestKnown }: { table: Description; isNewestKnown: boolean }): ReactNode {
   const isCrawled = table.table_id !== null;
   return (
     <Card title="About">
@@ -52,7 +72,10 @@ function About({ table }: { table: Description }): ReactNode {
             ),
           ],
           ["Location", table.location === null ? undefined : <span className="name">{table.location}</span>],
-          ["Last commit", isCrawled ? <Time at={table.last_commit_at} /> : undefined],
+          [
+            isNewestKnown ? "Last commit" : "Last commit read",
+            isCrawled ? <Time at={table.last_commit_at} /> : undefined,
+          ],
           ["Delta id", table.delta_id === null ? undefined : <span className="name">{table.delta_id}</span>],
         ]}
       />
@@ -65,7 +88,8 @@ function About({ table }: { table: Description }): ReactNode {
   );
 }
 
-function Columns({ subject }: { subject: Subject }): ReactNode {
+/** `told` are the caveats that the frame shows already. */
+function Columns({ subject, told }: { subject: Subject; told: readonly string[] }): ReactNode {
   const asked = useDescription(subject);
   const { version = null, columns = null } = asked.data ?? {};
   const count = columns
@@ -84,13 +108,13 @@ function Columns({ subject }: { subject: Subject }): ReactNode {
         {(table) => (
           <>
             {table.columns ? (
-              <ColumnList subject={subject} columns={table.columns} />
+              <ColumnList subject={subject} columns={table.columns} isCrawled={table.table_id !== null} />
             ) : (
               <Empty title="The schema is unknown.">
                 No commit or checkpoint that a crawl has read gives it. Choose another version under Versions.
               </Empty>
             )}
-            <Caveats caveats={table.caveats} />
+            <Caveats caveats={table.caveats.filter((caveat) => !told.includes(caveat))} />
           </>
         )}
       </Answered>
@@ -98,7 +122,15 @@ function Columns({ subject }: { subject: Subject }): ReactNode {
   );
 }
 
-function ColumnList({ subject, columns }: { subject: Subject; columns: readonly DescribedColumn[] }): ReactNode {
+function ColumnList({
+  subject,
+  columns,
+  isCrawled,
+}: {
+  subject: Subject;
+  columns: readonly DescribedColumn[];
+  isCrawled: boolean;
+}): ReactNode {
   const [filter, offset] = [useParameters().get("filter")?.trim().toLowerCase() ?? "", useOffset()];
   const depths = new Map<string | null, number>();
   for (const { column_name, parent_column } of columns) depths.set(column_name, (depths.get(parent_column) ?? -1) + 1);
@@ -126,7 +158,12 @@ function ColumnList({ subject, columns }: { subject: Subject; columns: readonly 
           },
           { title: "Type", cell: (column) => <Type column={column} hasFields={parents.has(column.column_name)} /> },
           notes,
-          { title: "Follow", cell: (column) => <Follow subject={subject} column={column} /> },
+          {
+            title: "Follow",
+            cell: (column) => (
+              <Follow subject={subject} column={column} hasValues={isCrawled && !parents.has(column.column_name)} />
+            ),
+          },
         ]}
       />
       <Pager total={rows.length} size={PAGE_SIZE} />
@@ -199,13 +236,24 @@ function Notes({ column }: { column: DescribedColumn }): ReactNode {
 function Follow({
   subject,
   column: { column_name, current_name },
+  hasValues,
 }: {
+  /** A struct has no statistics but its fields'. */
+  hasValues: boolean;
   subject: Subject;
   column: DescribedColumn;
 }): ReactNode {
   const { parameters } = subject;
   return (
     <span className="column-links">
+      {hasValues && (
+        <Link
+          href={addressWith({ ...NO_COLUMN, column: current_name ?? column_name })}
+          aria-label={`Values of ${column_name}`}
+        >
+          Values
+        </Link>
+      )}
       <Link
         href={addressOf("graph", { ...parameters, column: current_name ?? column_name })}
         aria-label={`Lineage of ${column_name}`}

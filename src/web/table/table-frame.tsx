@@ -2,15 +2,17 @@ import { History, Tag, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
 import { typeText } from "../../core/object-types.js";
 import type { Page } from "../../core/paging.js";
+import { inRanges } from "../../core/ranges.js";
 import { visible } from "../../core/visible.js";
 import type { Description } from "../../questions/describe/types.js";
+import type { KnownVersions } from "../../questions/overview/types.js";
 import type { SearchRow } from "../../questions/search/types.js";
 import type { PageName } from "../../server/types.js";
-import { addressOf, addressWith, type Subject, usePage, useSubject, versionNumber } from "../address.js";
+import { addressOf, addressWith, type Subject, usePage, useParameters, useSubject, versionNumber } from "../address.js";
 import { useTitle } from "../parts/frame.js";
 import { KindIcon } from "../parts/kind-icon.js";
 import { Link, TableLink } from "../parts/link.js";
-import { Empty, Failed, Loading } from "../parts/states.js";
+import { Caveats, Empty, Failed, Loading } from "../parts/states.js";
 import { Badge, Unknown } from "../parts/values.js";
 import { type RequestFailure, useAnswer } from "../requests.js";
 import { addressOfMatch } from "../search/match.js";
@@ -18,6 +20,11 @@ import { useDescription } from "./description.js";
 import "./table.css";
 
 const isCrawled = (table: Description): boolean => table.table_id !== null;
+
+const NO_VERSIONS: KnownVersions = { commits: [], versions: [], unread_version: null, caveats: [] };
+const AT_NEWEST = Object.fromEntries(
+  ["version", "from", "to", "seen", "since", "fixed_in", "offset", "top"].map((name) => [name, null]),
+);
 
 const TABS: readonly (readonly [PageName, string, applies?: (table: Description) => boolean])[] = [
   ["graph", "Lineage"],
@@ -34,16 +41,29 @@ export function TableFrame({
 }: {
   fill?: boolean;
   /** Called once the table is known to exist. `table` is as it stands today. */
-  children: (subject: Subject, table: Description) => ReactNode;
+  children: (subject: Subject, table: Description, known: KnownVersions) => ReactNode;
 }): ReactNode {
   const [page, subject] = [usePage(), useSubject()];
   const asked = useDescription(subject && { reference: subject.reference, version: null });
   const table = asked.data;
+  const versions = useAnswer<KnownVersions>(
+    "page/versions",
+    table && isCrawled(table) ? { table: table.table_id } : null,
+  );
+  const known = table && !isCrawled(table) ? NO_VERSIONS : versions.data;
+  const search = useParameters();
   useTitle(table?.table_name ?? subject?.name ?? "No table");
   if (!subject) return <Empty title="No table is chosen.">Press / to search for one.</Empty>;
   if (!table && asked.error)
     return <NotFound subject={subject} failure={asked.error} retry={() => void asked.refetch()} />;
-  if (!table) return <Loading what={subject.name} />;
+  if (!known && versions.error) return <Failed failure={versions.error} retry={() => void versions.refetch()} />;
+  if (!table || !known) return <Loading what={subject.name} />;
+  // On the Taint page `version` is the cause, and `seen` the version that was chosen on another tab.
+  const version = page === "taint" ? (subject.version ?? (search.get("seen") || null)) : subject.version;
+  // On the graph, `of` says that the column is another node's.
+  const column = search.has("of") ? null : search.get("column");
+  const tabAddress = (name: PageName): string =>
+    addressOf(name, { ...subject.parameters, version: null, [name === "taint" ? "seen" : "version"]: version, column });
   const tabs = TABS.filter(([, , applies]) => applies?.(table) ?? true);
   return (
     <div className="table-frame">
@@ -60,17 +80,13 @@ export function TableFrame({
             {table.description}
           </p>
           {isCrawled(table) && (
-            <ChosenVersion version={page === "impact" ? null : subject.version} latest={table.latest_version} />
+            <ChosenVersion version={page === "impact" ? null : version} table={table} known={known} />
           )}
         </div>
         <div className="table-tabs">
           <nav className="tabs" aria-label="About this table">
             {tabs.map(([name, title]) => (
-              <Link
-                key={name}
-                href={addressOf(name, subject.parameters)}
-                aria-current={name === page ? "page" : undefined}
-              >
+              <Link key={name} href={tabAddress(name)} aria-current={name === page ? "page" : undefined}>
                 {title}
               </Link>
             ))}
@@ -85,9 +101,14 @@ export function TableFrame({
           </span>
         </div>
       </header>
+      {known.caveats.length > 0 && (
+        <div className="table-doubts" role="status" aria-label="Doubts about the newest version">
+          <Caveats caveats={known.caveats} />
+        </div>
+      )}
       <div className={fill ? "table-fill" : "page"}>
         {tabs.some(([name]) => name === page) ? (
-          children(subject, table)
+          children(subject, table, known)
         ) : (
           <Empty
             title={`This is not a crawled table, so the registry has no ${page === "schema" ? "schema" : "versions"} of it.`}
@@ -121,17 +142,38 @@ export function Tags({ tags }: { tags: readonly string[] }): ReactNode {
   ));
 }
 
-function ChosenVersion({ version, latest }: { version: string | null; latest: number | null }): ReactNode {
-  const chosen = versionNumber(version);
+function ChosenVersion({
+  version,
+  table,
+  known,
+}: {
+  version: string | null;
+  table: Description;
+  known: KnownVersions;
+}): ReactNode {
+  const { latest_version: latest, status } = table;
   if (latest === null) return <Unknown>no version could be read</Unknown>;
-  if (version === null || version.toLowerCase() === "latest") return <Badge>newest: v{latest}</Badge>;
+  const isSure = status === "active" && known.caveats.length === 0;
+  const newest = isSure ? "newest" : status === "active" ? "newest read" : "last known";
+  if (version === null || version.toLowerCase() === "latest")
+    return (
+      <Badge tone={isSure ? "plain" : "warning"}>
+        {newest}: v{latest}
+      </Badge>
+    );
+  const chosen = versionNumber(version);
   return (
     <span className="table-version">
-      <Badge tone={chosen === latest ? "accent" : "warning"}>
-        <History aria-hidden /> {chosen === null || chosen > latest ? "no such version" : `at v${chosen}`}
+      <Badge tone={isSure && chosen === latest ? "accent" : "warning"}>
+        <History aria-hidden />{" "}
+        {chosen === null
+          ? "no such version"
+          : inRanges(known.versions, chosen)
+            ? `at v${chosen}`
+            : `v${chosen} is not known`}
       </Badge>
-      <Link href={addressWith({ version: null, from: null, to: null, offset: null })}>
-        Back to the newest (v{latest})
+      <Link href={addressWith(AT_NEWEST)}>
+        Back to the {newest} (v{latest})
       </Link>
     </span>
   );

@@ -45,7 +45,7 @@ function Version({ commit, isChosen, isBase }: { commit: CommitLine; isChosen: b
       <span>
         <Link
           className="name version-link"
-          href={addressWith({ version: commit.version, offset: null })}
+          href={addressWith({ version: commit.version, offset: null, top: null })}
           aria-current={isChosen || undefined}
         >
           v{commit.version}

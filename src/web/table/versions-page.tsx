@@ -1,17 +1,19 @@
 import type { ReactNode } from "react";
 import { counted } from "../../core/words.js";
 import type { Description } from "../../questions/describe/types.js";
-import type { VersionTimeline } from "../../questions/overview/types.js";
+import type { KnownVersions, VersionTimeline } from "../../questions/overview/types.js";
 import { addressWith, go, type Subject, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
-import { Pager, useOffset } from "../parts/list.js";
+import { useOffset } from "../parts/list.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { AuditCard } from "./audit-card.js";
 import { DiffCard } from "./diff-card.js";
+import { versionFault } from "./known-versions.js";
 import { TableFrame } from "./table-frame.js";
 import { Timeline } from "./timeline.js";
+import { useTop, VersionPager } from "./version-pager.js";
 import "./versions.css";
 
 const PAGE_SIZE = 50;
@@ -19,19 +21,35 @@ const PAGE_SIZE = 50;
 export function VersionsPage(): ReactNode {
   return (
     <TableFrame fill>
-      {(subject, table) => <Versions key={subject.reference} subject={subject} table={table} />}
+      {(subject, table, known) => <Versions key={subject.reference} subject={subject} table={table} known={known} />}
     </TableFrame>
   );
 }
 
-function Versions({ subject, table }: { subject: Subject; table: Description }): ReactNode {
+function Versions({
+  subject,
+  table,
+  known,
+}: {
+  subject: Subject;
+  table: Description;
+  known: KnownVersions;
+}): ReactNode {
   const [parameters, offset] = [useParameters(), useOffset()];
+  const top = useTop();
   const from = parameters.get("from");
   const version = subject.version ?? String(table.latest_version ?? "latest");
   const chosen = version === "latest" ? table.latest_version : versionNumber(version);
+  // Links of release 0.1 hold an offset.
+  const place =
+    top !== null
+      ? { top }
+      : parameters.has("offset")
+        ? { offset }
+        : { version: Number.isSafeInteger(chosen) ? chosen : null };
   const asked = useAnswer<VersionTimeline>(
     "page/timeline",
-    { table: subject.reference, limit: PAGE_SIZE, ...(parameters.has("offset") ? { offset } : { version: chosen }) },
+    { table: subject.reference, limit: PAGE_SIZE, ...place },
     { keep: true },
   );
   return (
@@ -42,7 +60,8 @@ function Versions({ subject, table }: { subject: Subject; table: Description }):
           <VersionField
             label="Go to version"
             value={null}
-            onChoose={(to) => go(addressWith({ version: to, offset: null }))}
+            check={(to) => versionFault(known, to)}
+            onChoose={(to) => go(addressWith({ version: to, offset: null, top: null }))}
           />
         }
       >
@@ -50,15 +69,15 @@ function Versions({ subject, table }: { subject: Subject; table: Description }):
           {(timeline) => (
             <>
               <Timeline key={timeline.offset} timeline={timeline} chosen={chosen} from={versionNumber(from)} />
-              <Pager total={timeline.total} size={PAGE_SIZE} shown={timeline.offset} />
-              <Caveats caveats={timeline.caveats} />
+              <VersionPager timeline={timeline} />
+              <Caveats caveats={timeline.caveats.filter((caveat) => !known.caveats.includes(caveat))} />
             </>
           )}
         </Answered>
       </Card>
       <div className="stack version-details">
-        {from && <DiffCard subject={subject} from={from} to={String(chosen ?? version)} />}
-        <AuditCard subject={subject} version={version} canCompare={!from} />
+        {from && <DiffCard table={table} known={known} from={from} to={String(chosen ?? version)} />}
+        <AuditCard subject={subject} table={table} known={known} version={version} canCompare={!from} />
       </div>
     </div>
   );

@@ -1,5 +1,7 @@
 import { Check, Copy } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
+import { Sentence } from "../parts/states.js";
+import type { Offer } from "./commands.js";
 
 export function Command({ text }: { text: string }): ReactNode {
   const [copied, setCopied] = useState<string | null>(null);
@@ -23,4 +25,27 @@ export function Command({ text }: { text: string }): ReactNode {
       </button>
     </div>
   );
+}
+
+export function RowCommands({ offers }: { offers: readonly Offer[] }): ReactNode {
+  return (
+    <details className="row-commands">
+      <summary>See the rows, in a terminal</summary>
+      <p className="muted small">
+        The explorer never reads data files. Run this where the registry and the lake can be read.
+      </p>
+      <Offers offers={offers} />
+    </details>
+  );
+}
+
+export function Offers({ offers }: { offers: readonly Offer[] }): ReactNode {
+  return offers.map(([what, command]) => (
+    <div key={what} className="offer">
+      <p>
+        <Sentence text={what} />
+      </p>
+      <Command text={command} />
+    </div>
+  ));
 }

@@ -1,0 +1,236 @@
+/** A column's range and nulls by version, with the findings of `blame` in its table. */
+import { X, ZoomIn, ZoomOut } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { isoTime } from "../../core/time.js";
+import { counted, grouped } from "../../core/words.js";
+import type { Suspect } from "../../questions/blame/types.js";
+import type { ColumnSeries, SeriesPoint } from "../../questions/column-series/types.js";
+import type { Description } from "../../questions/describe/types.js";
+import type { SuspectPage } from "../../questions/overview/types.js";
+import { addressOf, addressWith, go, useParameters, versionNumber } from "../address.js";
+import { Card } from "../parts/frame.js";
+import { Link, VersionLink } from "../parts/link.js";
+import { List } from "../parts/list.js";
+import { Answered, Caveats, Empty } from "../parts/states.js";
+import { Facts, Time, Unknown } from "../parts/values.js";
+import { useAnswer } from "../requests.js";
+import { ChartLegend, ColumnChart } from "./column-chart.js";
+import { RowCommands } from "./command.js";
+import { columnOffers } from "./commands.js";
+import { Author, Finding, MarkAsBad } from "./commit-parts.js";
+import { nullsText, rangeText, versionsText } from "./series.js";
+
+const MOST_FINDINGS = 500;
+const FINDINGS_SHOWN = 5;
+const REST_MS = 250;
+
+export const NO_COLUMN = { column: null, first: null, last: null, point: null } as const;
+
+interface ColumnCardProps {
+  readonly table: Description;
+  readonly column: string;
+  /** The version to point at, where the address names no other. */
+  readonly version: number | null;
+}
+
+export function ColumnCard({ table, column, version }: ColumnCardProps): ReactNode {
+  const search = useParameters();
+  const [first, last, point = null] = ["first", "last", "point"].map((name) => {
+    const number = versionNumber(search.get(name));
+    return Number.isSafeInteger(number) ? number : null;
+  });
+  const asked = useAnswer<ColumnSeries>("page/column", { table: table.table_id, column, first, last }, { keep: true });
+  return (
+    <Card
+      title={
+        <>
+          <span className="name">{asked.data?.column ?? column}</span>
+          {asked.data?.is_dropped && " (since dropped)"} by version
+        </>
+      }
+      aside={
+        <div className="row">
+          <ChartLegend />
+          <Link className="button quiet" href={addressWith(NO_COLUMN)} aria-label="Close the chart">
+            <X aria-hidden />
+          </Link>
+        </div>
+      }
+    >
+      <Answered asked={asked} what="the column's statistics">
+        {(series) => <Figures table={table} series={series} version={point ?? version} />}
+      </Answered>
+    </Card>
+  );
+}
+
+function Figures({
+  table,
+  series,
+  version,
+}: {
+  table: Description;
+  series: ColumnSeries;
+  version: number | null;
+}): ReactNode {
+  const { column, kind, points, whole } = series;
+  const dated = points.filter((point) => point.from_time !== null);
+  // To end at a version, `blame` needs one whose commit is known.
+  const end = points.at(-1)?.to === whole?.[1] ? undefined : points.findLast((point) => point.unseen === 0)?.to;
+  const since = dated.length > 0 ? isoTime(Math.min(...dated.map((point) => point.from_time ?? 0))) : null;
+  const subject = `${table.table_id}${end === undefined ? "" : `@v${end}`}`;
+  const blame = useAnswer<SuspectPage>(
+    "page/suspects",
+    since === null ? null : { subject, column, since, own: true, limit: MOST_FINDINGS },
+  );
+  // The arrow keys repeat faster than a browser lets an address change.
+  const [pointed, setPointed] = useState<number | null>(null);
+  useEffect(() => {
+    if (pointed === null) return undefined;
+    const timer = setTimeout(() => {
+      go(addressWith({ point: pointed }), { replace: true });
+      setPointed(null);
+    }, REST_MS);
+    return () => clearTimeout(timer);
+  }, [pointed]);
+
+  const findings = blame.data?.rows ?? [];
+  const findingsAt = ({ from, to }: SeriesPoint): Suspect[] =>
+    findings.filter((row) => from <= row.version && row.version <= to);
+  const pointAt = (wanted: number | null | undefined): SeriesPoint | undefined =>
+    points.find(({ from, to }) => typeof wanted === "number" && from <= wanted && wanted <= to);
+  const chosen = pointAt(pointed ?? version) ?? pointAt(findings[0]?.version) ?? points.at(-1);
+  if (!chosen) return <Empty title="No version of this table has been read.">So nothing is known of its values.</Empty>;
+  const isZoomed = points[0]?.from !== whole?.[0] || points.at(-1)?.to !== whole?.[1];
+  const size = (points[0]?.to ?? 0) - (points[0]?.from ?? 0) + 1;
+  const here = { table: table.table_name, id: table.table_id };
+  const marked = points.filter((point) => findingsAt(point).length > 0).length;
+  return (
+    <>
+      <p className="muted small">
+        Each bar describes the files that {size === 1 ? "one commit" : `${grouped(size)} commits in a row`} added, and
+        not the whole table. Those include rows that an update, merge or delete only copied.{" "}
+        <span role="status">
+          {blame.isLoading && "Looking for findings…"}
+          {blame.data &&
+            `${marked === 0 ? "No bar is" : marked === 1 ? "1 bar is" : `${marked} bars are`} marked with a finding.`}
+        </span>
+      </p>
+      <ColumnChart series={series} findingsAt={findingsAt} chosen={chosen} onChoose={({ from }) => setPointed(from)} />
+      <div className="chart-point" role="group" aria-label="The chosen bar">
+        <div className="row">
+          <h3>{versionsText(chosen)}</h3>
+          {chosen.from_time !== null && (
+            <span className="muted small">
+              {size > 1 && "from "}
+              <Time at={isoTime(chosen.from_time)} />
+            </span>
+          )}
+          {chosen.from < chosen.to ? (
+            <Link className="button small" href={addressWith({ first: chosen.from, last: chosen.to, point: null })}>
+              <ZoomIn aria-hidden /> Zoom in
+            </Link>
+          ) : (
+            chosen.unseen === 0 && (
+              <>
+                <Link className="button small" href={addressOf("versions", { ...here, version: chosen.from })}>
+                  Who wrote it
+                </Link>
+                <Link className="button small" href={addressOf("taint", { ...here, seen: chosen.from, column })}>
+                  Find the cause
+                </Link>
+              </>
+            )
+          )}
+          {isZoomed && (
+            <Link className="button small" href={addressWith({ first: null, last: null, point: chosen.from })}>
+              <ZoomOut aria-hidden /> All versions
+            </Link>
+          )}
+        </div>
+        <Facts
+          facts={[
+            ["Range", kind === "other" ? undefined : said(rangeText(chosen, kind))],
+            ["Nulls", said(nullsText(chosen))],
+          ]}
+        />
+        <Findings rows={findingsAt(chosen)} />
+      </div>
+      <details>
+        <summary>The chart as a table</summary>
+        <List
+          label={`Figures of ${column}`}
+          rows={points.toReversed()}
+          columns={[
+            { title: "Versions", cell: versionsText },
+            ...(kind === "other"
+              ? []
+              : [{ title: "Range", cell: (point: SeriesPoint) => said(rangeText(point, kind)) }]),
+            { title: "Nulls", cell: (point) => said(nullsText(point)) },
+            {
+              title: "Findings",
+              cell: (point) =>
+                findingsAt(point)
+                  .map(({ detail }) => detail)
+                  .join("; "),
+            },
+          ]}
+        />
+      </details>
+      <RowCommands
+        offers={columnOffers(
+          table,
+          column,
+          series.is_dropped ? null : [chosen.from, chosen.to],
+          (chosen.nulls ?? 0) > 0 && kind === "other",
+        )}
+      />
+      <Caveats
+        caveats={[
+          ...series.caveats,
+          ...(blame.error
+            ? [`Findings are unknown, so none is marked. ${blame.error.message} ${blame.error.hint}`]
+            : []),
+          ...((blame.data?.total ?? 0) > findings.length
+            ? [
+                `Only the first ${MOST_FINDINGS} of ${counted(blame.data?.total ?? 0, "finding")} are marked. Zoom in for the rest.`,
+              ]
+            : []),
+        ]}
+      />
+      {blame.data && blame.data.caveats.length > 0 && (
+        <details open={blame.data.unchecked.includes(table.table_name)}>
+          <summary>What the search for findings could not see</summary>
+          <Caveats caveats={blame.data.caveats} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function said(text: string): ReactNode {
+  return text.startsWith("unknown") ? <Unknown>{text}</Unknown> : text;
+}
+
+function Findings({ rows }: { rows: readonly Suspect[] }): ReactNode {
+  return (
+    rows.length > 0 && (
+      <ul className="lines findings" aria-label="Findings">
+        {rows.slice(0, FINDINGS_SHOWN).map((row, at) => (
+          <li key={at}>
+            <span>
+              <VersionLink name={row.table_name} id={row.table_id} version={row.version} /> <Finding {...row} />{" "}
+              <span className="muted small">
+                by <Author {...row} />
+              </span>
+            </span>
+            {row.finding !== "missing" && <MarkAsBad {...row} />}
+          </li>
+        ))}
+        {rows.length > FINDINGS_SHOWN && (
+          <li className="muted">and {grouped(rows.length - FINDINGS_SHOWN)} more, which the table below lists</li>
+        )}
+      </ul>
+    )
+  );
+}
