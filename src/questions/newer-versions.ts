@@ -1,8 +1,8 @@
 /** Why the newest version that the registry has of a table may not be the table's newest. */
 import { oneOf } from "../core/words.js";
+import type { FoundTable } from "../graph/lookup/find-table.js";
 import type { Reader } from "../registry/snapshots/read.js";
 import { WANTED } from "../registry/wanted.js";
-import type { TableRow } from "./listings/types.js";
 import { unfinishedCrawls } from "./unfinished-crawls.js";
 
 export async function unreadVersionOf(reader: Reader, id: number): Promise<number | null> {
@@ -15,7 +15,7 @@ export async function unreadVersionOf(reader: Reader, id: number): Promise<numbe
 
 export async function newerVersionCaveats(
   reader: Reader,
-  { table_id, latest_version, status }: Pick<TableRow, "table_id" | "latest_version" | "status">,
+  { table_id, latest_version, status }: Pick<FoundTable, "table_id" | "latest_version" | "status">,
 ): Promise<string[]> {
   const unread = await unreadVersionOf(reader, table_id);
   const unfinished = status === "active" ? await unfinishedCrawls(reader) : [];

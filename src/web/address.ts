@@ -52,7 +52,7 @@ export function useParameters(): URLSearchParams {
 
 /** Reads `v2` or `2`. Anything else, such as `latest`, is null. */
 export function versionNumber(version: string | null): number | null {
-  const digits = /^v?(\d+)$/i.exec(version ?? "")?.[1];
+  const digits = /^v?(\d{1,15})$/i.exec(version ?? "")?.[1];
   return digits === undefined ? null : Number(digits);
 }
 

@@ -1,6 +1,6 @@
 import type { Certainty } from "../../core/claim.js";
 import type { ObjectType } from "../../core/object-types.js";
-import type { Page } from "../../core/paging.js";
+import type { PlacedPage } from "../../core/paging.js";
 
 export interface LabelRow {
   /** Null for what is no crawled table. */
@@ -45,6 +45,6 @@ export interface TagInUse {
   readonly uses: number;
 }
 
-export interface SpreadPage extends Page<SpreadRow> {
+export interface SpreadPage extends PlacedPage<SpreadRow> {
   readonly ways: Partial<Record<SpreadRow["how"], number>>;
 }

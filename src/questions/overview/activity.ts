@@ -86,10 +86,10 @@ export async function timeline(reader: Reader, choice: TimelineChoice): Promise<
   const version = versionArgument(choice.version ?? "latest");
   const [{ total, newer } = { total: 0, newer: 0 }] = await reader.rows<{ total: number; newer: number }>(
     "SELECT count(*) AS total, count(*) FILTER (version > $version) AS newer FROM _derived.commits WHERE table_id = $id",
-    { id, version: choice.top ?? (version === "latest" ? null : version) },
+    { id, version: choice.start ?? (version === "latest" ? null : version) },
   );
   const place = Math.max(0, Math.min(newer, total - 1));
-  const offset = choice.top === undefined ? (choice.offset ?? place - (place % limit)) : place;
+  const offset = choice.start === undefined ? (choice.offset ?? place - (place % limit)) : place;
   const before = Math.min(offset, limit);
   const around = await reader.rows<Key>(
     "SELECT table_id, version FROM _derived.commits WHERE table_id = $id ORDER BY version DESC LIMIT $limit OFFSET $offset",
@@ -106,8 +106,13 @@ export async function timeline(reader: Reader, choice: TimelineChoice): Promise<
     offset,
     next_offset: offset + limit < total ? offset + limit : null,
     gaps,
-    newer: offset > 0 ? (around[0]?.version ?? table.latest_version) : null,
-    older: around[before + limit]?.version ?? null,
+    place: {
+      offset,
+      // Even the first page is named, since with no start it is the one that holds the chosen version.
+      previous: offset > 0 ? String(around[0]?.version ?? table.latest_version) : null,
+      next: around[before + limit]?.version.toString() ?? null,
+      is_lost: false,
+    },
     caveats: await tableCaveats(reader, table),
   };
 }

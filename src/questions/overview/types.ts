@@ -1,6 +1,6 @@
 /** What the explorer's lists and home page are given. None of it is part of the library. */
 import type { CommitRow } from "../../core/answers.js";
-import type { Page, PlacedPage, Turning } from "../../core/paging.js";
+import type { Page, Place, PlacedPage, Turning } from "../../core/paging.js";
 import type { Range } from "../../core/ranges.js";
 import type { SchemaChange } from "../../core/schema.js";
 import type { Suspect, Suspects } from "../blame/types.js";
@@ -72,16 +72,14 @@ export interface TimelineChoice {
   readonly offset?: number;
   readonly version?: string;
   /** The version to begin the page at. Unlike an offset, it gives the same page after the next crawl. */
-  readonly top?: number;
+  readonly start?: number;
 }
 
 export interface VersionTimeline extends Page<CommitLine> {
+  place: Place;
   offset: number;
   /** The versions on and just before this page whose commits the registry lacks. */
   gaps: Range[];
-  /** The `top` of the pages on either side. Null where there is none. */
-  newer: number | null;
-  older: number | null;
 }
 
 export interface KnownVersions {
@@ -115,13 +113,13 @@ export interface IncidentFault {
 export interface CheckedIncident {
   faults: IncidentFault[];
   /** What each sound value of `fixed_in` means. */
-  repairs: (Pick<Description, "table_id" | "table_name" | "status"> & { value: string; version: number })[];
+  repairs: { value: string; table_id: number; table_name: string; status: string; version: number }[];
 }
 
-export interface SuspectPage extends Page<Suspect>, Pick<Suspects, "unchecked"> {}
+export interface SuspectPage extends PlacedPage<Suspect>, Pick<Suspects, "unchecked"> {}
 
 /** A page of a repair plan. The counts are of all its steps. */
-export interface PlanPage extends Page<RepairStep & { doubt: string | null }> {
+export interface PlanPage extends PlacedPage<RepairStep & { doubt: string | null }> {
   /** The commits that the planned RESTOREs undo, and that no rerun makes again. */
   undone: number;
   /** The steps whose RESTORE may bring back rows that were deleted upstream. */

@@ -3,7 +3,7 @@ import type { ProblemRow } from "../../core/answers.js";
 import { DESCRIBED } from "../../questions/describe/options.js";
 import { DIRECTORY_ORDERS, DIRECTORY_PARTS, PROBLEM_PARTS, type ShortDiff } from "../../questions/overview/types.js";
 import { SEARCH_OPTIONS, SEARCH_TEXT } from "../../questions/search/options.js";
-import { pageOf, placedPageOf } from "../paging.js";
+import { placedPageOf } from "../paging.js";
 import { PAGING, parameters, type Route, route, SWITCH, TEXT, TURNING, WHOLE } from "../route.js";
 
 const FILES_SHOWN = 50;
@@ -98,7 +98,7 @@ export const BROWSING_ROUTES: readonly Route[] = [
     query: z.object({
       table: TEXT,
       version: OPTIONAL,
-      top: WHOLE.optional(),
+      start: WHOLE.optional(),
       limit: PAGING.limit,
       offset: WHOLE.optional(),
     }),
@@ -107,8 +107,9 @@ export const BROWSING_ROUTES: readonly Route[] = [
   route({
     path: "/page/schema-history",
     summary: "A table's schema changes, newest first",
-    query: z.object({ table: TEXT, ...PAGING }),
-    run: async ({ explorer, query }) => pageOf(await explorer.schemaHistory(query.table), query),
+    query: z.object({ table: TEXT, ...TURNING }),
+    run: async ({ explorer, query }) =>
+      placedPageOf(await explorer.schemaHistory(query.table), (row) => String(row.version), query),
   }),
   route({
     path: "/page/diff",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { groupBy } from "../../core/collections.js";
+import type { Suspect } from "../../questions/blame/types.js";
 import { IMPACT_OPTIONS, PLANNED_CHANGE } from "../../questions/impact/options.js";
 import { INSIGHT_KINDS } from "../../questions/insights/types.js";
 import { TAG } from "../../questions/labels/options.js";
@@ -9,8 +10,8 @@ import type { PlanPage, SuspectPage } from "../../questions/overview/types.js";
 import { TAINT_OPTIONS, TAINT_ORIGIN } from "../../questions/taint/options.js";
 import type { TaintOptions, TaintOrigin } from "../../questions/taint/types.js";
 import { doubtsOf } from "../../questions/taint/words.js";
-import { pageOf, pageOfLists } from "../paging.js";
-import { PAGING, parameters, repeated, route, type Route, SWITCH, TEXT, WHOLE } from "../route.js";
+import { pageOf, pageOfLists, placedPageOf } from "../paging.js";
+import { PAGING, parameters, repeated, route, type Route, SWITCH, TEXT, TURNING, WHOLE } from "../route.js";
 
 const MOST_LANES = 50;
 const OPTIONAL = TEXT.optional();
@@ -78,11 +79,17 @@ export const INCIDENT_ROUTES: readonly Route[] = [
   route({
     path: "/page/suspects",
     summary: "What changed in a table or column and upstream of it; with `own`, only the table's findings",
-    query: z.strictObject({ subject: TEXT, column: OPTIONAL, since: OPTIONAL, own: SWITCH.optional(), ...PAGING }),
+    query: z.strictObject({ subject: TEXT, column: OPTIONAL, since: OPTIONAL, own: SWITCH.optional(), ...TURNING }),
     async run({ explorer, query }): Promise<SuspectPage> {
       const { subject, column, since, own } = query;
       const { rows, caveats, unchecked } = await explorer.blame(subject, { column, since });
-      return { ...pageOf({ rows: own ? rows.filter((row) => row.distance === 0) : rows, caveats }, query), unchecked };
+      const isOdd = (row: Suspect): number => Number(row.finding === "values");
+      // A chart takes only the first page, and other findings must not crowd out those about values.
+      const wanted = {
+        rows: own ? rows.filter((row) => row.distance === 0).sort((a, b) => isOdd(b) - isOdd(a)) : rows,
+        caveats,
+      };
+      return { ...placedPageOf(wanted, (row) => `${row.table_id}.${row.version}.${row.finding}`, query), unchecked };
     },
   }),
   route({
@@ -102,10 +109,10 @@ export const INCIDENT_ROUTES: readonly Route[] = [
   route({
     path: "/page/plan",
     summary: "A repair plan's steps, and what the whole plan costs",
-    query: INCIDENT,
+    query: INCIDENT.extend(TURNING),
     async run({ explorer, query }): Promise<PlanPage> {
       const { rows, plan, caveats } = await explorer.taint(...incidentOf(query));
-      const page = pageOf({ rows: plan, caveats }, query);
+      const page = placedPageOf({ rows: plan, caveats }, (step) => String(step.table_id), query);
       const doubts = doubtsOf(rows);
       const restores = plan.filter((step) => step.method === "restore");
       return {
@@ -115,6 +122,32 @@ export const INCIDENT_ROUTES: readonly Route[] = [
         reviving: restores.filter((step) => step.revives.length > 0).length,
         warned: plan.filter((step) => step.warnings.length > 0).length,
       };
+    },
+  }),
+  route({
+    path: "/page/runs",
+    summary: "A taint's runs of affected versions",
+    query: INCIDENT.extend(TURNING),
+    run: async ({ explorer, query }) =>
+      placedPageOf(await explorer.taint(...incidentOf(query)), (row) => `${row.table_id}.${row.from_version}`, query),
+  }),
+  route({
+    path: "/page/reached",
+    summary: "The objects with no versions that a taint reached",
+    query: INCIDENT.extend(TURNING),
+    async run({ explorer, query }) {
+      const { reached } = await explorer.taint(...incidentOf(query));
+      return placedPageOf({ rows: reached, caveats: [] }, (row) => `${row.type}:${row.name}`, query);
+    },
+  }),
+  route({
+    path: "/page/insights",
+    summary: "The insights of one kind",
+    query: z.strictObject({ insight: z.enum(INSIGHT_KINDS), ...TURNING }),
+    async run({ explorer, query }) {
+      const { rows, caveats } = await explorer.insights();
+      const wanted = { rows: rows.filter((row) => row.insight === query.insight), caveats };
+      return placedPageOf(wanted, (row) => String(row.table_id), query);
     },
   }),
   route({
@@ -137,12 +170,16 @@ export const INCIDENT_ROUTES: readonly Route[] = [
   route({
     path: "/page/spread",
     summary: "A tag's spread by one way or all, and how many columns each way has",
-    query: SPREAD.extend({ how: z.enum(SPREAD_WAYS).optional() }),
+    query: SPREAD.extend({ how: z.enum(SPREAD_WAYS).optional(), ...TURNING }),
     async run({ explorer, query }): Promise<SpreadPage> {
       const { rows, caveats } = await explorer.spread(query.tag);
       const ways = groupBy(rows, (row) => row.how);
       return {
-        ...pageOf({ rows: query.how ? (ways.get(query.how) ?? []) : rows, caveats }, query),
+        ...placedPageOf(
+          { rows: query.how ? (ways.get(query.how) ?? []) : rows, caveats },
+          (row) => `${row.table_id ?? row.table_name}.${row.column_name}`,
+          query,
+        ),
         ways: Object.fromEntries([...ways].map(([how, { length }]) => [how, length])),
       };
     },

@@ -1,7 +1,9 @@
 import { type AriaAttributes, type ReactNode, useEffect } from "react";
+import { type Place, placeAmong } from "../../core/paging.js";
 import { grouped } from "../../core/words.js";
 import type { Description } from "../../questions/describe/types.js";
 import { addressWith, go, useParameters } from "../address.js";
+import { firstPage, useOffset } from "../parts/list.js";
 
 interface ColumnFieldProps {
   readonly label?: string;
@@ -67,7 +69,7 @@ export function Tallies({ label, parameter, choices }: TalliesProps): ReactNode 
           className="button tally"
           aria-pressed={value === chosen}
           disabled={count === 0 && value !== chosen}
-          onClick={() => go(addressWith({ [parameter]: value === chosen ? null : value, offset: null }))}
+          onClick={() => go(addressWith({ [parameter]: value === chosen ? null : value, ...firstPage() }))}
         >
           {words.replace(/^./, (first) => first.toUpperCase())} <strong>{grouped(count)}</strong>
         </button>
@@ -82,4 +84,9 @@ export function usePinned(parameter: string, value: string | null | undefined): 
   useEffect(() => {
     if (isMissing && value) go(addressWith({ [parameter]: value }), { replace: true });
   }, [isMissing, parameter, value]);
+}
+
+/** The page that the address asks for, of a list that the browser has whole. `keys` has one for each row. */
+export function usePlace(keys: readonly string[], limit: number): Place {
+  return placeAmong(keys, { limit, offset: useOffset(), start: useParameters().get("start") ?? undefined });
 }

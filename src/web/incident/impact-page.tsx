@@ -3,6 +3,7 @@ import type { Description } from "../../questions/describe/types.js";
 import { CHANGE_KINDS, type ChangeKind, type Impact } from "../../questions/impact/types.js";
 import { addressWith, go, type Parameters, useParameters } from "../address.js";
 import { RequestForm } from "../changes/request-form.js";
+import { firstPage } from "../parts/list.js";
 import { Answered, Empty } from "../parts/states.js";
 import { FieldFault, faultOf } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
@@ -32,7 +33,7 @@ function Question({ table, reference }: { table: Description; reference: string 
   const asked = useAnswer<Impact>("page/impact", isReady ? { table: reference, change, column } : null);
   const faultId = useId();
   const fault = asked.error?.code === "unknown-column" ? `${asked.error.message} ${asked.error.hint}` : null;
-  const choose = (choice: Parameters): void => go(addressWith({ ...choice, effect: null, offset: null }));
+  const choose = (choice: Parameters): void => go(addressWith({ ...choice, effect: null, ...firstPage() }));
   return (
     <>
       <div className="fields">

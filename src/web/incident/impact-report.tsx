@@ -6,11 +6,11 @@ import { type Impact, IMPACT_LEVELS } from "../../questions/impact/types.js";
 import { describeRisk, describeUnknown, EFFECT_WORDS, levelText } from "../../questions/impact/words.js";
 import { useParameters } from "../address.js";
 import { Card } from "../parts/frame.js";
-import { List, Pager, useOffset } from "../parts/list.js";
+import { List, Pager } from "../parts/list.js";
 import { Caveats } from "../parts/states.js";
 import { Badge } from "../parts/values.js";
 import { Evidence, ObjectLink, Owner, Path, reasonColumn } from "./cells.js";
-import { Tallies } from "./fields.js";
+import { Tallies, usePlace } from "./fields.js";
 import "./incident.css";
 
 const SIZE = 50;
@@ -25,15 +25,19 @@ const CHANGES: Readonly<Record<Impact["change"], string>> = {
 };
 const LEVEL_TONES = { none: "plain", low: "plain", medium: "warning", high: "danger", critical: "danger" } as const;
 
-/** Shows a whole report and asks nothing, so a stored one will do. The address holds its `effect` and `offset`. */
+/** Shows a whole report and asks nothing, so a stored one will do. The address holds its `effect` and its page. */
 export function ImpactReport({ impact }: { impact: Impact }): ReactNode {
   const { table_name, change, column, level, rows, risks, caveats } = impact;
-  const [search, offset] = [useParameters(), useOffset()];
+  const search = useParameters();
   const effects = Object.keys(EFFECT_WORDS);
   const effect = effects.find((each) => each === search.get("effect"));
   const shown = rows
     .filter((row) => !effect || row.effect === effect)
     .sort((a, b) => effects.indexOf(a.effect) - effects.indexOf(b.effect));
+  const place = usePlace(
+    shown.map((row) => `${row.type}:${row.name}`),
+    SIZE,
+  );
   const choices = Object.entries(EFFECT_WORDS).map(([value, words]) => ({
     value,
     words,
@@ -74,7 +78,7 @@ export function ImpactReport({ impact }: { impact: Impact }): ReactNode {
         <Card title="Who is hit" aside={<Tallies label="Show only" parameter="effect" choices={choices} />}>
           <List
             label="Who is hit"
-            rows={shown.slice(offset, offset + SIZE)}
+            rows={shown.slice(place.offset, place.offset + SIZE)}
             columns={[
               {
                 title: "Effect",
@@ -88,7 +92,7 @@ export function ImpactReport({ impact }: { impact: Impact }): ReactNode {
               ...reasonColumn(rows),
             ]}
           />
-          <Pager total={shown.length} size={SIZE} />
+          <Pager total={shown.length} size={SIZE} place={place} />
         </Card>
       )}
       <Caveats caveats={caveats} />

@@ -11,10 +11,24 @@ export interface Incident {
   readonly command: string;
 }
 
-/** Where a new bad write is chosen, what went with the last one goes. */
-export const NO_INCIDENT = Object.fromEntries(
-  ["version", "to", "run", "job", "fixed_in", "find", "lanes", "runs", "reached", "plan"].map((name) => [name, null]),
+/** Takes each list of a report back to its first page. */
+export const FIRST_PAGES = Object.fromEntries(
+  ["lanes", "runs", "reached", "plan"].flatMap((list) => [
+    [list, null],
+    [`${list}_start`, null],
+  ]),
 );
+
+/** Where a new bad write is chosen, what went with the last one goes. */
+export const NO_INCIDENT = {
+  ...FIRST_PAGES,
+  version: null,
+  to: null,
+  run: null,
+  job: null,
+  fixed_in: null,
+  find: null,
+};
 
 export function fieldsOf(search: URLSearchParams, table: NamedTable | null): IncidentFields | null {
   const [from, to, column, run, job] = ["version", "to", "column", "run", "job"].map(

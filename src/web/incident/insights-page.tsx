@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
-import type { Page } from "../../core/paging.js";
+import type { Page, PlacedPage } from "../../core/paging.js";
 import { counted } from "../../core/words.js";
 import { type Insight, INSIGHT_KINDS } from "../../questions/insights/types.js";
 import { INSIGHT_HEADINGS } from "../../questions/insights/words.js";
 import type { PageName } from "../../server/types.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";
-import { List, Pager, useOffset } from "../parts/list.js";
+import { List, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Sentence } from "../parts/states.js";
 import { Badge } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
@@ -43,15 +43,15 @@ export function InsightsPage(): ReactNode {
 }
 
 function Group({ kind }: { kind: Insight["insight"] }): ReactNode {
-  const question = { insight: kind, limit: SIZE, offset: useOffset(kind) };
-  const asked = useAnswer<Page<Insight>>("api/v1/insights", question, { keep: true });
+  const question = { insight: kind, ...useTurning(SIZE, kind) };
+  const asked = useAnswer<PlacedPage<Insight>>("page/insights", question, { keep: true });
   const [meaning, page] = KINDS[kind];
   const total = asked.data?.total ?? 0;
   return (
     <Card title={INSIGHT_HEADINGS[kind]} aside={total > 0 && <Badge>{counted(total, "finding")}</Badge>}>
       <p className="muted">{meaning}</p>
       <Answered asked={asked} what="the tables">
-        {({ rows }) =>
+        {({ rows, place }) =>
           total === 0 ? (
             <p>None is known.</p>
           ) : (
@@ -64,7 +64,7 @@ function Group({ kind }: { kind: Insight["insight"] }): ReactNode {
                   { title: "Finding", cell: (row) => <Sentence text={row.detail} /> },
                 ]}
               />
-              <Pager total={total} size={SIZE} parameter={kind} />
+              <Pager total={total} size={SIZE} parameter={kind} place={place} />
             </>
           )
         }

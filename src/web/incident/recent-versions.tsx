@@ -4,19 +4,19 @@ import type { Description } from "../../questions/describe/types.js";
 import type { VersionTimeline } from "../../questions/overview/types.js";
 import { useParameters, versionNumber } from "../address.js";
 import { VersionLink } from "../parts/link.js";
-import { List } from "../parts/list.js";
+import { List, Pager } from "../parts/list.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { Time } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import { Author, MarkAsBad, Operation, RowCounts } from "../table/commit-parts.js";
-import { useTop, VersionPager } from "../table/version-pager.js";
+import { useStart } from "../table/timeline.js";
 
 const SIZE = 8;
 
 export function RecentVersions({ table }: { table: Description }): ReactNode {
   const seen = versionNumber(useParameters().get("seen"));
-  const top = useTop() ?? (Number.isSafeInteger(seen) ? seen : null);
-  const asked = useAnswer<VersionTimeline>("page/timeline", { table: table.table_id, limit: SIZE, top });
+  const start = useStart() ?? seen;
+  const asked = useAnswer<VersionTimeline>("page/timeline", { table: table.table_id, limit: SIZE, start });
   return (
     <Answered asked={asked} what="the versions">
       {(timeline) => (
@@ -45,7 +45,7 @@ export function RecentVersions({ table }: { table: Description }): ReactNode {
               ]}
             />
           )}
-          <VersionPager timeline={timeline} />
+          <Pager total={timeline.total} size={SIZE} place={timeline.place} />
           <Caveats
             caveats={[
               ...(timeline.gaps.length > 0 ? [`The registry has no commit for ${describeRanges(timeline.gaps)}.`] : []),

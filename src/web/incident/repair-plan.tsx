@@ -16,10 +16,10 @@ import {
 } from "../../questions/taint/words.js";
 import { addressWith, versionNumber } from "../address.js";
 import { TableLink, VersionLink } from "../parts/link.js";
-import { useOffset } from "../parts/list.js";
 import { Badge } from "../parts/values.js";
 import { FieldFault, faultOf } from "../parts/version-field.js";
 import { JobLink, Owner } from "./cells.js";
+import { FIRST_PAGES } from "./incident.js";
 import "./repair-plan.css";
 import { useAttempt } from "./use-attempt.js";
 
@@ -27,7 +27,7 @@ const TONES = { yes: "plain", no: "danger", unknown: "warning" } as const;
 const SHOWN = 10;
 
 export function RepairPlan({ plan, fields }: { plan: PlanPage; fields: IncidentFields }): ReactNode {
-  const offset = useOffset("plan");
+  const { offset } = plan.place;
   return (
     <>
       <p className="muted">{BEFORE_REPAIRING}</p>
@@ -188,7 +188,7 @@ function TryFixed({ step, fields }: { step: RepairStep; fields: IncidentFields }
     const repair = `${table_id}@v${version}`;
     void attempt(
       { ...fields, to: undefined, column: undefined, fixed_in: [repair] },
-      addressWith({ fixed_in: unique([...fields.fixed_in, repair]), plan: null, lanes: null, runs: null }),
+      addressWith({ fixed_in: unique([...fields.fixed_in, repair]), ...FIRST_PAGES }),
     );
   };
   return (

@@ -7,7 +7,7 @@ import { describeWay, SPREAD_WORDS } from "../../questions/labels/words.js";
 import { addressOf, go, useParameters } from "../address.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";
-import { List, Pager, useOffset } from "../parts/list.js";
+import { List, LostPlace, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, type Tone } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
@@ -88,10 +88,10 @@ function TagChoice({ tags, chosen }: { tags: readonly TagInUse[]; chosen: string
 
 function Flows({ tag }: { tag: string }): ReactNode {
   const asked = useParameters().get("how");
-  const question = { tag, how: SPREAD_WAYS.find((way) => way === asked), limit: SIZE, offset: useOffset() };
+  const question = { tag, how: SPREAD_WAYS.find((way) => way === asked), ...useTurning(SIZE) };
   return (
     <Answered asked={useAnswer<Spread>("page/spread", question, { keep: true })} what="where it flows">
-      {({ rows, total, ways, caveats }) => (
+      {({ rows, total, place, ways, caveats }) => (
         <Card
           title={
             <>
@@ -104,6 +104,7 @@ function Flows({ tag }: { tag: string }): ReactNode {
             parameter="how"
             choices={SPREAD_WAYS.map((value) => ({ value, words: SPREAD_WORDS[value], count: ways[value] ?? 0 }))}
           />
+          <LostPlace place={place} />
           <List
             label="Columns reached"
             rows={rows}
@@ -131,7 +132,7 @@ function Flows({ tag }: { tag: string }): ReactNode {
               ...reasonColumn(rows),
             ]}
           />
-          <Pager total={total} size={SIZE} />
+          <Pager total={total} size={SIZE} place={place} />
           <Caveats caveats={caveats} />
         </Card>
       )}

@@ -8,13 +8,13 @@ import type { KnownVersions, SuspectPage } from "../../questions/overview/types.
 import { addressWith, go, type Parameters, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { TableLink, VersionLink } from "../parts/link.js";
-import { List, Pager, useOffset } from "../parts/list.js";
+import { firstPage, List, LostPlace, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Loading } from "../parts/states.js";
 import { Time } from "../parts/values.js";
 import { FieldFault, faultOf, VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { ColumnCard } from "../table/column-card.js";
-import { Command } from "../table/command.js";
+import { Command } from "./command.js";
 import { commandLine, commandName } from "../table/commands.js";
 import { Author, Finding, MarkAsBad } from "../table/commit-parts.js";
 import { versionFault } from "../table/known-versions.js";
@@ -24,7 +24,7 @@ import { periodOf } from "./period.js";
 const SIZE = 8;
 
 function choose(changes: Parameters): void {
-  go(addressWith({ ...changes, suspects: null }));
+  go(addressWith({ ...changes, ...firstPage("suspects") }));
 }
 
 export function Suspects({ table, known }: { table: Description; known: KnownVersions }): ReactNode {
@@ -45,7 +45,7 @@ export function Suspects({ table, known }: { table: Description; known: KnownVer
   usePinned("since", seenText === null ? since : null);
 
   const at = seen === null ? "" : `@v${seen}`;
-  const question = { subject: `${table.table_id}${at}`, since, limit: SIZE, offset: useOffset("suspects") };
+  const question = { subject: `${table.table_id}${at}`, since, ...useTurning(SIZE, "suspects") };
   const ofColumn = useAnswer<SuspectPage>("page/suspects", isDated ? { ...question, column: wanted } : null);
   const refusal = ofColumn.error?.code === "unknown-column" ? ofColumn.error : null;
   const ofTable = useAnswer<SuspectPage>("page/suspects", refusal && question);
@@ -59,7 +59,7 @@ export function Suspects({ table, known }: { table: Description; known: KnownVer
             label="Seen in version"
             value={seenText}
             check={check}
-            onChoose={(version) => choose({ seen: version, since: null, top: null, point: null })}
+            onChoose={(version) => choose({ seen: version, since: null, ...firstPage(), point: null })}
           />
           <ColumnField
             table={table}
@@ -97,10 +97,11 @@ export function Suspects({ table, known }: { table: Description; known: KnownVer
         )}
         {isDated ? (
           <Answered asked={refusal ? ofTable : ofColumn} what="what changed upstream">
-            {({ rows, total, unchecked, caveats }) => (
+            {({ rows, total, place, unchecked, caveats }) => (
               <>
+                <LostPlace place={place} />
                 {total === 0 ? <p>{noSuspectsText(unchecked)}</p> : <SuspectList rows={rows} />}
-                <Pager total={total} size={SIZE} parameter="suspects" />
+                <Pager total={total} size={SIZE} parameter="suspects" place={place} />
                 <Caveats caveats={caveats} />
                 <Command text={commandLine("blame", [commandName(table) + at], { column, since })} />
               </>

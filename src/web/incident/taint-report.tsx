@@ -1,23 +1,24 @@
 import { Info, TriangleAlert, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { typeText } from "../../core/object-types.js";
+import type { PlacedPage } from "../../core/paging.js";
 import { describeRanges } from "../../core/ranges.js";
 import { visible } from "../../core/visible.js";
 import { counted, grouped } from "../../core/words.js";
 import type { CheckedIncident, IncidentFields, PlanPage } from "../../questions/overview/types.js";
-import type { Lanes, TaintPage } from "../../questions/taint/types.js";
+import type { Lanes, TaintReach, TaintRow } from "../../questions/taint/types.js";
 import { NO_DATA_CHANGED, NONE_STILL_AFFECTED } from "../../questions/taint/words.js";
 import { addressWith, useParameters } from "../address.js";
 import { TextFilter } from "../home/filters.js";
 import { Card } from "../parts/frame.js";
 import { Link, TableLink } from "../parts/link.js";
-import { List, Pager, useOffset } from "../parts/list.js";
+import { List, Pager, useOffset, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { FieldFault } from "../parts/version-field.js";
 import { type Asked, useAnswer } from "../requests.js";
-import { Command, Offers } from "../table/command.js";
+import { Command, Offers } from "./command.js";
 import { ObjectLink, Owner, Sureness } from "./cells.js";
-import type { Incident } from "./incident.js";
+import { FIRST_PAGES, type Incident } from "./incident.js";
 import { LaneChart, LaneLegend } from "./lane-chart.js";
 import { PlanCosts, RepairPlan } from "./repair-plan.js";
 
@@ -45,9 +46,9 @@ function Findings({ incident, fields }: ReportProps): ReactNode {
   const page = { ...incident.question, find, limit: LANES, offset: useOffset("lanes") };
   const lanes = useAnswer<Lanes>("page/lanes", page, { keep: true });
   const loaded = lanes.data ? incident : null;
-  const reached = usePart<TaintPage>("api/v1/taint", loaded, "reached");
-  const runs = usePart<TaintPage>("api/v1/taint", loaded, "runs");
-  const plan = usePart<PlanPage>("page/plan", loaded, "plan");
+  const reached = usePart<PlacedPage<TaintReach>>(loaded, "reached");
+  const runs = usePart<PlacedPage<TaintRow>>(loaded, "runs");
+  const plan = usePart<PlanPage>(loaded, "plan");
   return (
     <Answered asked={lanes} what="where the bad data went">
       {(answer) => {
@@ -91,7 +92,7 @@ function Findings({ incident, fields }: ReportProps): ReactNode {
                   ) : (
                     <>
                       <RepairPlan plan={steps} fields={fields} />
-                      <Pager total={steps.total} size={ROWS} parameter="plan" />
+                      <Pager total={steps.total} size={ROWS} parameter="plan" place={steps.place} />
                     </>
                   )
                 }
@@ -123,10 +124,9 @@ function Findings({ incident, fields }: ReportProps): ReactNode {
   );
 }
 
-/** `parameter` holds the offset of the list that is wanted. */
-function usePart<Part>(path: string, incident: Incident | null, parameter: string): Asked<Part> {
-  const offset = useOffset(parameter);
-  return useAnswer(path, incident && { ...incident.question, limit: ROWS, offset }, { keep: true });
+function usePart<Part>(incident: Incident | null, list: "runs" | "reached" | "plan"): Asked<Part> {
+  const turning = useTurning(ROWS, list);
+  return useAnswer(`page/${list}`, incident && { ...incident.question, ...turning }, { keep: true });
 }
 
 function Verdict({ title, tables, lanes }: { title: string; tables: number; lanes: Lanes }): ReactNode {
@@ -162,7 +162,7 @@ function Assumptions({ fixedIn, checked }: { fixedIn: readonly string[]; checked
       key={value}
       className="button small assumption"
       aria-label={`Stop assuming ${name}`}
-      href={addressWith({ fixed_in: fixedIn.filter((other) => other !== value), plan: null, lanes: null, runs: null })}
+      href={addressWith({ fixed_in: fixedIn.filter((other) => other !== value), ...FIRST_PAGES })}
     >
       <span className="name">{name}</span> <X aria-hidden />
     </Link>
@@ -188,13 +188,13 @@ function Assumptions({ fixedIn, checked }: { fixedIn: readonly string[]; checked
 }
 
 /** The lanes have room for only the first reason of each table. */
-function Runs({ asked }: { asked: Asked<TaintPage> }): ReactNode {
-  const [isOpen] = useState(useOffset("runs") > 0);
+function Runs({ asked }: { asked: Asked<PlacedPage<TaintRow>> }): ReactNode {
+  const [isOpen] = useState(useParameters().has("runs_start"));
   return (
     <details open={isOpen}>
       <summary>The lanes as a table, with every reason</summary>
       <Answered asked={asked} what="the affected versions">
-        {({ rows, total }) => (
+        {({ rows, total, place }) => (
           <>
             <List
               label="Affected versions"
@@ -211,7 +211,7 @@ function Runs({ asked }: { asked: Asked<TaintPage> }): ReactNode {
                 { title: "Owner", cell: (row) => <Owner owner={row.owner} /> },
               ]}
             />
-            <Pager total={total} size={ROWS} parameter="runs" />
+            <Pager total={total} size={ROWS} parameter="runs" place={place} />
           </>
         )}
       </Answered>
@@ -219,18 +219,18 @@ function Runs({ asked }: { asked: Asked<TaintPage> }): ReactNode {
   );
 }
 
-function Reached({ asked }: { asked: Asked<TaintPage> }): ReactNode {
+function Reached({ asked }: { asked: Asked<PlacedPage<TaintReach>> }): ReactNode {
   return (
     <Card
       title="Reports, views and others reached"
       aside={<span className="muted">These have no versions, so they may or may not show it still</span>}
     >
       <Answered asked={asked} what="what else it reached">
-        {({ reached, reached_total }) => (
+        {({ rows, total, place }) => (
           <>
             <List
               label="Also reached"
-              rows={reached}
+              rows={rows}
               columns={[
                 { title: "Name", cell: (row) => <ObjectLink {...row} /> },
                 { title: "Type", cell: (row) => typeText(row.type, row.table_id) },
@@ -239,7 +239,7 @@ function Reached({ asked }: { asked: Asked<TaintPage> }): ReactNode {
                 { title: "Owner", cell: (row) => <Owner owner={row.owner} /> },
               ]}
             />
-            <Pager total={reached_total} size={ROWS} parameter="reached" />
+            <Pager total={total} size={ROWS} parameter="reached" place={place} />
           </>
         )}
       </Answered>

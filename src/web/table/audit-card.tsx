@@ -30,7 +30,7 @@ import { Link, TableLink } from "../parts/link.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { CertaintyBadge, Facts, Sql, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
-import { RowCommands } from "./command.js";
+import { RowCommands } from "../incident/command.js";
 import { versionOffers } from "./commands.js";
 import { comparedPair, versionBefore } from "./known-versions.js";
 

@@ -15,7 +15,7 @@ import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Facts, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import { ChartLegend, ColumnChart } from "./column-chart.js";
-import { RowCommands } from "./command.js";
+import { RowCommands } from "../incident/command.js";
 import { columnOffers } from "./commands.js";
 import { Author, Finding, MarkAsBad } from "./commit-parts.js";
 import { nullsText, rangeText, versionsText } from "./series.js";
@@ -35,10 +35,7 @@ interface ColumnCardProps {
 
 export function ColumnCard({ table, column, version }: ColumnCardProps): ReactNode {
   const search = useParameters();
-  const [first, last, point = null] = ["first", "last", "point"].map((name) => {
-    const number = versionNumber(search.get(name));
-    return Number.isSafeInteger(number) ? number : null;
-  });
+  const [first, last, point = null] = ["first", "last", "point"].map((name) => versionNumber(search.get(name)));
   const asked = useAnswer<ColumnSeries>("page/column", { table: table.table_id, column, first, last }, { keep: true });
   return (
     <Card

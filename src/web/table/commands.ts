@@ -4,7 +4,7 @@ import { splitName } from "../../core/reference.js";
 import { shellWord } from "../../core/shell-word.js";
 import type { Description } from "../../questions/describe/types.js";
 
-export type NamedTable = Pick<Description, "table_id" | "table_name" | "status">;
+export type NamedTable = Pick<Description, "table_id" | "table_name"> & { readonly status: string | null };
 export type Offer = readonly [what: string, command: string];
 
 /** Its id, where the name may be another table's by now, or would be taken for a flag, an id or a version. */

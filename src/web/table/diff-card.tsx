@@ -9,13 +9,13 @@ import type { KnownVersions, ShortDiff } from "../../questions/overview/types.js
 import { addressWith, go } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
-import { List } from "../parts/list.js";
+import { firstPage, List } from "../parts/list.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { Count, Facts, Unknown } from "../parts/values.js";
 import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { propertyLines, schemaLines } from "./audit-card.js";
-import { RowCommands } from "./command.js";
+import { RowCommands } from "../incident/command.js";
 import { diffOffers } from "./commands.js";
 import { versionFault } from "./known-versions.js";
 
@@ -51,7 +51,7 @@ export function DiffCard({ table, known, from, to }: DiffCardProps): ReactNode {
             label="To version"
             value={to}
             check={check}
-            onChoose={(version) => go(addressWith({ version, offset: null, top: null }))}
+            onChoose={(version) => go(addressWith({ version, ...firstPage() }))}
           />
           <Link className="button quiet" href={addressWith({ from: null })} aria-label="Stop comparing">
             <X aria-hidden />

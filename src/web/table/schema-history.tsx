@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import { groupBy } from "../../core/collections.js";
-import type { Page } from "../../core/paging.js";
+import type { PlacedPage } from "../../core/paging.js";
 import { describeSchemaChange } from "../../core/words.js";
 import type { SchemaHistoryRow } from "../../questions/overview/types.js";
 import { addressOf, type Subject } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
-import { Pager, useOffset } from "../parts/list.js";
+import { Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
@@ -15,16 +15,14 @@ import { User } from "./commit-parts.js";
 const PAGE_SIZE = 30;
 
 export function SchemaHistory({ subject }: { subject: Subject }): ReactNode {
-  const offset = useOffset("changes");
-  const asked = useAnswer<Page<SchemaHistoryRow>>("page/schema-history", {
+  const asked = useAnswer<PlacedPage<SchemaHistoryRow>>("page/schema-history", {
     table: subject.reference,
-    limit: PAGE_SIZE,
-    offset,
+    ...useTurning(PAGE_SIZE, "changes"),
   });
   return (
     <Card title="Schema changes">
       <Answered asked={asked} what="the changes">
-        {({ rows, total, caveats }) => (
+        {({ rows, total, place, caveats }) => (
           <>
             {total === 0 && <p className="muted">No change is on record.</p>}
             <ol className="commits">
@@ -32,7 +30,7 @@ export function SchemaHistory({ subject }: { subject: Subject }): ReactNode {
                 <Changes key={version} subject={subject} changes={changes} />
               ))}
             </ol>
-            <Pager total={total} size={PAGE_SIZE} parameter="changes" />
+            <Pager total={total} size={PAGE_SIZE} parameter="changes" place={place} />
             <Caveats caveats={caveats} />
           </>
         )}

@@ -4,9 +4,10 @@ import { counted } from "../../core/words.js";
 import type { DescribedColumn, Description } from "../../questions/describe/types.js";
 import { addressOf, addressWith, type Subject, useParameters, versionNumber } from "../address.js";
 import { TextFilter } from "../home/filters.js";
+import { usePlace } from "../incident/fields.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
-import { List, type ListColumn, Pager, useOffset } from "../parts/list.js";
+import { firstPage, List, type ListColumn, Pager } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, Facts, Time, Unknown } from "../parts/values.js";
 import { ColumnCard, NO_COLUMN } from "./column-card.js";
@@ -131,18 +132,22 @@ function ColumnList({
   columns: readonly DescribedColumn[];
   isCrawled: boolean;
 }): ReactNode {
-  const [filter, offset] = [useParameters().get("filter")?.trim().toLowerCase() ?? "", useOffset()];
+  const filter = useParameters().get("filter")?.trim().toLowerCase() ?? "";
   const depths = new Map<string | null, number>();
   for (const { column_name, parent_column } of columns) depths.set(column_name, (depths.get(parent_column) ?? -1) + 1);
   const parents = new Set(columns.map((column) => column.parent_column));
   const rows = columns.filter(({ column_name, description, tags }) =>
     [column_name, description, ...tags].some((text) => text?.toLowerCase().includes(filter)),
   );
+  const place = usePlace(
+    rows.map((column) => column.column_name),
+    PAGE_SIZE,
+  );
   const notes: ListColumn<DescribedColumn> = { title: "Notes", cell: (column) => <Notes column={column} /> };
   if (rows.length === 0 && filter) {
     return (
       <Empty title="No column matches.">
-        <Link href={addressWith({ filter: null, offset: null })}>Show all columns</Link>
+        <Link href={addressWith({ filter: null, ...firstPage() })}>Show all columns</Link>
       </Empty>
     );
   }
@@ -150,7 +155,7 @@ function ColumnList({
     <>
       <List
         label="Columns"
-        rows={rows.slice(offset, offset + PAGE_SIZE)}
+        rows={rows.slice(place.offset, place.offset + PAGE_SIZE)}
         columns={[
           {
             title: "Name",
@@ -166,7 +171,7 @@ function ColumnList({
           },
         ]}
       />
-      <Pager total={rows.length} size={PAGE_SIZE} />
+      <Pager total={rows.length} size={PAGE_SIZE} place={place} />
     </>
   );
 }

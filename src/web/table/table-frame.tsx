@@ -23,7 +23,7 @@ const isCrawled = (table: Description): boolean => table.table_id !== null;
 
 const NO_VERSIONS: KnownVersions = { commits: [], versions: [], unread_version: null, caveats: [] };
 const AT_NEWEST = Object.fromEntries(
-  ["version", "from", "to", "seen", "since", "fixed_in", "offset", "top"].map((name) => [name, null]),
+  ["version", "from", "to", "seen", "since", "fixed_in", "offset", "start"].map((name) => [name, null]),
 );
 
 const TABS: readonly (readonly [PageName, string, applies?: (table: Description) => boolean])[] = [

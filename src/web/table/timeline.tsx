@@ -1,8 +1,9 @@
 import { type ReactNode, useEffect, useRef } from "react";
 import { describeRanges, type Range } from "../../core/ranges.js";
 import type { CommitLine, VersionTimeline } from "../../questions/overview/types.js";
-import { addressWith } from "../address.js";
+import { addressWith, useParameters, versionNumber } from "../address.js";
 import { Link } from "../parts/link.js";
+import { firstPage } from "../parts/list.js";
 import { Badge, Time } from "../parts/values.js";
 import { Operation, RowCounts, SchemaChanges, User, Writer } from "./commit-parts.js";
 
@@ -45,7 +46,7 @@ function Version({ commit, isChosen, isBase }: { commit: CommitLine; isChosen: b
       <span>
         <Link
           className="name version-link"
-          href={addressWith({ version: commit.version, offset: null, top: null })}
+          href={addressWith({ version: commit.version, ...firstPage() })}
           aria-current={isChosen || undefined}
         >
           v{commit.version}
@@ -79,4 +80,9 @@ function Gap({ gap }: { gap: Range }): ReactNode {
       there is unknown.
     </li>
   );
+}
+
+/** The version that the address begins a page of versions at. */
+export function useStart(): number | null {
+  return versionNumber(useParameters().get("start"));
 }

@@ -4,7 +4,7 @@ import type { Description } from "../../questions/describe/types.js";
 import type { KnownVersions, VersionTimeline } from "../../questions/overview/types.js";
 import { addressWith, go, type Subject, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
-import { useOffset } from "../parts/list.js";
+import { firstPage, Pager, useOffset } from "../parts/list.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
@@ -12,8 +12,7 @@ import { AuditCard } from "./audit-card.js";
 import { DiffCard } from "./diff-card.js";
 import { versionFault } from "./known-versions.js";
 import { TableFrame } from "./table-frame.js";
-import { Timeline } from "./timeline.js";
-import { useTop, VersionPager } from "./version-pager.js";
+import { Timeline, useStart } from "./timeline.js";
 import "./versions.css";
 
 const PAGE_SIZE = 50;
@@ -36,17 +35,12 @@ function Versions({
   known: KnownVersions;
 }): ReactNode {
   const [parameters, offset] = [useParameters(), useOffset()];
-  const top = useTop();
+  const start = useStart();
   const from = parameters.get("from");
   const version = subject.version ?? String(table.latest_version ?? "latest");
   const chosen = version === "latest" ? table.latest_version : versionNumber(version);
   // Links of release 0.1 hold an offset.
-  const place =
-    top !== null
-      ? { top }
-      : parameters.has("offset")
-        ? { offset }
-        : { version: Number.isSafeInteger(chosen) ? chosen : null };
+  const place = start !== null ? { start } : parameters.has("offset") ? { offset } : { version: chosen };
   const asked = useAnswer<VersionTimeline>(
     "page/timeline",
     { table: subject.reference, limit: PAGE_SIZE, ...place },
@@ -61,7 +55,7 @@ function Versions({
             label="Go to version"
             value={null}
             check={(to) => versionFault(known, to)}
-            onChoose={(to) => go(addressWith({ version: to, offset: null, top: null }))}
+            onChoose={(to) => go(addressWith({ version: to, ...firstPage() }))}
           />
         }
       >
@@ -69,7 +63,7 @@ function Versions({
           {(timeline) => (
             <>
               <Timeline key={timeline.offset} timeline={timeline} chosen={chosen} from={versionNumber(from)} />
-              <VersionPager timeline={timeline} />
+              <Pager total={timeline.total} size={PAGE_SIZE} place={timeline.place} />
               <Caveats caveats={timeline.caveats.filter((caveat) => !known.caveats.includes(caveat))} />
             </>
           )}
