@@ -7,8 +7,8 @@ import type { ChangeRequest, StepOptions } from "../../changes/types.js";
 import { DeltaLineageError, hasCode } from "../../core/errors.js";
 import { TABLE } from "../../core/options.js";
 import { CHANGE_KINDS } from "../../questions/impact/types.js";
-import { asPage, pageOf } from "../paging.js";
-import { PAGING, parameters, type Route, route, TEXT } from "../route.js";
+import { asPage, pageOf, placedPageOf } from "../paging.js";
+import { PAGING, parameters, type Route, route, TEXT, TURNING } from "../route.js";
 import type { Caller } from "../types.js";
 
 const ID = TEXT.describe("A request's id, such as `cr-3fa91c07`.");
@@ -44,7 +44,12 @@ const step = (name: "analyze" | "approve" | "reject", summary: string): Route =>
     body: z.strictObject({
       id: ID,
       reason: z.string().optional(),
-      steps: z.int().optional().describe("How many `events` you saw. The step is refused if there are others by now."),
+      steps: z
+        .int()
+        .optional()
+        .describe(
+          "How many `events` you saw. The step is refused if there are others by now, unless the next is this same step of yours.",
+        ),
     }),
     response: "ChangeRequest",
     mayConflict: true,
@@ -80,6 +85,19 @@ export const CHANGE_ROUTES: readonly Route[] = [
     run: async ({ registry, query }) => asPage(await registry.unapprovedChanges(query), query),
   }),
   route({
+    path: "/page/requests",
+    summary: "Change requests, from one of them on",
+    query: z.object({ ...parameters({ state: CHANGE_FILTER.states }), ...TURNING }),
+    run: async ({ registry, query }) =>
+      placedPageOf(await registry.changes({ states: query.state }), ({ id }) => id, query),
+  }),
+  route({
+    path: "/page/unapproved",
+    summary: "Unapproved changes, from one of them on",
+    query: z.object({ since: TEXT.optional(), ...TURNING }),
+    run: ({ explorer, query }) => explorer.unapproved(query),
+  }),
+  route({
     path: "/api/v1/changes",
     summary: "Ask for a change, in the caller's name",
     query: NOTHING,
@@ -90,13 +108,16 @@ export const CHANGE_ROUTES: readonly Route[] = [
       new_name: TEXT.optional().describe("For rename-column."),
       type: TEXT.optional().describe("In Spark SQL, for add-column and alter-column."),
       description: z.string(),
+      idempotency_key: TEXT.optional().describe(
+        "Any text of your own. Sent again with it, the request is not made twice.",
+      ),
     }),
     response: "ChangeRequest",
-    async run({ registry, body: { table, new_name, ...draft }, caller }) {
+    async run({ registry, body: { table, new_name, idempotency_key: key, ...draft }, caller }) {
       const by = signedIn(caller);
       // First looked up as any question is, which tells nothing of this machine's disk.
       await registry.describe(table);
-      const request = await registry.createChange(table, { ...draft, newName: new_name, ...by });
+      const request = await registry.createChange(table, { ...draft, newName: new_name, key, ...by });
       return onceShown(registry, request);
     },
   }),
