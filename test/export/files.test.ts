@@ -188,7 +188,15 @@ test("a picture keeps the nearest nodes, and counts the rest", async () => {
     distance: index < 30 ? 2 : 1,
   }));
   const subject = { id: hop.target_table_id, name: hop.target_table, type: hop.type, column: null, version: null };
-  const picture = pictureOf({ level: "table", subject, hops, unsourced: new Set(), caveats: [] });
+  const picture = pictureOf({
+    level: "table",
+    subject,
+    hops,
+    beyond: [],
+    columns: new Map(),
+    unsourced: new Set(),
+    caveats: [],
+  });
   expect([picture.boxes.length, picture.boxes.some(({ label }) => label === "t0")]).toEqual([200, false]);
   expect(svgOf(picture)).toContain("Left out: 51 nodes and 51 edges, the nearest 1 step away.");
 });

@@ -3,17 +3,23 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { EdgeStory, Scene } from "../../src/questions/scene/types.js";
-import { edgeText } from "../../src/questions/scene/words.js";
+import { edgeNotes, edgeText } from "../../src/questions/scene/words.js";
 import type { Hop } from "../../src/questions/trace/types.js";
-import { graphLake, HOSTILE, HOSTILE_SQL } from "../support/graph-lake.js";
-import { hour } from "../support/lake.js";
+import { graphLake, HOSTILE, HOSTILE_SQL, REVERSING } from "../support/graph-lake.js";
+import { hour, stamp } from "../support/lake.js";
 import { startServer } from "../support/server.js";
+import { importFacts, statement } from "../support/statements.js";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "delta-lineage-test-")));
 let lake: Awaited<ReturnType<typeof graphLake>>;
 let server: Awaited<ReturnType<typeof startServer>>;
 beforeAll(async () => {
   lake = await graphLake(folder, 200);
+  const run = (hours: number) => ({ run: { id: `run at ${hours}`, startedAt: hour(hours), endedAt: hour(hours) } });
+  const runs = [0.5, 0.7, 9].map((hours) => statement("postgres.crm.leads", ["postgres.crm.forms"], run(hours)));
+  lake.table("leads").create(["id"], 1, stamp({ sources: ["postgres.crm.leads"] }));
+  await lake.registry.crawl(join(lake.root, "leads"));
+  await importFacts(lake.db, "runs", runs);
   server = await startServer(lake.db);
 });
 afterAll(async () => {
@@ -177,26 +183,110 @@ test("a hub folds, its list is filtered and paged, and the whole is bounded", as
   expect(full.left_out).toContain("Left out: 51 nodes");
 });
 
-test("an edge has its writes, SQL and expressions", async () => {
-  const scene = await get({ subject: "clean" });
-  const story = (source: string, target: string, query: Query = {}) => {
-    const [source_id, target_id] = [source, target].map((name) => node(scene, name).id);
-    const ids = { source_id: String(source_id), ...(target_id && { target_id: String(target_id) }) };
-    return get<EdgeStory>({ source, target, ...ids, ...query }, "/edge");
+/** The edge's story, in the scene of `query` where that has a subject. */
+async function story(source: string, target: string, query: Query = {}) {
+  const scene = await get({ subject: source });
+  const [source_id, target_id] = [source, target].map((name) => node(scene, name).id);
+  const ids = {
+    ...(source_id && { source_id: String(source_id) }),
+    ...(target_id && { target_id: String(target_id) }),
   };
+  return get<EdgeStory>({ source, target, ...ids, ...query }, "/edge");
+}
+
+test("an edge has its writes, SQL and expressions", async () => {
   const { chosen, total } = await story("clean", "gold");
   expect(total).toBe(2);
   expect(chosen).toMatchObject({ target_version: 1, certainty: "inferred", job_id: "summing", sql: HOSTILE_SQL });
   expect(chosen?.mappings?.map(({ expression }) => expression)).toEqual(
     expect.arrayContaining(["sum(amount)", "status = 'paid'"]),
   );
-  expect((await story("clean", "gold", { limit: "1", write: "1" })).chosen).toMatchObject({
-    index: 1,
-    target_version: 0,
-  });
   expect((await story("clean", "gold", { at: new Date(hour(4)).toISOString() })).total).toBe(1);
   expect((await story("clean", "opaque")).chosen).toMatchObject({ sql: null, mappings: null });
   expect((await story("gold", "report:Sales")).chosen).toMatchObject({ is_definition: true, time: null });
+});
+
+test("a write is found by its key, on the page that has it, and no other stands in", async () => {
+  const { writes } = await story("trips", "fares");
+  expect(new Set(writes.map(({ key }) => key)).size).toBe(12);
+  for (const { key, target_version, place } of [writes[0], writes[6], writes[11]]) {
+    const found = await story("trips", "fares", { write: key, limit: "5" });
+    expect([found.chosen?.sql, found.offset]).toEqual([
+      expect.stringContaining(`+ ${target_version} AS`),
+      place - (place % 5),
+    ]);
+    expect(found.writes.map((write) => write.key)).toContain(key);
+  }
+  // The commit is the same, whichever version it is now taken to have read.
+  expect((await story("trips", "fares", { write: "v1-0-inferred" })).chosen?.key).toBe("v1-1");
+  for (const write of ["v12-1", "1", "s0123456789abcdef", "-"])
+    expect(await story("trips", "fares", { write })).toMatchObject({ chosen: null, total: 12 });
+  const runs = ["postgres.crm.forms", "postgres.crm.leads"] as const;
+  const oldest = (await story(...runs)).writes[2];
+  expect((await story(...runs, { write: oldest.key })).chosen?.run_id).toBe("run at 0.5");
+});
+
+test("a line is as sure as its least sure write, on the page and in every picture", async () => {
+  const line = async (query: Query) => {
+    const scene = await get(query);
+    const edge = scene.edges.find(({ target }) => nameOf(scene, target) === "fares")!;
+    return [edge.certainty, edgeNotes(edge), edge.flows.map(({ certainty }) => certainty)];
+  };
+  expect(await line({ subject: "fares" })).toEqual(["inferred", ["some inferred"], []]);
+  expect(await line({ subject: "fares", version: "3", column: "amount" })).toEqual([
+    "inferred",
+    ["some inferred"],
+    ["inferred"],
+  ]);
+  const follow = { follow: "1", column: "amount" };
+  expect(await line({ subject: "fares", version: "3", ...follow })).toEqual(["inferred", [], ["inferred"]]);
+  expect(await line({ subject: "trips", version: "1", ...follow })).toEqual(["exact", [], ["exact"]]);
+  expect((await story("trips", "fares")).certainties).toEqual({ exact: 11, inferred: 1, unknown: 0 });
+
+  for (const subject of ["fares", "fares.amount"]) {
+    const { text, rows } = await lake.registry.graph(subject, { direction: "upstream", format: "dot" });
+    expect([text.match(/(?<=-> .*style=)\w+/g), rows[0].certainty]).toEqual([["dashed"], "exact"]);
+  }
+});
+
+test("following a version lists only the writes on its way", async () => {
+  const listed = async (source: string, target: string, subject: string, version: string) =>
+    (await story(source, target, { subject, version, follow: "1" })).writes.map(
+      (write) => write.target_version ?? write.run_id,
+    );
+  expect(await listed("trips", "fares", "trips", "1")).toEqual([11, 9, 7, 5, 3, 1]);
+  expect(await listed("trips", "fares", "fares", "2")).toEqual([2, 1, 0]);
+  expect(await listed("trips", "tips", "trips", "2")).toEqual([0]);
+  expect(await listed("trips", "tips", "trips", "1")).toEqual([]);
+  expect(await listed("postgres.crm.forms", "postgres.crm.leads", "leads", "0")).toEqual(["run at 0.7", "run at 0.5"]);
+});
+
+test("a write with no columns of its own comes with the definition that lights them", async () => {
+  const { chosen, columns_from } = await story("trips", "tips");
+  expect(chosen).toMatchObject({ target_version: 0, mappings: null });
+  expect(columns_from).toMatchObject({ is_definition: true, evidence: "script" });
+  expect(columns_from?.mappings?.[0]).toMatchObject({ target_column: "tip", expression: "amount / 10" });
+});
+
+test("the page's picture counts the neighbours and columns that it does not draw", async () => {
+  const svg = async (query: Query) => (await get<{ svg: string }>(query, "/svg")).svg.match(/\+\d+ \w+ not drawn/g);
+  const { key } = node(await get({ subject: "wide" }), "wide");
+  expect(await svg({ subject: "wide" })).toEqual(["+3 readers not drawn"]);
+  expect(await svg({ subject: "wide", upstream: `-${key}` })).toEqual(["+1 source not drawn"]);
+  expect(await svg({ subject: "wide", open: key })).toContain("+488 columns not drawn");
+  expect(await svg({ subject: "wide", open: key, find: `${key}.499` })).toContain("+499 columns not drawn");
+  expect(await svg({ subject: "wide", column: "measure_499" })).toContain("+2 columns not drawn");
+});
+
+test.each(["svg", "mermaid", "dot"] as const)("the command's %s marks where it is cut off", async (format) => {
+  const marks = async (subject: string, options = {}) =>
+    (await lake.registry.graph(subject, { format, ...options })).text.match(/\+\d+ \w+ not drawn/g);
+  expect(await marks("fares")).toBeNull();
+  expect(await marks("city_revenue_by_day", { depth: 1 })).toEqual(["+1 source not drawn", "+1 reader not drawn"]);
+  expect(await marks("hub")).toEqual(["+1 reader not drawn"]);
+  expect(await marks("wide.measure_499")).toEqual(["+499 columns not drawn", "+2 columns not drawn"]);
+  const { text } = await lake.registry.graph(REVERSING, { format, level: "column" });
+  expect([text.includes("u202egnp"), text.includes("\u202e")]).toEqual([true, false]);
 });
 
 test.each([

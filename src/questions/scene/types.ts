@@ -154,6 +154,8 @@ export interface EdgeMapping {
 }
 
 export interface WriteDetails {
+  /** The target's nearest older version that is known. */
+  version_before: number | null;
   sql: string | null;
   /** The file or service that an import came from. */
   origin: string | null;

@@ -1,9 +1,8 @@
 /** The words and rows of a scene, which the page and its download share. */
 import { bareName } from "../../core/object-types.js";
-import { shellWord } from "../../core/shell-word.js";
 import { visible } from "../../core/visible.js";
 import { counted, grouped } from "../../core/words.js";
-import type { EdgeWrite, NodeName, Runs, SceneColumn, SceneEdge, SceneNode, Side } from "./types.js";
+import type { NodeName, Runs, SceneColumn, SceneEdge, SceneNode, Side } from "./types.js";
 
 export const MOST_ROWS = 12;
 
@@ -51,28 +50,6 @@ export function edgeNotes({ status, certainty, is_mixed, flows }: SceneEdge): st
     ...(status === "stopped" ? ["stopped"] : []),
     ...(flows.some(({ kind }) => kind === "unknown") ? [hasColumns ? "some columns unknown" : "columns unknown"] : []),
   ];
-}
-
-/** The commands that show the rows that a write changed, and the writes of those it read. Null where a version is unknown. */
-export function rowCommands(
-  { source_version: read, target_version: written }: Pick<EdgeWrite, "source_version" | "target_version">,
-  source: SceneNode,
-  target: SceneNode,
-): { changed: string | null; read: string | null } {
-  // The name of a table that is gone may be another's by now, and one with a dash in front would be taken for a flag.
-  const word = ({ name, id, status }: SceneNode): string =>
-    status === "active" && !name.startsWith("-") ? shellWord(name) : String(id);
-  const change = (version: number): string =>
-    version === 0
-      ? `rows ${word(target)} --where true --to v0`
-      : `diff ${word(target)} v${version - 1} v${version} --rows`;
-  return {
-    changed: target.id === null || written === null ? null : `delta-lineage ${change(written)}`,
-    read:
-      source.id === null || read === null
-        ? null
-        : `delta-lineage rows ${word(source)} --where "CONDITION" --to v${read}`,
-  };
 }
 
 export function sameName(a: string | null, b: string | null): boolean {

@@ -25,6 +25,7 @@ interface StoredStatement {
 const STAMPED_SQL = `
   SELECT _derived.text_of(sql_text, sql_template, sql_values) AS sql_text FROM _derived.stamps
   WHERE table_id = $id AND version = $version AND NOT stale`;
+const BEFORE = "SELECT max(version) AS version FROM _derived.commits WHERE table_id = $id AND version < $version";
 const STATEMENTS = `
   SELECT statement ->> '$.evidence' AS evidence, origin, coalesce(statement ->> '$.sql', statement ->> '$.run.sql') AS sql,
     statement ->> '$.jobId' AS job_id, statement ->> '$.run.id' AS run_id, (statement -> '$.gaps')::VARCHAR[] AS gaps
@@ -44,7 +45,8 @@ function sole<Value>(values: readonly Value[]): Value | null {
 /** `id` is the target's. */
 export async function detailsOf(reader: Reader, id: number | null, write: StoredWrite): Promise<WriteDetails> {
   const { target_version: version, statement_id: statement, evidence, mapping_id, expression_texts, has_gaps } = write;
-  const [[stamp], statements, mappings] = await Promise.all([
+  const [[before], [stamp], statements, mappings] = await Promise.all([
+    reader.rows<{ version: number | null }>(BEFORE, { id, version }),
     statement === null ? reader.rows<{ sql_text: string | null }>(STAMPED_SQL, { id, version }) : [],
     reader.rows<StoredStatement>(STATEMENTS, { id, version, statement }),
     reader.rows<EdgeMapping & { expression_index: number | null }>(MAPPINGS, { mapping_id, evidence }),
@@ -54,6 +56,7 @@ export async function detailsOf(reader: Reader, id: number | null, write: Stored
   const [session] = unique(sessions.map(({ run_id }) => run_id)).length === 1 ? sessions : [];
   const told = sole(statements.filter((each) => each.evidence === evidence)) ?? sole(sessions);
   return {
+    version_before: before?.version ?? null,
     sql: stamp?.sql_text ?? told?.sql ?? null,
     origin: (told ?? session)?.origin ?? null,
     application: session ? { name: session.job_id, id: session.run_id } : null,

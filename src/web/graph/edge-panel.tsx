@@ -11,7 +11,7 @@ import { useAnswer } from "../requests.js";
 import { Panel } from "./panel.js";
 import { change, isPlaceOfWrite, tableIdOf } from "./view.js";
 import { WriteColumns } from "./write-columns.js";
-import { RowCommands, WriteFacts } from "./write-facts.js";
+import { WriteFacts, WriteRows } from "./write-facts.js";
 import { type Ends, WriteList, WRITES_PER_PAGE } from "./write-list.js";
 
 interface EdgePanelProps extends Ends {
@@ -77,7 +77,7 @@ export function EdgePanel({ scene, parameters, isBusy, edge, ...ends }: EdgePane
           return (
             <>
               {!chosen && (
-                <p className="graph-notice lost" role="status">
+                <p className="notice" role="status">
                   {isOldLink
                     ? "This link is from an older release. It names a write by its place in the list, which changes as writes are added, so which one it meant is unknown."
                     : `The write that this link names is not ${when}.`}{" "}
@@ -100,7 +100,7 @@ export function EdgePanel({ scene, parameters, isBusy, edge, ...ends }: EdgePane
               {(story.total > 1 || !chosen) && (
                 <WriteList story={story} chosen={chosen} onTurn={(offset) => setTurned({ write, offset })} {...ends} />
               )}
-              {chosen && <RowCommands write={chosen} {...ends} />}
+              {chosen && <WriteRows write={chosen} {...ends} />}
             </>
           );
         }}

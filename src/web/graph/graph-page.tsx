@@ -5,7 +5,7 @@ import { shortened, visible } from "../../core/visible.js";
 import { type Scene, SIDES } from "../../questions/scene/types.js";
 import { addressOf, type Parameters, type Subject, useParameters } from "../address.js";
 import { Link } from "../parts/link.js";
-import { Answered, Caveats } from "../parts/states.js";
+import { Answered, Caveats, mayPass } from "../parts/states.js";
 import { useAnswer } from "../requests.js";
 import { TableFrame } from "../table/table-frame.js";
 import { Canvas } from "./canvas.js";
@@ -27,7 +27,7 @@ function Graph({ subject }: { subject: Subject }): ReactNode {
   const parameters = sceneParameters(subject, search);
   const asked = useAnswer<Scene>("page/graph", parameters, { keep: true });
   // Another address is no help while the server is away.
-  const isRefused = /^(?:usage|unknown-|ambiguous-)/.test(asked.error?.code ?? "");
+  const isRefused = asked.error !== null && !mayPass(asked.error);
   return (
     <>
       <div className="graph-bar">

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { counted } from "../../core/words.js";
-import type { ToldWrite } from "../../questions/scene/types.js";
-import { rowCommands } from "../../questions/scene/words.js";
-import { Command } from "../incident/command.js";
+import type { SceneNode, ToldWrite } from "../../questions/scene/types.js";
+import { Offers } from "../incident/command.js";
 import { CertaintyBadge, Facts, Sql, Time, Unknown } from "../parts/values.js";
+import { commandLine, commandName, type NamedTable, type Offer, versionOffers } from "../table/commands.js";
 import { User, Writer } from "../table/commit-parts.js";
 import { certaintyText, evidenceText } from "./evidence.js";
 import { change } from "./view.js";
@@ -66,21 +66,23 @@ export function WriteFacts({ write, total, ...ends }: Ends & { write: ToldWrite;
   );
 }
 
+const named = ({ id, name, status }: SceneNode): NamedTable => ({ table_id: id, table_name: name, status });
+
 /** The server reads no data file, so these are for a terminal. */
-export function RowCommands({ write, source, target }: Ends & { write: ToldWrite }): ReactNode {
-  const { changed, read } = rowCommands(write, source, target);
-  if (!changed && !read) return null;
+export function WriteRows({ write, source, target }: Ends & { write: ToldWrite }): ReactNode {
+  const { source_version: read, target_version: written } = write;
+  const offers: Offer[] =
+    target.id === null || written === null ? [] : versionOffers(named(target), written, write.version_before);
+  if (source.id !== null && read !== null)
+    offers.push([
+      `Who wrote the source's rows, up to v${read}. Put your condition in place of \`true\`.`,
+      commandLine("rows", [commandName(named(source))], { where: "true", to: `v${read}` }),
+    ]);
+  if (offers.length === 0) return null;
   return (
     <section>
-      <h3>Down to the row</h3>
-      {changed && <p className="muted">To see which rows this write changed, run:</p>}
-      {changed && <Command text={changed} />}
-      {read && (
-        <p className="muted">
-          To see who wrote the rows that it read, put a condition such as <code>id = 7</code> in place of CONDITION:
-        </p>
-      )}
-      {read && <Command text={read} />}
+      <h3>See the rows, in a terminal</h3>
+      <Offers offers={offers} />
     </section>
   );
 }

@@ -48,7 +48,7 @@ export function Empty({ title, children }: { title: string; children: ReactNode 
   );
 }
 
-const mayPass = ({ code }: RequestFailure): boolean => !/^(?:usage|unknown-|ambiguous-|not-found)/.test(code);
+export const mayPass = ({ code }: RequestFailure): boolean => !/^(?:usage|unknown-|ambiguous-|not-found)/.test(code);
 
 export function Failed({ failure, retry }: { failure: RequestFailure; retry?: () => void }): ReactNode {
   return (
