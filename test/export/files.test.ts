@@ -198,6 +198,7 @@ test("a picture keeps the nearest nodes, and counts the rest", async () => {
     caveats: [],
   });
   expect([picture.boxes.length, picture.boxes.some(({ label }) => label === "t0")]).toEqual([200, false]);
+  expect(picture.boxes[0].warnings).toEqual(["+51 sources not drawn"]);
   expect(svgOf(picture)).toContain("Left out: 51 nodes and 51 edges, the nearest 1 step away.");
 });
 

@@ -12,7 +12,8 @@ import { trace } from "../../questions/trace/query.js";
 import { DEFAULT_DEPTH, type Hop } from "../../questions/trace/types.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import type { GraphOptions } from "../types.js";
-import { type End, type Lineage, nodeOf, sourceEnd, targetEnd } from "./picture.js";
+import { type End, nodeOf, sourceEnd, targetEnd } from "./ends.js";
+import type { Lineage } from "./picture.js";
 
 /** `rows` are the hops as the lineage questions give them. */
 export async function lineageToDraw(

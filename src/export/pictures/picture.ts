@@ -4,10 +4,11 @@ import type { Certainty } from "../../core/claim.js";
 import { compareText, getOrAdd, groupBy, unique } from "../../core/collections.js";
 import { isDataset, type ObjectType } from "../../core/object-types.js";
 import { shortened, visible } from "../../core/visible.js";
-import { counted, grouped } from "../../core/words.js";
-import type { Side } from "../../questions/scene/types.js";
+import { counted } from "../../core/words.js";
 import type { Hop } from "../../questions/trace/types.js";
 import type { GraphOptions } from "../types.js";
+import { type End, nearAndFar, nodeOf, sourceEnd, targetEnd } from "./ends.js";
+import { undrawnSteps, undrawnText } from "./undrawn.js";
 
 type Level = NonNullable<GraphOptions["level"]>;
 
@@ -16,16 +17,6 @@ const MOST_NODES = 200;
 const MOST_ARROWS = 400;
 
 const EARLIER_VERSIONS = "A version may also hold rows that its table's earlier versions wrote.";
-
-/** One end of a hop. */
-export interface End {
-  readonly id: number | null;
-  readonly name: string;
-  readonly type: ObjectType;
-  readonly column: string | null;
-  readonly version: number | null;
-  readonly fromVersion?: number | null;
-}
 
 export interface Lineage {
   readonly level: Level;
@@ -85,32 +76,11 @@ export interface Picture {
   readonly leftOut: string | null;
 }
 
-export function sourceEnd(hop: Hop): End {
-  const { source_table_id: id, source_table: name, source_type: type, source_column: column } = hop;
-  return { id, name, type, column, version: hop.source_version, fromVersion: hop.changes_from_version };
-}
-
-export function targetEnd(hop: Hop): End {
-  const { target_table_id: id, target_table: name, target_type: type, target_column: column } = hop;
-  return { id, name, type, column, version: hop.target_version };
-}
-
-export const nodeOf = ({ id, name }: End): number | string => id ?? name;
-
-export function undrawnText(count: number, noun: string): string {
-  return `+${grouped(count)} ${noun}${count === 1 ? "" : "s"} not drawn`;
-}
-
-export const NEIGHBOUR: Readonly<Record<Side, string>> = { upstream: "source", downstream: "reader" };
-
 /** A box's last row, so that a few columns are not taken for all. */
 export function undrawnColumns(id: string, count: number): Row[] {
   const label = undrawnText(count, "column");
   return count > 0 ? [{ id, label, isVague: true, isSubject: false, order: Number.MAX_SAFE_INTEGER }] : [];
 }
-
-const nearAndFar = (hop: Hop): [End, End] =>
-  hop.direction === "upstream" ? [targetEnd(hop), sourceEnd(hop)] : [sourceEnd(hop), targetEnd(hop)];
 
 const typeText = (type: ObjectType): string => (type === "api" ? "API" : type);
 
@@ -241,19 +211,15 @@ export function pictureOf(lineage: Lineage): Picture {
 
   const hasHistory = level === "version" && [...boxes.values()].some(({ rows }) => rows.length > 1);
 
-  const arrowKey = (hop: Hop): string => JSON.stringify([sourceEnd(hop), targetEnd(hop)].map(portKey));
-  const isNew = (hop: Hop): boolean =>
-    !bundles.has(arrowKey(hop)) && portKey(sourceEnd(hop)) !== portKey(targetEnd(hop));
-  const byNearBox = groupBy([...undrawn, ...lineage.beyond.filter(isNew)], (hop) => boxKey(nearAndFar(hop)[0]));
-  for (const [key, box] of boxes) {
-    const byNoun = groupBy(byNearBox.get(key) ?? [], (hop) =>
-      boxes.has(boxKey(nearAndFar(hop)[1])) ? "edge" : NEIGHBOUR[hop.direction],
-    );
-    for (const [noun, own] of byNoun) {
-      const things = own.map((hop) => (noun === "edge" ? arrowKey(hop) : boxKey(nearAndFar(hop)[1])));
-      box.warnings.push(undrawnText(unique(things).length, noun));
-    }
+  const beyond = new Map<string, Hop>();
+  for (const hop of lineage.beyond) {
+    const [from, to] = [sourceEnd(hop), targetEnd(hop)].map(portKey);
+    const key = JSON.stringify([from, to]);
+    if (from !== to && !bundles.has(key)) beyond.set(key, hop);
   }
+  const isDrawn = (node: number | string): boolean => boxes.has(JSON.stringify(node));
+  for (const [key, own] of groupBy([...undrawn, ...beyond.values()], (hop) => boxKey(nearAndFar(hop)[0])))
+    boxes.get(key)?.warnings.push(...undrawnSteps(own, isDrawn));
   for (const [node, columns] of lineage.columns) {
     const key = JSON.stringify(node);
     const box = boxes.get(key);

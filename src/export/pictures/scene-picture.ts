@@ -15,16 +15,8 @@ import {
   unknownText,
   versionText,
 } from "../../questions/scene/words.js";
-import {
-  type Arrow,
-  type Box,
-  NEIGHBOUR,
-  type Picture,
-  type Port,
-  type Row,
-  undrawnColumns,
-  undrawnText,
-} from "./picture.js";
+import { type Arrow, type Box, type Picture, type Port, type Row, undrawnColumns } from "./picture.js";
+import { NEIGHBOUR, undrawnText } from "./undrawn.js";
 
 const safe = (text: string): string => shortened(visible(text));
 

@@ -26,7 +26,8 @@ const WRITES = `
       concat_ws('-', coalesce('s' || left(statement_id, 16), 'v' || target_version), source_version, nullif(certainty, 'exact')) AS key,
       row_number() OVER (
         ORDER BY within_table, time DESC NULLS LAST, target_version DESC, source_version DESC, evidence, statement_id, certainty
-      ) - 1 AS place
+      ) - 1 AS place,
+      dense_rank() OVER (ORDER BY time DESC NULLS LAST, target_version DESC, statement_id) - 1 AS newer
     FROM (
       SELECT ${SHARED}, user_source, committed_at AS time, false AS is_definition, expression_texts, expression_template,
         expression_values, NULL::VARCHAR AS statement_id, within_table, has_gaps

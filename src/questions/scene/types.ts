@@ -121,6 +121,8 @@ export interface EdgeWrite
   key: string;
   /** In the edge's list, counted from 0. */
   place: number;
+  /** How many writes in that list came after it. One that read the source twice has two places, and counts once. */
+  newer: number;
   is_definition: boolean;
   time: string | null;
   operation: string | null;

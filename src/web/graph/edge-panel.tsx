@@ -62,6 +62,7 @@ export function EdgePanel({ scene, parameters, isBusy, edge, ...ends }: EdgePane
       </TableLink>
     </>
   );
+  const among = scene.is_followed ? " on the way" : scene.at ? " at that time" : "";
   const when = scene.is_followed ? "on this version's way" : scene.at ? "on record for this time" : "on record";
   return (
     <Panel label="Edge" title={title}>
@@ -95,7 +96,7 @@ export function EdgePanel({ scene, parameters, isBusy, edge, ...ends }: EdgePane
                   />
                 </section>
               )}
-              {chosen && <WriteFacts write={chosen} total={story.total} {...ends} />}
+              {chosen && <WriteFacts write={chosen} among={among} {...ends} />}
               {chosen && <WriteColumns write={chosen} other={story.columns_from} flows={edge.flows} />}
               {(story.total > 1 || !chosen) && (
                 <WriteList story={story} chosen={chosen} onTurn={(offset) => setTurned({ write, offset })} {...ends} />

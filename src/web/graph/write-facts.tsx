@@ -9,8 +9,19 @@ import { certaintyText, evidenceText } from "./evidence.js";
 import { change } from "./view.js";
 import { type Ends, Pair } from "./write-list.js";
 
-export function WriteFacts({ write, total, ...ends }: Ends & { write: ToldWrite; total: number }): ReactNode {
-  const { application, job_id, run_id, is_definition, place } = write;
+interface WriteFactsProps extends Ends {
+  readonly write: ToldWrite;
+  /** What limits the edge's list of writes, as words to follow "The newest write". */
+  readonly among: string;
+}
+
+function headingOf({ is_definition, time, newer }: ToldWrite, among: string): string {
+  if (is_definition) return "The definition";
+  return time === null ? "A write of unknown time" : newer === 0 ? `The newest write${among}` : "An earlier write";
+}
+
+export function WriteFacts({ write, among, ...ends }: WriteFactsProps): ReactNode {
+  const { application, job_id, run_id, is_definition, place, newer } = write;
   const ofWrite = (value: ReactNode): ReactNode => (is_definition ? (value ?? undefined) : value);
   const job = job_id && <Writer kind="job" name={job_id} />;
   // An application's name and id are the commit's job and run, unless the commit names its own.
@@ -18,18 +29,10 @@ export function WriteFacts({ write, total, ...ends }: Ends & { write: ToldWrite;
   return (
     <section>
       <div className="write-head">
-        <h3>
-          {is_definition
-            ? "The definition"
-            : total === 1
-              ? "The only write"
-              : place === 0
-                ? "The newest write"
-                : "An earlier write"}
-        </h3>
-        {place > 0 && !is_definition && (
+        <h3>{headingOf(write, among)}</h3>
+        {place > 0 && newer > 0 && write.time !== null && (
           <button type="button" className="write-choice" onClick={() => change({ write: null })}>
-            {counted(place, "newer write")}: show the newest
+            {counted(newer, "newer write")}: show the newest
           </button>
         )}
       </div>
