@@ -186,6 +186,12 @@ test("a lit path is whole in the first view, and a link to it or to an edge work
   const { page, errors, button, node, panel, settled } = await graphOf("fares", "light", { column: "amount" }, 1280);
   await node(FARES_CHAIN.at(-1) ?? "").waitFor();
   expect(await cutOff(page)).toEqual([]);
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  await page.goto(`${server.url}graph?table=fares`);
+  await button("Columns of fares").click();
+  await button(/^Column of fares: amount/).click();
+  await button(/^Column of figures_for_the_board: amount/).waitFor();
+  await expect.poll(() => cutOff(page), { timeout: 10_000 }).toEqual([]);
   for (const width of [768, 390]) {
     await page.setViewportSize({ width, height: 844 });
     await page.reload();

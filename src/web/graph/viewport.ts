@@ -31,9 +31,9 @@ function boundsWith(layout: Layout, ids: readonly string[], routes: Layout["rout
 
 const wholeBounds = (layout: Layout): Frame => boundsWith(layout, [...layout.frames.keys()], layout.routes);
 
-/** Null where no column is lit. */
+/** With the folds of lit nodes, in which the path may go on. Null where no column is lit. */
 export function pathBounds(layout: Layout): Frame | null {
-  const lit = layout.items.flatMap((item) => ("shape" in item && item.node.lit.length > 0 ? item.id : []));
+  const lit = layout.items.flatMap((item) => (item.node.lit.length > 0 ? item.id : []));
   const routes = layout.routes.filter(({ edge }) => edge?.flows.length);
   return lit.length === 0 ? null : boundsWith(layout, lit, routes);
 }

@@ -34,9 +34,10 @@ export function WriteColumns({ write, other, flows }: WriteColumnsProps): ReactN
       {other && <StandIn write={write} other={other} />}
       {mappings === null && (
         <Unknown>
-          {lit.length > 0
-            ? "It has no column lineage of its own."
-            : "Which columns it carries is unknown. Spark's event log, an imported script or SQL in a stamp would tell."}
+          {lit.length > 0 ? "It has no column lineage of its own." : "Which columns it carries is unknown."}
+          {lit.length === 0 &&
+            !write.application &&
+            " Spark's event log, an imported script or SQL in a stamp would tell."}
         </Unknown>
       )}
       {mappings?.length === 0 && !has_gaps && <p className="muted">It reads no column of the source.</p>}
@@ -46,11 +47,8 @@ export function WriteColumns({ write, other, flows }: WriteColumnsProps): ReactN
           than the version: {evidenceText({ evidence })}
         </p>
       ))}
-      {has_gaps && (mappings || gaps.length > 0) && (
-        <Unknown>
-          Not all that it ran was understood, so there may be more{gaps.length > 0 && `: ${gaps.join("; ")}`}.
-        </Unknown>
-      )}
+      {mappings && has_gaps && <Unknown>Not all that it ran was understood, so there may be more.</Unknown>}
+      {gaps.length > 0 && <p className="muted">Why: {gaps.join("; ")}.</p>}
       {mappings && mappings.length > 0 && (
         <ul className="mappings" aria-label="Columns" tabIndex={0}>
           {[...mappings.filter(isLit), ...mappings.filter((mapping) => !isLit(mapping))].map((mapping, at) => (
