@@ -71,3 +71,16 @@ test("a folder of event logs that the crawl met is named in the commands", async
   expect(first?.snippet).toContain(`delta-lineage import spark-events '${logs}'\n`);
   expect(first?.snippet).toContain(`--spark-events '${logs}'`);
 });
+
+test("a mount that several names need is advised before any record, since none could match without it", async () => {
+  const lake = testLake();
+  const spark = { engineInfo: "Apache-Spark/3.5.1 Delta-Lake/3.2.0" };
+  for (const name of ["shop/a", "shop/b"]) lake.table(name).create(["id"], 0, spark).appends(1, 3, spark);
+  lake.table("shop/c").create(["id"], 9, stamp({ sources: [{ path: "/mnt/x/other/a" }, { path: "/mnt/x/other/b" }] }));
+  await lake.crawl();
+  const { advice } = await lake.registry.doctor();
+  expect(advice.slice(0, 2).map(({ snippet, commits }) => [snippet.split("\n")[0], commits])).toEqual([
+    [`delta-lineage alias add /mnt/x/other ${lake.root}/shop`, 2],
+    ["delta-lineage import spark-events LOCATION", 8],
+  ]);
+});

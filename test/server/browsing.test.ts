@@ -230,7 +230,7 @@ describe("the pages' lists", () => {
 
   test("coverage agrees with doctor", async () => {
     const { total, advice } = await lake.registry.doctor();
-    expect(await body("page/coverage")).toMatchObject({ total, advice, is_sample: false });
+    expect(await body("page/coverage")).toMatchObject({ total, advice });
   });
 
   test("a diff counts the files that it leaves out", async () => {

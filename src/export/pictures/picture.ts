@@ -1,12 +1,14 @@
 /** What a picture shows, whatever its format: boxes, which may have rows, and arrows. All its text is safe to display. */
 import { leastSure } from "../../core/certainty.js";
 import type { Certainty } from "../../core/claim.js";
-import { compareText, getOrAdd, unique } from "../../core/collections.js";
+import { compareText, getOrAdd, groupBy, unique } from "../../core/collections.js";
 import { isDataset, type ObjectType } from "../../core/object-types.js";
 import { shortened, visible } from "../../core/visible.js";
 import { counted } from "../../core/words.js";
 import type { Hop } from "../../questions/trace/types.js";
 import type { GraphOptions } from "../types.js";
+import { type End, nearAndFar, nodeOf, sourceEnd, targetEnd } from "./ends.js";
+import { undrawnSteps, undrawnText } from "./undrawn.js";
 
 type Level = NonNullable<GraphOptions["level"]>;
 
@@ -16,20 +18,14 @@ const MOST_ARROWS = 400;
 
 const EARLIER_VERSIONS = "A version may also hold rows that its table's earlier versions wrote.";
 
-/** One end of a hop. */
-export interface End {
-  readonly id: number | null;
-  readonly name: string;
-  readonly type: ObjectType;
-  readonly column: string | null;
-  readonly version: number | null;
-  readonly fromVersion?: number | null;
-}
-
 export interface Lineage {
   readonly level: Level;
   readonly subject: End;
   readonly hops: readonly Hop[];
+  /** The steps just past the depth, which are counted and not drawn. */
+  readonly beyond: readonly Hop[];
+  /** By column, the outer columns of each crawled table. */
+  readonly columns: ReadonlyMap<number | string, readonly string[]>;
   /** The ids or names of what has sources that are not all known. */
   readonly unsourced: ReadonlySet<number | string>;
   readonly caveats: readonly string[];
@@ -50,7 +46,8 @@ export interface Box {
   readonly fullName: string;
   readonly kind: string;
   readonly shape: "table" | "external" | "view" | "consumer";
-  readonly warning: string | null;
+  /** What is unknown about it, and what lies beyond it and is not drawn. */
+  readonly warnings: string[];
   readonly isSubject: boolean;
   readonly rows: Row[];
 }
@@ -79,17 +76,11 @@ export interface Picture {
   readonly leftOut: string | null;
 }
 
-export function sourceEnd(hop: Hop): End {
-  const { source_table_id: id, source_table: name, source_type: type, source_column: column } = hop;
-  return { id, name, type, column, version: hop.source_version, fromVersion: hop.changes_from_version };
+/** A box's last row, so that a few columns are not taken for all. */
+export function undrawnColumns(id: string, count: number): Row[] {
+  const label = undrawnText(count, "column");
+  return count > 0 ? [{ id, label, isVague: true, isSubject: false, order: Number.MAX_SAFE_INTEGER }] : [];
 }
-
-export function targetEnd(hop: Hop): End {
-  const { target_table_id: id, target_table: name, target_type: type, target_column: column } = hop;
-  return { id, name, type, column, version: hop.target_version };
-}
-
-export const nodeOf = ({ id, name }: End): number | string => id ?? name;
 
 const typeText = (type: ObjectType): string => (type === "api" ? "API" : type);
 
@@ -124,7 +115,7 @@ function boxOf(end: End, id: string, { subject, unsourced }: Lineage): Box {
     fullName: name,
     kind: type === "table" ? (end.id === null ? "external table" : "Delta table") : typeText(type),
     shape: type === "view" ? "view" : isDataset(type) ? stored : "consumer",
-    warning: unsourced.has(nodeOf(end)) ? warning : null,
+    warnings: unsourced.has(nodeOf(end)) ? [warning] : [],
     isSubject: nodeOf(end) === nodeOf(subject),
     rows: [],
   };
@@ -157,8 +148,6 @@ function arrowOf(from: Port, to: Port, hops: readonly Hop[], level: Level, lacks
 /** Tells a step with no column lineage from one that only goes on from a whole table. */
 function lackOfColumns({ level, hops }: Lineage): (hop: Hop) => boolean {
   const keyOf = (hop: Hop, end: End, distance: number): string => `${hop.direction}/${distance}/${nodeOf(end)}`;
-  const nearAndFar = (hop: Hop): [End, End] =>
-    hop.direction === "upstream" ? [targetEnd(hop), sourceEnd(hop)] : [sourceEnd(hop), targetEnd(hop)];
   const reachedWhole = new Set(
     hops.flatMap((hop) => (nearAndFar(hop)[1].column === null ? keyOf(hop, nearAndFar(hop)[1], hop.distance) : [])),
   );
@@ -203,6 +192,7 @@ export function pictureOf(lineage: Lineage): Picture {
 
   const lacksColumns = lackOfColumns(lineage);
   const arrows: Arrow[] = [];
+  const undrawn: Hop[] = [];
   const omitted = { nodes: new Set<string>(), arrows: 0, distance: Number.POSITIVE_INFINITY };
   for (const { ends, hops: own } of bundles.values()) {
     const newBoxes = unique(ends.map(boxKey)).filter((key) => !boxes.has(key));
@@ -213,16 +203,37 @@ export function pictureOf(lineage: Lineage): Picture {
       continue;
     }
     for (const key of [...newBoxes, ...newRows]) omitted.nodes.add(key);
+    undrawn.push(...own.slice(0, 1));
     omitted.arrows++;
     omitted.distance = Math.min(omitted.distance, own[0]?.distance ?? 1);
   }
   for (const box of boxes.values()) box.rows.sort((a, b) => a.order - b.order || compareText(a.label, b.label));
 
+  const hasHistory = level === "version" && [...boxes.values()].some(({ rows }) => rows.length > 1);
+
+  const beyond = new Map<string, Hop>();
+  for (const hop of lineage.beyond) {
+    const [from, to] = [sourceEnd(hop), targetEnd(hop)].map(portKey);
+    const key = JSON.stringify([from, to]);
+    if (from !== to && !bundles.has(key)) beyond.set(key, hop);
+  }
+  const isDrawn = (node: number | string): boolean => boxes.has(JSON.stringify(node));
+  for (const [key, own] of groupBy([...undrawn, ...beyond.values()], (hop) => boxKey(nearAndFar(hop)[0])))
+    boxes.get(key)?.warnings.push(...undrawnSteps(own, isDrawn));
+  for (const [node, columns] of lineage.columns) {
+    const key = JSON.stringify(node);
+    const box = boxes.get(key);
+    if (!box) continue;
+    // A struct is drawn where one of its fields is.
+    const drawn = [...ports].flatMap(([port, each]) => (each.box === box ? `${port}.` : []));
+    const rest = columns.filter((name) => !drawn.some((port) => port.startsWith(`${key}/${name.toLowerCase()}.`)));
+    box.rows.push(...undrawnColumns(`${box.id}_${box.rows.length}`, rest.length));
+  }
+
   const leftOut =
     omitted.arrows === 0
       ? null
       : `Left out: ${counted(omitted.nodes.size, "node")} and ${counted(omitted.arrows, "edge")}, the nearest ${counted(omitted.distance, "step")} away. A picture holds ${MOST_NODES} nodes and ${MOST_ARROWS} edges.`;
-  const hasHistory = level === "version" && [...boxes.values()].some(({ rows }) => rows.length > 1);
   const version = subject.version === null ? "" : `@v${subject.version}`;
   return {
     title: visible(

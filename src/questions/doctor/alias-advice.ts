@@ -37,13 +37,19 @@ export async function downstreamFinder(
   };
 }
 
+export interface AliasAdvice {
+  readonly advice: Advice[];
+  /** One alias would place several names. */
+  readonly isMount: boolean;
+}
+
 /** `circular` has the locations that a name must not be given. */
-export function aliasAdvice(names: readonly UnresolvedName[], circular: ReadonlyMap<string, string[]>): Advice[] {
+export function aliasAdvice(names: readonly UnresolvedName[], circular: ReadonlyMap<string, string[]>): AliasAdvice {
   const unsure = names.flatMap(({ name, commits, candidates }) => {
     const locations = candidates.map(({ location }) => location).filter((to) => !circular.get(name)?.includes(to));
     return locations.length > 0 ? [{ name, commits, locations }] : [];
   });
-  if (unsure.length === 0) return [];
+  if (unsure.length === 0) return { advice: [], isMount: false };
   const makesCycle = (prefix: string, target: string): boolean =>
     [...circular].some(([name, fed]) => isAtOrUnder(name, prefix) && fed.includes(target + name.slice(prefix.length)));
   const commands = unsure.flatMap(({ name, locations }) =>
@@ -51,7 +57,7 @@ export function aliasAdvice(names: readonly UnresolvedName[], circular: Readonly
       .slice(0, 2)
       .map((to) => `delta-lineage alias add ${aliasPair(name, to, makesCycle).map(shellWord).join(" ")}`),
   );
-  return [
+  const advice: Advice[] = [
     {
       action: "Say which table each of these names means. They are guesses, so run only those that are right.",
       commits: unsure.reduce((sum, name) => sum + name.commits, 0),
@@ -60,6 +66,7 @@ export function aliasAdvice(names: readonly UnresolvedName[], circular: Readonly
       explains: "past",
     },
   ];
+  return { advice, isMount: unique(commands).length < commands.length };
 }
 
 /** For a path, the prefixes before the folders that the two share, so that one alias covers a whole mount. */

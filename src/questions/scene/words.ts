@@ -36,17 +36,19 @@ export function foldText(count: number): string {
 }
 
 /** Which version fed which, or else what tells of the edge. */
-export function edgeText({ read, written, certainty, evidence }: SceneEdge, isBackward = false): string {
+export function edgeText({ read, written, certainty, is_mixed, evidence }: SceneEdge, isBackward = false): string {
   if (!read && !written) return evidence;
-  const from = read ? runsText(read) : certainty === "unknown" ? "unknown" : "";
+  const from = read ? runsText(read) : certainty === "unknown" && !is_mixed ? "unknown" : "";
   const to = written ? runsText(written) : "";
   return (isBackward ? `${to} ← ${from}` : `${from} → ${to}`).trim();
 }
 
-export function edgeNotes({ status, flows }: SceneEdge): string[] {
+export function edgeNotes({ status, certainty, is_mixed, flows }: SceneEdge): string[] {
+  const hasColumns = flows.some(({ kind }) => kind === "direct" || kind === "indirect");
   return [
+    ...(is_mixed ? [`some ${certainty}`] : []),
     ...(status === "stopped" ? ["stopped"] : []),
-    ...(flows.some(({ kind }) => kind === "unknown") ? ["columns unknown"] : []),
+    ...(flows.some(({ kind }) => kind === "unknown") ? [hasColumns ? "some columns unknown" : "columns unknown"] : []),
   ];
 }
 

@@ -20,15 +20,13 @@ export function CoverageCard(): ReactNode {
   return (
     <Card title="Coverage">
       <Answered asked={asked} what="the coverage">
-        {({ total, advice, is_sample, caveats }) => (
+        {({ total, advice, caveats }) => (
           <>
             {total.commits === 0 ? (
               <p className="muted">No commit on record changed data.</p>
             ) : (
               <>
-                <p className="muted small">
-                  What is known of {counted(total.commits, is_sample ? "sampled commit" : "commit")} that changed data.
-                </p>
+                <p className="muted small">What is known of {counted(total.commits, "commit")} that changed data.</p>
                 <dl className="measures">
                   {MEASURES.map(([key, title]) => (
                     <Measure key={key} title={title} part={total[key]} whole={total.commits} />

@@ -22,7 +22,7 @@ export function CrawlFirst({ title = "The registry has no tables yet." }: { titl
 export function FirstStep({ roots }: Pick<Status, "roots">): ReactNode {
   const { data } = useAnswer<CoverageSummary>("page/coverage");
   if (!data || data.total.with_source * 2 >= data.total.commits) return null;
-  const { total, advice, is_sample } = data;
+  const { total, advice } = data;
   const [first] = advice;
   const crawl = `crawl ${roots.map(({ root }) => shellWord(root)).join(" ") || "ROOT"}`;
   return (
@@ -32,8 +32,8 @@ export function FirstStep({ roots }: Pick<Status, "roots">): ReactNode {
       </header>
       <p className="muted">
         The source is known for {total.with_source === 0 ? "none" : `only ${grouped(total.with_source)}`} of the{" "}
-        {counted(total.commits, is_sample ? "sampled commit" : "commit")} that changed data. A Delta log rarely says
-        what a write read, so lineage needs another record.
+        {counted(total.commits, "commit")} that changed data. A Delta log rarely says what a write read, so lineage
+        needs another record.
       </p>
       <p>
         {first ? (

@@ -1,24 +1,30 @@
-import type { ReactNode } from "react";
+import { type AriaAttributes, type ReactNode, useEffect } from "react";
+import { type Place, placeAmong } from "../../core/paging.js";
 import { grouped } from "../../core/words.js";
 import type { Description } from "../../questions/describe/types.js";
 import { addressWith, go, useParameters } from "../address.js";
+import { firstPage, useOffset } from "../parts/list.js";
 
 interface ColumnFieldProps {
+  readonly label?: string;
   readonly table: Description;
   readonly value: string;
   /** What choosing no column means. */
   readonly none: string;
+  /** What ties it to a fault. */
+  readonly marks?: AriaAttributes;
   readonly onChange: (column: string) => void;
 }
 
-export function ColumnField({ table, value, none, onChange }: ColumnFieldProps): ReactNode {
+export function ColumnField({ label = "Column", table, value, none, marks, onChange }: ColumnFieldProps): ReactNode {
   const names = table.columns?.map((column) => column.column_name);
   return (
     <label className="field">
-      <span>Column</span>
+      <span>{label}</span>
       {names ? (
         <select
-          aria-label="Column"
+          aria-label={label}
+          {...marks}
           className="column-choice"
           value={value}
           onChange={(event) => onChange(event.target.value)}
@@ -32,6 +38,7 @@ export function ColumnField({ table, value, none, onChange }: ColumnFieldProps):
         </select>
       ) : (
         <input
+          {...marks}
           key={value}
           defaultValue={value}
           placeholder="Its schema is unknown"
@@ -62,11 +69,24 @@ export function Tallies({ label, parameter, choices }: TalliesProps): ReactNode 
           className="button tally"
           aria-pressed={value === chosen}
           disabled={count === 0 && value !== chosen}
-          onClick={() => go(addressWith({ [parameter]: value === chosen ? null : value, offset: null }))}
+          onClick={() => go(addressWith({ [parameter]: value === chosen ? null : value, ...firstPage() }))}
         >
           {words.replace(/^./, (first) => first.toUpperCase())} <strong>{grouped(count)}</strong>
         </button>
       ))}
     </div>
   );
+}
+
+/** Writes a default into the address, where it could be another next week. Null writes nothing. */
+export function usePinned(parameter: string, value: string | null | undefined): void {
+  const isMissing = !useParameters().get(parameter);
+  useEffect(() => {
+    if (isMissing && value) go(addressWith({ [parameter]: value }), { replace: true });
+  }, [isMissing, parameter, value]);
+}
+
+/** The page that the address asks for, of a list that the browser has whole. `keys` has one for each row. */
+export function usePlace(keys: readonly string[], limit: number): Place {
+  return placeAmong(keys, { limit, offset: useOffset(), start: useParameters().get("start") ?? undefined });
 }
