@@ -81,6 +81,6 @@ test("a mount that several names need is advised before any record, since none c
   const { advice } = await lake.registry.doctor();
   expect(advice.slice(0, 2).map(({ snippet, commits }) => [snippet.split("\n")[0], commits])).toEqual([
     [`delta-lineage alias add /mnt/x/other ${lake.root}/shop`, 2],
-    ["delta-lineage import spark-events LOCATION", 8],
+    ["delta-lineage import spark-events LOCATION", 9],
   ]);
 });
