@@ -66,7 +66,7 @@ test("expand, column, edge and version, and the address shows the same again", a
 
   await button("Follow its data").click();
   await button(/^Edge from clean to gold: .* → v0(–1)?,/).waitFor();
-  expect(await page.getByRole("link", { name: "Taint from v1" }).getAttribute("href")).toBe(
+  expect(await page.getByRole("link", { name: "Mark v1 as bad" }).getAttribute("href")).toBe(
     "./taint?table=clean&version=1",
   );
   expect(errors).toEqual([]);

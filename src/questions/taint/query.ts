@@ -15,6 +15,7 @@ import { certaintyAt } from "./levels.js";
 import type { ObjectTaint } from "./objects.js";
 import { inDependencyOrder } from "./repair/order.js";
 import { repairPlan } from "./repair/plan.js";
+import { warnOfUnread } from "./repair/unread.js";
 import { type Incident, sourcesOf, spreadTaint } from "./spread.js";
 import { type TaintTimeline, timelinesOf } from "./timeline.js";
 import type { Taint, TaintOptions, TaintOrigin, TaintReach, TaintRow } from "./types.js";
@@ -51,6 +52,7 @@ export async function taintIn(graph: LineageGraph, origin: TaintOrigin, options:
   const ownerOf = await ownersOf(reader);
 
   const plan = await repairPlan(graph, tainted, { files, bad: incident.bad }, ownerOf);
+  await warnOfUnread(reader, plan);
   const steps = new Map(plan.map((step) => [step.table_id, step]));
   const undoneBy = (id: number, from: number): TaintRow["undoes"] => {
     const step = steps.get(id);

@@ -121,7 +121,7 @@ export function VersionBar({ subject }: { subject: Subject }): ReactNode {
         href={addressOf("taint", there)}
         title={`See what v${version} has reached, if it is bad`}
       >
-        Taint from v{version}
+        Mark v{version} as bad
       </Link>
     </>
   );

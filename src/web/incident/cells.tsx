@@ -45,6 +45,7 @@ export function ObjectLink({
 }
 
 export function Path({ path }: { path: readonly string[] }): ReactNode {
+  if (path.length === 0) return null;
   return (
     <span className="steps">
       {path.map((step, at) => (

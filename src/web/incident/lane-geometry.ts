@@ -5,7 +5,7 @@ export const LANE_HEIGHT = 58;
 /** From a lane's top to its line. */
 export const BASELINE = 38;
 
-const [LEFT, RIGHT] = [22, 44];
+const [LEFT, RIGHT] = [30, 44];
 const CORNER = 8;
 
 type Scale = (x: number) => number;

@@ -58,6 +58,7 @@ export function Suspects({ table, known }: { table: Description; known: KnownVer
           <VersionField
             label="Seen in version"
             value={seenText}
+            none="The newest"
             check={check}
             onChoose={(version) => choose({ seen: version, since: null, ...firstPage(), point: null })}
           />

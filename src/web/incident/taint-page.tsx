@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import type { Description } from "../../questions/describe/types.js";
 import type { CheckedIncident, IncidentFields, KnownVersions } from "../../questions/overview/types.js";
 import { useParameters, useSubject } from "../address.js";
@@ -17,6 +17,11 @@ import { TaintReport } from "./taint-report.js";
 export function TaintPage(): ReactNode {
   const [subject, search] = [useSubject(), useParameters()];
   const byWriter = subject ? null : fieldsOf(search, null);
+  // A version is marked far down one page, and its report begins at the top of the same.
+  const view = JSON.stringify(["id", "version", "seen"].map((name) => search.get(name)));
+  useEffect(() => {
+    document.querySelector("main")?.scrollTo(0, 0);
+  }, [view]);
   if (byWriter)
     return (
       <PageFrame title="Taint">

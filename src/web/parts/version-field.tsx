@@ -7,13 +7,15 @@ interface VersionFieldProps {
   readonly value: string | null;
   /** Only a screen reader gets the label. */
   readonly isBare?: boolean;
+  /** What no version means, where that may be chosen. It is then chosen as empty text. */
+  readonly none?: string;
   /** Says why a version cannot be chosen, or gives null. */
   readonly check?: (version: string) => string | null;
   readonly onChoose: (version: string) => void;
 }
 
 /** A typed number, since a stream's table has too many versions for a menu. */
-export function VersionField({ label, value, isBare = false, check, onChoose }: VersionFieldProps): ReactNode {
+export function VersionField({ label, value, isBare = false, none, check, onChoose }: VersionFieldProps): ReactNode {
   const field = useRef<HTMLInputElement>(null);
   const faultId = useId();
   const [refusal, setRefusal] = useState<string | null>(null);
@@ -24,6 +26,7 @@ export function VersionField({ label, value, isBare = false, check, onChoose }: 
   useEffect(reset, [value]);
   const choose = (input: HTMLInputElement): void => {
     const version = input.value.trim().replace(/^v/i, "");
+    if (version === "" && none !== undefined && value !== null) return onChoose("");
     if (version === "" || version === value?.replace(/^v/i, "")) return reset();
     const why = /^\d{1,15}$/.test(version) ? check?.(version) : "Write a version's number, such as 2.";
     if (why) return setRefusal(why);
@@ -38,6 +41,7 @@ export function VersionField({ label, value, isBare = false, check, onChoose }: 
         <span className={isBare ? "unseen" : "muted small"}>{label}</span>
         <input
           inputMode="numeric"
+          placeholder={none}
           enterKeyHint="go"
           title="A version's number. Press Enter to go there."
           style={{ width: `calc(${Math.min(16, Math.max(4, value?.length ?? 6))}ch + 26px)` }}

@@ -101,7 +101,9 @@ function Figures({
   const isZoomed = points[0]?.from !== whole?.[0] || points.at(-1)?.to !== whole?.[1];
   const size = (points[0]?.to ?? 0) - (points[0]?.from ?? 0) + 1;
   const here = { table: table.table_name, id: table.table_id };
-  const marked = points.filter((point) => findingsAt(point).length > 0).length;
+  const marks = points.filter((point) => findingsAt(point).length > 0);
+  // On a phone, a bar is too narrow for a finger.
+  const next = marks.find(({ from }) => from > chosen.from) ?? marks[0];
   return (
     <>
       <p className="muted small">
@@ -110,7 +112,7 @@ function Figures({
         <span role="status">
           {blame.isLoading && "Looking for findings…"}
           {blame.data &&
-            `${marked === 0 ? "No bar is" : marked === 1 ? "1 bar is" : `${marked} bars are`} marked with a finding.`}
+            `${marks.length === 0 ? "No bar is" : counted(marks.length, "bar is", "bars are")} marked with a finding.`}
         </span>
       </p>
       <ColumnChart series={series} findingsAt={findingsAt} chosen={chosen} onChoose={({ from }) => setPointed(from)} />
@@ -138,6 +140,11 @@ function Figures({
                 </Link>
               </>
             )
+          )}
+          {next && next !== chosen && (
+            <button type="button" className="button small" onClick={() => setPointed(next.from)}>
+              Next finding
+            </button>
           )}
           {isZoomed && (
             <Link className="button small" href={addressWith({ first: null, last: null, point: chosen.from })}>
@@ -196,8 +203,12 @@ function Figures({
         ]}
       />
       {blame.data && blame.data.caveats.length > 0 && (
-        <details open={blame.data.unchecked.includes(table.table_name)}>
-          <summary>What the search for findings could not see</summary>
+        <details>
+          <summary>
+            {blame.data.unchecked.includes(table.table_name)
+              ? "Some values were not checked, so a bar with no mark may still be wrong"
+              : "What the search for findings could not see"}
+          </summary>
           <Caveats caveats={blame.data.caveats} />
         </details>
       )}

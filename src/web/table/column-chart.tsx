@@ -34,7 +34,15 @@ export function ColumnChart({ series, findingsAt, chosen, onChoose }: ColumnChar
         {hasRange && (
           <div className="range-row">
             <span>{scale && valueText(scale.max, kind)}</span>
-            <b>{scale?.isLogarithmic ? "Range, log scale" : "Range"}</b>
+            <span>
+              <b>Range</b>
+              {scale?.isLogarithmic && (
+                <>
+                  <br />
+                  log scale
+                </>
+              )}
+            </span>
             <span>{scale && valueText(scale.min, kind)}</span>
           </div>
         )}
@@ -64,7 +72,7 @@ export function ColumnChart({ series, findingsAt, chosen, onChoose }: ColumnChar
               onFocus={() => onChoose(point)}
               onClick={() => onChoose(point)}
             >
-              {tone && <TriangleAlert aria-hidden />}
+              {tone === "odd" && <TriangleAlert aria-hidden />}
               {hasRange && (
                 <span className={`range-row ${point.without_range + unseen > 0 ? "unknown-figures" : ""}`}>
                   {scale && min !== null && max !== null && (
@@ -100,9 +108,7 @@ export function ChartLegend(): ReactNode {
       <span className="odd">
         <TriangleAlert aria-hidden /> odd values
       </span>
-      <span className="noted">
-        <TriangleAlert aria-hidden /> other finding
-      </span>
+      <span className="noted">other finding</span>
       <span>
         <i className="unknown-figures" /> unknown
       </span>
