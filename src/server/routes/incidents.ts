@@ -11,7 +11,7 @@ import { TAINT_OPTIONS, TAINT_ORIGIN } from "../../questions/taint/options.js";
 import type { TaintOptions, TaintOrigin } from "../../questions/taint/types.js";
 import { doubtsOf } from "../../questions/taint/words.js";
 import { pageOf, pageOfLists, placedPageOf } from "../paging.js";
-import { PAGING, parameters, repeated, route, type Route, SWITCH, TEXT, TURNING, WHOLE } from "../route.js";
+import { PAGING, parameters, repeated, route, type Route, TEXT, TURNING, WHOLE } from "../route.js";
 
 const MOST_LANES = 50;
 const OPTIONAL = TEXT.optional();
@@ -78,17 +78,24 @@ export const INCIDENT_ROUTES: readonly Route[] = [
   }),
   route({
     path: "/page/suspects",
-    summary: "What changed in a table or column and upstream of it; with `own`, only the table's findings",
-    query: z.strictObject({ subject: TEXT, column: OPTIONAL, since: OPTIONAL, own: SWITCH.optional(), ...TURNING }),
+    summary:
+      "What changed in a table or column and upstream of it; with `own_up_to`, only in the table up to that version",
+    query: z.strictObject({
+      subject: TEXT,
+      column: OPTIONAL,
+      since: OPTIONAL,
+      own_up_to: WHOLE.optional(),
+      ...TURNING,
+    }),
     async run({ explorer, query }): Promise<SuspectPage> {
-      const { subject, column, since, own } = query;
+      const { subject, column, since, own_up_to: last } = query;
       const { rows, caveats, unchecked } = await explorer.blame(subject, { column, since });
       const isOdd = (row: Suspect): number => Number(row.finding === "values");
       // A chart takes only the first page, and other findings must not crowd out those about values.
-      const wanted = {
-        rows: own ? rows.filter((row) => row.distance === 0).sort((a, b) => isOdd(b) - isOdd(a)) : rows,
-        caveats,
-      };
+      const own = rows
+        .filter((row) => row.distance === 0 && row.version <= (last ?? -1))
+        .sort((a, b) => isOdd(b) - isOdd(a));
+      const wanted = { rows: last === undefined ? rows : own, caveats };
       return { ...placedPageOf(wanted, (row) => `${row.table_id}.${row.version}.${row.finding}`, query), unchecked };
     },
   }),

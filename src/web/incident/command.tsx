@@ -28,6 +28,7 @@ export function Command({ text }: { text: string }): ReactNode {
 }
 
 export function RowCommands({ offers }: { offers: readonly Offer[] }): ReactNode {
+  if (offers.length === 0) return null;
   return (
     <details className="row-commands">
       <summary>See the rows, in a terminal</summary>

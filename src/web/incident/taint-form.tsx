@@ -1,7 +1,7 @@
 import { type ReactNode, useId, useState } from "react";
 import type { Description } from "../../questions/describe/types.js";
 import type { IncidentFault, IncidentFields } from "../../questions/overview/types.js";
-import { addressWith } from "../address.js";
+import { addressWith, useParameters } from "../address.js";
 import { Link } from "../parts/link.js";
 import { FieldFault, faultOf } from "../parts/version-field.js";
 import { ColumnField } from "./fields.js";
@@ -21,6 +21,7 @@ export function TaintForm({ table, marked, faults: given }: TaintFormProps): Rea
   const { version = "", to = "", column = "" } = marked ?? {};
   const [values, setValues] = useState({ version: bare(version), to: bare(to), column });
   const { faults, attempt } = useAttempt();
+  const seen = useParameters().get("seen") || to || version;
   const id = useId();
   const textOf = (field: string): string | undefined => (faults ?? given).find((fault) => fault.field === field)?.text;
   const { first_version: first, latest_version: latest } = table;
@@ -65,7 +66,7 @@ export function TaintForm({ table, marked, faults: given }: TaintFormProps): Rea
         Mark as bad
       </button>
       {marked && (
-        <Link className="button" href={addressWith(NO_INCIDENT)}>
+        <Link className="button" href={addressWith({ ...NO_INCIDENT, seen })}>
           See the suspects
         </Link>
       )}

@@ -72,14 +72,9 @@ function Figures({
 }): ReactNode {
   const { column, kind, points, whole } = series;
   const dated = points.filter((point) => point.from_time !== null);
-  // To end at a version, `blame` needs one whose commit is known.
-  const end = points.at(-1)?.to === whole?.[1] ? undefined : points.findLast((point) => point.unseen === 0)?.to;
   const since = dated.length > 0 ? isoTime(Math.min(...dated.map((point) => point.from_time ?? 0))) : null;
-  const subject = `${table.table_id}${end === undefined ? "" : `@v${end}`}`;
-  const blame = useAnswer<SuspectPage>(
-    "page/suspects",
-    since === null ? null : { subject, column, since, own: true, limit: MOST_FINDINGS },
-  );
+  const question = { subject: table.table_id, column, since, own_up_to: points.at(-1)?.to, limit: MOST_FINDINGS };
+  const blame = useAnswer<SuspectPage>("page/suspects", since === null ? null : question);
   // The arrow keys repeat faster than a browser lets an address change.
   const [pointed, setPointed] = useState<number | null>(null);
   useEffect(() => {

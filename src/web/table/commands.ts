@@ -1,8 +1,7 @@
 /** The commands that the page offers. It shows no rows itself, since the server never reads a data file. */
-import type { Range } from "../../core/ranges.js";
-import { splitName } from "../../core/reference.js";
+import { describeRanges, type Range } from "../../core/ranges.js";
 import { shellWord } from "../../core/shell-word.js";
-import type { Description } from "../../questions/describe/types.js";
+import type { DescribedColumn, Description } from "../../questions/describe/types.js";
 
 export type NamedTable = Pick<Description, "table_id" | "table_name"> & { readonly status: string | null };
 export type Offer = readonly [what: string, command: string];
@@ -40,38 +39,46 @@ export function versionOffers(table: NamedTable, version: number, before: number
 }
 
 export function diffOffers(table: NamedTable, from: number, to: number): Offer[] {
-  const between: Range = [Math.min(from, to) + 1, Math.max(from, to)];
-  return [
+  const offers: Offer[] = [
     ["The rows that left and came. Add `--key COLUMN` to see updates as such.", diffCommand(table, [from, to])],
-    ...(between[0] < between[1]
-      ? [
-          [
-            "Which version changed which rows. Put your condition in place of `true`.",
-            rowsCommand(table, "true", between),
-          ] as const,
-        ]
-      : []),
   ];
+  const between: Range = [Math.min(from, to) + 1, Math.max(from, to)];
+  if (between[0] < between[1])
+    offers.push([
+      "Which version changed which rows. Put your condition in place of `true`.",
+      rowsCommand(table, "true", between),
+    ]);
+  return offers;
+}
+
+type Columns = readonly Pick<DescribedColumn, "column_name" | "parent_column">[];
+
+/** A dot may be part of a name, so only the schema tells where a struct's field begins. */
+function sqlName(columns: Columns, column: string): string {
+  const parent = columns.find(({ column_name }) => column_name === column)?.parent_column ?? null;
+  const field = `"${column.slice(parent === null ? 0 : parent.length + 1).replaceAll('"', '""')}"`;
+  return parent === null ? field : `${sqlName(columns, parent)}.${field}`;
 }
 
 /** `versions` is null for a dropped column, since `rows` knows only today's. */
-export function columnOffers(table: NamedTable, column: string, versions: Range | null, hasNulls: boolean): Offer[] {
-  const path = splitName(column).map((field) => `"${field.replaceAll('"', '""')}"`);
-  const where = `${path.join(".")} IS ${hasNulls ? "" : "NOT "}NULL`;
-  // In TABLE.column, a slash would make the whole a path.
-  const subject = `${commandName(table)}${column.includes("/") ? "@latest" : ""}.${column}`;
-  return [
-    ...(versions
-      ? [
-          [
-            "The rows that came and left in the chosen versions. Change the condition to suit.",
-            rowsCommand(table, where, versions),
-          ] as const,
-        ]
-      : []),
-    [
+export function columnOffers(
+  table: NamedTable & { readonly columns: Columns | null },
+  column: string,
+  versions: Range | null,
+  wantsNulls: boolean,
+): Offer[] {
+  const offers: Offer[] = [];
+  const where = `${sqlName(table.columns ?? [], column)} IS ${wantsNulls ? "" : "NOT "}NULL`;
+  if (versions)
+    offers.push([
+      `The rows that came and left in ${describeRanges([versions])}. Change the condition to suit.`,
+      rowsCommand(table, where, versions),
+    ]);
+  // With a slash in it, TABLE.column would be taken for a path.
+  if (!column.includes("/"))
+    offers.push([
       "Every place that still holds some values of this column. Put them in `values.txt`, one a line.",
-      `${commandLine("erasure", [subject])} - < values.txt`,
-    ],
-  ];
+      `${commandLine("erasure", [`${commandName(table)}.${column}`])} - < values.txt`,
+    ]);
+  return offers;
 }

@@ -26,7 +26,12 @@ export function SchemaPage(): ReactNode {
       {(subject, table, known) => (
         <>
           {column && table.table_id !== null && (
-            <Chosen key={column} table={table} column={column} version={versionNumber(subject.version)} />
+            <Chosen
+              key={`${table.table_id} ${column}`}
+              table={table}
+              column={column}
+              version={versionNumber(subject.version)}
+            />
           )}
           <div className="side-by-side schema">
             <Columns subject={subject} told={known.caveats} />
