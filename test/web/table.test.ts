@@ -81,8 +81,19 @@ test("a period starts at an absolute time, which is always among its choices", (
 });
 
 const point = (figures: Partial<SeriesPoint>): SeriesPoint => ({
-  ...{ from: 1, to: 1, from_time: 0, to_time: 0, unseen: 0, absent: 0, loads: 0 },
-  ...{ min: null, max: null, without_range: 0, nulls: null, rows: null, without_nulls: 0 },
+  from: 1,
+  to: 1,
+  from_time: 0,
+  to_time: 0,
+  unseen: 0,
+  absent: 0,
+  loads: 0,
+  min: null,
+  max: null,
+  without_range: 0,
+  nulls: null,
+  rows: null,
+  without_nulls: 0,
   ...figures,
 });
 
