@@ -72,14 +72,9 @@ function Figures({
 }): ReactNode {
   const { column, kind, points, whole } = series;
   const dated = points.filter((point) => point.from_time !== null);
-  // To end at a version, `blame` needs one whose commit is known.
-  const end = points.at(-1)?.to === whole?.[1] ? undefined : points.findLast((point) => point.unseen === 0)?.to;
   const since = dated.length > 0 ? isoTime(Math.min(...dated.map((point) => point.from_time ?? 0))) : null;
-  const subject = `${table.table_id}${end === undefined ? "" : `@v${end}`}`;
-  const blame = useAnswer<SuspectPage>(
-    "page/suspects",
-    since === null ? null : { subject, column, since, own: true, limit: MOST_FINDINGS },
-  );
+  const question = { subject: table.table_id, column, since, own_up_to: points.at(-1)?.to, limit: MOST_FINDINGS };
+  const blame = useAnswer<SuspectPage>("page/suspects", since === null ? null : question);
   // The arrow keys repeat faster than a browser lets an address change.
   const [pointed, setPointed] = useState<number | null>(null);
   useEffect(() => {
@@ -101,7 +96,9 @@ function Figures({
   const isZoomed = points[0]?.from !== whole?.[0] || points.at(-1)?.to !== whole?.[1];
   const size = (points[0]?.to ?? 0) - (points[0]?.from ?? 0) + 1;
   const here = { table: table.table_name, id: table.table_id };
-  const marked = points.filter((point) => findingsAt(point).length > 0).length;
+  const marks = points.filter((point) => findingsAt(point).length > 0);
+  // On a phone, a bar is too narrow for a finger.
+  const next = marks.find(({ from }) => from > chosen.from) ?? marks[0];
   return (
     <>
       <p className="muted small">
@@ -110,7 +107,7 @@ function Figures({
         <span role="status">
           {blame.isLoading && "Looking for findings…"}
           {blame.data &&
-            `${marked === 0 ? "No bar is" : marked === 1 ? "1 bar is" : `${marked} bars are`} marked with a finding.`}
+            `${marks.length === 0 ? "No bar is" : counted(marks.length, "bar is", "bars are")} marked with a finding.`}
         </span>
       </p>
       <ColumnChart series={series} findingsAt={findingsAt} chosen={chosen} onChoose={({ from }) => setPointed(from)} />
@@ -138,6 +135,11 @@ function Figures({
                 </Link>
               </>
             )
+          )}
+          {next && next !== chosen && (
+            <button type="button" className="button small" onClick={() => setPointed(next.from)}>
+              Next finding
+            </button>
           )}
           {isZoomed && (
             <Link className="button small" href={addressWith({ first: null, last: null, point: chosen.from })}>
@@ -196,8 +198,12 @@ function Figures({
         ]}
       />
       {blame.data && blame.data.caveats.length > 0 && (
-        <details open={blame.data.unchecked.includes(table.table_name)}>
-          <summary>What the search for findings could not see</summary>
+        <details>
+          <summary>
+            {blame.data.unchecked.includes(table.table_name)
+              ? "Some values were not checked, so a bar with no mark may still be wrong"
+              : "What the search for findings could not see"}
+          </summary>
           <Caveats caveats={blame.data.caveats} />
         </details>
       )}
