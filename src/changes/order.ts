@@ -3,7 +3,7 @@ import type { Reader } from "../registry/snapshots/read.js";
 import { ddlOf } from "./ddl.js";
 import { obstacleTo } from "./obstacles.js";
 import type { StoredRequest } from "./requests.js";
-import { checkedText, type Person, refusal } from "./steps.js";
+import { refusal } from "./steps.js";
 import { type ChangeState, nextStep, OPEN_STATES, type StepOptions } from "./types.js";
 
 const ALLOWED = {
@@ -37,18 +37,4 @@ export async function requireTurn(
   }
   if (steps !== undefined && steps !== events.length)
     throw refusal(`${id} has changed since you looked at it.`, "Read it again, and then decide.");
-}
-
-/** Whether this person took this very step right after the `steps` that they saw, as when its reply was lost. */
-export function isRepeat(
-  { events }: StoredRequest,
-  step: keyof typeof ALLOWED,
-  by: Person,
-  options: StepOptions,
-): boolean {
-  const taken = options.steps === undefined ? undefined : events[options.steps];
-  if (taken?.event !== step || taken.actor !== by.actor) return false;
-  const reason = checkedText(options.reason, "reason");
-  // An analysis with no reason is given its result as one.
-  return reason === taken.reason || (reason === null && step === "analyzed");
 }

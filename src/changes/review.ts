@@ -7,7 +7,7 @@ import { type Affected, EFFECTS, type Impact } from "../questions/impact/types.j
 import { describeUnknown, levelText } from "../questions/impact/words.js";
 import type { Draft } from "../registry/publish/draft.js";
 import { requirePossible } from "./obstacles.js";
-import { isRepeat, requireTurn } from "./order.js";
+import { requireTurn } from "./order.js";
 import { queueMessages } from "./outbox.js";
 import { approvedReport, reportOf, type StoredRequest } from "./requests.js";
 import { checkedText, type Person, recordStep, refusal } from "./steps.js";
@@ -27,7 +27,6 @@ export type Outcome = DeltaLineageError | null;
 
 export async function analyze(turn: Turn): Promise<Outcome> {
   const { draft, request, by, options, settings } = turn;
-  if (isRepeat(request, "analyzed", by, options)) return null;
   await requireTurn(draft, request, "analyzed", options);
   await requirePossible(draft, request);
   const report = await impactToday(turn);
@@ -41,7 +40,6 @@ export async function analyze(turn: Turn): Promise<Outcome> {
 
 export async function approve(turn: Turn): Promise<Outcome> {
   const { draft, request, by, options, settings } = turn;
-  if (isRepeat(request, "approved", by, options)) return null;
   await requireTurn(draft, request, "approved", options);
   if (sameName(by.actor, request.requested_by))
     throw refusal(
@@ -76,7 +74,6 @@ export async function approve(turn: Turn): Promise<Outcome> {
 }
 
 export async function reject({ draft, request, by, options }: Turn): Promise<Outcome> {
-  if (isRepeat(request, "rejected", by, options)) return null;
   await requireTurn(draft, request, "rejected", options);
   await recordStep(draft, request, by, {
     event: "rejected",

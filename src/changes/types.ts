@@ -62,7 +62,7 @@ export interface StepOptions {
   /** @internal Says that the caller has checked `as`, by a sign-in. */
   readonly signedIn?: boolean;
   readonly reason?: string;
-  /** @internal The step is refused unless the request has this many steps, so that nobody approves a report that they did not see. It also marks a repeat. */
+  /** @internal The step is refused unless the request has this many steps, so that nobody approves a report that they did not see. */
   readonly steps?: number;
   /** @internal False leaves the step's messages to `notifyChanges`. */
   readonly notify?: boolean;

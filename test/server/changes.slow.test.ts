@@ -40,21 +40,29 @@ test("a request and a step count once, however often they are sent, and to which
   const [one, other] = await Promise.all([ask("changes", keyed), ask("changes", keyed)]);
   const { id } = one.body;
   expect(other.body.id).toBe(id);
-  const rejection = { id, reason: "Needed after all", steps: 1 };
+  const analysis = { id, steps: 1 };
+  const analyses = await Promise.all([ask("changes/analyze", analysis), ask("changes/analyze", analysis)]);
+  expect(new Set(analyses.map(({ status }) => status))).toEqual(new Set([200, 409]));
+  const rejection = { id, reason: "Needed after all", steps: 2 };
   expect((await ask("changes/reject", rejection)).status).toBe(200);
 
   await server.stop();
   const next = await receiver(lake.db, flags, { TOKEN });
   const post = (path: string, body: object) =>
     next.ask(`api/v1/${path}`, { headers, method: "POST", body: JSON.stringify(body) });
-  for (const answer of [await post("changes", keyed), await post("changes/reject", rejection)])
-    expect(answer).toMatchObject({ status: 200, body: { id, state: "rejected" } });
+  expect(await post("changes", keyed)).toMatchObject({ status: 200, body: { id, state: "rejected" } });
+  // A client reads 200 as "taken now", so a repeated step is refused.
   for (const answer of [
     await post("changes", { ...keyed, description: "Other words" }),
-    await post("changes/reject", { ...rejection, reason: "Other words" }),
+    await post("changes/analyze", analysis),
+    await post("changes/reject", rejection),
   ])
     expect(answer).toMatchObject({ status: 409, body: { error: { message: expect.stringContaining(id) } } });
-  expect(await lake.column("SELECT event FROM change_events ORDER BY sequence")).toEqual(["created", "rejected"]);
+  expect(await lake.column("SELECT event FROM change_events ORDER BY sequence")).toEqual([
+    "created",
+    "analyzed",
+    "rejected",
+  ]);
 });
 
 test("steps that wait for another writer hold up no question, and are not taken once their time is up", async () => {

@@ -48,7 +48,7 @@ const step = (name: "analyze" | "approve" | "reject", summary: string): Route =>
         .int()
         .optional()
         .describe(
-          "How many `events` you saw. The step is refused if there are others by now, unless the next is this same step of yours.",
+          "How many `events` you saw. The step is refused if there are others by now, so it is never taken twice.",
         ),
     }),
     response: "ChangeRequest",
