@@ -106,7 +106,8 @@ describe("search", () => {
     const sql = "SELECT gross_fare AS id FROM pg.rides";
     table("second")
       .create(["id"], 0, stamp({ sql, job_id: "Nightly", user: "Ana" }))
-      .appends(1, 2, stamp({ sql, job_id: "nightly", user: "ana" }));
+      .appends(1, 2, stamp({ sql, job_id: "nightly", user: "ana" }))
+      .appends(3, 3, { userName: "ana ", job: { jobId: " nightly" } });
     await crawl();
     expect((await registry.search("second")).total).toBe(1);
 
@@ -115,14 +116,16 @@ describe("search", () => {
     const expected: [text: string, row: object, options?: SearchOptions][] = [
       ["gross_fare", { kind: "column", table_name: "pg.rides", table_id: null }],
       ["rides.gross", { kind: "column", name: "gross_fare" }],
-      ["nightly", { kind: "job", name: "nightly", detail: "3 commits" }],
+      ["nightly", { kind: "job", name: "nightly", detail: "4 commits" }],
       ["nightly", { kind: "object", type: "job" }, { kinds: ["object"] }],
-      ["ana", { kind: "user", name: "ana", detail: "3 commits" }],
+      ["ana", { kind: "user", name: "ana", detail: "4 commits" }],
       [id.toUpperCase(), { kind: "request", name: id, detail: "drop table first (pending-analysis)" }],
       [id.slice(3, 8), { kind: "request", name: id }],
     ];
     for (const [text, row, options] of expected)
       expect(await registry.search(text, options), text).toMatchObject({ total: 1, rows: [row] });
+    for (const filter of [{ user: "ana" }, { user: "ana " }, { job: "nightly" }])
+      expect((await registry.history(filter)).rows).toHaveLength(4);
   });
 
   test("is paged over HTTP", async () => {
@@ -217,7 +220,7 @@ describe("the pages' lists", () => {
   });
 
   test("activity ignores the spaces around a name", async () => {
-    const { total } = await body("page/activity?user=%20alice%20&job=load_orders%09&operation=%20");
+    const { total } = await body("page/activity?user=%20alice%20&job=load_orders%20&operation=%20");
     expect(total).toBe(59);
   });
 

@@ -25,9 +25,13 @@ interface Counts {
 const IN_PERIOD = `($id IS NULL OR table_id = $id)
   AND ($operation IS NULL OR upper(operation) = upper($operation))
   AND ($since IS NULL OR epoch_ms(committed_at) >= $since) AND ($until IS NULL OR epoch_ms(committed_at) <= $until)`;
-export const BY_USER =
-  "($user IS NULL OR lower($user) IN (lower(user_name), lower(split_part(user_name, '@', 1)), lower(user_id)))";
-export const BY_JOB = "($job IS NULL OR lower($job) IN (lower(job_id), lower(job_name)))";
+// Spaces around a name cannot be seen, whether they were typed or are in the log.
+const plain = (name: string): string => `lower(trim(${name}))`;
+const isAmong = (wanted: string, ...names: string[]): string =>
+  `(${wanted} IS NULL OR ${plain(wanted)} IN (${names.map(plain).join(", ")}))`;
+
+export const BY_USER = isAmong("$user", "user_name", "split_part(user_name, '@', 1)", "user_id");
+export const BY_JOB = isAmong("$job", "job_id", "job_name");
 const COVERED = `($ids IS NULL OR table_id ${WANTED}) AND table_id || '/' || version NOT IN (SELECT unnest($except::JSON::VARCHAR[]))`;
 
 // The commits view would also read every commit's JSON.

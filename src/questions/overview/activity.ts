@@ -41,7 +41,7 @@ export async function activity(reader: Reader, choice: ActivityChoice): Promise<
   const since = choice.since === undefined ? null : timeArgument(choice.since);
   const commits = `_derived.commits ${choice.schema ? `SEMI JOIN (FROM ${CHANGES}) USING (table_id, version)` : ""}
     ${choice.per_table ? `SEMI JOIN (${NEWEST}) USING (table_id, version)` : ""}
-    WHERE ($operation IS NULL OR upper(operation) = upper($operation)) AND ($since IS NULL OR epoch_ms(committed_at) >= $since)
+    WHERE ($operation IS NULL OR upper(operation) IN (upper($operation), upper(trim($operation)))) AND ($since IS NULL OR epoch_ms(committed_at) >= $since)
       AND ${BY_USER} AND ${BY_JOB}`;
   const parameters = { operation, since, user, job };
   const [{ total, before, is_known } = { total: 0, before: 0, is_known: false }] = await reader.rows<{

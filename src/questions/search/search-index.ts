@@ -54,7 +54,8 @@ const COLUMNS = `
   GROUP BY ALL`;
 
 const WRITERS = `
-  SELECT user_name, job_id, job_name, count(*) AS commits FROM _derived.commits GROUP BY ALL ORDER BY ALL`;
+  SELECT trim(user_name) AS user_name, trim(job_id) AS job_id, trim(job_name) AS job_name, commits
+  FROM (SELECT user_name, job_id, job_name, count(*) AS commits FROM _derived.commits GROUP BY ALL) ORDER BY ALL`;
 
 function entryOf(row: Entry["row"], name: string, others: readonly (string | null)[]): Entry {
   const key = fold(name);
@@ -103,7 +104,7 @@ export const searchIndex = cached(async (reader: Reader): Promise<SearchIndex> =
   };
 });
 
-/** Jobs and users. Spellings that differ in letter case are one, as they are to `history`. */
+/** Jobs and users. Spellings that differ in letter case or outer spaces are one, as they are to `history`. */
 export const writerIndex = cached(async (reader: Reader): Promise<Entry[]> => {
   type Writer = { user_name: string | null; job_id: string | null; job_name: string | null; commits: number };
   const writers = await reader.all<Writer>(WRITERS);

@@ -9,8 +9,8 @@ import { PAGING, parameters, type Route, route, SWITCH, TEXT, TURNING, WHOLE } f
 const FILES_SHOWN = 50;
 const DEEPEST_MATCH = 10_000;
 const OPTIONAL = TEXT.optional();
-/** A name that was typed or pasted. Spaces alone filter nothing. */
-const TYPED = TEXT.transform((text) => text.trim() || undefined).optional();
+/** Spaces alone filter nothing. */
+const TYPED = TEXT.transform((text) => (text.trim() ? text : undefined)).optional();
 
 const IS_IN: Record<(typeof PROBLEM_PARTS)[number], (problem: ProblemRow) => boolean> = {
   losses: (problem) => problem.is_loss && problem.acknowledged_at === null,
