@@ -10,9 +10,14 @@ export class RequestFailure extends Error {
     super(message);
   }
 
-  /** The server itself gave no answer, so a step may or may not have been taken. */
+  /** The server itself gave no answer. */
   get isOutage(): boolean {
     return this.code === "unreachable" || this.code === "no-answer";
+  }
+
+  /** Nothing says that a step was refused. A proxy that gives up waiting, for one, does not take it back. */
+  get leavesDoubt(): boolean {
+    return this.isOutage || this.code === "unexpected";
   }
 }
 
@@ -25,6 +30,12 @@ const MOST_SILENT_PINGS = 4;
 
 const CHECK = "Check that `delta-lineage serve` is still running.";
 const noAnswer = (): RequestFailure => new RequestFailure("no-answer", "The server is not answering.", CHECK);
+const sentAway = (): RequestFailure =>
+  new RequestFailure(
+    "sign-in-needed",
+    "Your sign-in at the proxy seems to have ended.",
+    "Reload the page to sign in again. What you typed is kept in this tab.",
+  );
 
 interface Waiting {
   sendAgain(): void;
@@ -81,6 +92,14 @@ export async function request<Result>(path: string, options: RequestInit = {}): 
   }
 }
 
+/** A sign-on proxy redirects to its own site. A script may not follow, and fails just as if the server were down. */
+function isRedirected(path: string, signal: AbortSignal): Promise<boolean> {
+  return fetch(path, { redirect: "manual", signal }).then(
+    ({ type }) => type === "opaqueredirect",
+    () => false,
+  );
+}
+
 /** A request that the server answers at once, so that silence means an outage. */
 export async function ping<Result>(path: string): Promise<Result> {
   const late = new AbortController();
@@ -93,7 +112,7 @@ export async function ping<Result>(path: string): Promise<Result> {
     return result as Result;
   } catch (error) {
     wasAway = true;
-    if (!late.signal.aborted) throw error;
+    if (!late.signal.aborted) throw (await isRedirected(path, late.signal)) ? sentAway() : error;
     if (++silentPings >= MOST_SILENT_PINGS) for (const each of waiting) each.giveUp();
     throw noAnswer();
   } finally {

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { ping, request } from "../../src/web/transport.js";
+import { ping, type RequestFailure, request } from "../../src/web/transport.js";
 
 /** Each call of fetch, which waits until the test answers it. */
 let calls: { path: string; answer: (body: BodyInit, status?: number) => void }[];
@@ -65,4 +65,20 @@ test("a proxy with no server behind it, and a reply that breaks off, are outages
   calls[1]?.answer(new ReadableStream({ pull: (stream) => stream.error(new Error("reset")) }));
   calls[2]?.answer(JSON.stringify({ error: { code: "no-registry", message: "", hint: "" } }), 503);
   expect(await Promise.all(asked)).toEqual(["unreachable", "unreachable", "no-registry"]);
+});
+
+test("a proxy that stops waiting leaves a step in doubt, and the server's own refusal does not", async () => {
+  const asked = ["a", "b"].map((path) => request(path).catch((error: RequestFailure) => error.leavesDoubt));
+  calls[0]?.answer("<h1>Gateway timeout</h1>", 504);
+  calls[1]?.answer(JSON.stringify({ error: { code: "step-refused", message: "", hint: "" } }), 409);
+  expect(await Promise.all(asked)).toEqual([true, false]);
+});
+
+test("a sign-on proxy's redirect is told apart from a server that is down", async () => {
+  const blocked = new TypeError("Failed to fetch");
+  const mock = vi.mocked(fetch);
+  mock.mockRejectedValueOnce(blocked).mockResolvedValueOnce({ type: "opaqueredirect" } as Response);
+  await expect(ping("session")).rejects.toMatchObject({ code: "sign-in-needed" });
+  mock.mockRejectedValueOnce(blocked).mockRejectedValueOnce(blocked);
+  await expect(ping("session")).rejects.toMatchObject({ code: "unreachable" });
 });

@@ -41,12 +41,14 @@ export function useStep(): UseMutationResult<ChangeRequest, RequestFailure, Step
 
 export function Refusal({ failure, isKept }: { failure: RequestFailure | null; isKept: boolean }): ReactNode {
   if (!failure) return null;
-  const next = failure.isOutage
-    ? "Whether this was saved is unknown. It is safe to send again, and will not count twice."
-    : failure.hint;
+  const next = [
+    !failure.isOutage && failure.hint,
+    failure.leavesDoubt && "Whether this was saved is unknown. It is safe to send again, and will not count twice.",
+    isKept && "What you typed is kept.",
+  ];
   return (
     <p className="refusal" role="alert">
-      <Sentence text={`${failure.message} ${next}${isKept ? " What you typed is kept." : ""}`} />
+      <Sentence text={[failure.message, ...next].filter(Boolean).join(" ")} />
     </p>
   );
 }
