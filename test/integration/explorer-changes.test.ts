@@ -148,8 +148,15 @@ test("one person asks in the explorer and another approves, no typed word is los
     [],
     [],
   ]);
+  // The same name gets there first, from another tab and with other words.
+  await reason.fill("Too late");
+  await page.route("**/changes/reject", (route) =>
+    post("/reject", { id: doomed, reason: "It is gone" }, TOKENS.STEWARD).then(() => route.continue()),
+  );
   await button("Yes, reject it").click();
   await reaches("rejected");
+  await said("cannot be rejected: it was rejected");
+  await said("the reason that you typed was not saved");
 
   await page.getByRole("link", { name: "Changes", exact: true }).click();
   await page.getByRole("link", { name: String(id) }).waitFor();

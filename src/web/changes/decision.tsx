@@ -23,14 +23,16 @@ export function Decision({ request }: { request: ChangeRequest }): ReactNode {
   const analysis = newestAnalysis(request);
   const [read, setRead] = useState(analysis);
   const [isAsking, setAsking] = useState(false);
-  const [sent, setSent] = useState<{ name: StepName; steps: number } | null>(null);
+  const [sent, setSent] = useState<{ name: StepName; steps: number; reason: string } | null>(null);
 
-  // A step whose reply was lost shows in the history all the same.
-  const isMine = (at: number, name: StepName): boolean =>
-    events[at]?.actor === writer.name && events[at].event === EVENTS[name];
-  const gotThrough = sent !== null && isMine(sent.steps, sent.name);
+  // A step whose reply was lost shows in the history all the same. With other words, it came from another tab.
+  const isMine = (at: number, name: StepName, words: string): boolean =>
+    events[at]?.actor === writer.name &&
+    events[at].event === EVENTS[name] &&
+    (name === "analyze" || (events[at].reason ?? "") === words.trim());
+  const gotThrough = sent !== null && isMine(sent.steps, sent.name, sent.reason);
   const sentAt = Number(draft.fields["sentAt"]);
-  const isSaved = (isMine(sentAt, "approve") || isMine(sentAt, "reject")) && events[sentAt]?.reason === reason.trim();
+  const isSaved = isMine(sentAt, "approve", reason) || isMine(sentAt, "reject", reason);
   useEffect(() => {
     if (isSaved) draft.clear();
   });
@@ -42,7 +44,7 @@ export function Decision({ request }: { request: ChangeRequest }): ReactNode {
     // An analysis is kept with its result. The reason is for a decision, and waits for one.
     const isDecision = name !== "analyze";
     if (isDecision && reason !== "") draft.change({ sentAt: String(events.length) });
-    setSent({ name, steps: events.length });
+    setSent({ name, steps: events.length, reason });
     step.mutate({
       path: `api/v1/changes/${name}`,
       body: { id, reason: isDecision ? reason : undefined, steps: events.length },
