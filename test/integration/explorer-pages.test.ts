@@ -235,21 +235,23 @@ test("the home page goes from no registry to a first step, and then to losses", 
   await page.goto(empty.url);
   await shows(page.getByRole("main"), "delta-lineage crawl");
   const first = lake.table("first").create(["id", "pay\u202ement"], 0, stamp({ user: "ana" }));
+  first.appends(1, 1, stamp({ user: "ana" }));
   const turned = lake.table("re\u202eversed").create();
   await lake.crawl();
   await refocus();
-  await shows(card("Recent changes"), "first v0");
+  await shows(card("Recent changes"), "first v1");
   await shows(card("What to do first"), `delta-lineage crawl ${lake.root} --spark-events`);
   expect(await card("of history").count()).toBe(0);
 
   turned.drop();
-  writeFileSync(first.path(0), readFileSync(first.path(0), "utf8").replace("ana", "eve"));
+  for (const path of [first.path(0), first.path(1)])
+    writeFileSync(path, readFileSync(path, "utf8").replace("ana", "eve"));
   await lake.crawl();
   await refocus();
-  await shows(card("2 losses of history"), /1 rewritten commit first v0.*1 dropped table re\\u202eversed/);
+  await shows(card("3 losses of history"), /2 rewritten commits first v0 and 1 more.*1 dropped table re\\u202eversed/);
   await expectAccessible();
   await link("Details of the losses").click();
-  await shows(page.getByRole("main"), /2 found.*log-rewritten.*table-dropped/);
+  await shows(page.getByRole("main"), /3 found.*log-rewritten.*table-dropped/);
 
   // No page shows a direction mark as it is, and links still carry it.
   const marks = async () => `${await page.title()} ${await page.locator("body").innerText()}`.match(/\u202e/g);

@@ -27,7 +27,6 @@ const KINDS: Record<(typeof LOSS_CODES)[number], readonly [one: string, many: st
 };
 
 const MOST_ASKED = 200;
-const NAMES_SHOWN = 5;
 
 /** The counts come with the status, so that a loss shows even while its links do not. */
 export function LossesCard({ status: { losses, loss_codes } }: { status: Status }): ReactNode {
@@ -57,7 +56,7 @@ export function LossesCard({ status: { losses, loss_codes } }: { status: Status 
                       />
                     </span>
                   ))}
-                  {tables.length === NAMES_SHOWN && count > NAMES_SHOWN && ` (${grouped(count)} in all)`}
+                  {count > tables.length && ` and ${grouped(count - tables.length)} more`}
                   <p className="muted small">{meaning}</p>
                 </dd>
               </div>
