@@ -57,7 +57,7 @@ test("the home page, and search by keyboard", async () => {
   await page.keyboard.press("ArrowUp");
   await shows(page.getByRole("option", { selected: true }), "load_orders");
   await page.keyboard.press("Enter");
-  await shows(page.getByRole("main"), /Activity.*59 commits/);
+  await shows(page.getByRole("main"), /Activity.*59 found/);
   expect(parameters()).toEqual({ job: "load_orders" });
   await page.getByLabel("Since").selectOption({ label: "A day ago" });
   expect(parameters()["since"]).toMatch(/^\d{4}-.*Z$/);
@@ -170,12 +170,12 @@ test("a page's address names its first row, and a filter starts over and ignores
   await shows(page.getByRole("main"), /51 to \d+ of/);
   expect(parameters()).toEqual({ start: expect.stringMatching(/^\d+\.\d+$/) });
   await page.getByLabel("User").fill("bob ");
-  await shows(page.getByRole("main"), " 2 commits");
+  await shows(page.getByRole("main"), " 2 found");
   expect([parameters(), await page.getByLabel("User").inputValue()]).toEqual([{ user: "bob" }, "bob "]);
 
   await visit("schema?table=orders&offset=400");
   await page.getByRole("cell", { name: "order_id" }).first().waitFor();
-  expect(parameters()).toEqual({ table: "orders" });
+  await expect.poll(parameters).toEqual({ table: "orders" });
 });
 
 test("a mistyped path says so, and leads on", async () => {
@@ -216,7 +216,8 @@ test("a hung server is reported, what is shown stays, and what was opened meanwh
   await tab.route("**/*", (route) => (isHung ? undefined : route.continue()));
   const warning = tab.getByText("The server is not answering. What is shown may be out of date.");
   await passes(5000, warning);
-  await shows(main, "raw_orders");
+  await tab.getByLabel("Show", { exact: true }).selectOption("gone");
+  await shows(main, /Looking….*raw_orders/);
   await tab.getByRole("link", { name: "raw_orders" }).click();
   await shows(main, "Loading");
   isHung = false;

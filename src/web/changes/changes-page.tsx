@@ -3,7 +3,7 @@ import { CHANGE_STATES, type ChangeRequestRow, describeChange, type UnapprovedCh
 import type { PlacedPage } from "../../core/paging.js";
 import { userText } from "../../questions/audit/words.js";
 import { addressOf, useParameters } from "../address.js";
-import { ChoiceFilter, SinceFilter } from "../home/filters.js";
+import { ChoiceFilter, Found, SinceFilter } from "../home/filters.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { Link, TableLink, VersionLink } from "../parts/link.js";
 import { List, LostPlace, Pager, useTurning } from "../parts/list.js";
@@ -36,7 +36,15 @@ function Requests(): ReactNode {
   );
   const choices = [["", "All"] as const, ...CHANGE_STATES.map((each) => [each, each.replace("-", " ")] as const)];
   return (
-    <Card title="Requests" aside={<ChoiceFilter label="State" parameter="state" choices={choices} />}>
+    <Card
+      title="Requests"
+      aside={
+        <div className="fields">
+          <Found asked={asked} />
+          <ChoiceFilter label="State" parameter="state" choices={choices} />
+        </div>
+      }
+    >
       <Answered asked={asked} what="the requests">
         {({ rows, total, place }) =>
           total === 0 ? (

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { counted } from "../../core/words.js";
 import type { Activity, CommitLine } from "../../questions/overview/types.js";
 import { addressOf, useParameters } from "../address.js";
 import { PageFrame } from "../parts/frame.js";
@@ -9,7 +8,7 @@ import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import { Operation, RowCounts, SchemaChanges, User, Writer } from "../table/commit-parts.js";
-import { ChoiceFilter, SinceFilter, TextFilter } from "./filters.js";
+import { ChoiceFilter, Found, SinceFilter, TextFilter } from "./filters.js";
 import { CrawlFirst } from "./getting-started.js";
 
 const PAGE_SIZE = 50;
@@ -55,9 +54,7 @@ export function ActivityPage(): ReactNode {
           <ChoiceFilter label="Operation" parameter="operation" choices={[["", "Any"], ...operations]} />
           <SinceFilter label="Since" parameter="since" />
           <ChoiceFilter label="Show" parameter="schema" choices={CHANGES} />
-          <span className="muted filters-count" role="status">
-            {asked.isPlaceholderData ? "Looking…" : asked.data && counted(asked.data.total, "commit")}
-          </span>
+          <Found asked={asked} />
         </div>
         <Answered asked={asked} what="the commits">
           {({ rows, total, place, caveats }) => (
@@ -65,7 +62,7 @@ export function ActivityPage(): ReactNode {
               <LostPlace place={place} />
               <Caveats caveats={caveats} />
               {total > 0 ? (
-                <div className="activity" aria-busy={asked.isPlaceholderData}>
+                <div className="activity">
                   <List label="Commits" rows={rows} columns={COLUMNS} />
                 </div>
               ) : Object.values(filters).some(Boolean) ? (

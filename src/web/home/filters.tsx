@@ -2,8 +2,10 @@
 import { type ReactNode, useEffect, useState } from "react";
 import { secondsIn } from "../../core/duration.js";
 import { DAY } from "../../core/time.js";
+import { grouped } from "../../core/words.js";
 import { addressWith, go, useParameters } from "../address.js";
 import { firstPage } from "../parts/list.js";
+import type { Asked } from "../requests.js";
 
 const PAUSE_MS = 250;
 
@@ -74,6 +76,15 @@ export function ChoiceFilter({
         ))}
       </select>
     </label>
+  );
+}
+
+/** While the answer to a changed filter is awaited, the list still has the rows from before, and this says so. */
+export function Found({ asked }: { asked: Asked<{ total: number }> }): ReactNode {
+  return (
+    <span className="muted filters-count" role="status" data-stale={asked.isPlaceholderData || undefined}>
+      {asked.isPlaceholderData ? "Looking…" : asked.data && `${grouped(asked.data.total)} found`}
+    </span>
   );
 }
 

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import type { ProblemRow } from "../../core/answers.js";
 import type { PlacedPage } from "../../core/paging.js";
-import { grouped } from "../../core/words.js";
 import { addressOf, useParameters } from "../address.js";
 import { PageFrame } from "../parts/frame.js";
 import { Link, TableLink } from "../parts/link.js";
@@ -9,7 +8,7 @@ import { LostPlace, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Empty, Sentence } from "../parts/states.js";
 import { Badge, Time } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
-import { ChoiceFilter } from "./filters.js";
+import { ChoiceFilter, Found } from "./filters.js";
 
 const PAGE_SIZE = 50;
 
@@ -32,9 +31,7 @@ export function ProblemsPage(): ReactNode {
       <div className="card">
         <div className="fields filters">
           <ChoiceFilter label="Show" parameter="show" choices={PARTS} />
-          <span className="muted filters-count" role="status">
-            {asked.data && `${grouped(asked.data.total)} found`}
-          </span>
+          <Found asked={asked} />
         </div>
         <Answered asked={asked} what="the problems">
           {({ rows, total, place, caveats }) => (

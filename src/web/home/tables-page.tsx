@@ -14,7 +14,7 @@ import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
 import { StatusBadge, Tags } from "../table/table-frame.js";
-import { ChoiceFilter, TextFilter } from "./filters.js";
+import { ChoiceFilter, Found, TextFilter } from "./filters.js";
 import { CrawlFirst } from "./getting-started.js";
 
 const PAGE_SIZE = 50;
@@ -70,9 +70,7 @@ export function TablesPage(): ReactNode {
           <TextFilter label="Filter" parameter="filter" placeholder="Name, location, owner or tag" />
           <ChoiceFilter label="Show" parameter="show" choices={PARTS} />
           <ChoiceFilter label="Sort by" parameter="sort" choices={ORDERS} />
-          <span className="muted filters-count" role="status">
-            {asked.data && `${grouped(asked.data.total)} found`}
-          </span>
+          <Found asked={asked} />
         </div>
         <Answered asked={asked} what="the tables">
           {({ rows, total, place, caveats }) => (
