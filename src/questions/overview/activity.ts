@@ -1,28 +1,12 @@
-/** Pages of commits, of the lake or of one table. A page is chosen by its keys alone, since a lake has millions. */
-import type { Answer } from "../../core/answers.js";
-import { groupBy, unique } from "../../core/collections.js";
+/** A page of the lake's commits. */
 import { offsetWithin } from "../../core/paging.js";
-import { describeRanges, gapsBetween, mergeRanges, type Range } from "../../core/ranges.js";
 import { cached } from "../../graph/cache/cache.js";
-import { timeArgument, versionArgument } from "../../graph/lookup/arguments.js";
-import { findTable, tableCaveats } from "../../graph/lookup/find-table.js";
+import { timeArgument } from "../../graph/lookup/arguments.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { BY_JOB, BY_USER } from "../history/chosen-commits.js";
-import { lakeGaps, missingCommits } from "../history/query.js";
-import {
-  type Activity,
-  type ActivityChoice,
-  type CommitLine,
-  LINE_KEYS,
-  type NoticedChange,
-  type SchemaHistoryRow,
-  type TimelineChoice,
-  type VersionTimeline,
-} from "./types.js";
-
-type Key = Pick<CommitLine, "table_id" | "version">;
-
-const CHANGES = "_derived.schema_changes WHERE change <> 'create'";
+import { lakeGaps } from "../history/query.js";
+import { CHANGES, type Key, linesOf } from "./commit-lines.js";
+import type { Activity, ActivityChoice } from "./types.js";
 
 const NEWEST = "SELECT table_id, latest_version AS version FROM _derived.tables";
 
@@ -77,83 +61,4 @@ export async function activity(reader: Reader, choice: ActivityChoice): Promise<
     operations: await allOperations(reader),
     caveats: [...unnamed(user, "user"), ...unnamed(job, "job"), ...(await lakeGaps(reader, since))],
   };
-}
-
-export async function timeline(reader: Reader, choice: TimelineChoice): Promise<VersionTimeline> {
-  const table = await findTable(reader, choice.table);
-  const id = table.table_id;
-  const { limit } = choice;
-  const version = versionArgument(choice.version ?? "latest");
-  const [{ total, newer } = { total: 0, newer: 0 }] = await reader.rows<{ total: number; newer: number }>(
-    "SELECT count(*) AS total, count(*) FILTER (version > $version) AS newer FROM _derived.commits WHERE table_id = $id",
-    { id, version: choice.start ?? (version === "latest" ? null : version) },
-  );
-  const place = Math.max(0, Math.min(newer, total - 1));
-  const offset = choice.start === undefined ? (choice.offset ?? place - (place % limit)) : place;
-  const before = Math.min(offset, limit);
-  const around = await reader.rows<Key>(
-    "SELECT table_id, version FROM _derived.commits WHERE table_id = $id ORDER BY version DESC LIMIT $limit OFFSET $offset",
-    { id, limit: before + limit + 1, offset: offset - before },
-  );
-  const keys = around.slice(before, before + limit);
-  // A gap is on the page of the commit that follows it, or else on the first.
-  const gaps = (await missingCommits(reader, table)).filter(
-    ([, to]) => keys.some((key) => key.version === to + 1) || (offset === 0 && to > (keys[0]?.version ?? -1)),
-  );
-  return {
-    rows: await linesOf(reader, keys),
-    total,
-    offset,
-    next_offset: offset + limit < total ? offset + limit : null,
-    gaps,
-    place: {
-      offset,
-      // Even the first page is named, since with no start it is the one that holds the chosen version.
-      previous: offset > 0 ? String(around[0]?.version ?? table.latest_version) : null,
-      next: around[before + limit]?.version.toString() ?? null,
-      is_lost: false,
-    },
-    caveats: await tableCaveats(reader, table),
-  };
-}
-
-async function linesOf(reader: Reader, keys: readonly Key[]): Promise<CommitLine[]> {
-  if (keys.length === 0) return [];
-  // Only lists that are written out let DuckDB skip the other rows. These are the registry's own numbers.
-  const among = (name: keyof Key): string => `${name} IN (${unique(keys.map((key) => key[name])).join(", ")})`;
-  const chosen = `${among("table_id")} AND ${among("version")}`;
-  const [commits, changes] = await Promise.all([
-    reader.rows<Omit<CommitLine, "schema_changes">>(
-      `SELECT ${LINE_KEYS.join(", ")}, table_name
-       FROM (FROM _derived.commits WHERE ${chosen}) JOIN _derived.tables USING (table_id)`,
-    ),
-    reader.all<Key & NoticedChange>(`SELECT * EXCLUDE (position) FROM ${CHANGES} AND ${chosen} ORDER BY position`),
-  ]);
-  const keyOf = ({ table_id, version }: Key): string => `${table_id}/${version}`;
-  const byKey = groupBy(commits, keyOf);
-  const changesOf = groupBy(changes, keyOf);
-  return keys
-    .flatMap((key) => byKey.get(keyOf(key)) ?? [])
-    .map((commit) => ({ ...commit, schema_changes: changesOf.get(keyOf(commit)) ?? [] }));
-}
-
-/** Newest first. */
-export async function schemaHistory(reader: Reader, name: string): Promise<Answer<SchemaHistoryRow>> {
-  const table = await findTable(reader, name);
-  const id = table.table_id;
-  const rows = await reader.rows<SchemaHistoryRow>(
-    `SELECT s.* EXCLUDE (table_id, position), c.committed_at, c.user_name, c.user_source
-     FROM _derived.schema_changes s LEFT JOIN (FROM _derived.commits WHERE table_id = $id) c
-       ON c.version = CASE WHEN s.earliest_possible_version IS NULL THEN s.version END
-     WHERE s.table_id = $id ORDER BY s.version DESC, s.position`,
-    { id },
-  );
-  const known = await reader.all<{ range: Range }>(
-    "SELECT [from_version, to_version] AS range FROM _derived.states WHERE table_id = $id AND schema_id IS NOT NULL",
-    { id },
-  );
-  const end = (table.latest_version ?? 0) + 1;
-  const unknown = gapsBetween(mergeRanges([[-1, -1], ...known.map(({ range }) => range), [end, end]]));
-  const caveat = `The schema of ${describeRanges(unknown)} is unknown, so changes may be missing.`;
-  return { rows, caveats: unknown.length > 0 ? [caveat] : [] };
 }
