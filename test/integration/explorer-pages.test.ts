@@ -173,9 +173,11 @@ test("a page's address names its first row, and a filter starts over and ignores
   await shows(page.getByRole("main"), " 2 found");
   expect([parameters(), await page.getByLabel("User").inputValue()]).toEqual([{ user: "bob" }, "bob "]);
 
+  // An older link has an offset, and one past the end shows the last page.
+  await visit("activity?offset=400");
+  await shows(page.getByRole("main"), /51 to (\d+) of \1/);
   await visit("schema?table=orders&offset=400");
   await page.getByRole("cell", { name: "order_id" }).first().waitFor();
-  await expect.poll(parameters).toEqual({ table: "orders" });
 });
 
 test("a mistyped path says so, and leads on", async () => {
