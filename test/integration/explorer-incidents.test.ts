@@ -160,7 +160,7 @@ test("a column's chart tells unknown from zero, and a mark leads by keyboard to 
 
 test("the plan has every warning of the command, first, and a bad value keeps the report", async () => {
   const { plan, caveats } = await lake.registry.taint("pay@v12");
-  await visit("taint?table=pay&version=12&to=3&column=nope&fixed_in=pay@v99");
+  await visit("taint?table=pay&version=12&to=3&column=nope&fixed_in=pay@v99&lanes_start=1&plan_start=1");
   await shows(labelled("What the repair costs"), /undoes 1 commit.*has a warning for 1 table/);
   const step = labelled("Repair plan").locator("> li").first();
   await shows(step, /Warning: .*undoes v13: DELETE by dpo.*good or bad.*v12 and v14 to v15.*Last clean: v11/);
@@ -174,6 +174,7 @@ test("the plan has every warning of the command, first, and a bad value keeps th
   expect(await faultOf(labelled("Through version"))).toContain("The range ends before it begins.");
   expect(await faultOf(labelled("Bad column"))).toContain('pay has no column "nope"');
   await shows(labelled("Assumed repairs"), "pay v99 was never seen");
+  for (const name of ["How it spread", "Repair plan"]) await shows(card(name), "is no longer in the list");
   await page.getByText("The lanes as a table").click();
   await expectReadable();
 

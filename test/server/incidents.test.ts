@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { shellWord } from "../../src/core/shell-word.js";
 import { openRegistry } from "../../src/index.js";
 import { TimeAxis } from "../../src/questions/taint/time-axis.js";
+import type { Lanes } from "../../src/questions/taint/types.js";
 import { startServer } from "../support/server.js";
 
 const folder = mkdtempSync(join(tmpdir(), "delta-lineage-test-"));
@@ -45,6 +46,15 @@ test("lanes tell which version carried it, and who ended it", async () => {
   const [raw, clean] = (await get("page/lanes?table=raw_orders@v6&fixed_in=v7&limit=5")).rows;
   expect(raw.bands).toMatchObject([{ from: { version: 6 }, next: { version: 7 }, ending: "fixed" }]);
   expect(clean.bands).toMatchObject([{ carrier: { table_id: raw.table_id, version: 6 }, ending: "open" }]);
+});
+
+test("a page of lanes begins at a table, and says so where that is no longer affected", async () => {
+  const lanes = (query: string) => get(`page/lanes?table=raw_orders@v6&${query}`);
+  const ids = (page: Lanes) => page.rows.map(({ table_id }) => table_id);
+  const [bad, second, third] = ids(await lanes("limit=50"));
+  const page = await lanes(`limit=1&start=${second}`);
+  expect([ids(page), page.place]).toMatchObject([[bad, second], { offset: 1, next: String(third), is_lost: false }]);
+  expect((await lanes("limit=1&start=1")).place).toMatchObject({ offset: 0, is_lost: true });
 });
 
 test("a second has room on the axis beside a year", () => {

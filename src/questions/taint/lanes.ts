@@ -1,5 +1,6 @@
 /** A page of a taint's tables, laid out on one time axis. */
 import { groupBy, unique } from "../../core/collections.js";
+import { placeAmong, type Turning } from "../../core/paging.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { WANTED } from "../../registry/wanted.js";
 import type { TracedTaint } from "./query.js";
@@ -7,9 +8,7 @@ import { TimeAxis } from "./time-axis.js";
 import type { Dated, TaintTimeline } from "./timeline.js";
 import type { Lane, Lanes, Mark, Moment, TaintCertainty, TaintRow } from "./types.js";
 
-export interface LaneChoice {
-  readonly limit: number;
-  readonly offset: number;
+export interface LaneChoice extends Turning {
   /** Only the tables with this in their name. */
   readonly find?: string;
 }
@@ -32,10 +31,14 @@ const MARKS = `
 export async function taintLanes(
   reader: Reader,
   { taint, timelines }: TracedTaint,
-  { limit, offset, find = "" }: LaneChoice,
+  { find = "", ...turning }: LaneChoice,
 ): Promise<Lanes> {
   const found = timelines.filter((timeline) => timeline.table_name.toLowerCase().includes(find.toLowerCase()));
-  const page = found.slice(offset, offset + limit);
+  const place = placeAmong(
+    found.map(({ table_id }) => String(table_id)),
+    turning,
+  );
+  const page = found.slice(place.offset, place.offset + turning.limit);
   // Away from the first page, the bad table is still what the others are read against.
   const shown = page.length === 0 ? [] : unique([...timelines.slice(0, 1), ...page]);
   const axis = axisOf(shown);
@@ -62,7 +65,7 @@ export async function taintLanes(
       }),
     ),
     total: found.length,
-    next_offset: offset + limit < found.length ? offset + limit : null,
+    place,
     caveats: taint.caveats,
     stops: axis.stops,
     tables: countTables(taint.rows),

@@ -1,7 +1,7 @@
 /** Incidents as the server gives them. In lanes, times are in milliseconds, and `x` runs from 0 to 1 along the axis. */
 import type { TableVersion } from "../../core/answers.js";
 import type { ObjectType } from "../../core/object-types.js";
-import type { Page } from "../../core/paging.js";
+import type { PlacedPage } from "../../core/paging.js";
 import type { HistoryRow } from "../history/types.js";
 
 export interface TaintPage extends Taint, Page<TaintRow> {
@@ -67,7 +67,7 @@ export interface Stop {
   readonly x: number;
 }
 
-export interface Lanes extends Page<Lane> {
+export interface Lanes extends PlacedPage<Lane> {
   /** Time is even between two stops, and not from one pair to the next. */
   readonly stops: readonly Stop[];
   /** Of the whole taint, whatever the page. Each table counts once: as it stands, or if it is clean again, by its surest run. */

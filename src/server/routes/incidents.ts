@@ -73,7 +73,7 @@ export const INCIDENT_ROUTES: readonly Route[] = [
   route({
     path: "/page/lanes",
     summary: "A taint's tables on one time axis",
-    query: INCIDENT.extend({ limit: WHOLE.min(1).max(MOST_LANES), find: OPTIONAL }),
+    query: INCIDENT.extend({ ...TURNING, limit: WHOLE.min(1).max(MOST_LANES), find: OPTIONAL }),
     run: ({ explorer, query }) => explorer.lanes(...incidentOf(query), query),
   }),
   route({

@@ -6,7 +6,7 @@ import { type Impact, IMPACT_LEVELS } from "../../questions/impact/types.js";
 import { describeRisk, describeUnknown, EFFECT_WORDS, levelText } from "../../questions/impact/words.js";
 import { useParameters } from "../address.js";
 import { Card } from "../parts/frame.js";
-import { List, Pager } from "../parts/list.js";
+import { List, LostPlace, Pager } from "../parts/list.js";
 import { Caveats } from "../parts/states.js";
 import { Badge } from "../parts/values.js";
 import { Evidence, ObjectLink, Owner, Path, reasonColumn } from "./cells.js";
@@ -76,6 +76,7 @@ export function ImpactReport({ impact }: { impact: Impact }): ReactNode {
       )}
       {rows.length > 0 && (
         <Card title="Who is hit" aside={<Tallies label="Show only" parameter="effect" choices={choices} />}>
+          <LostPlace place={place} />
           <List
             label="Who is hit"
             rows={shown.slice(place.offset, place.offset + SIZE)}

@@ -1,5 +1,6 @@
 /** The bad write that the address names. Only `version`, `run` and `job` name one: `seen` is where a symptom shows. */
 import type { CheckedIncident, IncidentFault, IncidentFields } from "../../questions/overview/types.js";
+import { firstPage } from "../parts/list.js";
 import { commandLine, commandName, type NamedTable } from "../table/commands.js";
 
 export interface Incident {
@@ -13,10 +14,7 @@ export interface Incident {
 
 /** Takes each list of a report back to its first page. */
 export const FIRST_PAGES = Object.fromEntries(
-  ["lanes", "runs", "reached", "plan"].flatMap((list) => [
-    [list, null],
-    [`${list}_start`, null],
-  ]),
+  ["lanes", "runs", "reached", "plan"].flatMap((list) => Object.entries(firstPage(list))),
 );
 
 /** Where a new bad write is chosen, what went with the last one goes. */

@@ -6,7 +6,7 @@ import { INSIGHT_HEADINGS } from "../../questions/insights/words.js";
 import type { PageName } from "../../server/types.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";
-import { List, Pager, useTurning } from "../parts/list.js";
+import { List, LostPlace, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Sentence } from "../parts/states.js";
 import { Badge } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
@@ -56,6 +56,7 @@ function Group({ kind }: { kind: Insight["insight"] }): ReactNode {
             <p>None is known.</p>
           ) : (
             <>
+              <LostPlace place={place} />
               <List
                 label={INSIGHT_HEADINGS[kind]}
                 rows={rows}

@@ -12,7 +12,7 @@ import { addressWith, useParameters } from "../address.js";
 import { TextFilter } from "../home/filters.js";
 import { Card } from "../parts/frame.js";
 import { Link, TableLink } from "../parts/link.js";
-import { List, Pager, useOffset, useTurning } from "../parts/list.js";
+import { List, LostPlace, Pager, useTurning } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { FieldFault } from "../parts/version-field.js";
 import { type Asked, useAnswer } from "../requests.js";
@@ -43,7 +43,7 @@ export function TaintReport({ checked, ...report }: ReportProps & { checked: Che
 
 function Findings({ incident, fields }: ReportProps): ReactNode {
   const find = useParameters().get("find")?.trim() ?? "";
-  const page = { ...incident.question, find, limit: LANES, offset: useOffset("lanes") };
+  const page = { ...incident.question, find, ...useTurning(LANES, "lanes") };
   const lanes = useAnswer<Lanes>("page/lanes", page, { keep: true });
   const loaded = lanes.data ? incident : null;
   const reached = usePart<PlacedPage<TaintReach>>(loaded, "reached");
@@ -69,15 +69,14 @@ function Findings({ incident, fields }: ReportProps): ReactNode {
               {(tables > LANES || find !== "") && (
                 <div className="lane-tools">
                   <TextFilter label="Find an affected table" parameter="find" offset="lanes" isBare />
-                  <Pager total={answer.total} size={LANES} parameter="lanes" />
+                  <Pager total={answer.total} size={LANES} parameter="lanes" place={answer.place} />
                 </div>
               )}
+              <LostPlace place={answer.place} />
               {answer.rows.length > 0 ? (
                 <LaneChart lanes={answer.rows} stops={answer.stops} />
               ) : (
-                <Empty title="No affected table is listed here.">
-                  Try another part of its name, or an earlier page.
-                </Empty>
+                <Empty title="No affected table matches.">Try another part of its name.</Empty>
               )}
               <Runs asked={runs} />
             </Card>
@@ -91,6 +90,7 @@ function Findings({ incident, fields }: ReportProps): ReactNode {
                     <p>{NONE_STILL_AFFECTED}</p>
                   ) : (
                     <>
+                      <LostPlace place={steps.place} />
                       <RepairPlan plan={steps} fields={fields} />
                       <Pager total={steps.total} size={ROWS} parameter="plan" place={steps.place} />
                     </>
@@ -196,6 +196,7 @@ function Runs({ asked }: { asked: Asked<PlacedPage<TaintRow>> }): ReactNode {
       <Answered asked={asked} what="the affected versions">
         {({ rows, total, place }) => (
           <>
+            <LostPlace place={place} />
             <List
               label="Affected versions"
               rows={rows}
@@ -228,6 +229,7 @@ function Reached({ asked }: { asked: Asked<PlacedPage<TaintReach>> }): ReactNode
       <Answered asked={asked} what="what else it reached">
         {({ rows, total, place }) => (
           <>
+            <LostPlace place={place} />
             <List
               label="Also reached"
               rows={rows}

@@ -7,7 +7,7 @@ import { TextFilter } from "../home/filters.js";
 import { usePlace } from "../incident/fields.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
-import { firstPage, List, type ListColumn, Pager } from "../parts/list.js";
+import { firstPage, List, type ListColumn, LostPlace, Pager } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, Facts, Time, Unknown } from "../parts/values.js";
 import { ColumnCard, NO_COLUMN } from "./column-card.js";
@@ -158,6 +158,7 @@ function ColumnList({
   }
   return (
     <>
+      <LostPlace place={place} />
       <List
         label="Columns"
         rows={rows.slice(place.offset, place.offset + PAGE_SIZE)}
