@@ -29,6 +29,17 @@ test("a shell passes the names in an offered command as they are", () => {
   ]);
 });
 
+test("an erasure is offered for any column that its name still means", () => {
+  const table = { ...TABLE, columns: [{ column_name: "km/h", parent_column: null }] };
+  const offered = (column: string, versions: [number, number] | null) =>
+    columnOffers(table, column, versions, false).map((offer) => argumentsOf(offer)[0]);
+  expect([offered("km/h", [1, 1]), offered("dropped", null), offered("km/h", null)]).toEqual([
+    ["rows", "erasure"],
+    ["erasure"],
+    [],
+  ]);
+});
+
 test("a version's rows are not asked for with a diff across a gap", () => {
   expect([null, 2, 4].map((before) => versionOffers(TABLE, 5, before).flatMap(argumentsOf)[0])).toEqual([
     "rows",

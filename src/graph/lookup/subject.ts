@@ -82,17 +82,28 @@ export async function findSubject(
     const whole = `${reading.table} is a dated part of ${object.name}, so this answers for that whole source. The lineage view's source_folder says which commits read which part.`;
     return { ...subject, caveats: [whole, ...subject.caveats] };
   }
-  if (!store.hasImports)
-    throw await unknownTable(
-      reader,
-      readings.map(({ table }) => table),
-    );
   // The end of a name counts only once no reading is anything's whole name.
-  for (const reading of readings) {
+  for (const reading of store.hasImports ? readings : []) {
     const object = onlyObject(reading.table, await objectsCalled(reader, reading.table, true));
     if (object) return objectSubject(store, object, reading.column, versionText);
   }
-  throw await unknownNode(store, readings);
+  const slashed = column === undefined ? await slashedColumn(store, text, time) : null;
+  if (slashed) return slashed;
+  const names = readings.map(({ table }) => table);
+  throw await (store.hasImports ? unknownNode(store, readings) : unknownTable(reader, names));
+}
+
+/** `trips.km/h` could as well be a mistyped path, so it counts only where the table is known to have that column. */
+async function slashedColumn(store: LineageGraph, text: string, time?: number): Promise<Subject | null> {
+  for (const { table, column } of splitsOf(text, true)) {
+    try {
+      const subject = await findSubject(store, table, column, time);
+      if (!subject.caveats.includes(uncheckedColumn(subject.name))) return subject;
+    } catch (error) {
+      if (!hasCode(error, "unknown-table") && !hasCode(error, "unknown-column")) throw error;
+    }
+  }
+  return null;
 }
 
 async function unknownNode({ reader }: LineageGraph, readings: readonly Reading[]): Promise<DeltaLineageError> {
@@ -162,15 +173,17 @@ function unknownColumn(table: string, text: string, columns: readonly string[]):
 }
 
 function readingsOf(text: string): Reading[] {
+  return [{ table: text, column: null }, ...splitsOf(text, false)];
+}
+
+/** The ways to cut it at a dot, the longest table first. `hasSlash` says whether the column has one. */
+function splitsOf(text: string, hasSlash: boolean): { table: string; column: string }[] {
   const dots = [...text.matchAll(/`[^`]*`|"[^"]*"|\./g)].filter(([match]) => match === ".").map(({ index }) => index);
-  const splits = dots
-    .filter((dot) => dot > 0 && dot < text.length - 1 && !text.includes("/", dot))
+  return dots
+    .filter((dot) => dot > 0 && dot < text.length - 1 && text.includes("/", dot) === hasSlash)
     .slice(-8)
-    .reverse();
-  return [
-    { table: text, column: null },
-    ...splits.map((dot) => ({ table: text.slice(0, dot), column: text.slice(dot + 1) })),
-  ];
+    .reverse()
+    .map((dot) => ({ table: text.slice(0, dot), column: text.slice(dot + 1) }));
 }
 
 /** Looks in the schema of `version` first, then from the newest schema back, so that a former name still finds its column. */

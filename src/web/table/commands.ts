@@ -74,8 +74,8 @@ export function columnOffers(
       `The rows that came and left in ${describeRanges([versions])}. Change the condition to suit.`,
       rowsCommand(table, where, versions),
     ]);
-  // With a slash in it, TABLE.column would be taken for a path.
-  if (!column.includes("/"))
+  // A dropped column's name may be another's by now.
+  if (versions || !table.columns?.some(({ column_name }) => column_name === column))
     offers.push([
       "Every place that still holds some values of this column. Put them in `values.txt`, one a line.",
       `${commandLine("erasure", [`${commandName(table)}.${column}`])} - < values.txt`,
