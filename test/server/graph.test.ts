@@ -18,7 +18,9 @@ beforeAll(async () => {
   const run = (hours: number) => ({ run: { id: `run at ${hours}`, startedAt: hour(hours), endedAt: hour(hours) } });
   const runs = [0.5, 0.7, 9].map((hours) => statement("postgres.crm.leads", ["postgres.crm.forms"], run(hours)));
   lake.table("leads").create(["id"], 1, stamp({ sources: ["postgres.crm.leads"] }));
-  await lake.registry.crawl(join(lake.root, "leads"));
+  lake.table("torn").create().file("00000000000000000001.json", "{");
+  lake.table("torn_copy").create(["id"], 1, stamp({ sources: ["torn@v0"] }));
+  await lake.registry.crawl(["leads", "torn", "torn_copy"].map((name) => join(lake.root, name)));
   await importFacts(lake.db, "runs", runs);
   server = await startServer(lake.db);
 });
@@ -296,4 +298,11 @@ test.each([
   [{ subject: "clean", column: "amuont" }, "unknown-column"],
 ])("%j is refused", async (query, code) => {
   expect((await ask("", query)).body.error.code).toBe(code);
+});
+
+test("today's graph and its picture say which tables have a newer commit than the one drawn", async () => {
+  const note = "torn (up to v1) have not been read";
+  expect((await get({ subject: "torn_copy" })).caveats.join()).toContain(note);
+  expect((await get<{ svg: string }>({ subject: "torn_copy" }, "/svg")).svg).toContain("torn (up to v1)");
+  expect((await get({ subject: "torn_copy", version: "v0" })).caveats.join()).not.toContain(note);
 });

@@ -10,6 +10,7 @@ import { findSubject, type Subject } from "../../graph/lookup/subject.js";
 import type { NodeId } from "../../graph/model.js";
 import type { Reader } from "../../registry/snapshots/read.js";
 import { labelsOf } from "../labels/lookup.js";
+import { unreadCaveats } from "../newer-versions.js";
 import { timeText } from "../time-text.js";
 import { UNDATED_DEFINITIONS } from "../trace/query.js";
 import { lightPath } from "./column-path.js";
@@ -81,6 +82,12 @@ export async function scene(reader: Reader, request: SceneRequest): Promise<Scen
         : `Left out: ${cuts.join(" and ")}. The graph holds ${MOST_NODES} nodes and ${MOST_EDGES} edges; collapse a branch, or centre on another table.`,
     caveats: unique([
       ...subject.caveats,
+      ...(graph.isToday
+        ? await unreadCaveats(
+            reader,
+            [...nodes.values()].flatMap(({ id }) => id ?? []),
+          )
+        : []),
       ...(start?.caveats ?? []),
       ...(path?.caveats ?? []),
       ...(isFollowed && start?.version === null ? ["This column's path is that of all versions."] : []),
