@@ -156,6 +156,18 @@ test("a column's chart tells unknown from zero, and a mark leads by keyboard to 
 
   await visit("schema?table=pay&column=email");
   await shows(labelled("The chosen bar"), /^v14 (?!.*Range).*Nulls 80 of 100 rows \(80%\)/);
+
+  // At v1, `cents` took the name of the column that was dropped.
+  await visit("schema?table=swapped&version=0");
+  expect(await link("Lineage of cents").getAttribute("href")).toContain("version=0&column=cents");
+  await link("Values of price").click();
+  await shows(card("price (since dropped) by version"), "Range 1 to 9 ");
+  await visit("schema?table=swapped&column=price&point=0");
+  await link("Find the cause").click();
+  await shows(card("cents (now called price) by version"), "Range 100 to 900");
+  await expect
+    .poll(() => labelled("Column").locator("option").allTextContents())
+    .toEqual(["Every column", "price", "cents"]);
 });
 
 test("the plan has every warning of the command, first, and a bad value keeps the report", async () => {

@@ -64,6 +64,20 @@ test("a column is followed through a rename, and not taken for the one that had 
   expect([dropped.is_dropped, dropped.points.map(({ min, absent }) => min ?? absent)]).toEqual([true, [1, 1, 5, 1]]);
 });
 
+test("a name is read at the version that is given, where it may be another column's", async () => {
+  expect(await series("renamed", "b", { version: 0 })).toMatchObject({
+    is_dropped: true,
+    names: [{ from: 0, to: 0, name: "b" }],
+  });
+  expect(await series("renamed", "a", { version: 0 })).toMatchObject({
+    column: "b",
+    names: [
+      { from: 0, to: 0, name: "a" },
+      { from: 1, name: "b" },
+    ],
+  });
+});
+
 test("a long history is summed up, and a window is kept within it", async () => {
   const { points } = await series("long", "n");
   expect(points).toHaveLength(42);

@@ -50,4 +50,13 @@ export function writeIncidentLake(lake: ReturnType<typeof testLake>) {
     .appends(1, 1, { userName: "ann" })
     .commit(2, info(2), remove("f1"), add("f1", 10, { deletionVector: vector }));
   lake.table("gone").create();
+
+  const mapped = (name: string, id: number) =>
+    field(name, "long", { "delta.columnMapping.id": id, "delta.columnMapping.physicalName": `c${id}` });
+  const mapping = { configuration: { "delta.columnMapping.mode": "name" } };
+  const prices = addWithStats("f0", { c1: 1, c2: 100 }, { c1: 9, c2: 900 }, { c1: 0, c2: 0 });
+  lake
+    .table("swapped")
+    .commit(0, info(0), protocol(), metaData("s", [mapped("price", 1), mapped("cents", 2)], mapping), prices)
+    .commit(1, info(1), metaData("s", [mapped("price", 2)], mapping));
 }

@@ -71,13 +71,15 @@ const NO_COMMITS: Figures = {
 /** A column's range and nulls in the files that each commit added. It follows renames, and sums up a long history. */
 export async function columnSeries(reader: Reader, choice: SeriesChoice): Promise<ColumnSeries> {
   const graph = await LineageGraph.open(reader);
-  const subject = await findSubject(graph, choice.table, choice.column);
+  const at = choice.version === undefined ? "" : `@v${choice.version}`;
+  const subject = await findSubject(graph, choice.table + at, choice.column);
   const id = requireTable(subject);
   const today = subject.column ?? choice.column;
   const is_dropped = today.startsWith(DROPPED);
   const column = is_dropped ? today.slice(DROPPED.length) : today;
   const [table] = await reader.all<{ first: number | null; last: number | null; is_redacted: boolean }>(TABLE, { id });
-  if (!table || table.last === null) return { column, is_dropped, kind: "other", points: [], whole: null, caveats: [] };
+  if (!table || table.last === null)
+    return { column, is_dropped, names: [], kind: "other", points: [], whole: null, caveats: [] };
 
   const whole: Range = [table.first ?? 0, table.last];
   const last = clamped(choice.last ?? whole[1], whole);
@@ -107,7 +109,10 @@ export async function columnSeries(reader: Reader, choice: SeriesChoice): Promis
     const to = Math.min(last, from + size - 1);
     return { ...figures, from, to, unseen: to - from + 1 - commits };
   });
-  return { column, is_dropped, kind, points, whole, caveats: caveatsOf(points, kind, table.is_redacted) };
+  const names = spans.flatMap(({ from_version: from, to_version: to, column_name: name }) =>
+    name === null ? [] : { from, to, name },
+  );
+  return { column, is_dropped, names, kind, points, whole, caveats: caveatsOf(points, kind, table.is_redacted) };
 }
 
 function clamped(version: number, [least, most]: Range): number {

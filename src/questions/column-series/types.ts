@@ -4,6 +4,8 @@ import type { Range } from "../../core/ranges.js";
 export interface SeriesChoice {
   readonly table: string;
   readonly column: string;
+  /** The version at which it had that name. The default is the newest. */
+  readonly version?: number;
   /** The versions to cover. The default is all. */
   readonly first?: number;
   readonly last?: number;
@@ -37,6 +39,8 @@ export interface ColumnSeries {
   /** Its name today, or the last that it had. */
   readonly column: string;
   readonly is_dropped: boolean;
+  /** What it was called, in the versions that are known to have it. Oldest first. */
+  readonly names: readonly { readonly from: number; readonly to: number; readonly name: string }[];
   /** Only `other` has no range. */
   readonly kind: "number" | "date" | "timestamp" | "other";
   /** Oldest first, with no hole between them. */

@@ -92,7 +92,13 @@ export const VERSION_ROUTES: readonly Route[] = [
   route({
     path: "/page/column",
     summary: "A column's range and nulls by version",
-    query: z.strictObject({ table: TEXT, column: TEXT, first: WHOLE.optional(), last: WHOLE.optional() }),
+    query: z.strictObject({
+      table: TEXT,
+      column: TEXT,
+      version: WHOLE.optional(),
+      first: WHOLE.optional(),
+      last: WHOLE.optional(),
+    }),
     run: ({ explorer, query }) => explorer.columnSeries(query),
   }),
 ];

@@ -4,10 +4,13 @@ import { grouped } from "../../core/words.js";
 import type { Description } from "../../questions/describe/types.js";
 import { addressWith, go, useParameters } from "../address.js";
 import { firstPage, useOffset } from "../parts/list.js";
+import { useDescription } from "../table/description.js";
 
 interface ColumnFieldProps {
   readonly label?: string;
   readonly table: Description;
+  /** The version whose columns are offered, since a name is read at that version. Null is the newest. */
+  readonly version?: number | null;
   readonly value: string;
   /** What choosing no column means. */
   readonly none: string;
@@ -16,8 +19,19 @@ interface ColumnFieldProps {
   readonly onChange: (column: string) => void;
 }
 
-export function ColumnField({ label = "Column", table, value, none, marks, onChange }: ColumnFieldProps): ReactNode {
-  const names = table.columns?.map((column) => column.column_name);
+export function ColumnField({
+  label = "Column",
+  table,
+  version = null,
+  value,
+  none,
+  marks,
+  onChange,
+}: ColumnFieldProps): ReactNode {
+  const then = useDescription(
+    version === null ? null : { reference: String(table.table_id), version: String(version) },
+  );
+  const names = (then.data?.columns ?? table.columns)?.map((column) => column.column_name);
   return (
     <label className="field">
       <span>{label}</span>

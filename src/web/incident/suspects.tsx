@@ -64,6 +64,7 @@ export function Suspects({ table, known }: { table: Description; known: KnownVer
           />
           <ColumnField
             table={table}
+            version={seen}
             value={wanted ?? ""}
             none="Every column"
             marks={faultOf(`${id}column`, columnFault)}

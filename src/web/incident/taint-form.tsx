@@ -1,7 +1,7 @@
 import { type ReactNode, useId, useState } from "react";
 import type { Description } from "../../questions/describe/types.js";
 import type { IncidentFault, IncidentFields } from "../../questions/overview/types.js";
-import { addressWith, useParameters } from "../address.js";
+import { addressWith, useParameters, versionNumber } from "../address.js";
 import { Link } from "../parts/link.js";
 import { FieldFault, faultOf } from "../parts/version-field.js";
 import { ColumnField } from "./fields.js";
@@ -57,6 +57,7 @@ export function TaintForm({ table, marked, faults: given }: TaintFormProps): Rea
       <ColumnField
         label={LABELS.column}
         table={table}
+        version={versionNumber(version || seen)}
         value={values.column}
         none="Every column"
         marks={faultOf(`${id}column`, textOf("column"))}

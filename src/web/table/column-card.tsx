@@ -18,7 +18,7 @@ import { ChartLegend, ColumnChart } from "./column-chart.js";
 import { RowCommands } from "../incident/command.js";
 import { columnOffers } from "./commands.js";
 import { Author, Finding, MarkAsBad } from "./commit-parts.js";
-import { nullsText, rangeText, versionsText } from "./series.js";
+import { nullsText, rangeText, sinceText, versionsText } from "./series.js";
 
 const MOST_FINDINGS = 500;
 const FINDINGS_SHOWN = 5;
@@ -29,20 +29,24 @@ export const NO_COLUMN = { column: null, first: null, last: null, point: null } 
 interface ColumnCardProps {
   readonly table: Description;
   readonly column: string;
-  /** The version to point at, where the address names no other. */
+  /** The version at which the column has that name. The chart points at it, where the address names no other. */
   readonly version: number | null;
 }
 
 export function ColumnCard({ table, column, version }: ColumnCardProps): ReactNode {
   const search = useParameters();
   const [first, last, point = null] = ["first", "last", "point"].map((name) => versionNumber(search.get(name)));
-  const asked = useAnswer<ColumnSeries>("page/column", { table: table.table_id, column, first, last }, { keep: true });
+  const asked = useAnswer<ColumnSeries>(
+    "page/column",
+    { table: table.table_id, column, version, first, last },
+    { keep: true },
+  );
   return (
     <Card
       title={
         <>
-          <span className="name">{asked.data?.column ?? column}</span>
-          {asked.data?.is_dropped && " (since dropped)"} by version
+          <span className="name">{column}</span>
+          {asked.data && sinceText(asked.data, column)} by version
         </>
       }
       aside={
@@ -70,10 +74,13 @@ function Figures({
   series: ColumnSeries;
   version: number | null;
 }): ReactNode {
-  const { column, kind, points, whole } = series;
+  const { column, kind, points, whole, names } = series;
   const dated = points.filter((point) => point.from_time !== null);
   const since = dated.length > 0 ? isoTime(Math.min(...dated.map((point) => point.from_time ?? 0))) : null;
-  const question = { subject: table.table_id, column, since, own_up_to: points.at(-1)?.to, limit: MOST_FINDINGS };
+  // A dropped column's name may be another's by now.
+  const until = series.is_dropped ? names.at(-1)?.to : undefined;
+  const subject = until === undefined ? table.table_id : `${table.table_id}@v${until}`;
+  const question = { subject, column, since, own_up_to: points.at(-1)?.to, limit: MOST_FINDINGS };
   const blame = useAnswer<SuspectPage>("page/suspects", since === null ? null : question);
   // The arrow keys repeat faster than a browser lets an address change.
   const [pointed, setPointed] = useState<number | null>(null);
@@ -96,6 +103,7 @@ function Figures({
   const isZoomed = points[0]?.from !== whole?.[0] || points.at(-1)?.to !== whole?.[1];
   const size = (points[0]?.to ?? 0) - (points[0]?.from ?? 0) + 1;
   const here = { table: table.table_name, id: table.table_id };
+  const nameThen = names.find(({ from, to }) => from <= chosen.from && chosen.from <= to)?.name ?? column;
   const marks = points.filter((point) => findingsAt(point).length > 0);
   // On a phone, a bar is too narrow for a finger.
   const next = marks.find(({ from }) => from > chosen.from) ?? marks[0];
@@ -130,7 +138,10 @@ function Figures({
                 <Link className="button small" href={addressOf("versions", { ...here, version: chosen.from })}>
                   Who wrote it
                 </Link>
-                <Link className="button small" href={addressOf("taint", { ...here, seen: chosen.from, column })}>
+                <Link
+                  className="button small"
+                  href={addressOf("taint", { ...here, seen: chosen.from, column: nameThen })}
+                >
                   Find the cause
                 </Link>
               </>

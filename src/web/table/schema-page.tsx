@@ -258,17 +258,11 @@ function Follow({
   return (
     <span className="column-links">
       {hasValues && (
-        <Link
-          href={addressWith({ ...NO_COLUMN, column: current_name ?? column_name })}
-          aria-label={`Values of ${column_name}`}
-        >
+        <Link href={addressWith({ ...NO_COLUMN, column: column_name })} aria-label={`Values of ${column_name}`}>
           Values
         </Link>
       )}
-      <Link
-        href={addressOf("graph", { ...parameters, column: current_name ?? column_name })}
-        aria-label={`Lineage of ${column_name}`}
-      >
+      <Link href={addressOf("graph", { ...parameters, column: column_name })} aria-label={`Lineage of ${column_name}`}>
         Lineage
       </Link>
       {current_name !== null && (

@@ -43,6 +43,12 @@ export function valueText(value: number, kind: Kind): string {
   return String(rounded).replace(/^-?\d+/, grouped);
 }
 
+/** What has become of a column that was asked for as `name`, as words to follow that name. */
+export function sinceText({ column, is_dropped }: Pick<ColumnSeries, "column" | "is_dropped">, name: string): string {
+  if (is_dropped) return " (since dropped)";
+  return column.toLowerCase() === name.toLowerCase() ? "" : ` (now called ${column})`;
+}
+
 export function nullShare({ nulls, rows }: SeriesPoint): number | null {
   return nulls === null || !rows ? null : nulls / rows;
 }
