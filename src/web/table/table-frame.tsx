@@ -1,5 +1,5 @@
 import { History, Tag, UserRound } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { typeText } from "../../core/object-types.js";
 import type { Page } from "../../core/paging.js";
 import { inRanges } from "../../core/ranges.js";
@@ -8,7 +8,16 @@ import type { Description } from "../../questions/describe/types.js";
 import type { KnownVersions } from "../../questions/overview/types.js";
 import type { SearchRow } from "../../questions/search/types.js";
 import type { PageName } from "../../server/types.js";
-import { addressOf, addressWith, type Subject, usePage, useParameters, useSubject, versionNumber } from "../address.js";
+import {
+  addressOf,
+  addressWith,
+  go,
+  type Subject,
+  usePage,
+  useParameters,
+  useSubject,
+  versionNumber,
+} from "../address.js";
 import { useTitle } from "../parts/frame.js";
 import { KindIcon } from "../parts/kind-icon.js";
 import { Link, TableLink } from "../parts/link.js";
@@ -22,8 +31,9 @@ import "./table.css";
 const isCrawled = (table: Description): boolean => table.table_id !== null;
 
 const NO_VERSIONS: KnownVersions = { commits: [], versions: [], unread_version: null, caveats: [] };
+const VERSION_PARAMETERS = ["version", "from", "to", "seen"];
 const AT_NEWEST = Object.fromEntries(
-  ["version", "from", "to", "seen", "since", "fixed_in", "offset", "start"].map((name) => [name, null]),
+  [...VERSION_PARAMETERS, "since", "fixed_in", "offset", "start"].map((name) => [name, null]),
 );
 
 const TABS: readonly (readonly [PageName, string, applies?: (table: Description) => boolean])[] = [
@@ -52,6 +62,7 @@ export function TableFrame({
   );
   const known = table && !isCrawled(table) ? NO_VERSIONS : versions.data;
   const search = useParameters();
+  useLatestPinned(known ? (known.unread_version ?? table?.latest_version ?? null) : null);
   useTitle(table?.table_name ?? subject?.name ?? "No table");
   if (!subject) return <Empty title="No table is chosen.">Press / to search for one.</Empty>;
   if (!table && asked.error)
@@ -121,6 +132,16 @@ export function TableFrame({
       </div>
     </div>
   );
+}
+
+/** `latest` is another version after the next crawl, so the address gets its number. */
+function useLatestPinned(latest: number | null): void {
+  const search = useParameters();
+  useEffect(() => {
+    const loose = VERSION_PARAMETERS.filter((name) => search.get(name)?.toLowerCase() === "latest");
+    if (latest !== null && loose.length > 0)
+      go(addressWith(Object.fromEntries(loose.map((name) => [name, latest]))), { replace: true });
+  }, [search, latest]);
 }
 
 export function StatusBadge({ status }: Pick<Description, "status">): ReactNode {
