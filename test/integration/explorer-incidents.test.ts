@@ -211,7 +211,11 @@ test("a version that may not be the newest is not called that", async () => {
   await shows(page.locator(".table-head"), "newest read: v2");
   await enter(labelled("Go to version"), "3");
   expect(await faultOf(labelled("Go to version"))).toBe("v3 has not been read. Choose from v0 to v2.");
-  await link("Mark as bad").click();
+  await link("Lineage").click();
+  await page.getByRole("button", { name: "Today" }).waitFor();
+  await enter(labelled("Go to version"), "9");
+  expect(await faultOf(labelled("Go to version"))).toBe("v9 was never seen. Choose from v0 to v2.");
+  await link("Mark v2 as bad").click();
   await shows(labelled("Repair plan"), "Warning: Its newest commits, up to v3, have not been read");
   await link("Schema").click();
   await shows(card("About"), "Last commit read");

@@ -2,6 +2,7 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { LoaderCircle, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { shortened, visible } from "../../core/visible.js";
+import type { KnownVersions } from "../../questions/overview/types.js";
 import { type Scene, SIDES } from "../../questions/scene/types.js";
 import { addressOf, type Parameters, type Subject, useParameters } from "../address.js";
 import { Link } from "../parts/link.js";
@@ -19,10 +20,14 @@ import { VersionBar } from "./version-bar.js";
 import { change, edgeKey, foldKey, sceneParameters } from "./view.js";
 
 export function GraphPage(): ReactNode {
-  return <TableFrame fill>{(subject) => <Graph key={subject.reference} subject={subject} />}</TableFrame>;
+  return (
+    <TableFrame fill>
+      {(subject, _, known) => <Graph key={subject.reference} subject={subject} known={known} />}
+    </TableFrame>
+  );
 }
 
-function Graph({ subject }: { subject: Subject }): ReactNode {
+function Graph({ subject, known }: { subject: Subject; known: KnownVersions }): ReactNode {
   const search = useParameters();
   const parameters = sceneParameters(subject, search);
   const asked = useAnswer<Scene>("page/graph", parameters, { keep: true });
@@ -31,7 +36,7 @@ function Graph({ subject }: { subject: Subject }): ReactNode {
   return (
     <>
       <div className="graph-bar">
-        <VersionBar subject={subject} />
+        <VersionBar subject={subject} known={known} />
         {asked.data && (
           <DownloadButton name={subject.name} parameters={{ ...parameters, find: search.getAll("find") }} />
         )}

@@ -3,19 +3,21 @@ import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import type { Range } from "../../core/ranges.js";
 import { userText } from "../../questions/audit/words.js";
+import type { KnownVersions } from "../../questions/overview/types.js";
 import type { VersionStrip } from "../../questions/scene/types.js";
 import { addressOf, type Subject, useParameters, versionNumber } from "../address.js";
 import { Link } from "../parts/link.js";
 import { Time } from "../parts/values.js";
 import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
+import { versionFault } from "../table/known-versions.js";
 import { change, NO_WRITE } from "./view.js";
 
 /** A drag passes many versions, and only the one where it rests is drawn. */
 const REST_MS = 200;
 
 /** The known version nearest to `wanted`, going up or down where it falls in a gap. */
-function known(ranges: readonly Range[], wanted: number, isUp: boolean): number {
+function nearestKnown(ranges: readonly Range[], wanted: number, isUp: boolean): number {
   const above = ranges.find(([, to]) => to >= wanted);
   const below = ranges.findLast(([from]) => from <= wanted);
   const [from = 0, to = 0] = (isUp ? (above ?? below) : (below ?? above)) ?? [];
@@ -26,7 +28,7 @@ function choose(version: number | null, replace = false): void {
   change({ version, ...NO_WRITE, ...(version === null && { follow: null }) }, { replace });
 }
 
-export function VersionBar({ subject }: { subject: Subject }): ReactNode {
+export function VersionBar({ subject, known }: { subject: Subject; known: KnownVersions }): ReactNode {
   const isFollowed = useParameters().has("follow") && subject.version !== null;
   const parameters = { subject: subject.reference, version: subject.version };
   const { data } = useAnswer<VersionStrip>("page/graph/versions", parameters, { keep: true });
@@ -44,7 +46,7 @@ export function VersionBar({ subject }: { subject: Subject }): ReactNode {
   const [first, last] = [ranges[0]?.[0], ranges.at(-1)?.[1]];
   if (first === undefined || last === undefined) return <span className="version-facts" />;
   const version = dragged ?? versionNumber(subject.version) ?? last;
-  const nearest = (wanted: number): number => known(ranges, wanted, wanted > version);
+  const nearest = (wanted: number): number => nearestKnown(ranges, wanted, wanted > version);
   const modes = [
     ["Today", subject.version === null, "The graph as it stands", () => choose(null)],
     [
@@ -102,7 +104,8 @@ export function VersionBar({ subject }: { subject: Subject }): ReactNode {
           label="Go to version"
           isBare
           value={`v${version}`}
-          onChoose={(wanted) => choose(nearest(Number(wanted)))}
+          check={(wanted) => versionFault(known, wanted, ranges)}
+          onChoose={(wanted) => choose(Number(wanted))}
         />
       </div>
       <span className="version-facts cut">
