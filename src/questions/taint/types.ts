@@ -1,7 +1,7 @@
 /** Incidents as the server gives them. In lanes, times are in milliseconds, and `x` runs from 0 to 1 along the axis. */
 import type { TableVersion } from "../../core/answers.js";
 import type { ObjectType } from "../../core/object-types.js";
-import type { PlacedPage } from "../../core/paging.js";
+import type { Page, PlacedPage } from "../../core/paging.js";
 import type { HistoryRow } from "../history/types.js";
 
 export interface TaintPage extends Taint, Page<TaintRow> {
