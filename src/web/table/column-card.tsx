@@ -1,5 +1,5 @@
 /** A column's range and nulls by version, with the findings of `blame` in its table. */
-import { X, ZoomIn, ZoomOut } from "lucide-react";
+import { X } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { isoTime } from "../../core/time.js";
 import { counted, grouped } from "../../core/words.js";
@@ -7,21 +7,19 @@ import type { Suspect } from "../../questions/blame/types.js";
 import type { ColumnSeries, SeriesPoint } from "../../questions/column-series/types.js";
 import type { Description } from "../../questions/describe/types.js";
 import type { SuspectPage } from "../../questions/overview/types.js";
-import { addressOf, addressWith, go, useParameters, versionNumber } from "../address.js";
+import { addressWith, go, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
-import { Link, VersionLink } from "../parts/link.js";
+import { Link } from "../parts/link.js";
 import { List } from "../parts/list.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
-import { Facts, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
+import { ChosenBar, said } from "./chosen-bar.js";
 import { ChartLegend, ColumnChart } from "./column-chart.js";
 import { RowCommands } from "../incident/command.js";
 import { columnOffers } from "./commands.js";
-import { Author, Finding, MarkAsBad } from "./commit-parts.js";
 import { nullsText, rangeText, sinceText, versionsText } from "./series.js";
 
 const MOST_FINDINGS = 500;
-const FINDINGS_SHOWN = 5;
 const REST_MS = 250;
 
 export const NO_COLUMN = { column: null, first: null, last: null, point: null } as const;
@@ -74,7 +72,7 @@ function Figures({
   series: ColumnSeries;
   version: number | null;
 }): ReactNode {
-  const { column, kind, points, whole, names } = series;
+  const { column, kind, points, names } = series;
   const dated = points.filter((point) => point.from_time !== null);
   const since = dated.length > 0 ? isoTime(Math.min(...dated.map((point) => point.from_time ?? 0))) : null;
   // A dropped column's name may be another's by now.
@@ -100,10 +98,7 @@ function Figures({
     points.find(({ from, to }) => typeof wanted === "number" && from <= wanted && wanted <= to);
   const chosen = pointAt(pointed ?? version) ?? pointAt(findings[0]?.version) ?? points.at(-1);
   if (!chosen) return <Empty title="No version of this table has been read.">So nothing is known of its values.</Empty>;
-  const isZoomed = points[0]?.from !== whole?.[0] || points.at(-1)?.to !== whole?.[1];
   const size = (points[0]?.to ?? 0) - (points[0]?.from ?? 0) + 1;
-  const here = { table: table.table_name, id: table.table_id };
-  const nameThen = names.find(({ from, to }) => from <= chosen.from && chosen.from <= to)?.name ?? column;
   const marks = points.filter((point) => findingsAt(point).length > 0);
   // On a phone, a bar is too narrow for a finger.
   const next = marks.find(({ from }) => from > chosen.from) ?? marks[0];
@@ -119,53 +114,13 @@ function Figures({
         </span>
       </p>
       <ColumnChart series={series} findingsAt={findingsAt} chosen={chosen} onChoose={({ from }) => setPointed(from)} />
-      <div className="chart-point" role="group" aria-label="The chosen bar">
-        <div className="row">
-          <h3>{versionsText(chosen)}</h3>
-          {chosen.from_time !== null && (
-            <span className="muted small">
-              {size > 1 && "from "}
-              <Time at={isoTime(chosen.from_time)} />
-            </span>
-          )}
-          {chosen.from < chosen.to ? (
-            <Link className="button small" href={addressWith({ first: chosen.from, last: chosen.to, point: null })}>
-              <ZoomIn aria-hidden /> Zoom in
-            </Link>
-          ) : (
-            chosen.unseen === 0 && (
-              <>
-                <Link className="button small" href={addressOf("versions", { ...here, version: chosen.from })}>
-                  Who wrote it
-                </Link>
-                <Link
-                  className="button small"
-                  href={addressOf("taint", { ...here, seen: chosen.from, column: nameThen })}
-                >
-                  Find the cause
-                </Link>
-              </>
-            )
-          )}
-          {next && next !== chosen && (
-            <button type="button" className="button small" onClick={() => setPointed(next.from)}>
-              Next finding
-            </button>
-          )}
-          {isZoomed && (
-            <Link className="button small" href={addressWith({ first: null, last: null, point: chosen.from })}>
-              <ZoomOut aria-hidden /> All versions
-            </Link>
-          )}
-        </div>
-        <Facts
-          facts={[
-            ["Range", kind === "other" ? undefined : said(rangeText(chosen, kind))],
-            ["Nulls", said(nullsText(chosen))],
-          ]}
-        />
-        <Findings rows={findingsAt(chosen)} />
-      </div>
+      <ChosenBar table={table} series={series} chosen={chosen} findings={findingsAt(chosen)}>
+        {next && next !== chosen && (
+          <button type="button" className="button small" onClick={() => setPointed(next.from)}>
+            Next finding
+          </button>
+        )}
+      </ChosenBar>
       <details>
         <summary>The chart as a table</summary>
         <List
@@ -219,32 +174,5 @@ function Figures({
         </details>
       )}
     </>
-  );
-}
-
-function said(text: string): ReactNode {
-  return text.startsWith("unknown") ? <Unknown>{text}</Unknown> : text;
-}
-
-function Findings({ rows }: { rows: readonly Suspect[] }): ReactNode {
-  return (
-    rows.length > 0 && (
-      <ul className="lines findings" aria-label="Findings">
-        {rows.slice(0, FINDINGS_SHOWN).map((row, at) => (
-          <li key={at}>
-            <span>
-              <VersionLink name={row.table_name} id={row.table_id} version={row.version} /> <Finding {...row} />{" "}
-              <span className="muted small">
-                by <Author {...row} />
-              </span>
-            </span>
-            {row.finding !== "missing" && <MarkAsBad {...row} />}
-          </li>
-        ))}
-        {rows.length > FINDINGS_SHOWN && (
-          <li className="muted">and {grouped(rows.length - FINDINGS_SHOWN)} more, which the table below lists</li>
-        )}
-      </ul>
-    )
   );
 }
