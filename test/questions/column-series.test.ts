@@ -120,5 +120,5 @@ test("a redacted registry has nulls and no range, and an unfinished crawl makes 
   await writeRegistry({ file: lake.db }, { create: false }, (db) =>
     db.run("UPDATE _raw.crawl_runs SET checked_at = NULL"),
   );
-  expect((await explorer.knownVersions("t")).caveats).toEqual([expect.stringContaining("has not got to its end")]);
+  expect((await explorer.knownVersions("t")).caveats).toEqual([expect.stringContaining("has not finished")]);
 });
