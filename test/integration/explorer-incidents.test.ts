@@ -199,6 +199,8 @@ test("the plan has every warning of the command, first, and a bad value keeps th
   await enter(labelled("Bad version"), "x");
   expect(await faultOf(labelled("Bad version"))).toContain('"x" is not a version');
   expect([page.url(), await step.count()]).toEqual([address, 1]);
+  await labelled("Through version").clear();
+  await labelled("Bad column").selectOption("");
   await enter(labelled("Bad version"), "latest");
   await shows(labelled("Verdict"), "Bad data from pay v15");
   expect(parameters()["version"]).toBe("15");
