@@ -156,11 +156,23 @@ test("a column's chart tells unknown from zero, and a mark leads by keyboard to 
 
   await visit("schema?table=pay&column=email");
   await shows(labelled("The chosen bar"), /^v14 (?!.*Range).*Nulls 80 of 100 rows \(80%\)/);
+
+  // At v1, `cents` took the name of the column that was dropped.
+  await visit("schema?table=swapped&version=0");
+  expect(await link("Lineage of cents").getAttribute("href")).toContain("version=0&column=cents");
+  await link("Values of price").click();
+  await shows(card("price (since dropped) by version"), "Range 1 to 9 ");
+  await visit("schema?table=swapped&column=price&point=0");
+  await link("Find the cause").click();
+  await shows(card("cents (now called price) by version"), "Range 100 to 900");
+  await expect
+    .poll(() => labelled("Column").locator("option").allTextContents())
+    .toEqual(["Every column", "price", "cents"]);
 });
 
 test("the plan has every warning of the command, first, and a bad value keeps the report", async () => {
   const { plan, caveats } = await lake.registry.taint("pay@v12");
-  await visit("taint?table=pay&version=12&to=3&column=nope&fixed_in=pay@v99");
+  await visit("taint?table=pay&version=12&to=3&column=nope&fixed_in=pay@v99&lanes_start=1&plan_start=1");
   await shows(labelled("What the repair costs"), /undoes 1 commit.*has a warning for 1 table/);
   const step = labelled("Repair plan").locator("> li").first();
   await shows(step, /Warning: .*undoes v13: DELETE by dpo.*good or bad.*v12 and v14 to v15.*Last clean: v11/);
@@ -174,6 +186,7 @@ test("the plan has every warning of the command, first, and a bad value keeps th
   expect(await faultOf(labelled("Through version"))).toContain("The range ends before it begins.");
   expect(await faultOf(labelled("Bad column"))).toContain('pay has no column "nope"');
   await shows(labelled("Assumed repairs"), "pay v99 was never seen");
+  for (const name of ["How it spread", "Repair plan"]) await shows(card(name), "is no longer in the list");
   await page.getByText("The lanes as a table").click();
   await expectReadable();
 
@@ -186,6 +199,11 @@ test("the plan has every warning of the command, first, and a bad value keeps th
   await enter(labelled("Bad version"), "x");
   expect(await faultOf(labelled("Bad version"))).toContain('"x" is not a version');
   expect([page.url(), await step.count()]).toEqual([address, 1]);
+  await labelled("Through version").clear();
+  await labelled("Bad column").selectOption("");
+  await enter(labelled("Bad version"), "latest");
+  await shows(labelled("Verdict"), "Bad data from pay v15");
+  expect(parameters()["version"]).toBe("15");
 });
 
 test("a version that may not be the newest is not called that", async () => {
@@ -195,7 +213,11 @@ test("a version that may not be the newest is not called that", async () => {
   await shows(page.locator(".table-head"), "newest read: v2");
   await enter(labelled("Go to version"), "3");
   expect(await faultOf(labelled("Go to version"))).toBe("v3 has not been read. Choose from v0 to v2.");
-  await link("Mark as bad").click();
+  await link("Lineage").click();
+  await page.getByRole("button", { name: "Today" }).waitFor();
+  await enter(labelled("Go to version"), "9");
+  expect(await faultOf(labelled("Go to version"))).toBe("v9 was never seen. Choose from v0 to v2.");
+  await link("Mark v2 as bad").click();
   await shows(labelled("Repair plan"), "Warning: Its newest commits, up to v3, have not been read");
   await link("Schema").click();
   await shows(card("About"), "Last commit read");

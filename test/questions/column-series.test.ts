@@ -64,6 +64,20 @@ test("a column is followed through a rename, and not taken for the one that had 
   expect([dropped.is_dropped, dropped.points.map(({ min, absent }) => min ?? absent)]).toEqual([true, [1, 1, 5, 1]]);
 });
 
+test("a name is read at the version that is given, where it may be another column's", async () => {
+  expect(await series("renamed", "b", { version: 0 })).toMatchObject({
+    is_dropped: true,
+    names: [{ from: 0, to: 0, name: "b" }],
+  });
+  expect(await series("renamed", "a", { version: 0 })).toMatchObject({
+    column: "b",
+    names: [
+      { from: 0, to: 0, name: "a" },
+      { from: 1, name: "b" },
+    ],
+  });
+});
+
 test("a long history is summed up, and a window is kept within it", async () => {
   const { points } = await series("long", "n");
   expect(points).toHaveLength(42);
@@ -106,5 +120,5 @@ test("a redacted registry has nulls and no range, and an unfinished crawl makes 
   await writeRegistry({ file: lake.db }, { create: false }, (db) =>
     db.run("UPDATE _raw.crawl_runs SET checked_at = NULL"),
   );
-  expect((await explorer.knownVersions("t")).caveats).toEqual([expect.stringContaining("has not got to its end")]);
+  expect((await explorer.knownVersions("t")).caveats).toEqual([expect.stringContaining("has not finished")]);
 });
