@@ -111,7 +111,7 @@ async function rowsOf(
     ),
     ...(undated > 0
       ? [
-          `No known commit made ${counted(undated, "change")}, so who did and when is unknown. Each is listed by the first sign of it.`,
+          `For ${counted(undated, "change")}, no commit is known, so the user and the exact time are unknown. The order goes by when a change first showed.`,
         ]
       : []),
     ...(await lakeGaps(reader, since)),

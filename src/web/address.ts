@@ -33,7 +33,7 @@ export function go(address: string, { replace = false } = {}): void {
 }
 
 function currentPage(): string {
-  return location.pathname.slice(location.pathname.lastIndexOf("/") + 1);
+  return decodeURI(location.pathname.slice(location.pathname.lastIndexOf("/") + 1));
 }
 
 function subscribe(onChange: () => void): () => void {

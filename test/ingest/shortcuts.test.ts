@@ -13,7 +13,7 @@ import { arrangement, statLayout } from "../../src/ingest/crawl/stat-layout.js";
 import { redactorOf } from "../../src/redaction/redactor.js";
 import { sqlAnalyzer } from "../../src/sql/analyzer.js";
 import { diskStorage } from "../../src/storage/disk/disk.js";
-import { add, info, padded, testLake } from "../support/lake.js";
+import { add, info, padded, stamp, testLake } from "../support/lake.js";
 
 test("statistics land at their columns' places, whether or not the file has the schema's order", () => {
   const types = { a: "long", b: "string", c: "date", d: "double" };
@@ -185,7 +185,7 @@ test("a log on disk is listed again after any change to its folder, and not befo
     expect(await seen(tag)).toEqual(await seen(null));
   }
 
-  // A mounted bucket keeps its folders' tags whatever is written.
+  // As if it had come within the tick in which the tag was taken.
   table.commit(4, info(4), add("next"));
   expect((await seen(await tagNow())).commits).toEqual([3, 4, 5]);
 });
@@ -209,4 +209,23 @@ test("a crawl keeps a folder's tag only while its log has nothing to report", as
     { code: "bad-log-file" },
     { code: "missing-commit" },
   ]);
+});
+
+test("new commits of a long history are added to its counts, as a rebuild would count them", async () => {
+  const lake = testLake();
+  lake.table("source").create();
+  const exact = stamp({ user: "etl", sources: [{ table: "source", version: 0 }] });
+  const table = lake.table("long").create().appends(1, 100).appends(101, 140, exact);
+  await lake.crawl();
+  table.appends(141, 142, exact).appends(143, 143, stamp({ sources: [{ table: "source" }] }));
+  await lake.crawl();
+  expect(
+    await lake.values(
+      "SELECT commits, with_user, with_source, with_exact_version FROM coverage WHERE table_name = 'long'",
+    ),
+  ).toEqual([[144, 42, 43, 42]]);
+  const counts = () => lake.rows("FROM _derived.commit_counts ORDER BY ALL");
+  const added = await counts();
+  await lake.registry.rebuild();
+  expect(await counts()).toEqual(added);
 });

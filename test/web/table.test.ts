@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import type { SeriesPoint } from "../../src/questions/column-series/types.js";
 import { periodOf } from "../../src/web/incident/period.js";
-import { columnOffers, commandName, diffOffers, type Offer, versionOffers } from "../../src/web/table/commands.js";
+import { columnOffers, commandName, diffOffers, type Offer, versionOffers } from "../../src/web/parts/commands.js";
 import { comparedPair, versionFault } from "../../src/web/table/known-versions.js";
-import { nullsText, rangeText, scaleOf, shareText, valueText } from "../../src/web/table/series.js";
+import { axisTexts, nullsText, rangeText, scaleOf, shareText, valueText } from "../../src/web/table/series.js";
 
 const TABLE = { table_id: 7, table_name: "it's $(x)", status: "active" };
 
@@ -136,4 +136,10 @@ test("a scale holds the widest range, and one that is a single value", () => {
   expect([wide?.place(0), wide?.place(Number.MAX_VALUE)]).toEqual([0.5, 1]);
   expect(scaleOf([point({ min: 3, max: 3 })], "number")?.place(3)).toBe(0.5);
   expect(scaleOf([point({})], "number")).toBeNull();
+});
+
+test("an axis is rounded, but not so far that its ends read the same", () => {
+  expect(axisTexts({ min: 5.00295467520177, max: 561_260.801 }, "number")).toEqual(["5.003", "561,261"]);
+  expect(axisTexts({ min: 59.91271, max: 59.91274 }, "number")).toEqual(["59.91271", "59.91274"]);
+  expect(axisTexts({ min: 0, max: 86_400_000 }, "date")).toEqual(["1970-01-01", "1970-01-02"]);
 });

@@ -9,6 +9,7 @@ import {
   readSync,
   realpathSync,
   type Stats,
+  statfsSync,
   statSync,
 } from "node:fs";
 import { setImmediate } from "node:timers/promises";
@@ -20,6 +21,9 @@ import type { FileStat, Folder, Listing, ListOptions, Storage, StoredFile } from
 // Calls are synchronous: for small files they take a third of the time of fs.promises.
 // That also lets all reads share one buffer.
 const buffer = Buffer.allocUnsafeSlow(4 << 20);
+
+/** Linux's number for the kind of file system that a mounted bucket is. Its folders' times are made up. */
+const FUSE = 0x65735546;
 
 export const diskStorage: Storage = {
   async resolveRoot(root) {
@@ -69,7 +73,7 @@ function listFolder(folder: string, { only, mayBeHuge, unchanged }: ListOptions)
   // Before the names are read, so that a change in between shows next time.
   const { tag } = statOf(statSync(folder));
   const fileOf = (name: string): DiskFile => new DiskFile(name, childOf(folder, name));
-  // A tag alone would miss a change within one tick of the clock, and any change in a bucket that is mounted as a disk.
+  // A tag alone would miss a change within one tick of the clock.
   if (tag === unchanged?.tag && !fileOf(unchanged.next).exists())
     return { folders: [], files: [fileOf(unchanged.name)], tag };
   const entries =
@@ -84,7 +88,7 @@ function listFolder(folder: string, { only, mayBeHuge, unchanged }: ListOptions)
     if (location === null) files.push(new DiskFile(entry.name, path));
     else folders.push({ name: entry.name, location });
   }
-  return { folders, files, isSifted: only !== undefined, tag };
+  return { folders, files, isSifted: only !== undefined, tag: statfsSync(folder).type === FUSE ? undefined : tag };
 }
 
 function linkedFolder(link: string): string | null {

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { counted } from "../../core/words.js";
 import type { SceneNode, ToldWrite } from "../../questions/scene/types.js";
-import { Offers } from "../incident/command.js";
+import { Offers } from "../parts/command.js";
 import { CertaintyBadge, Facts, Sql, Time, Unknown } from "../parts/values.js";
-import { commandLine, commandName, type NamedTable, type Offer, versionOffers } from "../table/commands.js";
+import { commandLine, commandName, type NamedTable, type Offer, versionOffers } from "../parts/commands.js";
 import { User, Writer } from "../table/commit-parts.js";
 import { certaintyText, evidenceText } from "./evidence.js";
 import { change } from "./view.js";

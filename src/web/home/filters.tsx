@@ -4,7 +4,7 @@ import { secondsIn } from "../../core/duration.js";
 import { DAY } from "../../core/time.js";
 import { grouped } from "../../core/words.js";
 import { addressWith, go, useParameters } from "../address.js";
-import { firstPage } from "../parts/list.js";
+import { firstPage } from "../parts/pager.js";
 import type { Asked } from "../requests.js";
 
 const PAUSE_MS = 250;

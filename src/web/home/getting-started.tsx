@@ -4,7 +4,7 @@ import { counted, grouped } from "../../core/words.js";
 import { reachText } from "../../questions/doctor/words.js";
 import type { CoverageSummary } from "../../questions/overview/types.js";
 import type { Status } from "../../questions/status/types.js";
-import { Command } from "../incident/command.js";
+import { Command } from "../parts/command.js";
 import { Empty, Sentence } from "../parts/states.js";
 import { useAnswer } from "../requests.js";
 

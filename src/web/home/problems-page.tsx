@@ -4,7 +4,7 @@ import type { PlacedPage } from "../../core/paging.js";
 import { addressOf, useParameters } from "../address.js";
 import { PageFrame } from "../parts/frame.js";
 import { Link, TableLink } from "../parts/link.js";
-import { LostPlace, Pager, useTurning } from "../parts/list.js";
+import { LostPlace, Pager, useTurning } from "../parts/pager.js";
 import { Answered, Caveats, Empty, Sentence } from "../parts/states.js";
 import { Badge, Time } from "../parts/values.js";
 import { useAnswer } from "../requests.js";

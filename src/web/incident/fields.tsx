@@ -3,7 +3,7 @@ import { type Place, placeAmong } from "../../core/paging.js";
 import { grouped } from "../../core/words.js";
 import type { Description } from "../../questions/describe/types.js";
 import { addressWith, go, useParameters } from "../address.js";
-import { firstPage, useOffset } from "../parts/list.js";
+import { firstPage, useOffset } from "../parts/pager.js";
 import { useDescription } from "../table/description.js";
 
 interface ColumnFieldProps {

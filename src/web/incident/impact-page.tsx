@@ -3,7 +3,7 @@ import type { Description } from "../../questions/describe/types.js";
 import { CHANGE_KINDS, type ChangeKind, type Impact } from "../../questions/impact/types.js";
 import { addressWith, go, type Parameters, useParameters } from "../address.js";
 import { RequestForm } from "../changes/request-form.js";
-import { firstPage } from "../parts/list.js";
+import { firstPage } from "../parts/pager.js";
 import { Answered, Empty } from "../parts/states.js";
 import { FieldFault, faultOf } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";

@@ -1,7 +1,7 @@
 /** The bad write that the address names. Only `version`, `run` and `job` name one: `seen` is where a symptom shows. */
 import type { CheckedIncident, IncidentFault, IncidentFields } from "../../questions/overview/types.js";
-import { firstPage } from "../parts/list.js";
-import { commandLine, commandName, type NamedTable } from "../table/commands.js";
+import { firstPage } from "../parts/pager.js";
+import { commandLine, commandName, type NamedTable } from "../parts/commands.js";
 
 export interface Incident {
   /** Such as `raw_orders v6`. */

@@ -7,7 +7,8 @@ import { describeWay, SPREAD_WORDS } from "../../questions/labels/words.js";
 import { addressOf, go, useParameters } from "../address.js";
 import { Card, PageFrame } from "../parts/frame.js";
 import { TableLink } from "../parts/link.js";
-import { List, LostPlace, Pager, useTurning } from "../parts/list.js";
+import { List } from "../parts/list.js";
+import { LostPlace, Pager, useTurning } from "../parts/pager.js";
 import { Answered, Caveats, Empty } from "../parts/states.js";
 import { Badge, type Tone } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
@@ -32,7 +33,10 @@ export function SpreadPage(): ReactNode {
   const tag = useParameters().get("tag") || tags.data?.[0]?.tag;
   usePinned("tag", tag);
   return (
-    <PageFrame title="Sensitive data" lead="Every column that a tagged one flows into, by its most revealing way.">
+    <PageFrame
+      title="Sensitive data"
+      lead="Every column that a tagged column flows into, and how much of the value gets there."
+    >
       <Answered asked={tags} what="the tags">
         {(all) =>
           tag === undefined ? (

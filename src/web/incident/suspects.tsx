@@ -8,14 +8,15 @@ import type { KnownVersions, SuspectPage } from "../../questions/overview/types.
 import { addressWith, go, type Parameters, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { TableLink, VersionLink } from "../parts/link.js";
-import { firstPage, List, LostPlace, Pager, useTurning } from "../parts/list.js";
+import { List } from "../parts/list.js";
+import { firstPage, LostPlace, Pager, useTurning } from "../parts/pager.js";
 import { Answered, Caveats, Loading } from "../parts/states.js";
 import { Time } from "../parts/values.js";
 import { FieldFault, faultOf, VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { ColumnCard } from "../table/column-card.js";
-import { Command } from "./command.js";
-import { commandLine, commandName } from "../table/commands.js";
+import { Command } from "../parts/command.js";
+import { commandLine, commandName } from "../parts/commands.js";
 import { Author, Finding, MarkAsBad } from "../table/commit-parts.js";
 import { versionFault } from "../table/known-versions.js";
 import { ColumnField, usePinned } from "./fields.js";

@@ -30,8 +30,8 @@ import { Link, TableLink } from "../parts/link.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { CertaintyBadge, Facts, Sql, Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";
-import { RowCommands } from "../incident/command.js";
-import { versionOffers } from "./commands.js";
+import { RowCommands } from "../parts/command.js";
+import { versionOffers } from "../parts/commands.js";
 import { comparedPair, versionBefore } from "./known-versions.js";
 
 interface AuditCardProps {

@@ -15,8 +15,8 @@ import { Answered, Caveats, Empty } from "../parts/states.js";
 import { useAnswer } from "../requests.js";
 import { ChosenBar, said } from "./chosen-bar.js";
 import { ChartLegend, ColumnChart } from "./column-chart.js";
-import { RowCommands } from "../incident/command.js";
-import { columnOffers } from "./commands.js";
+import { RowCommands } from "../parts/command.js";
+import { columnOffers } from "../parts/commands.js";
 import { nullsText, rangeText, sinceText, versionsText } from "./series.js";
 
 const MOST_FINDINGS = 500;

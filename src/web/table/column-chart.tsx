@@ -5,7 +5,7 @@ import type { Suspect } from "../../questions/blame/types.js";
 import type { ColumnSeries, SeriesPoint } from "../../questions/column-series/types.js";
 import "./column-chart.css";
 import { moveAlong } from "./move-along.js";
-import { nullShare, pointText, scaleOf, shareText, valueText } from "./series.js";
+import { axisTexts, nullShare, pointText, scaleOf, shareText, valueText } from "./series.js";
 
 interface ColumnChartProps {
   readonly series: ColumnSeries;
@@ -28,12 +28,13 @@ export function ColumnChart({ series, findingsAt, chosen, onChoose }: ColumnChar
     const time = point?.[`${edge}_time`] ?? null;
     return `v${point?.[edge]}${time === null ? "" : ` · ${valueText(time, "date")}`}`;
   };
+  const [bottom, top] = scale ? axisTexts(scale, kind) : [];
   return (
     <div className="column-chart">
       <div className="chart-axis" aria-hidden>
         {hasRange && (
           <div className="range-row">
-            <span>{scale && valueText(scale.max, kind)}</span>
+            <span>{top}</span>
             <span>
               <b>Range</b>
               {scale?.isLogarithmic && (
@@ -43,7 +44,7 @@ export function ColumnChart({ series, findingsAt, chosen, onChoose }: ColumnChar
                 </>
               )}
             </span>
-            <span>{scale && valueText(scale.min, kind)}</span>
+            <span>{bottom}</span>
           </div>
         )}
         <div className="null-row">

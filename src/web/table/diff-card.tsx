@@ -9,14 +9,15 @@ import type { KnownVersions, ShortDiff } from "../../questions/overview/types.js
 import { addressWith, go } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
-import { firstPage, List } from "../parts/list.js";
+import { List } from "../parts/list.js";
+import { firstPage } from "../parts/pager.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { Count, Facts, Unknown } from "../parts/values.js";
 import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";
 import { propertyLines, schemaLines } from "./audit-card.js";
-import { RowCommands } from "../incident/command.js";
-import { diffOffers } from "./commands.js";
+import { RowCommands } from "../parts/command.js";
+import { diffOffers } from "../parts/commands.js";
 import { versionFault } from "./known-versions.js";
 
 const TOTALS = [

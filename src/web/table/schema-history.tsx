@@ -6,7 +6,7 @@ import type { SchemaHistoryRow } from "../../questions/overview/types.js";
 import { addressOf, type Subject } from "../address.js";
 import { Card } from "../parts/frame.js";
 import { Link } from "../parts/link.js";
-import { Pager, useTurning } from "../parts/list.js";
+import { Pager, useTurning } from "../parts/pager.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { Time, Unknown } from "../parts/values.js";
 import { useAnswer } from "../requests.js";

@@ -43,6 +43,13 @@ export function valueText(value: number, kind: Kind): string {
   return String(rounded).replace(/^-?\d+/, grouped);
 }
 
+/** The bottom and the top of the axis, rounded unless that would make them equal. */
+export function axisTexts({ min, max }: Pick<Scale, "min" | "max">, kind: Kind): [string, string] {
+  const short = (value: number): number => (Math.abs(value) < 1000 ? Number(value.toPrecision(4)) : Math.round(value));
+  const [low, high] = short(min) === short(max) && min !== max ? [min, max] : [short(min), short(max)];
+  return [valueText(low, kind), valueText(high, kind)];
+}
+
 /** What has become of a column that was asked for as `name`, as words to follow that name. */
 export function sinceText({ column, is_dropped }: Pick<ColumnSeries, "column" | "is_dropped">, name: string): string {
   if (is_dropped) return " (since dropped)";

@@ -3,7 +3,7 @@ import { describeRanges, type Range } from "../../core/ranges.js";
 import type { CommitLine, VersionTimeline } from "../../questions/overview/types.js";
 import { addressWith, useParameters, versionNumber } from "../address.js";
 import { Link } from "../parts/link.js";
-import { firstPage } from "../parts/list.js";
+import { firstPage } from "../parts/pager.js";
 import { Badge, Time } from "../parts/values.js";
 import { Operation, RowCounts, SchemaChanges, User, Writer } from "./commit-parts.js";
 

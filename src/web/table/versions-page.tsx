@@ -4,7 +4,7 @@ import type { Description } from "../../questions/describe/types.js";
 import type { KnownVersions, VersionTimeline } from "../../questions/overview/types.js";
 import { addressWith, go, type Subject, useParameters, versionNumber } from "../address.js";
 import { Card } from "../parts/frame.js";
-import { firstPage, Pager, useOffset } from "../parts/list.js";
+import { firstPage, Pager, useOffset } from "../parts/pager.js";
 import { Answered, Caveats } from "../parts/states.js";
 import { VersionField } from "../parts/version-field.js";
 import { useAnswer } from "../requests.js";

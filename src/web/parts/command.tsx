@@ -1,7 +1,7 @@
 import { Check, Copy } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import { Sentence } from "../parts/states.js";
-import type { Offer } from "../table/commands.js";
+import { Sentence } from "./states.js";
+import type { Offer } from "./commands.js";
 
 export function Command({ text }: { text: string }): ReactNode {
   const [copied, setCopied] = useState<string | null>(null);
