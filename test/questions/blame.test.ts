@@ -46,6 +46,15 @@ const crawled = crawledOnce((lake) => {
   daily(lake.table("clean"), 2, cents, { sql: (day) => `SELECT ${name(day)} AS amount FROM raw` });
   daily(lake.table("gold"), 3, cents, { sql: () => "SELECT max(amount) AS amount FROM clean" });
   daily(lake.table("quiet"), 1, () => 87);
+  daily(lake.table("scaled"), 2, () => null, {
+    sql: (day) => `SELECT amount${day < 9 ? "" : " * 100"} AS amount FROM quiet`,
+  });
+  daily(lake.table("renamed"), 2, () => null, { days: 10, name: (day) => (day < 9 ? "price" : "amount") });
+  daily(lake.table("restored"), 2, () => null, { days: 9 });
+  lake.table("restored").commit(9, info(24 * 9 + 2, { operation: "RESTORE", operationParameters: { version: "3" } }));
+  for (const source of ["scaled", "renamed", "restored"])
+    daily(lake.table(`of_${source}`), 3, cents, { sql: () => `SELECT * FROM ${source}` });
+  daily(lake.table("turkish"), 1, cents, { name: () => "İNDİRİM" });
   daily(lake.table("batched"), 2, () => 87, { sql: (day) => `SELECT amount FROM quiet WHERE amount > ${day}` });
   daily(lake.table("edited"), 2, () => 87, { sql: (day) => `SELECT amount FROM quiet WHERE amount > ${day && 5}` });
   daily(lake.table("bare"), 1, () => null);
@@ -69,6 +78,22 @@ test("a cause is named even where it came before the period, but not after the v
   expect(await suspects("gold.amount", "2024-01-10T02:30")).toEqual([CHAIN[0], CHAIN[2]]);
   expect(await suspects("gold.amount", "2024-01-11")).toEqual([]);
   expect(await suspects("gold@v7.amount")).toEqual([]);
+});
+
+test.each([
+  ["scaled", "expression", expect.stringContaining("100")],
+  ["renamed", "schema", expect.stringContaining("price")],
+  ["restored", "restore", "restored to v3"],
+])("a change to %s just before the period is named as the cause", async (table_name, finding, detail) => {
+  const { rows } = await (await crawled()).registry.blame(`of_${table_name}`, { since: "2024-01-10T02:30" });
+  expect(rows.slice(0, 2)).toMatchObject([
+    { table_name, version: 9, finding, detail },
+    { finding: "values", echo_of: `${table_name}@v9` },
+  ]);
+});
+
+test("a column's values are checked in any alphabet", async () => {
+  expect(await suspects("turkish.İNDİRİM")).toEqual(["turkish@v9 values"]);
 });
 
 test("in an old lake, a load is missing only where others went on", async () => {

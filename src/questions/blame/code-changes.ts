@@ -6,7 +6,7 @@ import { describeSchemaChange } from "../../core/words.js";
 import type { LineageGraph } from "../../graph/graph.js";
 import { type Flow, type GraphCommit, type GraphEdge, shownColumn, sourceOf } from "../../graph/model.js";
 import type { Pausable } from "../../graph/pace.js";
-import { type Finding, matters, type UpstreamTable } from "./model.js";
+import { type Finding, matters, type UpstreamTable, WEEK } from "./model.js";
 
 type Names = Pick<LineageGraph, "flows" | "nameToday">;
 
@@ -192,7 +192,7 @@ export function* codeChanges(graph: Names, table: UpstreamTable): Pausable<Findi
     for (const [at, commit] of runs.entries()) {
       const last = runs[at - 1];
       const earlier = runs[at - 2];
-      if (!last || commit.time < table.since) continue;
+      if (!last || commit.time < table.since - WEEK) continue;
       yield;
       const { version } = commit;
       const later = earlier ? undefined : runs[at + 1];

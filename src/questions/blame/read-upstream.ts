@@ -49,13 +49,14 @@ const CHANGES = `
   ORDER BY version, position`;
 
 // A row for each column, since a stream has too many figures for a row each. `$columns` has the wanted names as ID/name.
+// DuckDB lowers both sides, since JavaScript lowers İ and a final Σ in another way.
 const STATS = `
   SELECT table_id, column_name, arg_max(data_type, version) AS data_type, list(version) AS versions,
     list(CASE WHEN isfinite(min_value) THEN min_value ELSE epoch_ms(min_time) END) AS mins,
     list(CASE WHEN isfinite(max_value) THEN max_value ELSE epoch_ms(max_time) END) AS maxes,
     list(null_count) AS nulls, list(row_count) AS rows
   FROM column_stats ${FROM_STARTS} AND (table_id IN (SELECT unnest($whole::JSON::BIGINT[]))
-    OR data_type IN ('integer', 'long') OR table_id ||  '/' || lower(split_part(column_name, '.', 1)) IN (SELECT unnest($columns::JSON::VARCHAR[])))
+    OR data_type IN ('integer', 'long') OR table_id ||  '/' || lower(split_part(column_name, '.', 1)) IN (SELECT lower(unnest($columns::JSON::VARCHAR[]))))
   GROUP BY table_id, column_name ORDER BY column_name`;
 
 // With shards, a root is only as fresh as the shard that looked longest ago.
@@ -88,7 +89,8 @@ export async function readUpstream<Table extends WantedTable>(
   const commitsOf = await (Number.isFinite(until) ? await LineageGraph.open(reader, until) : graph).readCommits(starts);
   const startsBy = (startOf: (commits: GraphCommit[]) => number[]): Starts =>
     new Map([...commitsOf].flatMap(([id, commits]) => startOf(commits).map((start) => [id, start] as const)));
-  const compared = startsBy((commits) => firstCompared(commits, since));
+  // A cause may lie in the week before the period.
+  const compared = startsBy((commits) => firstCompared(commits, since - WEEK));
   const byTable = async <Row>(sql: string): Promise<Map<number, Row[]>> =>
     groupBy(await reader.all<Row & { table_id: number }>(sql, startsParameters(compared)), (row) => row.table_id);
   const statsStarts = startsBy((commits) => {
@@ -141,9 +143,7 @@ async function readStats(
   const rows = await graph.reader.all<Row>(STATS, {
     ...startsParameters(starts),
     whole: tables.filter(({ id, columns }) => columns.has(null) || graph.hasRenames(id)).map(({ id }) => id),
-    columns: tables.flatMap(({ id, columns }) =>
-      [...columns].map((name) => `${id}/${name?.toLowerCase().split(".")[0]}`),
-    ),
+    columns: tables.flatMap(({ id, columns }) => [...columns].map((name) => `${id}/${name?.split(".")[0]}`)),
   });
   const histories = new Map<number, ColumnHistory[]>();
   const pace = new Pace(graph.reader, 1);
