@@ -118,6 +118,7 @@ test("what an overwrite or a removal left is decided as a replay would, across c
   for (const word of [" overwrite", " partial-overwrite", " emptied"])
     expect(expected.filter((line) => line.endsWith(word)).length, word).toBeGreaterThan(numRuns);
   expect((await found()).sort()).toEqual(expected.sort());
+  expect((await lake.registry.verify({ offline: true })).rows.filter((row) => row.status === "differs")).toEqual([]);
   await lake.registry.rebuild();
   expect((await found()).sort()).toEqual(expected);
 });

@@ -99,7 +99,7 @@ const EMPTY_TOTALS = `
   FROM _derived.commits JOIN _pruning.plan USING (table_id) ANTI JOIN _raw.pruned_commits USING (table_id, version)
   WHERE version <= horizon AND files_added + files_removed = 0 AND ${NEEDS_SURVIVORS}`;
 
-/** Prunes each table up to its last commit before the time `before`. Nothing derived changes. */
+/** Prunes each table up to its last commit before the time `before`. Of what is derived, only the counts of live files go. */
 export async function pruneFileActions(database: Database, before: number): Promise<Pruned> {
   const old = await database.all<OldTable>(OLD_TABLES, { before });
   let held_tables = 0;
@@ -134,6 +134,8 @@ export async function pruneFileActions(database: Database, before: number): Prom
     INSERT INTO _raw.kept_files BY NAME FROM _pruning.kept ORDER BY table_id, version;
     INSERT INTO _raw.prunings SELECT table_id, horizon, now() FROM _pruning.plan WHERE horizon > previous;
     DELETE FROM _raw.file_actions f USING _pruning.plan p WHERE p.table_id = f.table_id AND f.version <= p.horizon;
+    UPDATE _derived.commits c SET live_files = NULL FROM _pruning.plan p
+    WHERE p.table_id = c.table_id AND c.version <= p.horizon AND live_files IS NOT NULL;
     DETACH _pruning`);
   return { ...counts, held_tables };
 }
