@@ -9,6 +9,7 @@ import { ImportSession } from "../../src/sources/import-session.js";
 import { cli, ROOT } from "../support/cli.js";
 import { command } from "../support/command.js";
 import { add, hour, info, metaData, protocol, remove, scratchFolder, stamp, testLake } from "../support/lake.js";
+import { importFacts, statement } from "../support/statements.js";
 import { viewRows } from "../support/views.js";
 
 const SAVED = join(ROOT, "fixtures/history");
@@ -218,6 +219,20 @@ test("a redacted registry keeps no value from saved history", async () => {
       "SELECT target_version FROM lineage WHERE target_table = 'orders' AND source_table = 'raw' ORDER BY 1",
     ),
   ).toEqual([0, 1, 4]);
+});
+
+test("a saved commit that turns up in the log is derived anew, even where it then has no evidence", async () => {
+  const lake = testLake();
+  const table = lake.table("t").create().appends(2, 2);
+  await lake.crawl();
+  await importHistory(lake.registry, "t", saved(lake, "t.json", [{ version: 1, ...info(1).commitInfo }]));
+  await importFacts(lake.db, "rules", [statement("t", ["raw"])]);
+  await importFacts(lake.db, "rules", []);
+  table.appends(1, 1);
+  await lake.crawl();
+  const crawled = await viewRows(lake.registry);
+  await lake.registry.rebuild();
+  expect(crawled).toEqual(await viewRows(lake.registry));
 });
 
 test("Databricks' structs are read in each form", () => {

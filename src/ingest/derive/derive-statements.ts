@@ -56,7 +56,12 @@ const matchRules = (chosen: string): string => `
     LEFT JOIN _raw.commits r ON r.table_id = c.table_id AND r.version = c.version)
   WHERE held_at >= coalesce(since, held_at) AND (until IS NULL OR held_at < until)`;
 
+// A commit that is read again may lose its rule, and then has no evidence to be marked by.
 const EXTEND_RULES = `
+  INSERT INTO _scratch.outdated
+  SELECT table_id, version FROM _derived.statement_commits JOIN _scratch.changes USING (table_id)
+  SEMI JOIN _derived.commits USING (table_id, version) WHERE version >= from_version
+  EXCEPT FROM _scratch.outdated;
   DELETE FROM _derived.statement_commits m USING _scratch.changes n
   WHERE n.table_id = m.table_id AND m.version >= n.from_version AND statement_id IN (SELECT statement_id FROM _derived.statements WHERE NOT is_run);
   ${matchRules("JOIN _scratch.changes n ON n.table_id = c.table_id AND c.version >= n.from_version")}`;
