@@ -51,11 +51,11 @@ export function label(
         `${text} has been dropped.`,
         "Name a column that the table has now.",
       );
-    const replaced = kind === "owner" || values.length === 0 ? null : values.map((value) => value.trim().toLowerCase());
+    const replaced = kind === "owner" || values.length === 0 ? null : values.map((value) => value.trim());
     const rows = await database.rows<{ row: number }>(
       `SELECT DISTINCT row FROM _derived.decided_labels
        WHERE table_id = $id AND column_name IS NOT DISTINCT FROM $column AND kind = $kind
-         AND ($values IS NULL OR lower(value) IN (SELECT unnest($values::JSON::VARCHAR[])))`,
+         AND ($values IS NULL OR lower(value) IN (SELECT lower(unnest($values::JSON::VARCHAR[]))))`,
       { id: table.id, column, kind, values: replaced },
     );
     if (action === "remove" && rows.length === 0) {

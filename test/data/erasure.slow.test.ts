@@ -181,6 +181,14 @@ test("a column of the same name with no recorded source is unknown where it has 
   expect((await lake.registry.erasure("members.nick", "eve@example.com")).verdict).toBe("erased");
 });
 
+test("a column of the same name is searched in any alphabet", async () => {
+  const lake = testLake();
+  await written(lake.table("members"), ["İSİM"], people("İSİM", BOB));
+  await written(lake.table("unstamped"), ["İSİM"], people("İSİM", ANN), {}, 2);
+  await lake.crawl();
+  expect(places(lake, await lake.registry.erasure("members.İSİM", ANN))).toEqual(["unknown unstamped.İSİM"]);
+});
+
 test("columns that only a name, a join or an unrecorded write ties to a copy are unknown where they have the value", async () => {
   const lake = testLake();
   const make = (name: string, columns: (string | object)[], query: string, sql?: string) =>

@@ -313,7 +313,8 @@ test("tags and owners come from the log or a command, follow a rename, and sprea
     "counted.n aggregated null",
     "filtered condition null",
   ]);
-  await lake.registry.removeTags("people.mail", ["pii"]);
+  await lake.registry.addTags("people.mail", ["GİZLİ"]);
+  await lake.registry.removeTags("people.mail", ["pii", "GİZLİ"]);
   await expect(lake.registry.removeTags("people.phone")).rejects.toMatchObject({ code: "not-found" });
   expect((await lake.registry.tags("people")).rows).toHaveLength(1);
   await expect(lake.registry.spread("secret")).rejects.toMatchObject({ hint: "Use pii." });

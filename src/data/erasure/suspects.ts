@@ -23,7 +23,7 @@ export const IN_SUSPECT = "in a column that is not a known copy";
 // Either end of a copy may be the one that recorded nothing.
 const NAMESAKES = `
   SELECT table_id, column_name, max(to_version) AS version FROM _derived.states JOIN _derived.schema_columns USING (schema_id)
-  WHERE list_has_any([lower(column_name), lower(field_name)], $names::JSON::VARCHAR[])
+  WHERE list_has_any([lower(column_name), lower(field_name)], list_transform($names::JSON::VARCHAR[], lambda name: lower(name)))
     AND (table_id IN (${UNRECORDED}) OR $subject IN (${UNRECORDED})) GROUP BY ALL`;
 
 // What is not crawled may be a view or an export of a copy.
@@ -62,10 +62,11 @@ export async function findSuspects(
   const isCopy = ({ node, column }: Point): boolean => copies.get(Number(node))?.has(column ?? "") ?? false;
 
   const copied = isDistinctive ? [...copies.values()].flatMap((own) => [...own.keys()]) : [];
-  const whole = [subject.column, ...copied].map((name) => plainName(name).toLowerCase());
+  const whole = [subject.column, ...copied].map((name) => plainName(name));
   const names = unique(isDistinctive ? [...whole, ...whole.map(lastName)] : whole);
   const namesakes = await reader.all<{ table_id: number; column_name: string; version: number }>(NAMESAKES, {
-    names,
+    // JavaScript lowers İ and a final Σ in another way than DuckDB, and a namesake may be in either.
+    names: [...names, ...names.map((name) => name.toLowerCase())],
     subject: typeof subject.node === "number" ? subject.node : -1,
   });
   let wave: Point[] = namesakes.map(({ table_id, version, column_name }) => ({
