@@ -6,7 +6,7 @@ import { Database } from "../../src/duckdb/database.js";
 import { FORMAT } from "../../src/registry/migrate.js";
 import { ROOT } from "../support/cli.js";
 import { command } from "../support/command.js";
-import { testLake } from "../support/lake.js";
+import { scratchFolder, testLake } from "../support/lake.js";
 import { alter, released } from "../support/registry-files.js";
 
 // Registries that have run one of these never run it again, so a change belongs in a new file. List that here at its release.
@@ -77,6 +77,20 @@ test("a migrated registry has the tables of a new one, and goes on with crawls a
   expect(await lake.column("SELECT count(*) FROM commits")).toEqual([commits.length + 1]);
   await lake.registry.rejectChange(change_requests[0]["id"] as string, { as: "steward", reason: "Not now" });
   expect(await lake.column("SELECT state FROM change_requests")).toEqual(["rejected"]);
+});
+
+test("every CSV column of release 0.1 is where it was", async () => {
+  const scratch = scratchFolder();
+  const db = join(scratch, "everyday.db");
+  released(db);
+  const fixtures = join(ROOT, "fixtures");
+  for (const line of readFileSync(join(fixtures, "format-7/csv-headers.tsv"), "utf8").trim().split(/\r?\n/)) {
+    const [words, header] = line.split("\t");
+    const args = words.split(" ").map((word) => word.replace("FIXTURES", fixtures).replace("SCRATCH", scratch));
+    const { stdout } = await command([...args, "--db", db, "--format", "csv"]);
+    const before = header.split(",");
+    expect.soft(stdout.split("\n")[0].split(",").slice(0, before.length), words).toEqual(before);
+  }
 });
 
 test("the edges that format 7 gave to a table from a backup go back to the one that was read", async () => {

@@ -8,7 +8,7 @@ import { metricsText } from "../../questions/status/words.js";
 import { type CommonOptions, configurationOf, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { writeMetrics } from "../metrics-file.js";
 import { paragraph } from "../output/layout.js";
-import { log, print, setLogFormat } from "../output/print.js";
+import { columnsOf, log, print, setLogFormat } from "../output/print.js";
 import { stopOnSignals } from "../signals.js";
 import { logFormatOption, positiveSeconds, REQUIRE_EXISTING, repeatable, waitOption, wholeNumber } from "../values.js";
 
@@ -84,7 +84,11 @@ export function addCommands(program: Command): void {
       const { tables, commits, edges, errors, seconds } = summary;
       const text = `Rebuilt ${counted(tables, "table")}, ${counted(commits, "commit")} and ${counted(edges, "edge")} in ${seconds.toFixed(1)} s.`;
       const failed = errors > 0 ? ` ${counted(errors, "part")} failed: \`delta-lineage problems\` says why.` : "";
-      print(flags.format, { rows: [summary], columns: Object.keys(summary), lines: () => paragraph(text + failed) });
+      print(flags.format, {
+        rows: [summary],
+        columns: columnsOf(summary, ["errors"]),
+        lines: () => paragraph(text + failed),
+      });
       if (errors > 0) process.exitCode = EXIT.partial;
     });
 }
@@ -156,7 +160,7 @@ async function runCrawl(named: string[], flags: CrawlFlags): Promise<void> {
   const [done, { problems: _, ...counts }] = [summary, summary];
   print(flags.format, {
     rows: [counts],
-    columns: Object.keys(counts),
+    columns: columnsOf(counts, ["losses", "new_losses"]),
     lines: () => summaryLines(done, flags.shard !== undefined, report.copies),
   });
   // A signal is how a watch is meant to end.

@@ -5,7 +5,7 @@ import { metricsText } from "../../questions/status/words.js";
 import { type CommonOptions, configurationOf, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { writeMetrics } from "../metrics-file.js";
 import { cardLines, paragraph } from "../output/layout.js";
-import { print } from "../output/print.js";
+import { columnsOf, print } from "../output/print.js";
 import { inert, shortTime } from "../output/text.js";
 
 interface StatusFlags extends CommonOptions {
@@ -37,7 +37,12 @@ export function addCommands(program: Command): void {
       const roots = named.length > 0 ? named : (await configurationOf(flags)).roots;
       const status = await registryOf(flags).status({ roots, maxAge: flags.maxAge });
       const { caveats, ...row } = status;
-      print(flags.format, { rows: [row], caveats, lines: () => statusLines(status, flags.maxAge) });
+      print(flags.format, {
+        rows: [row],
+        columns: columnsOf(row, ["losses", "loss_codes"]),
+        caveats,
+        lines: () => statusLines(status, flags.maxAge),
+      });
       if (flags.metricsFile !== undefined) {
         writeMetrics(flags.metricsFile, metricsText(status));
       }

@@ -19,6 +19,11 @@ export interface Output {
   lines(): string[];
 }
 
+/** A CSV header of the row's keys. Scripts read CSV by position, so keys that a later release `added` go last, in that order. */
+export function columnsOf<Row extends object>(row: Row, added: readonly (keyof Row & string)[]): string[] {
+  return [...Object.keys(row).filter((key) => !added.some((name) => name === key)), ...added];
+}
+
 /** Caveats are part of a person's answer, but would break JSON and CSV, so there they go to stderr. */
 export function print(format: Format, output: Output): void {
   const caveats = output.caveats ?? [];
