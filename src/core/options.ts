@@ -2,6 +2,7 @@
  * The parts of argument schemas, which the library and the routes share. They check types and keys, and each message is the fix.
  * Values are left to the questions, which the command line reaches without loading zod.
  */
+import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import type { S3Access } from "./access.js";
 import type { VersionChoice } from "./answers.js";
@@ -44,14 +45,37 @@ export function timeOption(meaning: string): z.ZodOptional<typeof TIME> {
 /** To zod, a Date or a Map is an object with no keys. */
 const isPlain = (value: unknown): boolean => Object.prototype.toString.call(value) === "[object Object]";
 
-/** An object with these keys. Any other must be undefined. */
+function looksLike(key: string, known: string): boolean {
+  const slips = Math.min(2, Math.floor((known.length - 1) / 2));
+  return distance(key.toLowerCase().replaceAll(/[_-]/g, ""), known.toLowerCase()) <= slips;
+}
+
+/**
+ * TypeScript lets a program pass an object with more keys than its type has, such as a row or shared options. So an unknown
+ * key is a mistake only if it looks like a known key that is absent, or if the object has no known key at all.
+ */
+function mistakenKey(given: object, known: readonly string[]): string | undefined {
+  const absent = known.filter((key) => !(key in given));
+  return Object.entries(given).find(
+    ([key, value]) =>
+      value !== undefined &&
+      !known.includes(key) &&
+      (absent.length === known.length || absent.some((name) => looksLike(key, name))),
+  )?.[0];
+}
+
+/** An object with these keys, and with no other that is a mistake. */
 export function objectOf<Fields extends Record<string, z.ZodType>>(
   fields: Fields,
 ): z.ZodType<z.output<z.ZodObject<Fields>>> {
   const shown = Object.keys(fields).filter((key) => !fields[key]?.meta()?.["internal"]);
   const keys = oneOf(shown, 20);
-  const object: z.ZodType = z.object(fields).catchall(z.undefined(`Use ${keys}.`));
-  return z.custom(isPlain, `Give an object with ${keys}.`).pipe(object) as z.ZodType<z.output<z.ZodObject<Fields>>>;
+  const plain = z.custom<object>(isPlain, `Give an object with ${keys}.`).check(({ value, issues }) => {
+    const key = mistakenKey(value, Object.keys(fields));
+    if (key !== undefined)
+      issues.push({ code: "invalid_type", expected: "undefined", input: value, path: [key], message: `Use ${keys}.` });
+  });
+  return plain.pipe(z.looseObject(fields) as z.ZodType<unknown, object>) as z.ZodType<z.output<z.ZodObject<Fields>>>;
 }
 
 export function recordOf<Value>(value: z.ZodType<Value>): z.ZodType<Record<string, Value>> {

@@ -30,6 +30,7 @@ test.each<[Name, unknown[], string, string]>([
   ["history", ["b"], "filter cannot be this string", "Give an object with table,"],
   ["history", [{ files: "yes" }], "filter.files cannot be this string", "true or false"],
   ["history", [{ limit: Number.NaN }], "filter.limit cannot be NaN", "Give a number."],
+  ["upstream", ["b", { depth: 2, colunm: "id" }], "options.colunm is not a known key", "column"],
   ["upstream", ["b", { direct_only: true }], "options.direct_only is not a known key", "directOnly"],
   ["upstream", ["b", { depth: "3" }], "options.depth cannot be this string", '"all"'],
   ["upstream", ["b", { types: "view" }], "options.types cannot be this string", "Give an array"],
@@ -55,7 +56,8 @@ test.each<[Name, unknown[], string, string]>([
   ],
   ["prune", [{ fileActions: true, olderThan: "9d", dryrun: true }], "options.dryrun is not a known key", "dryRun"],
   ["import", [{ kind: "csv" }], 'source.kind cannot be "csv"', "dbt"],
-  ["import", [{ kind: "sql", path: "a.sql" }], "source.paths is missing", "an array of strings"],
+  ["import", [{ kind: "sql", path: "a.sql" }], "source.path is not a known key", "paths"],
+  ["import", [{ kind: "sql" }], "source.paths is missing", "an array of strings"],
   ["import", [{ kind: "dbt", path: "a", nam: "b" }], "source.nam is not a known key", "Use kind, path or name."],
   ["import", [{ kind: "openlineage", events: {} }], "source.events cannot be this object", "iterable"],
   ["extractSqlLineage", ["SELECT 1", { schemas: { t: "a" } }], "options.schemas.t cannot be this string", "array"],
@@ -101,6 +103,10 @@ test.each<[Name, unknown[]]>([
   ["crawl", [Object.freeze(["lake"]), { wait: Number.POSITIVE_INFINITY, signal: AbortSignal.abort() }]],
   ["import", [{ kind: "openlineage", events: new Set([{}]).values(), paths: undefined }]],
   ["setOwner", ["b", null]],
+  // Release 0.1 took these, and they compile.
+  ["who", ["b", { table_id: 1, table_name: "b", version: 2, committed_at: "2024-01-01", user_name: null }]],
+  ["upstream", ["b", { depth: 3, since: "7d", label: "nightly" }]],
+  ["blame", ["b", { depth: undefined, label: "nightly" }]],
 ])("%s(%j) is valid", (name, given) => {
   expect(() => checkArguments(name, SIGNATURES[name], given)).not.toThrow();
 });

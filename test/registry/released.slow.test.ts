@@ -80,13 +80,12 @@ test("a migrated registry has the tables of a new one, and goes on with crawls a
 });
 
 test("every CSV column of release 0.1 is where it was", async () => {
-  const scratch = scratchFolder();
-  const db = join(scratch, "everyday.db");
+  const db = join(scratchFolder(), "everyday.db");
   released(db);
   const fixtures = join(ROOT, "fixtures");
   for (const line of readFileSync(join(fixtures, "format-7/csv-headers.tsv"), "utf8").trim().split(/\r?\n/)) {
     const [words, header] = line.split("\t");
-    const args = words.split(" ").map((word) => word.replace("FIXTURES", fixtures).replace("SCRATCH", scratch));
+    const args = words.split(" ").map((word) => word.replace("FIXTURES", fixtures));
     const { stdout } = await command([...args, "--db", db, "--format", "csv"]);
     const before = header.split(",");
     expect.soft(stdout.split("\n")[0].split(",").slice(0, before.length), words).toEqual(before);
