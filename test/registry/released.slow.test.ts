@@ -10,7 +10,14 @@ import { scratchFolder, testLake } from "../support/lake.js";
 import { alter, released } from "../support/registry-files.js";
 
 // Registries that have run one of these never run it again, so a change belongs in a new file. List that here at its release.
-const RELEASED = { "007-baseline.sql": "11e3bd401ad7f056" };
+const RELEASED = {
+  "007-baseline.sql": "11e3bd401ad7f056",
+  "008-shared-texts.sql": "84530f54e69071ca",
+  "009-attribution-and-spark-events.sql": "8415e8d1eaee3425",
+  "010-statistics-and-reads.sql": "532efbbbcf7d7054",
+  "011-audit.sql": "a55c37931fea7ff7",
+  "012-counts-and-folder-tags.sql": "6002a483389eadb7",
+};
 
 test("no released migration is edited", () => {
   const digestOf = (name: string) =>
