@@ -8,7 +8,7 @@ import type { HistoryFilter, HistoryRow } from "../../questions/history/types.js
 import { type CommonOptions, defineCommand, EXIT, exitCodes, registryOf } from "../command.js";
 import { auditLines } from "../output/audit-card.js";
 import { paragraph, tableLines } from "../output/layout.js";
-import { columnsOf, type Format, FORMATS, log, print, toStandardOutput } from "../output/print.js";
+import { type Format, FORMATS, log, print, toStandardOutput } from "../output/print.js";
 import { shortTime } from "../output/text.js";
 import { TABLE, TIME, VERSION, VERSION_AT, wholeNumber } from "../values.js";
 
@@ -31,12 +31,7 @@ export function addCommands(program: Command): void {
     .option(...VERSION_AT)
     .action(async (table: string, version: string | undefined, flags: CommonOptions & { at?: string }) => {
       const audit = await registryOf(flags).who(table, { version, at: flags.at });
-      print(flags.format, {
-        rows: [audit],
-        columns: columnsOf(audit, ["sha256", "rewrites"]),
-        caveats: audit.caveats,
-        lines: () => auditLines(audit),
-      });
+      print(flags.format, { rows: [audit], caveats: audit.caveats, lines: () => auditLines(audit) });
     });
 
   const history = defineCommand(

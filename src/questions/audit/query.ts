@@ -107,7 +107,6 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
   const { caveats: doubts, ...record } = await recordOf(reader, key);
   return {
     ...commit,
-    ...record,
     location: table.location,
     parameters: decodeParameters(asObject(info["operationParameters"])),
     metrics: asObject(info["operationMetrics"]),
@@ -120,6 +119,8 @@ export async function audit(reader: Reader, point: TablePoint): Promise<Audit> {
       ...problems.map((problem) => problem.message),
       ...(await redactionCaveats(reader)),
     ],
+    // CSV has this order, and its new columns go last.
+    ...record,
   };
 }
 
