@@ -32,6 +32,7 @@ async function installsAndAnswers(source: string) {
   const installed = join(app, "node_modules/delta-lineage");
   expect(readdirSync(installed).filter((name) => !/^(LICENSE|node_modules)$/.test(name))).toEqual([
     "README.md",
+    "deploy",
     "dist",
     "docs",
     "package.json",
