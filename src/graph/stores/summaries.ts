@@ -78,7 +78,7 @@ export const wholeGraph = whenWarm(async (reader) => {
   const { byId } = await everyTable(reader);
   const { source, target } = await everyLink(reader);
   const ends = { source: allLoaded(source), target: allLoaded(target) };
-  return { byId, tables: allLoaded(byId), ...ends, ends };
+  return { byId, tables: allLoaded(byId), source: ends.source, target: ends.target, ends };
 });
 
 export function summariesOf(reader: Reader): Summaries {

@@ -191,7 +191,7 @@ export class KnownTables {
   }
 
   advance(table: KnownTable, cursor: Cursor): void {
-    // A new tag alone is not worth a publish, and some mounts give a folder a new one each time.
+    // A new tag alone is not worth a publish. A stale one only costs a listing.
     if (JSON.stringify({ ...cursor, folderTag: table.cursor.folderTag }) === JSON.stringify(table.cursor)) return;
     table.cursor = cursor;
     this.advanced.add(table);
